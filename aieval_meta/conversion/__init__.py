@@ -1,0 +1,1 @@
+"""From one format to another, through the model, with every loss named."""

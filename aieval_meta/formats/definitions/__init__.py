@@ -1,0 +1,1 @@
+"""Test definitions as XML, YAML specs and tables."""

@@ -1,0 +1,33 @@
+"""A definition as read from a file, with the way back from the model to places in that file."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple, Protocol
+
+from aieval_meta.model.definition import Definition, Node
+from aieval_meta.model.findings import Fault, Place, Splice
+
+
+class Edit(NamedTuple):
+    """A fix in the model's terms: set a field to a value, remove the node, or rename its tag."""
+
+    action: Literal["set", "remove", "rename"]
+    field: str = ""
+    value: str = ""
+
+
+class Source(Protocol):
+    def place(self, node: Node, field: str) -> Place:
+        """Where a node's field stands, or the node itself if the field is "" or absent."""
+
+    def splices(self, node: Node, edit: Edit) -> list[Splice]:
+        """The edit as changes to the file's text; none if this format cannot make it."""
+
+
+@dataclass(slots=True)
+class Document:
+    definition: Definition | None
+    source: Source
+    faults: list[Fault] = field(default_factory=list)
+    unread: list[str] = field(default_factory=list)  # content that the model has no place for
+    sheet: str | None = None
+    api_name: str | None = None  # only a workbook says this; otherwise it is the file's stem

@@ -1,0 +1,205 @@
+"""AiEvaluationDefinition and AiTestingDefinition XML."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from aieval_meta.formats.definitions.document import Document, Edit
+from aieval_meta.formats.xml.parsing import NAMESPACE, Element, XmlFile, local_name, move_into_namespace, qualified
+from aieval_meta.formats.xml.structure import check_structure
+from aieval_meta.model.definition import (
+    EVALUATION,
+    FILE_SUFFIXES,
+    TESTING,
+    Case,
+    Definition,
+    DefinitionType,
+    Expectation,
+    Inputs,
+    Node,
+    Parameter,
+    Turn,
+    Variable,
+)
+from aieval_meta.model.findings import Fault, Place, Splice
+from aieval_meta.support.words import nearest
+
+
+class _Shape(NamedTuple):
+    """How an element's children map to a node's fields. Reading, writing and locating all follow it."""
+
+    make: Callable[[], Any]
+    texts: dict[str, str]
+    lists: dict[str, tuple[str, "_Shape"]]
+
+
+def _shape(make: Callable[[], Any], texts: dict[str, str], **lists: tuple[str, _Shape]) -> _Shape:
+    return _Shape(
+        make,
+        {qualified(tag): field for tag, field in texts.items()},
+        {qualified(tag): target for tag, target in lists.items()},
+    )
+
+
+_VARIABLE_TAGS = {"variableName": "name", "variableValue": "value"}
+_PLURAL_TAG = qualified("contextVariables")
+_PARAMETER = _shape(Parameter, {"isReference": "is_reference", "name": "name", "value": "value"})
+_EXPECTATION = _shape(
+    Expectation, {"expectedValue": "value", "label": "label", "name": "name"}, parameter=("parameters", _PARAMETER)
+)
+_INPUTS = _shape(
+    Inputs,
+    {"utterance": "utterance"},
+    contextVariable=("variables", _shape(Variable, _VARIABLE_TAGS)),
+    contextVariables=("variables", _shape(lambda: Variable(plural_tag=True), _VARIABLE_TAGS)),
+    conversationHistory=("history", _shape(Turn, {tag: tag for tag in ("index", "message", "role", "topic")})),
+    promptInput=("prompt_inputs", _shape(Variable, {"referenceName": "name", "value": "value"})),
+)
+_SUITE_TAGS = {
+    "description": "description",
+    "fullName": "full_name",
+    "name": "name",
+    "subjectName": "subject_name",
+    "subjectType": "subject_type",
+    "subjectVersion": "subject_version",
+}
+
+
+def _suite_shape(check_tag: str) -> _Shape:
+    lists = {"inputs": ("inputs", _INPUTS), check_tag: ("expectations", _EXPECTATION)}
+    return _shape(Definition, _SUITE_TAGS, testCase=("cases", _shape(Case, {"number": "number"}, **lists)))
+
+
+_SUITES = {EVALUATION: _suite_shape("expectation"), TESTING: _suite_shape("scorer")}
+
+# The XSD check has already set aside the values that these would choke on.
+_TYPED: dict[str, Callable[[str], Any]] = {
+    "number": int,
+    "index": int,
+    "is_reference": lambda text: text.strip() in ("true", "1"),
+}
+
+
+class XmlSource(NamedTuple):
+    file: XmlFile
+
+    def place(self, node: Node, field: str) -> Place:
+        child = _child(node, field)
+        return self.file.positions.place(node.origin if child is None else child)
+
+    def splices(self, node: Node, edit: Edit) -> list[Splice]:
+        from aieval_meta.formats.xml import edits
+
+        positions = self.file.positions
+        if edit.action == "remove":
+            return edits.remove(positions, node.origin)
+        if edit.action == "rename":
+            return edits.rename(positions, node.origin, edit.value)
+        if (child := _child(node, edit.field)) is not None:
+            return edits.set_text(positions, child, edit.value)
+        return edits.add_child(positions, node.origin, _tags(edit.field)[0].rpartition("}")[2], edit.value)
+
+
+def _tags(field: str) -> list[str]:
+    def tags_in(shape: _Shape) -> Iterator[str]:
+        yield from (tag for tag, name in shape.texts.items() if name == field)
+        for _, inner in shape.lists.values():
+            yield from tags_in(inner)
+
+    return list(tags_in(_SUITES[EVALUATION]))
+
+
+def _child(node: Node, field: str) -> Element | None:
+    tags = _tags(field)
+    return next((child for child in node.origin if child.tag in tags), None) if tags else None
+
+
+def read_definition_xml(file: XmlFile, named_type: DefinitionType | None) -> Document:
+    """`named_type` is the type that the file's name promises, if it promises one."""
+    document = Document(None, XmlSource(file), list(file.faults))
+    kind = _check_root(file, named_type, document.faults)
+    if kind is None or file.root is None:
+        return document
+    for fault in check_structure(file, kind):
+        if fault.rule == "stray-content" or (kind == TESTING and fault.rule == "unknown-element"):
+            document.unread.append(f"line {fault.place.line}: {fault.message}")
+            fault = fault._replace(severity="warning")
+        document.faults.append(fault)
+    strays: list[Element] = []
+    definition: Definition = _read(file.root, _SUITES[kind], strays)
+    definition.type = kind
+    document.definition = definition
+    document.faults += _split_elements(file, strays)
+    return document
+
+
+def _check_root(file: XmlFile, named_type: DefinitionType | None, faults: list[Fault]) -> DefinitionType | None:
+    """Reads on as the type that was probably meant, so that the file's other faults show in the same run."""
+    if file.root is None:
+        return None
+    name = local_name(file.root)
+    meant = nearest(name, FILE_SUFFIXES, 0.8) if name not in FILE_SUFFIXES else name
+    kind = next((each for each in FILE_SUFFIXES if each == meant), None)
+    if name != (named_type or kind):
+        hint = f"The root must be <{named_type or kind or EVALUATION}>."
+        if kind and name == kind:
+            hint += f" Or rename the file to end in {FILE_SUFFIXES[kind]}."
+        faults.append(Fault("wrong-root", file.positions.place(file.root), f"The root element is <{name}>.", hint))
+    if kind and file.root.tag != qualified(name):
+        message = "The root element is not in Salesforce's metadata namespace."
+        hint = f'Write xmlns="{NAMESPACE}" on it.'
+        faults.append(Fault("wrong-namespace", file.positions.place(file.root), message, hint))
+        move_into_namespace(file.root)
+    if kind:
+        file.root.tag = qualified(kind)
+    return kind
+
+
+def _read(element: Element, shape: _Shape, strays: list[Element]) -> Any:
+    make, texts, lists = shape
+    node = make()
+    node.origin = element
+    previous = None
+    for child in element:
+        tag = child.tag
+        if field := texts.get(tag):
+            text = child.text or ""
+            setattr(node, field, (_TYPED[field](text) if text.strip() else None) if field in _TYPED else text)
+        elif target := lists.get(tag):
+            items = getattr(node, target[0])
+            if items and tag != previous and any(item.origin.tag == tag for item in items):
+                strays.append(child)
+            items.append(_read(child, target[1], strays))
+        else:
+            continue
+        previous = tag
+    return node
+
+
+def _split_elements(file: XmlFile, strays: list[Element]) -> Iterator[Fault]:
+    first_strays = {(stray.getparent(), stray.tag): stray for stray in reversed(strays)}
+    for stray in first_strays.values():
+        from aieval_meta.formats.xml.edits import regroup
+
+        tag = local_name(stray)
+        message = f"Another element stands between this <{tag}> and the one before it."
+        fix = tuple(regroup(file.positions, stray))
+        yield Fault("split-elements", file.positions.place(stray), message, f"Keep each <{tag}> together.", fix=fix)
+
+
+def write_definition_xml(definition: Definition) -> bytes:
+    from aieval_meta.formats.xml.writing import write_xml
+
+    return write_xml(definition.type, _tree(definition, _SUITES[definition.type]))
+
+
+def _tree(node: Node, shape: _Shape) -> dict[str, Any]:
+    start = len(NAMESPACE) + 2
+    tree: dict[str, Any] = {}
+    for tag, field in shape.texts.items():
+        value = getattr(node, field)
+        if value is not None:
+            tree[tag[start:]] = value if isinstance(value, str) else str(value).lower()
+    for tag, (field, inner) in shape.lists.items():
+        if tag != _PLURAL_TAG:
+            tree[tag[start:]] = [_tree(item, inner) for item in getattr(node, field)]
+    return tree

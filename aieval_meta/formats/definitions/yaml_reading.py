@@ -1,0 +1,242 @@
+"""Reads the YAML test specs of `sf`, legacy and Studio. Every scalar stays text, so 007 is not 7."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from yaml import MappingNode, ScalarNode, SequenceNode
+from yaml import Node as YamlNode
+
+from aieval_meta.formats.definitions.document import Document, Edit
+from aieval_meta.formats.definitions.values import as_integer
+from aieval_meta.formats.definitions.yaml_parsing import YamlFile
+from aieval_meta.model.actions import format_actions, parse_actions
+from aieval_meta.model.definition import TESTING, Case, Definition, Expectation, Inputs, Node, Parameter, Turn, Variable
+from aieval_meta.model.findings import Fault, Place, Splice
+from aieval_meta.model.scorers import ACTIONS, RESPONSE, TOPIC
+from aieval_meta.support.text import Decoded
+from aieval_meta.support.words import nearest, quoted, suggest
+
+SUITE_KEYS = {
+    "name": "name",
+    "description": "description",
+    "subjectType": "subject_type",
+    "subjectName": "subject_name",
+    "subjectVersion": "subject_version",
+}
+_INPUT_KEYS = ("utterance", "contextVariables", "conversationHistory")
+_LEGACY_KEYS = (*_INPUT_KEYS, "expectedTopic", "expectedActions", "expectedOutcome", "customEvaluations", "metrics")
+_STUDIO_KEYS = ("inputs", "scorers")
+_NULLS = {"", "~", "null", "Null", "NULL"}
+_SHAPE_WORDS = {ScalarNode: "text", SequenceNode: "a list", MappingNode: "a set of keys"}
+
+Entries = dict[str, YamlNode]
+
+
+class YamlSource(NamedTuple):
+    """A node's origin maps its fields, and "" for itself, to YAML nodes."""
+
+    file: YamlFile
+
+    def place(self, node: Node, field: str) -> Place:
+        return self.file.place(node.origin.get(field) or node.origin[""])
+
+    def splices(self, node: Node, edit: Edit) -> list[Splice]:
+        scalar = node.origin.get(edit.field)
+        if edit.action != "set" or not isinstance(scalar, ScalarNode):
+            return []
+        start, end = self.file.offsets(scalar)
+        if self.file.text[start:end].startswith(("&", "!", "|", ">")) or start == end:
+            return []  # anchors, tags and blocks are for a person to edit
+        return [Splice(start, end, edit.value if edit.value.isalnum() else f'"{edit.value}"')]
+
+
+def read_spec(decoded: Decoded) -> Document:
+    file = YamlFile(decoded.text)
+    document = Document(None, YamlSource(file), list(file.faults))
+    if decoded.doubt:
+        document.faults.append(Fault("guessed-encoding", Place(), decoded.doubt, "Save it as UTF-8."))
+    if file.faults:
+        return document
+    keys = [str(key.value) for key, _ in file.root.value] if isinstance(file.root, MappingNode) else []
+    if file.root is None or not nearest("testCases", keys, 0.8):
+        hint = "A test spec has name, subjectType, subjectName and testCases."
+        document.faults.append(Fault("wrong-root", Place(), "This is not a test spec: it has no testCases.", hint))
+        return document
+    reader = _SpecReader(file)
+    document.definition = reader.suite(file.root)
+    document.faults += reader.faults
+    return document
+
+
+def _is_null(node: YamlNode) -> bool:
+    return isinstance(node, ScalarNode) and not node.style and node.value in _NULLS
+
+
+class _SpecReader:
+    def __init__(self, file: YamlFile) -> None:
+        self.file = file
+        self.faults: list[Fault] = []
+
+    def suite(self, root: YamlNode) -> Definition:
+        entries = self.entries(root, (*SUITE_KEYS, "testCases"), ("name", "subjectType", "subjectName"))
+        definition = Definition()
+        self.fill(definition, root, entries, SUITE_KEYS)
+        items = self.mappings(entries, "testCases")
+        if definition.tests_prompt or (items and any(key.value in _STUDIO_KEYS for key, _ in items[0].value)):
+            definition.type = TESTING
+        for item in items:
+            studio = definition.type == TESTING
+            definition.cases += self.studio_cases(item) if studio else [self.legacy_case(item)]
+        for number, case in enumerate(definition.cases, 1):
+            case.number = number
+        return definition
+
+    def legacy_case(self, item: YamlNode) -> Case:
+        entries = self.entries(item, _LEGACY_KEYS, ("utterance",))
+        case = Case(inputs=[self.inputs(item, entries)], origin={"": item})
+        for key, name in (("expectedTopic", TOPIC), ("expectedActions", ACTIONS), ("expectedOutcome", RESPONSE)):
+            node = entries.get(key)
+            value = self.actions(node, key) if name == ACTIONS else self.text(node, key)
+            if value is not None:
+                case.expectations.append(Expectation(name, value, origin={"": node}))
+        case.expectations += map(self.comparison, self.mappings(entries, "customEvaluations"))
+        for metric in self.items(entries.get("metrics"), "metrics"):
+            if (text := self.text(metric, "A metric")) is not None:
+                case.expectations.append(Expectation(text, origin={"": metric}))
+        return case
+
+    def studio_cases(self, item: YamlNode) -> Iterator[Case]:
+        entries = self.entries(item, _STUDIO_KEYS, _STUDIO_KEYS)
+        scorers = [self.scorer(each) for each in self.mappings(entries, "scorers")]
+        if isinstance(inputs := entries.get("inputs"), SequenceNode) and not inputs.value:
+            self.fault("missing-element", inputs, "inputs is empty, so this case would vanish.", "Add an input.")
+        for each in self.mappings(entries, "inputs"):
+            given = self.entries(each, (*_INPUT_KEYS, "promptInput"))
+            yield Case(inputs=[self.inputs(each, given)], expectations=list(scorers), origin={"": each})
+
+    def scorer(self, item: YamlNode) -> Expectation:
+        entries = self.entries(item, ("name", "expected"), ("name",))
+        scorer = Expectation()
+        self.fill(scorer, item, entries, {"name": "name"})
+        expected = scorer.origin["value"] = entries.get("expected")
+        listed = scorer.scorer == ACTIONS and isinstance(expected, SequenceNode)
+        scorer.value = self.actions(expected, "expected") if listed else self.text(expected, "expected")
+        return scorer
+
+    def inputs(self, item: YamlNode, entries: Entries) -> Inputs:
+        inputs = Inputs()
+        self.fill(inputs, item, entries, {"utterance": "utterance"})
+        inputs.variables = [self.variable(each, "name") for each in self.mappings(entries, "contextVariables")]
+        inputs.prompt_inputs = [self.variable(each, "referenceName") for each in self.mappings(entries, "promptInput")]
+        inputs.history = [self.turn(*each) for each in enumerate(self.mappings(entries, "conversationHistory"))]
+        return inputs
+
+    def variable(self, item: YamlNode, name_key: str) -> Variable:
+        variable = Variable()
+        required = (name_key,) if name_key == "name" else (name_key, "value")
+        entries = self.entries(item, (name_key, "value"), required)
+        self.fill(variable, item, entries, {name_key: "name", "value": "value"})
+        return variable
+
+    def turn(self, position: int, item: YamlNode) -> Turn:
+        turn = Turn(index=position)
+        entries = self.entries(item, ("role", "message", "topic", "index"), ("role", "message"))
+        self.fill(turn, item, entries, {"role": "role", "message": "message", "topic": "topic"})
+        if (index := self.text(entries.get("index"), "index")) is not None:
+            turn.index, turn.origin["index"] = as_integer(index), entries["index"]
+            if turn.index is None:
+                self.fault("invalid-value", entries["index"], f"index is {quoted(index)}.", "Write a whole number.")
+        return turn
+
+    def comparison(self, item: YamlNode) -> Expectation:
+        comparison = Expectation()
+        entries = self.entries(item, ("label", "name", "parameters"), ("name",))
+        self.fill(comparison, item, entries, {"label": "label", "name": "name"})
+        comparison.parameters = [self.parameter(each) for each in self.mappings(entries, "parameters")]
+        return comparison
+
+    def parameter(self, item: YamlNode) -> Parameter:
+        parameter = Parameter()
+        entries = self.entries(item, ("name", "value", "isReference"), ("name", "value"))
+        self.fill(parameter, item, entries, {"name": "name", "value": "value"})
+        if (flag := self.text(entries.get("isReference"), "isReference")) is not None:
+            node = parameter.origin["is_reference"] = entries["isReference"]
+            parameter.is_reference = flag.lower() != "false"
+            if flag.lower() not in ("true", "false"):
+                self.fault("invalid-value", node, f"isReference is {quoted(flag)}.", "Write true or false.")
+        return parameter
+
+    def actions(self, node: YamlNode | None, key: str) -> str | None:
+        if node is None or _is_null(node):
+            return None
+        names = []
+        for item in self.items(node, key):
+            name = (self.text(item, "An action") or "").strip()
+            parsed = parse_actions(name)
+            if parsed and parsed.names == (name,):
+                names.append(name)
+            elif isinstance(item, ScalarNode):
+                hint = "Give each action its own list item, without brackets."
+                self.fault("unreadable-action-list", item, f"{quoted(name)} is not one action's name.", hint)
+        whole = isinstance(node, SequenceNode) and len(names) == len(node.value)
+        return format_actions(names) if whole else None
+
+    def fill(self, target: Node, item: YamlNode, entries: Entries, fields: dict[str, str]) -> None:
+        target.origin = {"": item}
+        for key, field in fields.items():
+            if node := entries.get(key):
+                target.origin[field] = node
+                setattr(target, field, self.text(node, key))
+
+    def entries(self, item: YamlNode, known: tuple[str, ...], required: tuple[str, ...] = ()) -> Entries:
+        entries: Entries = {}
+        for key_node, value in item.value:
+            key = key_node.value if isinstance(key_node, ScalarNode) else "?"
+            if key not in known:
+                written = {each.value for each, _ in item.value if isinstance(each, ScalarNode)}
+                hint = "sf does not merge keys: write them out." if key == "<<" else suggest(key, known)
+                self.fault("unknown-element", key_node, f"The key {quoted(key)} is not known here.", hint)
+                if meant := nearest(key, set(known) - written):
+                    entries[meant] = value
+            elif key in entries:
+                self.fault("doubled-element", key_node, f"{key} is given twice.", "Keep one of them.")
+            else:
+                entries[key] = value
+        for key in required:
+            if key not in entries:
+                self.fault("missing-element", item, f"{key} is missing.", f"Add {key} here.")
+            elif _is_null(entries[key]):
+                hint = "Give it one. Quote text that starts with # or is the word null."
+                self.fault("missing-element", entries[key], f"{key} has no value.", hint)
+        return entries
+
+    def text(self, node: YamlNode | None, what: str) -> str | None:
+        if node is None or _is_null(node) or not self.has_shape(node, ScalarNode, what):
+            return None
+        if not node.style and (rest := re.match(r"\s+#[^\s#].*", self.file.rest_of_line(node))):
+            message = f"YAML reads {quoted(rest[0])} as a comment, so it is not part of the text."
+            self.fault("text-cut-by-comment", node, message, "Put the whole text in quotes, or a space after the #.")
+        return str(node.value)
+
+    def items(self, node: YamlNode | None, what: str) -> list[Any]:
+        return list(node.value) if node and not _is_null(node) and self.has_shape(node, SequenceNode, what) else []
+
+    def mappings(self, entries: Entries, key: str) -> list[MappingNode]:
+        items = self.items(entries.get(key), key)
+        return [item for item in items if self.has_shape(item, MappingNode, f"An item of {key}")]
+
+    def has_shape(self, node: YamlNode, shape: type[YamlNode], what: str) -> bool:
+        if isinstance(node, shape):
+            return True
+        hints = {
+            ScalarNode: "Write the value alone, in quotes if it starts with [ or { or contains a colon.",
+            SequenceNode: 'Start each item on its own line with "- ".',
+            MappingNode: 'Write it as "key: value" lines.',
+        }
+        message = f"{what} must be {_SHAPE_WORDS[shape]}, but this is {_SHAPE_WORDS[type(node)]}."
+        self.fault("invalid-value", node, message, hints[shape])
+        return False
+
+    def fault(self, rule: str, node: YamlNode, message: str, hint: str) -> None:
+        self.faults.append(Fault(rule, self.file.place(node), message, hint))

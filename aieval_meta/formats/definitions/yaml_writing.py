@@ -1,0 +1,108 @@
+"""Writes the YAML test specs of `sf`. What a spec has no place for is left out; conversion names it."""
+
+import re
+from typing import Any
+
+from aieval_meta.formats.definitions.yaml_reading import SUITE_KEYS
+from aieval_meta.model.actions import action_names
+from aieval_meta.model.definition import TESTING, Case, Definition, Expectation, Inputs, Variable
+from aieval_meta.model.scorers import ACTIONS, BY_NAME, RESPONSE, TOPIC
+
+# Text that starts with a letter cannot be a number or a date in any YAML version; these words are the exceptions.
+_RESERVED = {"y", "n", "yes", "no", "on", "off", "true", "false", "null"}
+_ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"}
+
+
+def write_spec(definition: Definition) -> bytes:
+    write_case = _studio_case if definition.type == TESTING else _legacy_case
+    spec = {key: getattr(definition, field) for key, field in SUITE_KEYS.items()}
+    spec["testCases"] = [write_case(case) for case in definition.cases]
+    return ("\n".join(_mapping_lines(spec)) + "\n").encode("utf-8")
+
+
+def _legacy_case(case: Case) -> dict[str, Any]:
+    core: dict[str, str] = {}
+    metrics, comparisons = [], []
+    for expectation in case.expectations:
+        if expectation.scorer in (TOPIC, ACTIONS, RESPONSE):
+            core.setdefault(expectation.scorer, expectation.value or "")
+        elif expectation.parameters:
+            comparisons.append(_comparison(expectation))
+        else:
+            metrics.append(expectation.scorer)
+    actions = action_names(core.get(ACTIONS))
+    return _inputs(case.inputs[0]) | {
+        "expectedTopic": core.get(TOPIC),
+        "expectedActions": None if actions is None else list(actions),
+        "expectedOutcome": core.get(RESPONSE),
+        "customEvaluations": comparisons or None,
+        "metrics": metrics or None,
+    }
+
+
+def _comparison(expectation: Expectation) -> dict[str, Any]:
+    parameters = [
+        {"name": each.name, "value": each.value, "isReference": each.is_reference} for each in expectation.parameters
+    ]
+    return {"label": expectation.label, "name": expectation.name, "parameters": parameters}
+
+
+def _studio_case(case: Case) -> dict[str, Any]:
+    def expected(scorer: Expectation) -> str | None:
+        # sf drops a value from a scorer that it knows to take none.
+        return None if scorer.scorer in BY_NAME and not BY_NAME[scorer.scorer].needs_value else scorer.value
+
+    scorers = [{"name": each.scorer, "expected": expected(each)} for each in case.expectations]
+    return {"inputs": [_inputs(case.inputs[0])], "scorers": scorers}
+
+
+def _inputs(inputs: Inputs) -> dict[str, Any]:
+    def named(variables: list[Variable], key: str) -> list[dict[str, Any]] | None:
+        return [{key: each.name, "value": each.value} for each in variables] or None
+
+    # sf wants an index on every turn or on none, and drops the topic of a user's turn.
+    indexes = [position if turn.index is None else turn.index for position, turn in enumerate(inputs.history)]
+    counted = indexes == list(range(len(indexes)))
+    history = [
+        {
+            "role": turn.role,
+            "message": turn.message,
+            "topic": turn.topic if turn.role == "agent" else None,
+            "index": None if counted else index,
+        }
+        for index, turn in zip(indexes, inputs.history, strict=True)
+    ]
+    return {
+        "utterance": inputs.utterance,
+        "contextVariables": named(inputs.variables, "name"),
+        "conversationHistory": history or None,
+        "promptInput": named(inputs.prompt_inputs, "referenceName"),
+    }
+
+
+def _mapping_lines(mapping: dict[str, Any]) -> list[str]:
+    """PyYAML's emitter follows YAML 1.1, and leaves bare what sf's YAML 1.2 reads as a number, such as 12e3."""
+    lines = []
+    for key, value in mapping.items():
+        if isinstance(value, list):
+            lines.append(f"{key}:" if value else f"{key}: []")
+            for item in value:
+                first, *rest = _mapping_lines(item) if isinstance(item, dict) else [_scalar(item)]
+                lines += [f"  - {first}", *(f"    {line}" for line in rest)]
+        elif value is not None:
+            lines.append(f"{key}: {_scalar(value)}")
+    return lines
+
+
+def _scalar(value: str | int | bool) -> str:
+    if not isinstance(value, str):
+        return str(value).lower()
+    safe = value[:1].isalpha() and value.isprintable() and not re.search(r": | #|[: ]$", value)
+    if safe and value.lower() not in _RESERVED:
+        return value
+    escaped = re.sub(r'[\\"\x00-\x1f\x7f-\xa0\u2028\u2029\ufeff]', _escape, value)
+    return f'"{escaped}"'
+
+
+def _escape(found: re.Match[str]) -> str:
+    return _ESCAPES.get(found[0]) or f"\\u{ord(found[0]):04X}"

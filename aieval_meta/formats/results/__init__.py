@@ -1,0 +1,1 @@
+"""Test results as JSON, record XML and tables."""

@@ -1,0 +1,1 @@
+"""Tables as such: CSV and workbooks as rows of text."""

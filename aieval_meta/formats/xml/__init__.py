@@ -1,0 +1,1 @@
+"""XML as such: safe parsing, positions, the XSD check, edits and Salesforce's byte form."""

@@ -1,0 +1,90 @@
+"""Where each element and comment stands in a file's text.
+
+lxml has no columns, and its lines are wrong past 65,535, so expat reads the file a second time.
+"""
+
+import re
+from bisect import bisect_right
+from dataclasses import dataclass
+from typing import NamedTuple
+from xml.parsers import expat
+
+from aieval_meta.formats.xml.parsing import Element
+from aieval_meta.model.findings import Place
+
+_TAG = re.compile(r"""<[^>"']*+(?:(?:"[^"]*+"|'[^']*+')[^>"']*+)*+>""")
+
+
+@dataclass(slots=True)
+class Span:
+    start: int
+    content_start: int
+    content_end: int
+    end: int
+
+
+class Comment(NamedTuple):
+    text: str
+    start: int
+    end: int
+    parent: Span | None
+
+
+class Positions:
+    def __init__(self, text: str, root: Element) -> None:
+        self.text = text
+        self.comments: list[Comment] = []
+        self.spans: list[Span] = []  # in document order
+        first = 1 if text.startswith("\ufeff") else 0
+        self._line_starts = [first, *(found.end() for found in re.finditer(r"\r\n|\r|\n", text))]
+        self._scan(text[first:])
+        self._span_of = dict(zip(root.iter(), self.spans, strict=False))
+
+    def span(self, element: Element) -> Span:
+        return self._span_of.get(element) or Span(0, 0, 0, 0)
+
+    def place(self, element: Element) -> Place:
+        return self.place_at(self.span(element).start)
+
+    def place_at(self, offset: int) -> Place:
+        line = max(bisect_right(self._line_starts, offset), 1)
+        start = self._line_starts[line - 1]
+        end = self._line_starts[line] if line < len(self._line_starts) else len(self.text)
+        # The cap keeps a file that is all on one line from being copied for every finding.
+        return Place(line, max(offset - start, 0) + 1, self.text[start : min(end, start + 2000)].rstrip("\r\n"))
+
+    def offset(self, place: Place) -> int:
+        return self._line_starts[place.line - 1] + place.column - 1
+
+    def _scan(self, text: str) -> None:
+        parser = expat.ParserCreate()
+        open_spans: list[Span] = []
+
+        def here() -> int:
+            return self._line_starts[parser.CurrentLineNumber - 1] + parser.CurrentColumnNumber
+
+        def on_start(_name: str, _attributes: object) -> None:
+            start = here()
+            tag = _TAG.match(self.text, start)
+            end = tag.end() if tag else start
+            open_spans.append(Span(start, end, end, end))
+            self.spans.append(open_spans[-1])
+
+        def on_end(_name: str) -> None:
+            span = open_spans.pop()
+            if self.text[span.end - 2] != "/":
+                span.content_end = here()
+                span.end = self.text.index(">", span.content_end) + 1
+
+        def on_comment(comment: str) -> None:
+            start = here()
+            end = self.text.index("-->", start + 4) + 3
+            self.comments.append(Comment(comment, start, end, open_spans[-1] if open_spans else None))
+
+        parser.StartElementHandler = on_start
+        parser.EndElementHandler = on_end
+        parser.CommentHandler = on_comment
+        try:
+            parser.Parse(text, True)
+        except expat.ExpatError:
+            return  # libxml2 allows a few rare characters in names that expat does not; the rest point at line 1

@@ -1,0 +1,126 @@
+"""Finds every structural fault by walking a tree beside the XSD's declarations."""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import xmlschema
+from xmlschema.validators import XsdKey
+
+from aieval_meta.formats.xml.parsing import NAMESPACE, Element, XmlFile, local_name, qualified
+from aieval_meta.formats.xml.positions import Positions
+from aieval_meta.model.findings import Fault
+from aieval_meta.support.words import listed, nearest, quoted
+
+_SET_ASIDE = "set-aside"
+_SCHEMA_INSTANCE = "{http://www.w3.org/2001/XMLSchema-instance}"
+_TYPE_WORDS = {
+    "int": "a whole number",
+    "positiveInteger": "a whole number",
+    "double": "a number, with a point for decimals",
+    "boolean": "true or false",
+}
+
+
+class _Child(NamedTuple):
+    declaration: Any
+    required: bool
+    single: bool
+
+
+def structure_faults(file: XmlFile, schema: Path) -> list[Fault]:
+    assert file.root is not None
+    return list(_check(file.root, _loaded(schema).elements[local_name(file.root)], file.positions))
+
+
+@cache
+def _loaded(schema: Path) -> xmlschema.XMLSchema:
+    return xmlschema.XMLSchema(schema.read_text(encoding="utf-8"))
+
+
+@cache
+def _children(declaration: Any) -> dict[str, _Child]:
+    """Counts come from occurrence limits in xs:all and xs:sequence, and from keys for an open xs:choice."""
+    if declaration.type.is_simple():
+        return {}
+    keys = {identity.fields[0].path.partition(":")[2]: identity for identity in declaration.identities}
+    return {
+        child.local_name: _Child(
+            child,
+            required=isinstance(keys.get(child.local_name), XsdKey)
+            or (child.parent.model != "choice" and child.min_occurs > 0),
+            single=child.local_name in keys or child.parent.model == "all",
+        )
+        for child in declaration.type.content.iter_elements()
+    }
+
+
+def _check(element: Element, declaration: Any, positions: Positions) -> Iterator[Fault]:
+    name = declaration.local_name
+    allowed = _children(declaration)
+    yield from _stray_content(element, bool(allowed), positions)
+    if not allowed and not len(element):
+        yield from _bad_value(element, declaration.type, positions)
+    written = {local_name(child) for child in element}
+    seen: Counter[str] = Counter()
+    for child in element:
+        tag = local_name(child)
+        if tag not in allowed or child.tag != qualified(tag):
+            vacant = [each for each, rule in allowed.items() if not rule.single or each not in written]
+            meant = tag if tag in allowed else nearest(tag, vacant, 0.75)
+            yield _unknown(child, name, meant, list(allowed), positions)
+            child.tag = qualified(meant or _SET_ASIDE)
+            if not meant:
+                continue
+            tag = meant
+        seen[tag] += 1
+        if seen[tag] > 1 and allowed[tag].single:
+            message = f"<{name}> has more than one <{tag}>."
+            yield Fault("doubled-element", positions.place(child), message, "Keep one of them.")
+            child.tag = qualified(_SET_ASIDE)
+        else:
+            yield from _check(child, allowed[tag].declaration, positions)
+    for tag, rule in allowed.items():
+        if rule.required and not seen[tag]:
+            yield Fault("missing-element", positions.place(element), f"<{name}> has no <{tag}>.", f"Add <{tag}> to it.")
+
+
+def _unknown(child: Element, parent: str, meant: str | None, allowed: list[str], positions: Positions) -> Fault:
+    tag = local_name(child)
+    if meant == tag:
+        hint = f"It is in another namespace than {NAMESPACE}. Remove its prefix or xmlns."
+    elif meant:
+        hint = f"Did you mean <{meant}>?"
+    elif allowed:
+        hint = f"<{parent}> takes: {listed(allowed, 30)}."
+    else:
+        hint = f"<{parent}> holds only text. Write &lt; for a < that is part of it."
+    return Fault("unknown-element", positions.place(child), f"<{tag}> is not known in <{parent}>.", hint)
+
+
+def _stray_content(element: Element, holds_elements: bool, positions: Positions) -> Iterator[Fault]:
+    strays = [f"the attribute {key!s}" for key in element.attrib if not str(key).startswith(_SCHEMA_INSTANCE)]
+    if holds_elements:
+        texts = (element.text, *(child.tail for child in element))
+        strays += [f"the text {quoted(text)}" for text in texts if text and not text.isspace()]
+    for stray in strays:
+        message = f"<{local_name(element)}> has no place for {stray}."
+        yield Fault("stray-content", positions.place(element), message, "Remove it, or move it into an element.")
+
+
+def _bad_value(element: Element, kind: Any, positions: Positions) -> Iterator[Fault]:
+    text = element.text or ""
+    if kind.local_name == "string" or element.get(f"{_SCHEMA_INSTANCE}nil") == "true" or _fits(text, kind):
+        return
+    wanted = _TYPE_WORDS.get(kind.local_name) or (f"one of {listed(kind.enumeration)}" if kind.enumeration else "a name")
+    message = f"<{local_name(element)}> is {quoted(text) if text.strip() else 'blank'}."
+    yield Fault("invalid-value", positions.place(element), message, f"Write {wanted}.")
+    element.tag = qualified(_SET_ASIDE)
+
+
+def _fits(text: str, kind: Any) -> bool:
+    # xmlschema reads numbers as Python does, which allows more than XML: 1_000, and digits of other scripts.
+    python_only = kind.local_name in _TYPE_WORDS and ("_" in text or not text.isascii())
+    return not python_only and bool(kind.is_valid(text))

@@ -1,0 +1,34 @@
+"""Salesforce's byte form: children in alphabetical order, four spaces, LF, and quotes as entities."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from aieval_meta.formats.xml.parsing import NAMESPACE
+
+# A tag's content is text, another Tree, a list of either, or None for no element.
+Tree = Mapping[str, Any]
+
+
+def escape(text: str) -> str:
+    text = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    # A parser would turn a literal carriage return into a line feed.
+    return text.replace('"', "&quot;").replace("'", "&apos;").replace("\r", "&#13;")
+
+
+def write_xml(root: str, tree: Tree) -> bytes:
+    lines = ['<?xml version="1.0" encoding="UTF-8"?>', f'<{root} xmlns="{NAMESPACE}">']
+    _add_children(lines, tree, "    ")
+    lines += [f"</{root}>", ""]
+    return "\n".join(lines).encode("utf-8")
+
+
+def _add_children(lines: list[str], tree: Tree, indent: str) -> None:
+    for tag in sorted(tree):
+        content = tree[tag]
+        for item in content if isinstance(content, list) else (content,):
+            if isinstance(item, str):
+                lines.append(f"{indent}<{tag}>{escape(item)}</{tag}>")
+            elif item is not None:
+                lines.append(f"{indent}<{tag}>")
+                _add_children(lines, item, indent + "    ")
+                lines.append(f"{indent}</{tag}>")

@@ -1,0 +1,1 @@
+"""Definitions, results, findings, verdicts and the scorer catalogue."""

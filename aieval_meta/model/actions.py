@@ -1,0 +1,66 @@
+"""Action lists, which the platform keeps as text such as `['A', 'B']`, and the names in them."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import NamedTuple
+
+_STRAIGHT = r"""(?:'[^'"\[\],]++'|"[^'"\[\],]++")"""
+_WELL_FORMED = re.compile(rf"\[\s*+(?:{_STRAIGHT}\s*+(?:,\s*+{_STRAIGHT}\s*+)*+)?\]")
+_STRAIGHTEN = str.maketrans("‘’‚‛`´“”„«»\"", "'" * 12)
+
+
+class ActionList(NamedTuple):
+    names: tuple[str, ...]
+    well_formed: bool  # brackets, straight quotes and commas
+
+
+@lru_cache(maxsize=4096)
+def parse_actions(text: str) -> ActionList | None:
+    """Reads a list as tools write it or people type it. None when that would take a guess."""
+    text = text.strip()
+    if "object Object" in text:
+        return None
+    body = text[1:-1] if text.startswith("[") and text.endswith("]") else text
+    names = []
+    for item in re.split(r"[,;\r\n]", body.translate(_STRAIGHTEN)):
+        name = item.strip()
+        if len(name) > 1 and name[0] == name[-1] == "'":
+            name = name[1:-1].strip()
+        if re.search(r"['\[\]{}]", name):
+            return _across_lines(text)
+        if name:
+            names.append(name)
+    return ActionList(tuple(names), _WELL_FORMED.fullmatch(text) is not None)
+
+
+def _across_lines(text: str) -> ActionList | None:
+    """A formatter may wrap a line inside the quotes."""
+    if not _WELL_FORMED.fullmatch(text):
+        return None
+    names = (" ".join(item[1:-1].split()) for item in re.findall(_STRAIGHT, text))
+    return ActionList(tuple(name for name in names if name), True)
+
+
+def action_names(text: str | None) -> tuple[str, ...] | None:
+    """None when there is no list, or none that can be read."""
+    parsed = parse_actions(text) if text and not text.isspace() else None
+    return parsed.names if parsed else None
+
+
+def format_actions(names: Iterable[str]) -> str:
+    return "[" + ", ".join(f"'{name}'" for name in names) + "]"
+
+
+def without_namespace(name: str) -> str:
+    return name.partition("__")[2] or name
+
+
+def same_name(one: str, other: str) -> bool:
+    """Tests name standard topics and actions with or without their namespace."""
+    return one == other or without_namespace(one) == other or one == without_namespace(other)
+
+
+def without_id_suffix(name: str) -> str:
+    """Drops the record id that an org appends to a local topic (`_16j...`) or action (`_179...`)."""
+    return re.sub(r"_(?:16j|179)[A-Za-z0-9]{12}$", "", name)

@@ -1,0 +1,61 @@
+"""The operators of string and numeric comparisons, and the JSONPaths that they refer by."""
+
+import operator
+import re
+from collections.abc import Callable
+from decimal import Decimal
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from jsonpath import CompoundJSONPath, JSONPath
+
+STRING_COMPARISON = "string_comparison"
+NUMERIC_COMPARISON = "numeric_comparison"
+PARAMETERS = ("operator", "actual", "expected")
+
+# Each is called with (actual, expected).
+OPERATORS: dict[str, dict[str, Callable[[Any, Any], bool]]] = {
+    STRING_COMPARISON: {
+        "equals": operator.eq,
+        "contains": operator.contains,
+        "startswith": str.startswith,
+        "endswith": str.endswith,
+    },
+    NUMERIC_COMPARISON: {
+        "equals": operator.eq,
+        "greater_than": operator.gt,
+        "greater_than_or_equal": operator.ge,
+        "less_than": operator.lt,
+        "less_than_or_equal": operator.le,
+    },
+}
+
+
+def as_number(text: str) -> Decimal | None:
+    plain = re.fullmatch(r"[+-]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]{1,4})?", text.strip())
+    return Decimal(plain[0]) if plain else None
+
+
+def looks_like_path(text: str) -> bool:
+    return text.lstrip().startswith(("$.", "$["))
+
+
+@lru_cache(maxsize=4096)
+def compile_path(path: str) -> "JSONPath | CompoundJSONPath | None":
+    """None when the path is beyond this product's dialect, which is RFC 9535 with python-jsonpath's additions."""
+    import jsonpath
+
+    try:
+        return jsonpath.compile(path.strip())
+    except (jsonpath.JSONPathError, re.error, ValueError, OverflowError, RecursionError):
+        return None
+
+
+def find_values(path: "JSONPath | CompoundJSONPath", document: dict[str, Any]) -> list[Any]:
+    import jsonpath
+
+    try:
+        return path.findall(document)
+    except (jsonpath.JSONPathError, RecursionError):
+        return []

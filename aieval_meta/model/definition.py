@@ -1,0 +1,117 @@
+"""A test suite, whichever form it came in.
+
+None means that a value is absent and "" that it is blank. Text is kept exactly as it was written.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from aieval_meta.model.scorers import canonical_name
+
+DefinitionType = Literal["AiEvaluationDefinition", "AiTestingDefinition"]
+EVALUATION: DefinitionType = "AiEvaluationDefinition"
+TESTING: DefinitionType = "AiTestingDefinition"
+FILE_SUFFIXES = {EVALUATION: ".aiEvaluationDefinition-meta.xml", TESTING: ".aiTestingDefinition-meta.xml"}
+MAX_API_NAME = 80
+
+
+@dataclass(slots=True)
+class Node:
+    # Where the node stands in its file. Only the reader that set it can interpret it.
+    origin: Any = field(default=None, kw_only=True, compare=False, repr=False)
+
+
+@dataclass(slots=True)
+class Parameter(Node):
+    name: str | None = None
+    value: str | None = None
+    is_reference: bool | None = None
+
+
+@dataclass(slots=True)
+class Expectation(Node):
+    name: str | None = None
+    value: str | None = None
+    label: str | None = None
+    parameters: list[Parameter] = field(default_factory=list)
+
+    @property
+    def scorer(self) -> str:
+        return canonical_name(self.name or "")
+
+    def parameter(self, name: str) -> Parameter | None:
+        return next((each for each in self.parameters if (each.name or "").strip() == name), None)
+
+
+@dataclass(slots=True)
+class Variable(Node):
+    name: str | None = None
+    value: str | None = None
+    plural_tag: bool = field(default=False, compare=False)  # it was spelt `contextVariables`, as in API 64
+
+
+@dataclass(slots=True)
+class Turn(Node):
+    role: str | None = None
+    message: str | None = None
+    topic: str | None = None
+    index: int | None = None
+
+
+@dataclass(slots=True)
+class Inputs(Node):
+    utterance: str | None = None
+    variables: list[Variable] = field(default_factory=list)
+    history: list[Turn] = field(default_factory=list)
+    prompt_inputs: list[Variable] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class Case(Node):
+    number: int | None = None
+    inputs: list[Inputs] = field(default_factory=list)  # the WSDL lets it repeat; real suites have one
+    expectations: list[Expectation] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class Definition(Node):
+    type: DefinitionType = EVALUATION
+    name: str | None = None
+    description: str | None = None
+    subject_name: str | None = None
+    subject_type: str | None = None
+    subject_version: str | None = None
+    full_name: str | None = None
+    cases: list[Case] = field(default_factory=list)
+
+    @property
+    def tests_prompt(self) -> bool:
+        return (self.subject_type or "").strip().upper() == "PROMPT"
+
+    def numbered_cases(self) -> Iterator[tuple[int, Case]]:
+        """A case without a number goes by its position."""
+        return ((position if case.number is None else case.number, case) for position, case in enumerate(self.cases, 1))
+
+
+def type_by_file_name(name: str) -> DefinitionType | None:
+    """Knows source format (`-meta.xml`) and Metadata API format."""
+    folded = name.casefold().removesuffix("-meta.xml")
+    return next((kind for kind in FILE_SUFFIXES if folded.endswith(f".{kind.casefold()}")), None)
+
+
+def stem_of(file_name: str) -> str:
+    return re.sub(r"(?i)(\.ai(Evaluation|Testing)Definition(-meta\.xml)?|\.\w+)$", "", file_name)
+
+
+def is_api_name(name: str) -> bool:
+    return len(name) <= MAX_API_NAME and re.fullmatch(r"[A-Za-z](?:_?[A-Za-z0-9])*", name) is not None
+
+
+def to_api_name(name: str) -> str:
+    """The nearest valid API name, which is also a safe file name."""
+    joined = "_".join(re.findall(r"[A-Za-z0-9]+", name))
+    if not joined[:1].isalpha() or re.fullmatch(r"(?i)con|prn|aux|nul|(com|lpt)\d", joined):  # Windows devices
+        joined = f"Suite_{joined}"
+    return joined[:MAX_API_NAME].rstrip("_")

@@ -1,0 +1,1 @@
+"""What an SFDX project declares: its files, and its agents' topics, actions and variables."""

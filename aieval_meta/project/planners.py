@@ -1,0 +1,54 @@
+"""Reads topics and actions from planners with plugins, and from planner bundles with local topics."""
+
+from collections.abc import Callable
+
+from lxml.etree import _Element as Element
+
+from aieval_meta.model.actions import without_id_suffix
+from aieval_meta.model.agent import Action, Agent, Topic
+
+
+def texts(element: Element, path: str) -> list[str]:
+    """The texts at a path of tags, in any namespace."""
+    found = element.iterfind("/".join(f"{{*}}{tag}" for tag in path.split("/")))
+    return [each.text.strip() for each in found if each.text and each.text.strip()]
+
+
+def add_planner(agent: Agent, planner: Element, load_plugin: Callable[[str], Element | None]) -> None:
+    shared = ("genAiFunctions/genAiFunctionName", "localActionLinks/genAiFunctionName")
+    agent.shared_actions += _actions(planner, "plannerActions", shared)
+    local_names = set()
+    for local in planner.iterfind("{*}localTopics"):
+        name, aliases = _names(local)
+        local_names |= {name, *aliases}
+        links = ("localActionLinks/functionName", "genAiFunctions/functionName")
+        agent.add_topic(Topic(name, aliases, _actions(local, "localActions", links)))
+    for link in (*planner.iterfind("{*}genAiPlugins"), *planner.iterfind("{*}localTopicLinks")):
+        names = texts(link, "genAiPluginName") + texts(link, "genAiCustomizedPlugin/name")
+        if not names or without_id_suffix(names[0]) in local_names:
+            continue
+        plugin = load_plugin(names[0])
+        topic = Topic(without_id_suffix(names[0]), set(names[1:]), actions_known=plugin is not None)
+        topic.actions = _actions(link, None, ("genAiCustomizedPlugin/genAiFunctions/functionName",))
+        if plugin is not None:
+            topic.aliases |= {*texts(plugin, "localDeveloperName"), *texts(plugin, "developerName")}
+            topic.actions += _actions(
+                plugin, "localActions", ("genAiFunctions/functionName", "localActionLinks/functionName")
+            )
+        agent.add_topic(topic)
+
+
+def _actions(owner: Element, definitions_tag: str | None, link_paths: tuple[str, ...]) -> list[Action]:
+    defined = owner.iterfind(f"{{*}}{definitions_tag}") if definitions_tag else ()
+    actions = [Action(*_names(each)) for each in defined]
+    for name in (name for path in link_paths for name in texts(owner, path)):
+        if not any(action.goes_by(name) for action in actions):
+            actions.append(Action(without_id_suffix(name)))
+    return actions
+
+
+def _names(local: Element) -> tuple[str, set[str]]:
+    """The name that a test must say, and the others that the part goes by."""
+    tags = ("localDeveloperName", "developerName", "fullName", "source")
+    names = [without_id_suffix(name) for tag in tags for name in texts(local, tag)] or [""]
+    return names[0], set(names[1:])

@@ -1,0 +1,1 @@
+"""From results to verdicts, the gate, and the comparison of runs."""

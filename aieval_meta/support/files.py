@@ -1,0 +1,127 @@
+"""Reading within limits, walking folders, and writing atomically."""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from aieval_meta.support.errors import AievalError
+from aieval_meta.support.limits import MAX_FILE_BYTES, MEBIBYTE
+from aieval_meta.support.progress import progress
+
+STANDARD_STREAM = Path("-")
+StrPath = str | os.PathLike[str]
+_NEVER_WALKED = {"node_modules", "__pycache__", "site-packages"}
+
+
+def as_paths(paths: StrPath | Iterable[StrPath]) -> list[Path]:
+    """Expands wildcards too, because Windows shells leave that to the program."""
+    found: list[Path] = []
+    for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
+        matches = []
+        if "*" in os.fspath(path) and not os.path.exists(path):
+            from glob import glob
+
+            matches = sorted(glob(os.fspath(path), recursive=True))
+        found += map(Path, matches or [path])
+    return found
+
+
+def display(path: Path) -> str:
+    return "<stdin>" if path == STANDARD_STREAM else path.as_posix()
+
+
+def names_a_folder(path: StrPath) -> bool:
+    return os.fspath(path).endswith(("/", os.sep)) or os.path.isdir(path)
+
+
+def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
+    try:
+        if path == STANDARD_STREAM:
+            data = sys.stdin.buffer.read(limit + 1)
+        else:
+            with path.open("rb") as file:
+                size = os.fstat(file.fileno()).st_size
+                if size > limit:
+                    raise _too_large(path, limit)
+                data = file.read(size or limit + 1)  # a pipe has no size
+    except FileNotFoundError:
+        raise AievalError(f"{display(path)}: no such file or folder.") from None
+    except OSError as fault:
+        raise AievalError(f"{display(path)} cannot be read: {fault.strerror}.") from None
+    if len(data) > limit:
+        raise _too_large(path, limit)
+    return data
+
+
+def _too_large(path: Path, limit: int) -> AievalError:
+    return AievalError(f"{display(path)} is over the limit of {limit // MEBIBYTE} MiB. Split it into smaller files.")
+
+
+def read_start(path: Path) -> bytes:
+    """Enough of a file to tell what it is."""
+    try:
+        with path.open("rb") as file:
+            return file.read(65536)
+    except OSError as fault:
+        raise AievalError(f"{display(path)} cannot be read: {fault.strerror}.") from None
+
+
+def walk(folder: Path) -> Iterator[Path]:
+    """The files below a folder, in a stable order, without hidden folders and installed packages."""
+
+    def refuse(fault: OSError) -> None:
+        raise AievalError(f"{fault.filename} cannot be read: {fault.strerror}.")
+
+    for parent, folders, files in os.walk(folder, onerror=refuse):
+        folders[:] = sorted(name for name in folders if not name.startswith(".") and name not in _NEVER_WALKED)
+        base = Path(parent)
+        # "~$" marks Excel's lock files.
+        yield from (base / name for name in sorted(files) if not name.startswith((".", "~$")))
+
+
+def find_upward(name: str, start: Path) -> Path | None:
+    folder = Path(os.path.abspath(start))
+    return next((parent / name for parent in (folder, *folder.parents) if os.path.isfile(parent / name)), None)
+
+
+def same_file(one: Path, other: Path) -> bool:
+    try:
+        return one.samefile(other)
+    except OSError:
+        return False
+
+
+def write_files(contents: Mapping[Path, bytes]) -> None:
+    """Writes every file aside before any takes its place, so a fault leaves the old files whole."""
+    aside: list[tuple[Path, Path, Path]] = []
+    path = STANDARD_STREAM
+    try:
+        for path, data in progress(list(contents.items()), "Writing"):
+            if path == STANDARD_STREAM:
+                continue
+            if path.is_char_device() or path.is_fifo():
+                path.write_bytes(data)  # /dev/null or a pipe must not be replaced by a file
+                continue
+            target = Path(os.path.realpath(path))
+            target.parent.mkdir(parents=True, exist_ok=True)
+            temporary = target.with_name(f".aieval-meta-{os.urandom(6).hex()}.tmp")
+            aside.append((path, temporary, target))
+            with temporary.open("xb") as file:
+                file.write(data)
+            if target.exists():
+                temporary.chmod(target.stat().st_mode)
+        for path, temporary, target in aside:  # noqa: B007 (the message below names `path`)
+            temporary.replace(target)
+    except OSError as fault:
+        hint = " Check that the folder is writable and the file is not open." if fault.errno == 13 else ""
+        raise AievalError(f"{display(path)} cannot be written: {fault.strerror}.{hint}") from None
+    finally:
+        for _, temporary, _ in aside:
+            with suppress(OSError):
+                temporary.unlink()
+    if STANDARD_STREAM in contents:
+        sys.stdout.flush()
+        sys.stdout.buffer.write(contents[STANDARD_STREAM])
+        sys.stdout.buffer.flush()

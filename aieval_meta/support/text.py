@@ -1,0 +1,45 @@
+"""Bytes to text, and text that XML and UTF-8 cannot hold."""
+
+import re
+from typing import NamedTuple
+
+from aieval_meta.support.errors import AievalError
+
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "windows-1252", "cp932"]
+FORBIDDEN_IN_XML = "\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff"
+_CODE = "x(?:00[01][0-9A-F]|D[89A-F][0-9A-F]{2}|FFF[EF]|005F)"
+
+
+class Decoded(NamedTuple):
+    text: str
+    encoding: str
+    doubt: str | None  # set when the encoding is a guess that the user should hear of
+
+
+def decode(data: bytes, name: str, encoding: str | None = None) -> Decoded:
+    import chardet
+
+    chosen = encoding or chardet.detect(data, max_bytes=len(data) or 1, include_encodings=_ENCODINGS)["encoding"]
+    way_out = "Save it as UTF-8, or name its encoding with --encoding."
+    if chosen is None:
+        raise AievalError(f"{name} does not look like text. {way_out}")
+    try:
+        text = data.decode(chosen).removeprefix("\ufeff")
+    except LookupError:
+        raise AievalError(f"--encoding {chosen} is not known. Try utf-8, utf-16 or windows-1252.") from None
+    except UnicodeError:
+        raise AievalError(f"{name} is not valid {chosen} text. {way_out}") from None
+    certain = encoding or chosen.lower().startswith(("utf", "ascii"))
+    return Decoded(text, chosen, None if certain else f"{name} is not Unicode, and was read as {chosen}.")
+
+
+def protect(text: str) -> str:
+    """Spells characters that XML cannot hold as `_x001B_`, reversibly."""
+    if text.isprintable() and "_x" not in text:
+        return text
+    return re.sub(f"[{FORBIDDEN_IN_XML}]|_(?={_CODE})", lambda found: f"_x{ord(found[0]):04X}_", text)
+
+
+def restore(text: str) -> str:
+    """Undoes `protect`."""
+    return re.sub(f"_{_CODE}_", lambda found: chr(int(found[0][2:6], 16)), text) if "_x" in text else text

@@ -1,0 +1,50 @@
+"""Small helpers for messages."""
+
+import re
+from collections.abc import Iterable
+
+
+def nearest(word: str, names: Iterable[str], cutoff: float = 0.7) -> str | None:
+    """The name that `word` most resembles, whatever its letter case."""
+    from difflib import get_close_matches
+
+    by_folded = {name.casefold(): name for name in names}
+    matches = get_close_matches(word.casefold()[:200], by_folded, n=1, cutoff=cutoff)
+    return by_folded[matches[0]] if matches else None
+
+
+def suggest(word: str, names: Iterable[str], otherwise: str = "") -> str:
+    """A hint that names the nearest of `names`, or else lists them."""
+    choices = list(names)
+    if match := nearest(word, choices):
+        return f"Did you mean {match}?"
+    return otherwise or f"Use one of: {listed(choices, 16)}."
+
+
+def listed(items: Iterable[object], most: int = 8) -> str:
+    texts = [str(item) for item in items]
+    rest = f" and {len(texts) - most} more" if len(texts) > most else ""
+    return ", ".join(texts[:most]) + rest
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def shorten(text: str, width: int = 60) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= width else line[: width - 3] + "..."
+
+
+def quoted(text: str) -> str:
+    return f'"{shorten(text)}"'
+
+
+def squash(text: str) -> str:
+    """A key that ignores letter case, spacing and punctuation."""
+    return re.sub(r"[\W_]+", "", text).casefold()
+
+
+def plain_number(value: float) -> str:
+    """4 for 4.0, and every digit otherwise."""
+    return repr(value).removesuffix(".0")
