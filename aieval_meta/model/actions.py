@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 _STRAIGHT = r"""(?:'[^'"\[\],]++'|"[^'"\[\],]++")"""
 _WELL_FORMED = re.compile(rf"\[\s*+(?:{_STRAIGHT}\s*+(?:,\s*+{_STRAIGHT}\s*+)*+)?\]")
-_STRAIGHTEN = str.maketrans("‘’‚‛`´“”„«»\"", "'" * 12)
+_STRAIGHTEN = str.maketrans('‘’‚‛`´“”„«»"', "'" * 12)
 
 
 class ActionList(NamedTuple):

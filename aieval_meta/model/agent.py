@@ -66,9 +66,20 @@ class Agent:
     topics_known: bool = False
     variables_known: bool = False
     faults: list[str] = field(default_factory=list)
+    # A large suite asks for the same few names again and again.
+    _topic_by_name: dict[str, Topic | None] = field(default_factory=dict)
+    _action_by_name: dict[str, Action | None] = field(default_factory=dict)
 
     def topic(self, name: str) -> Topic | None:
-        return next((topic for topic in self.topics if topic.goes_by(name)), None)
+        if name not in self._topic_by_name:
+            self._topic_by_name[name] = next((topic for topic in self.topics if topic.goes_by(name)), None)
+        return self._topic_by_name[name]
+
+    def action(self, name: str) -> Action | None:
+        if name not in self._action_by_name:
+            matches = [action for action in self.all_actions() if action.goes_by(name)]
+            self._action_by_name[name] = min(matches, key=lambda each: (each.is_step, each.name != name), default=None)
+        return self._action_by_name[name]
 
     def all_actions(self) -> list[Action]:
         return [*self.shared_actions, *(action for topic in self.topics for action in topic.actions)]
@@ -82,6 +93,7 @@ class Agent:
             known.runs_first |= topic.runs_first
         else:
             self.topics.append(topic)
+        self._topic_by_name.clear()
 
 
 def _goes_by(name: str, own_name: str, aliases: set[str]) -> bool:

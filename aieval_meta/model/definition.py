@@ -5,7 +5,7 @@ None means that a value is absent and "" that it is blank. Text is kept exactly 
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
 from aieval_meta.model.scorers import canonical_name
@@ -21,6 +21,9 @@ MAX_API_NAME = 80
 class Node:
     # Where the node stands in its file. Only the reader that set it can interpret it.
     origin: Any = field(default=None, kw_only=True, compare=False, repr=False)
+
+    def content(self) -> Iterator[tuple[str, Any]]:
+        return ((each.name, getattr(self, each.name)) for each in fields(self) if each.compare)
 
 
 @dataclass(slots=True)
@@ -90,9 +93,28 @@ class Definition(Node):
     def tests_prompt(self) -> bool:
         return (self.subject_type or "").strip().upper() == "PROMPT"
 
+    @property
+    def version(self) -> str | None:
+        """The agent's version that is meant, if one can be told. None means the newest."""
+        number = re.fullmatch(r"[vV]?([0-9]+)", (self.subject_version or "").strip())
+        return f"v{number[1]}" if number else None
+
     def numbered_cases(self) -> Iterator[tuple[int, Case]]:
         """A case without a number goes by its position."""
         return ((position if case.number is None else case.number, case) for position, case in enumerate(self.cases, 1))
+
+
+def walk_nodes(node: Node) -> Iterator[Node]:
+    yield node
+    for _, children in node.content():
+        if isinstance(children, list):
+            for child in children:
+                yield from walk_nodes(child)
+
+
+def bare_variable_name(name: str) -> str:
+    """Tests name a context variable with or without its prefix."""
+    return name.strip().removeprefix("$Context.")
 
 
 def type_by_file_name(name: str) -> DefinitionType | None:

@@ -8,7 +8,7 @@ SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
 
 
 class Place(NamedTuple):
-    line: int = 1  # in a table, the row
+    line: int = 1  # in a workbook, the row
     column: int = 1
     source_line: str = ""
     cell: str | None = None
@@ -35,7 +35,7 @@ class Fault(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Finding:
-    """One thing that `validate` has to say. In a table, `line` and `column` are the cell's row and column."""
+    """One thing that `validate` has to say. In a table, `column` counts cells, and `cell` is the address."""
 
     path: str
     line: int

@@ -9,6 +9,7 @@ from lxml import etree
 from lxml.etree import _Element as Element
 
 from aieval_meta.model.agent import Agent
+from aieval_meta.model.definition import Definition
 from aieval_meta.project.agent_script import Script, read_script
 from aieval_meta.project.planners import add_planner, texts
 from aieval_meta.project.sfdx import Project, name_of
@@ -27,6 +28,10 @@ class AgentIndex:
 
     def scorer_names(self) -> list[str]:
         return [name_of(path) for path in self.project.files("aiAgentScorerDefinition")]
+
+    def agent_of(self, definition: Definition) -> Agent | None:
+        name = (definition.subject_name or "").strip()
+        return self.agent(name, definition.version) if name and not definition.tests_prompt else None
 
     def _agent(self, name: str, version: str | None = None) -> Agent | None:
         """Without a version, the newest. An agent may have a bot, a script, or both."""

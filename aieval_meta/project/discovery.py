@@ -24,7 +24,7 @@ class Projects:
     def index_for(self, path: Path) -> "AgentIndex | None":
         if self._choice is False:
             return None
-        folder = self._choice if isinstance(self._choice, Path) else path.parent
+        folder = self._choice if isinstance(self._choice, Path) else path if path.is_dir() else path.parent
         if folder not in self._by_folder:
             config = find_upward(PROJECT_FILE, folder)
             root = config.parent if config else None if self._choice is True else folder

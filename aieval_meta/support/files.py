@@ -1,5 +1,6 @@
 """Reading within limits, walking folders, and writing atomically."""
 
+import errno
 import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping
@@ -24,7 +25,7 @@ def as_paths(paths: StrPath | Iterable[StrPath]) -> list[Path]:
             from glob import glob
 
             matches = sorted(glob(os.fspath(path), recursive=True))
-        found += map(Path, matches or [path])
+        found += map(Path, matches or [os.fspath(path)])
     return found
 
 
@@ -86,14 +87,16 @@ def find_upward(name: str, start: Path) -> Path | None:
     return next((parent / name for parent in (folder, *folder.parents) if os.path.isfile(parent / name)), None)
 
 
-def same_file(one: Path, other: Path) -> bool:
+def file_identity(path: Path) -> object:
+    """Equal for two names of one file: through a link, or in another letter case on Windows and macOS."""
     try:
-        return one.samefile(other)
+        status = path.stat()
     except OSError:
-        return False
+        return path
+    return (status.st_dev, status.st_ino) if status.st_ino else path.resolve()
 
 
-def write_files(contents: Mapping[Path, bytes]) -> None:
+def write_files(contents: Mapping[Path, bytes], remove: Iterable[Path] = ()) -> None:
     """Writes every file aside before any takes its place, so a fault leaves the old files whole."""
     aside: list[tuple[Path, Path, Path]] = []
     path = STANDARD_STREAM
@@ -114,14 +117,29 @@ def write_files(contents: Mapping[Path, bytes]) -> None:
                 temporary.chmod(target.stat().st_mode)
         for path, temporary, target in aside:  # noqa: B007 (the message below names `path`)
             temporary.replace(target)
+        for path in remove:
+            path.unlink()
     except OSError as fault:
-        hint = " Check that the folder is writable and the file is not open." if fault.errno == 13 else ""
+        hint = " Check that the folder is writable and the file is not open." if fault.errno == errno.EACCES else ""
         raise AievalError(f"{display(path)} cannot be written: {fault.strerror}.{hint}") from None
     finally:
         for _, temporary, _ in aside:
             with suppress(OSError):
                 temporary.unlink()
     if STANDARD_STREAM in contents:
+        write_standard_output(contents[STANDARD_STREAM])
+
+
+def write_standard_output(content: bytes | str) -> None:
+    """A reader that has gone away, such as `head`, does not change the exit code."""
+    try:
+        if isinstance(content, str):
+            sys.stdout.write(content)
+        else:
+            sys.stdout.buffer.write(content)
         sys.stdout.flush()
-        sys.stdout.buffer.write(contents[STANDARD_STREAM])
-        sys.stdout.buffer.flush()
+    except OSError as fault:
+        # Python would try the rest again on leaving.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if fault.errno not in (errno.EPIPE, errno.EINVAL):  # Windows reports a closed pipe as EINVAL
+            raise AievalError(f"Standard output cannot be written: {fault.strerror}.") from None

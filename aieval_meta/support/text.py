@@ -10,6 +10,14 @@ FORBIDDEN_IN_XML = "\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff"
 _CODE = "x(?:00[01][0-9A-F]|D[89A-F][0-9A-F]{2}|FFF[EF]|005F)"
 
 
+class UndecodableError(AievalError):
+    hint = "Save it as UTF-8, or name its encoding with --encoding."
+
+    def __init__(self, message: str) -> None:
+        super().__init__(f"{message} {self.hint}")
+        self.message = message
+
+
 class Decoded(NamedTuple):
     text: str
     encoding: str
@@ -20,15 +28,14 @@ def decode(data: bytes, name: str, encoding: str | None = None) -> Decoded:
     import chardet
 
     chosen = encoding or chardet.detect(data, max_bytes=len(data) or 1, include_encodings=_ENCODINGS)["encoding"]
-    way_out = "Save it as UTF-8, or name its encoding with --encoding."
     if chosen is None:
-        raise AievalError(f"{name} does not look like text. {way_out}")
+        raise UndecodableError(f"{name} does not look like text.")
     try:
         text = data.decode(chosen).removeprefix("\ufeff")
     except LookupError:
         raise AievalError(f"--encoding {chosen} is not known. Try utf-8, utf-16 or windows-1252.") from None
     except UnicodeError:
-        raise AievalError(f"{name} is not valid {chosen} text. {way_out}") from None
+        raise UndecodableError(f"{name} is not valid {chosen} text.") from None
     certain = encoding or chosen.lower().startswith(("utf", "ascii"))
     return Decoded(text, chosen, None if certain else f"{name} is not Unicode, and was read as {chosen}.")
 
@@ -43,3 +50,8 @@ def protect(text: str) -> str:
 def restore(text: str) -> str:
     """Undoes `protect`."""
     return re.sub(f"_{_CODE}_", lambda found: chr(int(found[0][2:6], 16)), text) if "_x" in text else text
+
+
+def utf8(text: str) -> bytes:
+    """A reply cut inside an emoji has a lone surrogate. It becomes \\ud83d, which JSON reads back as it was."""
+    return text.encode("utf-8", errors="backslashreplace")

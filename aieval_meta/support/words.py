@@ -48,3 +48,8 @@ def squash(text: str) -> str:
 def plain_number(value: float) -> str:
     """4 for 4.0, and every digit otherwise."""
     return repr(value).removesuffix(".0")
+
+
+def percent(part: float, whole: float) -> str:
+    """Rounded down, so that a near miss never reads as the minimum or as 100%."""
+    return f"{1000 * part // whole / 10:g}%" if whole else "-"

@@ -29,5 +29,19 @@ class Document:
     source: Source
     faults: list[Fault] = field(default_factory=list)
     unread: list[str] = field(default_factory=list)  # content that the model has no place for
+    has_comments: bool = False
     sheet: str | None = None
     api_name: str | None = None  # only a workbook says this; otherwise it is the file's stem
+
+
+class _Nowhere:
+    def place(self, node: Node, field: str) -> Place:
+        return Place()
+
+    def splices(self, node: Node, edit: Edit) -> list[Splice]:
+        return []
+
+
+def refused(fault: Fault) -> Document:
+    """A file or sheet that holds no suite, with the reason."""
+    return Document(None, _Nowhere(), [fault])

@@ -115,7 +115,7 @@ def _child(node: Node, field: str) -> Element | None:
 
 def read_definition_xml(file: XmlFile, named_type: DefinitionType | None) -> Document:
     """`named_type` is the type that the file's name promises, if it promises one."""
-    document = Document(None, XmlSource(file), list(file.faults))
+    document = Document(None, XmlSource(file), list(file.faults), has_comments=b"<!--" in file.data)
     kind = _check_root(file, named_type, document.faults)
     if kind is None or file.root is None:
         return document
@@ -200,6 +200,9 @@ def _tree(node: Node, shape: _Shape) -> dict[str, Any]:
         if value is not None:
             tree[tag[start:]] = value if isinstance(value, str) else str(value).lower()
     for tag, (field, inner) in shape.lists.items():
-        if tag != _PLURAL_TAG:
-            tree[tag[start:]] = [_tree(item, inner) for item in getattr(node, field)]
+        items = getattr(node, field)
+        if field == "variables":  # a file retrieved with API 64 keeps its spelling
+            items = [item for item in items if item.plural_tag == (tag == _PLURAL_TAG)]
+        if items:
+            tree[tag[start:]] = [_tree(item, inner) for item in items]
     return tree

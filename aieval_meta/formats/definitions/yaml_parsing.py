@@ -15,7 +15,10 @@ _SYNTAX_HINT = 'Check the indentation, and put quotes around text that has ": " 
 _WORDING = {
     "single document": ("A second YAML document starts here.", "Keep one spec in each file."),
     "undefined alias": ("This * refers to no anchor.", "Put quotes around text that starts with *."),
-    "cannot start any token": ("A tab or symbol stands where YAML forbids it.", "Indent with spaces; quote @, ` and %."),
+    "cannot start any token": (
+        "A tab or symbol stands where YAML forbids it.",
+        "Indent with spaces; quote @, ` and %.",
+    ),
     "escape": ("A backslash here starts no YAML escape.", "Double the backslash, or use single quotes."),
     "end of stream": ("The file ends inside a quote or bracket.", "Close it."),
 }
@@ -57,7 +60,9 @@ class YamlFile:
         return Place(line + 1, column + 1, self._lines[min(line, len(self._lines) - 1)])
 
     def _refuse(self, mark: Any, message: str, hint: str) -> None:
-        self.faults.append(Fault("yaml-syntax", self._place(mark.line, mark.column) if mark else Place(), message, hint))
+        self.faults.append(
+            Fault("yaml-syntax", self._place(mark.line, mark.column) if mark else Place(), message, hint)
+        )
 
     def _check_limits(self) -> None:
         """Counts on the event stream, because libyaml's composer recurses and would crash on deep nesting."""

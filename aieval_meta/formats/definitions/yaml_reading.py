@@ -54,6 +54,7 @@ class YamlSource(NamedTuple):
 def read_spec(decoded: Decoded) -> Document:
     file = YamlFile(decoded.text)
     document = Document(None, YamlSource(file), list(file.faults))
+    document.has_comments = "#" in decoded.text and re.search(r"(?m)^[ \t]*#", decoded.text) is not None
     if decoded.doubt:
         document.faults.append(Fault("guessed-encoding", Place(), decoded.doubt, "Save it as UTF-8."))
     if file.faults:
@@ -100,6 +101,8 @@ class _SpecReader:
             value = self.actions(node, key) if name == ACTIONS else self.text(node, key)
             if value is not None:
                 case.expectations.append(Expectation(name, value, origin={"": node}))
+            elif node and not _is_null(node):
+                case.expectations.append(Expectation(origin={"": node}))  # reported already; the case is not empty
         case.expectations += map(self.comparison, self.mappings(entries, "customEvaluations"))
         for metric in self.items(entries.get("metrics"), "metrics"):
             if (text := self.text(metric, "A metric")) is not None:
@@ -214,6 +217,7 @@ class _SpecReader:
     def text(self, node: YamlNode | None, what: str) -> str | None:
         if node is None or _is_null(node) or not self.has_shape(node, ScalarNode, what):
             return None
+        assert isinstance(node, ScalarNode)
         if not node.style and (rest := re.match(r"\s+#[^\s#].*", self.file.rest_of_line(node))):
             message = f"YAML reads {quoted(rest[0])} as a comment, so it is not part of the text."
             self.fault("text-cut-by-comment", node, message, "Put the whole text in quotes, or a space after the #.")

@@ -73,10 +73,10 @@ class XmlFile:
         try:
             root = etree.fromstring(data, parser)
         except etree.XMLSyntaxError:
-            errors = [(error.type_name, error.line, error.column) for error in parser.error_log.filter_from_errors()]  # type: ignore[attr-defined]
+            errors = [(error.type_name, error.line, error.column) for error in parser.error_log.filter_from_errors()]
             self.faults += self._explain(errors)
             return
-        if root.getroottree().docinfo.doctype:  # type: ignore[attr-defined]  # in an encoding that expat lacks
+        if root.getroottree().docinfo.doctype:  # type: ignore[union-attr]  # in an encoding that expat lacks
             self._refuse_doctype(1)
         else:
             self.root = root
@@ -129,7 +129,7 @@ class XmlFile:
             yield Fault("xml-syntax", self._place(line, 1), "A merge conflict is unresolved.", hint)
         if conflicts:
             return
-        told = set()
+        told: set[int] = set()
         for code, line, column in errors or [("", 1, 1)]:
             place = self._place(line, column)
             wording = _wording(code, place, at_end=not "".join(self._lines[line:]).strip())

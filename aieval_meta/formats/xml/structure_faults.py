@@ -114,7 +114,9 @@ def _bad_value(element: Element, kind: Any, positions: Positions) -> Iterator[Fa
     text = element.text or ""
     if kind.local_name == "string" or element.get(f"{_SCHEMA_INSTANCE}nil") == "true" or _fits(text, kind):
         return
-    wanted = _TYPE_WORDS.get(kind.local_name) or (f"one of {listed(kind.enumeration)}" if kind.enumeration else "a name")
+    wanted = _TYPE_WORDS.get(kind.local_name) or (
+        f"one of {listed(kind.enumeration)}" if kind.enumeration else "a name"
+    )
     message = f"<{local_name(element)}> is {quoted(text) if text.strip() else 'blank'}."
     yield Fault("invalid-value", positions.place(element), message, f"Write {wanted}.")
     element.tag = qualified(_SET_ASIDE)

@@ -1,0 +1,3 @@
+from aieval_meta.cli import run
+
+run()

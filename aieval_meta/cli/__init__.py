@@ -1,0 +1,81 @@
+"""The command line: options, printing and exit codes. Each command's module loads when it is called."""
+
+import gc
+import io
+import sys
+import time
+from importlib import import_module
+from typing import Any
+
+import click
+
+from aieval_meta.cli.console import EXIT_CANNOT, say
+from aieval_meta.support.errors import AievalError
+from aieval_meta.support.progress import started_at
+
+_COMMANDS = ("validate", "score", "convert", "compare", "coverage", "explain")
+_EXIT_INTERRUPTED = 130
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        command: click.Command = import_module(f"{__name__}.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        """Exit 1 means "errors found", so no other trouble may end in it."""
+        try:
+            return super().invoke(ctx)
+        except AievalError as fault:
+            say(str(fault), "error")
+        except MemoryError:
+            say("There is not enough memory for this input. Split it into smaller files.", "error")
+        except KeyboardInterrupt:
+            say("Interrupted.")
+            ctx.exit(_EXIT_INTERRUPTED)
+        raise click.exceptions.Exit(EXIT_CANNOT)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="aieval-meta", message="aieval-meta %(version)s")
+def main() -> None:
+    """Validate, score and convert Salesforce Agentforce test metadata, offline.
+
+    \b
+    Examples:
+      aieval-meta validate
+      aieval-meta score results.json -o report.html
+      aieval-meta convert tests.xlsx Tests.aiEvaluationDefinition-meta.xml --subject-name My_Agent
+
+    \b
+    Exit codes:
+      0  sound, or the gate passed
+      1  errors found, the gate failed, or something regressed
+      2  the command could not do its job
+      3  the gate is inconclusive
+    """
+
+
+def run() -> None:
+    # Nothing here makes garbage in cycles, and collecting would rescan a large run again and again.
+    gc.disable()
+    started_at.set(time.monotonic())
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # a console that lacks a character shows its code
+    try:
+        main(prog_name="aieval-meta", windows_expand_args=False)
+    except Exception as fault:
+        from traceback import extract_tb
+
+        frame = extract_tb(fault.__traceback__)[-1]
+        say(
+            f"aieval-meta has a bug: {fault!r} in {frame.name}, line {frame.lineno}. Please report it with the input.",
+            "error",
+        )
+        sys.exit(EXIT_CANNOT)

@@ -1,0 +1,104 @@
+"""Options that several commands share."""
+
+import codecs
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from aieval_meta.settings import SETTINGS_FILE
+from aieval_meta.support.files import find_upward
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+def settings_file() -> Path | None:
+    return find_upward(SETTINGS_FILE, Path())
+
+
+def _check_encoding(_context: click.Context, _option: click.Parameter, name: str | None) -> str | None:
+    try:
+        return name and "".encode(name).decode(name) + codecs.lookup(name).name
+    except (LookupError, ValueError):
+        raise click.BadParameter(f"{name} is not known. Try utf-8, utf-16 or windows-1252.") from None
+
+
+encoding = click.option(
+    "--encoding", metavar="NAME", callback=_check_encoding, help="The encoding of tables, where the guess is wrong."
+)
+
+
+def output_format(*names: str) -> Callable[[Command], Command]:
+    choice = click.Choice(names, case_sensitive=False)
+    return click.option("--format", "form", type=choice, default="text", help="What goes to standard output.")
+
+
+def project(command: Command) -> Command:
+    command = click.option("--no-project", is_flag=True, help="Check no names against a project.")(command)
+    return click.option("--project", metavar="DIR", help="The SFDX project, if it is not above the files.")(command)
+
+
+def chosen_project(folder: str | None, no_project: bool) -> str | bool:
+    if folder and no_project:
+        raise click.UsageError("Give --project or --no-project, not both.")
+    return folder or not no_project
+
+
+def named_values(_context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    pairs = [each.partition("=") for each in given]
+    for name, equals, value in pairs:
+        if not (name.strip() and value.strip()):
+            raise click.BadParameter(f"{name}{equals}{value} is not {option.metavar}.")
+    return {name.strip(): value for name, _, value in pairs}
+
+
+def number(text: str, *units: str) -> float:
+    bare = text.strip()
+    for unit in units:
+        bare = bare.removesuffix(unit)
+    try:
+        return float(bare)
+    except ValueError:
+        raise click.BadParameter(f"{text} is not a number. Write digits, with a point for decimals.") from None
+
+
+def percentage(_context: click.Context, _option: click.Parameter, text: str | None) -> float | None:
+    return None if text is None else number(text, "%")
+
+
+def _thresholds(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, float]:
+    return {name: number(text, "ms") for name, text in named_values(context, option, given).items()}
+
+
+def policy(command: Command) -> Command:
+    options = [
+        click.option(
+            "--scale",
+            type=click.Choice(["auto", "0-1", "0-5"]),
+            help="The scale of coherence, completeness and conciseness.",
+        ),
+        click.option(
+            "--threshold",
+            "thresholds",
+            multiple=True,
+            metavar="NAME=N",
+            callback=_thresholds,
+            help="A scorer's threshold on 0-5, or latency's budget in ms. Repeatable.",
+        ),
+        click.option(
+            "--action-match",
+            type=click.Choice(["contains", "ordered", "exact"]),
+            help="How expected actions must have run.",
+        ),
+        click.option(
+            "--advisory",
+            multiple=True,
+            metavar="NAME",
+            callback=lambda _context, _option, names: names or None,
+            help="A scorer that is shown but does not count. Repeatable.",
+        ),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command

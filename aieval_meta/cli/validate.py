@@ -1,0 +1,91 @@
+"""aieval-meta validate"""
+
+import sys
+
+import click
+
+from aieval_meta import api
+from aieval_meta.cli import options
+from aieval_meta.cli.console import EXIT_CANNOT, EXIT_FOUND, has_colour, say
+from aieval_meta.lint.validation import Validation
+from aieval_meta.report.findings_text import findings_summary, findings_text
+from aieval_meta.support.files import write_standard_output
+from aieval_meta.support.text import utf8
+
+
+@click.command("validate")
+@click.argument("paths", nargs=-1, metavar="[PATH]...")
+@options.output_format("text", "json", "sarif", "github")
+@click.option("--strict", is_flag=True, help="Exit 1 on warnings too.")
+@click.option("--fix", is_flag=True, help="Mend what can be mended without a guess.")
+@click.option("--diff", is_flag=True, help="Show what --fix would change, and change nothing.")
+@options.project
+@click.option("--schema", metavar="XSD", help="The team's own XSD 1.1 rules.")
+@options.encoding
+def command(
+    paths: tuple[str, ...],
+    form: str,
+    strict: bool,
+    fix: bool,
+    diff: bool,
+    project: str | None,
+    no_project: bool,
+    schema: str | None,
+    encoding: str | None,
+) -> None:
+    """Check tests and result records before a deploy.
+
+    A PATH is definition XML, a YAML spec, a CSV file, a workbook, result records, a folder, or - for standard input.
+    The default is the working folder.
+
+    \b
+    Examples:
+      aieval-meta validate
+      aieval-meta validate force-app --strict --format github
+    """
+    if diff and form != "text":
+        raise click.UsageError(f"--diff and --format {form} both go to standard output. Give one of them.")
+    chosen = options.chosen_project(project, no_project)
+    outcome = api.validate(
+        paths or ".",
+        project=chosen,
+        schema=schema,
+        fix=fix,
+        diff=diff,
+        encoding=encoding,
+        settings=options.settings_file(),
+    )
+    write_standard_output(_shown_diff(outcome.diff) if diff else _report(outcome, form))
+    for path in outcome.fixed:
+        say(f"Fixed {path}")
+    for trouble in outcome.unreadable:
+        say(trouble, "error")
+    if outcome.files or not outcome.unreadable:
+        say(findings_summary(outcome.findings, len(outcome.files)))
+    if outcome.unreadable:
+        sys.exit(EXIT_CANNOT)
+    if not outcome.passed or (strict and any(finding.severity == "warning" for finding in outcome.findings)):
+        sys.exit(EXIT_FOUND)
+
+
+def _shown_diff(diff: str) -> bytes | str:
+    """Exact for a file or a pipe, so that it can be applied."""
+    from aieval_meta.report.terminal import safe
+
+    return "".join(f"{safe(line)}\n" for line in diff.splitlines()) if sys.stdout.isatty() else utf8(diff)
+
+
+def _report(outcome: Validation, form: str) -> bytes | str:
+    if form == "json":
+        from aieval_meta.report.findings_json import findings_json
+
+        return findings_json(outcome.findings)
+    if form == "sarif":
+        from aieval_meta.report.sarif import findings_sarif
+
+        return findings_sarif(outcome.findings, outcome.unreadable)
+    if form == "github":
+        from aieval_meta.report.github import github_annotations
+
+        return utf8(github_annotations(outcome.findings))
+    return findings_text(outcome.findings, has_colour(sys.stdout))

@@ -1,0 +1,140 @@
+"""Converts suites: to their new form, back again to see what was lost, and only then to disk."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from aieval_meta.conversion.losses import losses
+from aieval_meta.conversion.migration import migrate
+from aieval_meta.conversion.request import TYPE_BY_FORMAT, Conversion, Request
+from aieval_meta.conversion.sources import Source, read_sources
+from aieval_meta.formats.definitions.document import Document
+from aieval_meta.formats.definitions.files import read_documents
+from aieval_meta.formats.definitions.xml import write_definition_xml
+from aieval_meta.lint.engine import Linter, as_finding
+from aieval_meta.model.definition import (
+    EVALUATION,
+    FILE_SUFFIXES,
+    Definition,
+    is_api_name,
+    stem_of,
+    to_api_name,
+    type_by_file_name,
+)
+from aieval_meta.project.discovery import Projects
+from aieval_meta.support.errors import AievalError
+from aieval_meta.support.files import STANDARD_STREAM, display, write_files
+from aieval_meta.support.progress import progress
+from aieval_meta.support.words import count, quoted
+
+_TABLES = ("csv", "xlsx")
+
+
+def convert_definitions(
+    files: list[tuple[Path, bytes]], request: Request, linter: Linter, conversion: Conversion
+) -> None:
+    sources = read_sources(files, request, linter, conversion)
+    targets = _targets(sources, request, conversion)
+    request.refuse_to_replace(list(targets))
+    contents = {}
+    for path, held in progress(list(targets.items()), "Converting"):
+        suites = [_prepared(source, path, request) for source in held]
+        contents[path] = _written(held, suites, path, request, linter.projects, conversion)
+        # Read under a name of the chosen format, since --to may differ from the real one's suffix.
+        documents = read_documents(Path(f"converted.{request.format.rpartition('-')[2]}"), contents[path], "utf-8")
+        for source, document in zip(held, documents, strict=True):
+            _compare(source, document, path, request, linter, conversion)
+    if conversion.losses and not request.allow_loss:
+        heading = (
+            f"Nothing was written, because the destination has no place for {count(len(conversion.losses), 'thing')}:"
+        )
+        way_out = "Add --allow-loss to leave these out. CSV and .xlsx in the full layout hold everything."
+        raise AievalError("\n".join([heading, *(f"  {loss}" for loss in conversion.losses), way_out]))
+    write_files(contents)
+    conversion.written = list(map(display, contents))
+
+
+def _targets(sources: list[Source], request: Request, conversion: Conversion) -> dict[Path, list[Source]]:
+    destination = request.destination
+    if not request.to_folder:
+        if len(sources) > 1 and request.format != "xlsx":
+            raise AievalError(
+                f"{display(request.source)} holds {len(sources)} suites. Convert it to a folder (name/ with --to), or "
+                "to .xlsx."
+            )
+        stem = stem_of(destination.name)
+        if type_by_file_name(destination.name) and not is_api_name(stem):
+            raise AievalError(
+                f"{quoted(stem)} is not an API name, so the file would not deploy. Name it {to_api_name(stem)}."
+            )
+        return {destination: sources}
+    targets: dict[Path, list[Source]] = {}
+    taken: dict[str, Source] = {}
+    for source in sources:
+        stem = to_api_name(source.stem)
+        kind = TYPE_BY_FORMAT.get(request.format, source.definition.type)
+        suffix = FILE_SUFFIXES[kind] if request.format.endswith("xml") else f".{request.format}"
+        below = source.path.parent.relative_to(request.source) if request.source.is_dir() else Path()
+        path = destination / below / f"{stem}{suffix}"
+        if (first := taken.setdefault(str(path).casefold(), source)) is not source:
+            raise AievalError(
+                f"{first.label} and {source.label} would both become {display(path)}. Rename one of them."
+            )
+        if stem != source.stem:
+            conversion.notes.append(f"{quoted(source.stem)} is not an API name, so its file is named {stem}.")
+        targets[path] = [source]
+    return targets
+
+
+def _prepared(source: Source, path: Path, request: Request) -> Definition:
+    definition = source.definition
+    kind = TYPE_BY_FORMAT.get(request.format, definition.type)
+    if definition.tests_prompt and (kind == EVALUATION or request.layout != "full"):
+        raise AievalError(
+            f"{source.label} tests a prompt template, which only AiTestingDefinition can. Use --to testing-xml."
+        )
+    if request.format not in _TABLES:
+        if definition.subject_name is None:
+            raise AievalError(
+                f"{source.label} does not say which agent it tests. Add --subject-name with the agent's API name."
+            )
+        if definition.name is None:
+            definition = replace(definition, name=source.stem if path == STANDARD_STREAM else stem_of(path.name))
+    return migrate(definition, kind)
+
+
+def _written(
+    held: list[Source],
+    suites: list[Definition],
+    path: Path,
+    request: Request,
+    projects: Projects,
+    conversion: Conversion,
+) -> bytes:
+    if request.format == "yaml":
+        from aieval_meta.formats.definitions.yaml_writing import write_spec
+
+        return write_spec(suites[0])
+    if request.format not in _TABLES:
+        return write_definition_xml(suites[0])
+    from aieval_meta.conversion.tables import NamedSuite, suite_csv, suites_workbook
+
+    if request.format == "csv":
+        return suite_csv(suites[0], request, display(path), conversion.notes)
+    named = [NamedSuite(to_api_name(source.stem), suite) for source, suite in zip(held, suites, strict=True)]
+    return suites_workbook(named, request, projects)
+
+
+def _compare(
+    source: Source, document: Document, path: Path, request: Request, linter: Linter, conversion: Conversion
+) -> None:
+    """Also passes on what the rules have against the new form that they had not against the old."""
+    migrated = TYPE_BY_FORMAT.get(request.format, source.definition.type) != source.definition.type
+    faults = linter._replace(projects=Projects(False)).check(document, path) if migrated else document.faults
+    known = {finding.rule for finding in conversion.findings if finding.path == display(source.path)}
+    found = [as_finding(fault, path) for fault in faults if fault.rule not in known]
+    if error := next((finding for finding in found if finding.severity == "error"), None):
+        raise AievalError(f"{source.label} would not be sound as {request.format}: {error.message} {error.hint}")
+    assert document.definition is not None
+    conversion.findings += found
+    lost = [*source.document.unread, *losses(source.definition, document.definition)]
+    conversion.losses += [f"{source.label}: {loss}" for loss in lost]

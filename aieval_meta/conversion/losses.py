@@ -1,0 +1,76 @@
+"""Names what a suite had that its converted form lacks.
+
+The converted form is read back and compared, so no writer has to know its own gaps, and none can hide one.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from aieval_meta.model.actions import action_names, format_actions
+from aieval_meta.model.definition import Case, Definition, Expectation, Inputs
+from aieval_meta.model.scorers import ACTIONS, RESPONSE, RESPONSE_MATCH
+from aieval_meta.support.words import quoted
+
+_SUITE_FIELDS = {
+    "name": "name",
+    "description": "description",
+    "subject_name": "subjectName",
+    "subject_type": "subjectType",
+    "subject_version": "subjectVersion",
+    "full_name": "fullName",
+}
+Fact = tuple[str, str, object]  # what it is, the value to show, and whatever else must stay the same
+
+
+def losses(before: Definition, after: Definition) -> Iterator[str]:
+    for field, name in _SUITE_FIELDS.items():
+        value = (getattr(before, field) or "").strip()
+        if value and value != (getattr(after, field) or "").strip():
+            yield f"the suite's {name} {quoted(value)}"
+    kept = list(after.numbered_cases())
+    for position, (number, case) in enumerate(before.numbered_cases()):
+        if position >= len(kept):
+            yield f"case {number}: all of it"
+            continue
+        new_number, new_case = kept[position]
+        if number != new_number:
+            yield f"case {number}: its number, which would become {new_number}"
+        if (case.inputs, case.expectations) != (new_case.inputs, new_case.expectations):
+            for what, value, _ in (Counter(_facts(case)) - Counter(_facts(new_case))).elements():
+                yield f"case {number}: {what} {quoted(value)}" if value else f"case {number}: {what}"
+
+
+def _facts(case: Case) -> Iterator[Fact]:
+    for position, inputs in enumerate(case.inputs):
+        for what, value, rest in _input_facts(inputs):
+            yield f"in its further inputs, {what}" if position else what, value, rest
+    for expectation in case.expectations:
+        yield _expectation_fact(expectation)
+        if expectation.label:
+            yield f"the {expectation.scorer} label", expectation.label, None
+
+
+def _input_facts(inputs: Inputs) -> Iterator[Fact]:
+    if inputs.utterance:
+        yield "the utterance", inputs.utterance, None
+    for kind, variables in (("variable", inputs.variables), ("prompt input", inputs.prompt_inputs)):
+        yield from ((f"the {kind} {(each.name or '').strip()}", each.value or "", None) for each in variables)
+    for position, turn in enumerate(inputs.history):
+        yield f"history turn {position + 1}", turn.message or "", (turn.role or "").strip()
+        if turn.topic:
+            yield f"history turn {position + 1}'s topic", turn.topic, None
+        if turn.index not in (None, position):
+            yield f"history turn {position + 1}'s index", str(turn.index), None
+
+
+def _expectation_fact(expectation: Expectation) -> Fact:
+    scorer, value = expectation.scorer, expectation.value or ""
+    if scorer == ACTIONS and (names := action_names(value)) is not None:
+        value = format_actions(names)
+    elif scorer not in (RESPONSE, RESPONSE_MATCH):
+        value = value.strip()
+    parameters = []
+    for each in expectation.parameters:
+        name, text = (each.name or "").strip(), each.value or ""
+        parameters.append((name, text.strip() if name == "operator" else text, bool(each.is_reference)))
+    return f"the expectation {scorer}", value, tuple(sorted(parameters))

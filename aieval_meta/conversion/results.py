@@ -1,0 +1,49 @@
+"""Converts results. Every form of them holds everything, so nothing can be lost."""
+
+from aieval_meta.conversion.request import Conversion, Request
+from aieval_meta.formats.results.files import read_results
+from aieval_meta.formats.results.record_folders import file_stems
+from aieval_meta.formats.results.testing_center import write_testing_center
+from aieval_meta.model.verdicts import Policy, Scorecard
+from aieval_meta.report.outputs import Output, render, write_outputs
+from aieval_meta.scoring.gate import make_scorecard
+from aieval_meta.scoring.job import score_results
+from aieval_meta.support.errors import AievalError
+from aieval_meta.support.files import display, write_files
+
+RESULT_FORMATS = ("xml", "csv", "xlsx", "json")
+
+
+def convert_results(request: Request, data: bytes | None, conversion: Conversion) -> None:
+    if request.format not in RESULT_FORMATS or request.layout != "full" or request.name or request.subject_name:
+        raise AievalError(
+            f"{display(request.source)} holds results, not tests. They convert to .xml records, .csv, .xlsx or .json, "
+            "without --layout, --name or --subject-name."
+        )
+    card = score_results(read_results([request.source], request.encoding, data), Policy())
+    conversion.notes += [
+        *card.warnings,
+        *(f"{run.suite} did not finish. {' '.join(run.unfinished)}" for run in card.runs if run.unfinished),
+    ]
+    if request.format == "xml":
+        output = Output("records", request.destination, request.to_folder)
+        written = write_outputs(card, [output], {}, request.refuse_to_replace)
+    else:
+        cards = {request.destination: card}
+        if request.to_folder:
+            paths = (request.destination / f"{stem}.{request.format}" for stem in file_stems(card.runs))
+            cards = {path: make_scorecard([run], card.policy, []) for path, run in zip(paths, card.runs, strict=True)}
+        written = list(cards)
+        request.refuse_to_replace(written)
+        write_files({path: _rendered(each, request.format) for path, each in cards.items()})
+    conversion.written = list(map(display, written))
+
+
+def _rendered(card: Scorecard, form: str) -> bytes:
+    if form != "json":
+        return render(card, form, {})
+    if len(card.runs) > 1:
+        raise AievalError(
+            f"One JSON file holds one run, and there are {len(card.runs)}. Convert to a folder: name/ with --to json."
+        )
+    return write_testing_center(card.runs[0].run)

@@ -1,0 +1,55 @@
+"""Writes suites as a CSV file or a workbook, with what the user should know about opening it."""
+
+import re
+from typing import NamedTuple
+
+from aieval_meta.conversion.request import Request
+from aieval_meta.formats.definitions.table_writing import definition_rows
+from aieval_meta.formats.tables.delimited import needs_guard, write_csv, write_upload_csv
+from aieval_meta.formats.tables.sheet import cell_address
+from aieval_meta.formats.tables.workbook_writing import MAX_TITLE, Table, write_workbook
+from aieval_meta.model.definition import Definition
+from aieval_meta.project.discovery import Projects
+from aieval_meta.support.words import listed
+
+_TOPIC_COLUMN = 1
+_CHANGED_BY_EXCEL = re.compile(r"0\d+|\d{12,}|\d+[eE]\d+|\d*\.\d*0|\d{1,4}[-/]\d{1,2}(?:[-/]\d{1,4})?")
+
+
+class NamedSuite(NamedTuple):
+    api_name: str
+    definition: Definition
+
+
+def suite_csv(definition: Definition, request: Request, name: str, notes: list[str]) -> bytes:
+    rows = definition_rows(definition, request.layout)
+    cells = [(row, column, cell) for row, each in enumerate(rows) for column, cell in enumerate(each) if cell]
+    if request.layout == "full":
+        if risky := [cell_address(row, column) for row, column, cell in cells if _CHANGED_BY_EXCEL.fullmatch(cell)]:
+            notes.append(
+                f"{name}: Excel turns {listed(risky)} into numbers or dates on opening a CSV file. To edit there, "
+                "convert to .xlsx."
+            )
+        return write_csv(rows)
+    if request.formula_guard and (
+        guarded := [cell_address(row, column) for row, column, cell in cells if needs_guard(cell)]
+    ):
+        notes.append(
+            f"{name}: {listed(guarded, 50)} got an apostrophe, so that a spreadsheet does not run the text as a "
+            "formula. The upload would keep it: to upload the exact text, add --no-formula-guard."
+        )
+    return write_upload_csv(rows, request.formula_guard)
+
+
+def suites_workbook(suites: list[NamedSuite], request: Request, projects: Projects) -> bytes:
+    index = projects.index_for(request.source)
+    taken = {"history"}  # Excel keeps this title for itself
+    tables = []
+    for position, (api_name, definition) in enumerate(suites, 1):
+        fits = len(api_name) <= MAX_TITLE and api_name.casefold() not in taken
+        title = api_name if fits else f"{api_name[: MAX_TITLE - len(str(position)) - 1]}~{position}"
+        taken.add(title.casefold())
+        agent = index.agent_of(definition) if index else None
+        choices = {_TOPIC_COLUMN: sorted(topic.name for topic in agent.topics)} if agent and agent.topics else {}
+        tables.append(Table(title, definition_rows(definition, request.layout, None if fits else api_name), choices))
+    return write_workbook(tables)

@@ -1,0 +1,175 @@
+"""Reads suites from CSV files and workbooks: this product's own layout, and Testing Center's uploads."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from aieval_meta.formats.definitions import table_columns as columns
+from aieval_meta.formats.definitions.document import Document, Edit, refused
+from aieval_meta.formats.definitions.table_columns import Column, from_cell, nearly_known, parse_header
+from aieval_meta.formats.definitions.table_rows import RowReader
+from aieval_meta.formats.tables.sheet import HEADER_SEARCH_ROWS, Sheet, TableError, find_header, read_sheets
+from aieval_meta.model.definition import EVALUATION, FILE_SUFFIXES, TESTING, Case, Definition, Node
+from aieval_meta.model.findings import Fault, Place, Splice
+from aieval_meta.model.scorers import SCORERS
+from aieval_meta.support.text import UndecodableError
+from aieval_meta.support.words import listed, quoted, squash
+
+_TESTING_ONLY = {scorer.name for scorer in SCORERS if scorer.in_evaluation == "no"}
+_HEADER_HINT = "The header row needs Utterance, then columns such as Expected Topic and Expected Response."
+
+
+class TableSource(NamedTuple):
+    sheet: Sheet
+
+    def place(self, node: Node, field: str) -> Place:
+        return self.sheet.place(*(node.origin.get(field) or node.origin[""]))
+
+    def splices(self, node: Node, edit: Edit) -> list[Splice]:
+        return []
+
+
+def read_tables(data: bytes, is_workbook: bool, encoding: str | None) -> list[Document]:
+    try:
+        sheets = read_sheets(data, is_workbook, encoding, _is_known, "The file")
+    except TableError as error:
+        return [refused(error.fault)]
+    documents = []
+    for sheet in sheets:
+        header, known = find_header(sheet.rows, _is_known)
+        if not known and not sheet.hidden:
+            header, known = find_header(sheet.rows, lambda cell: bool(nearly_known(cell)))
+        if known:
+            documents.append(_read_sheet(sheet, header))
+        elif not sheet.hidden and any(any(cells) for cells in sheet.rows):
+            message = f"The sheet {quoted(sheet.title or '')} has no header of a test table, and is left out."
+            documents.append(refused(Fault("own-column", sheet.place(0, 0), message, _HEADER_HINT)))
+    if all(fault.rule == "own-column" for each in documents for fault in each.faults) and not any(
+        each.definition for each in documents
+    ):
+        message = f"No header of a test table stands in the first {HEADER_SEARCH_ROWS} rows."
+        return [refused(Fault("table-syntax", sheets[0].place(0, 0) if sheets else Place(), message, _HEADER_HINT))]
+    return documents
+
+
+def holds_tests(data: bytes, is_workbook: bool, encoding: str | None) -> bool:
+    """True for a table that cannot be read, too: it may be a broken suite, which must not be passed over."""
+    try:
+        sheets = read_sheets(data, is_workbook, encoding, _is_known, "The file")
+    except (TableError, UndecodableError):
+        return True
+    names = (name for sheet in sheets for cells in sheet.rows[:HEADER_SEARCH_ROWS] for name in cells)
+    return any(
+        column and (column == columns.UTTERANCE or column.kind == "value") for column in map(parse_header, names)
+    )
+
+
+def _is_known(cell: str) -> bool:
+    return parse_header(cell) is not None
+
+
+def _read_sheet(sheet: Sheet, header: int) -> Document:
+    keys = [squash(name) for name in sheet.rows[header]]
+    if "conversation" in keys and "utterance" not in keys:
+        message = "This is a table of simulated conversations, which have no metadata type."
+        hint = "Upload it in Agentforce Studio as it is. A test definition needs an Utterance column."
+        return refused(Fault("wrong-root", sheet.place(header, keys.index("conversation")), message, hint))
+    if "suitecasecount" in keys:
+        hint = "Score it with `aieval-meta score`."
+        return refused(Fault("wrong-root", sheet.place(header, 0), "This is a table of results, not of tests.", hint))
+    document = Document(None, TableSource(sheet), sheet=sheet.title, api_name=sheet.title)
+    faults = document.faults
+    if sheet.encoding_doubt:
+        faults.append(Fault("guessed-encoding", Place(), sheet.encoding_doubt, "If that is wrong, use --encoding."))
+    layout = _layout(sheet, header, faults)
+    if columns.UTTERANCE not in layout and not any(column.kind == "prompt_input" for column in layout):
+        faults.append(Fault("table-syntax", sheet.place(header, 0), "There is no Utterance column.", _HEADER_HINT))
+        return document
+    faults += sheet.headless_cells(header)
+    rows = [RowReader(sheet, row, layout, cells, faults) for row, cells in sheet.body(header)]
+    definition = document.definition = Definition(origin={"": (header, 0)})
+    definition.cases = _in_order([(row.integer(columns.POSITION), row.case()) for row in rows if row.is_case()])
+    _read_suite_fields(document, definition, sheet, rows)
+    faults += _changed_cells(sheet, header, layout)
+    return document
+
+
+def _layout(sheet: Sheet, header: int, faults: list[Fault]) -> dict[Column, int]:
+    names = sheet.rows[header]
+    present = set(map(parse_header, names))
+    layout: dict[Column, int] = {}
+    own = []
+    for index, name in enumerate(names):
+        place, column = sheet.place(header, index), parse_header(name)
+        if column in layout:
+            message = f"The column {quoted(name)} says the same as {quoted(names[layout[column]])}."
+            faults.append(
+                Fault("doubled-element", place, message, "Keep one, or number the second: Expected Response 2.")
+            )
+        elif column:
+            layout[column] = index
+        elif meant := nearly_known(name):
+            hint = f"Did you mean {meant}? If the column is your own, name it less alike."
+            faults.append(Fault("unknown-element", place, f"The column {quoted(name)} is not known.", hint))
+            if (column := parse_header(meant)) and column not in present:
+                layout[column] = index  # read on, so that one slip is not reported twice
+        elif name.strip():
+            own.append(index)
+    if own:
+        message = f"Left out as your own: {listed((quoted(names[index]) for index in own), 30)}."
+        faults.append(
+            Fault("own-column", sheet.place(header, own[0]), message, "docs/tables.md lists the known columns.")
+        )
+    return dict(sorted(layout.items(), key=lambda item: item[0].ordinal))
+
+
+def _in_order(rows: list[tuple[int | None, Case]]) -> list[Case]:
+    """Undoes any sorting of the rows. New rows, which have no number yet, go last and take the next free ones."""
+    free = max((case.number for _, case in rows if case.number is not None), default=0)
+    free = max(free, *(position or 0 for position, case in rows if case.number is None), 0)
+    for position, case in rows:
+        if case.number is None and position is None:
+            case.number = free = free + 1
+    return [case for _, case in sorted(rows, key=lambda row: (row[0] is None, row[0] or 0, row[1].number or 0))]
+
+
+def _read_suite_fields(document: Document, definition: Definition, sheet: Sheet, rows: list[RowReader]) -> None:
+    values: dict[Column, str | None] = {}
+    for column in (*columns.SUITE_COLUMNS, columns.TYPE, columns.API_NAME):
+        free_text = column.key in ("name", "description")
+        given = [
+            (row.cells[column] if free_text else row.cells[column].strip(), row) for row in rows if column in row.cells
+        ]
+        if not given:
+            continue
+        first, row = given[0]
+        values[column], definition.origin[column.key] = from_cell(first), row.at(column)
+        if other := next((row for cell, row in given if cell != first), None):
+            message = f"{column.header} differs from {quoted(first)} in {sheet.place(*row.at(column)).cell}."
+            hint = "A table holds one suite. Make the cells equal, or fill only one."
+            document.faults.append(Fault("invalid-value", sheet.place(*other.at(column)), message, hint))
+    for column in columns.SUITE_COLUMNS:
+        setattr(definition, column.key, values.get(column))
+    document.api_name = values.get(columns.API_NAME) or document.api_name
+    tests_prompt = any(inputs.prompt_inputs for case in definition.cases for inputs in case.inputs)
+    definition.subject_type = (definition.subject_type or ("PROMPT" if tests_prompt else "AGENT")).upper()
+    written = values.get(columns.TYPE)
+    kind = next((each for each in FILE_SUFFIXES if squash(each) == squash(written or "")), None)
+    if written and not kind:
+        place = sheet.place(*definition.origin["type"])
+        hint = f"Write {' or '.join(FILE_SUFFIXES)}."
+        document.faults.append(Fault("invalid-value", place, f"Definition Type is {quoted(written)}.", hint))
+    scorers = {each.scorer for case in definition.cases for each in case.expectations}
+    definition.type = kind or (TESTING if definition.tests_prompt or scorers & _TESTING_ONLY else EVALUATION)
+
+
+def _changed_cells(sheet: Sheet, header: int, layout: dict[Column, int]) -> Iterator[Fault]:
+    by_index = {index: column for column, index in layout.items()}
+    for (row, index), change in sheet.changes.items():
+        column = by_index.get(index)
+        if row <= header or column is None:
+            continue
+        type_index = layout.get(column._replace(key="type")) if column.kind == "comparison" else None
+        numeric = type_index is not None and squash(sheet.place(row, type_index).source_line).startswith("numeric")
+        if not (change.is_number and (numeric or column in (columns.NUMBER, columns.POSITION))):
+            hint = "Format the column as Text, and type the value again."
+            yield Fault("changed-cell", sheet.place(row, index), change.message, hint, "error" if change.lost else None)

@@ -1,0 +1,125 @@
+"""Reads one row of a definition table as a case."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from aieval_meta.formats.definitions import table_columns as columns
+from aieval_meta.formats.definitions.table_columns import Column, from_cell
+from aieval_meta.formats.definitions.table_json import CellError, history_from_json, nodes_from_json
+from aieval_meta.formats.definitions.values import as_integer
+from aieval_meta.formats.tables.sheet import Sheet
+from aieval_meta.model.actions import action_names, format_actions
+from aieval_meta.model.comparisons import OPERATORS, PARAMETERS, looks_like_path
+from aieval_meta.model.definition import Case, Expectation, Inputs, Parameter, Variable, walk_nodes
+from aieval_meta.model.findings import Fault
+from aieval_meta.model.scorers import ACTIONS, RESPONSE, RESPONSE_MATCH, scorer_name
+from aieval_meta.support.words import quoted, squash
+
+_HISTORY_HINT = 'Write [{"role": "user", "message": "Hi"}, {"role": "agent", "message": "Hello"}].'
+_OPERATOR_BY_KEY = {squash(name): name for names in OPERATORS.values() for name in names}
+
+
+class RowReader:
+    """A node's origin maps its fields, and "" for itself, to (row, column)."""
+
+    def __init__(
+        self, sheet: Sheet, row: int, layout: dict[Column, int], cells: list[str], faults: list[Fault]
+    ) -> None:
+        self._sheet, self._row, self._layout, self._faults = sheet, row, layout, faults
+        self.cells = {column: cells[index] for column, index in layout.items() if cells[index].strip()}
+
+    def is_case(self) -> bool:
+        """False for a row that was cleared of all but its number and the suite's fields."""
+        return any(column.kind != "suite" and column not in (columns.NUMBER, columns.POSITION) for column in self.cells)
+
+    def at(self, column: Column) -> tuple[int, int]:
+        return self._row, self._layout.get(column, 0)
+
+    def integer(self, column: Column) -> int | None:
+        if column not in self.cells:
+            return None
+        number = as_integer(self.cells[column])
+        if number is None:
+            self._fault(column, f"{column.header} is {quoted(self.cells[column])}.", "Write a whole number.")
+        return number
+
+    def case(self) -> Case:
+        start = {"": self.at(columns.UTTERANCE)}
+        inputs = Inputs(
+            from_cell(self.cells[columns.UTTERANCE]) if columns.UTTERANCE in self.cells else None, origin=start
+        )
+        case = Case(self.integer(columns.NUMBER), [inputs], origin=start | {"number": self.at(columns.NUMBER)})
+        comparisons = set()
+        for column, cell in self.cells.items():
+            if column.kind in ("variable", "prompt_input"):
+                variables = inputs.variables if column.kind == "variable" else inputs.prompt_inputs
+                variables.append(Variable(column.key, from_cell(cell), origin={"": self.at(column)}))
+            elif column.kind == "value":
+                case.expectations.append(self._expectation(column, cell))
+            elif column.kind == "label" and (owner := column._replace(kind="value")) not in self.cells:
+                self._fault(column, f"This label has no {owner.header}.", "Fill that cell, or clear this one.")
+            elif column.kind == "comparison":
+                comparisons.add(column.ordinal)
+        # The order of columns must not show in the suite.
+        case.expectations.sort(key=lambda each: list(columns.EXPECTED).index(each.scorer))
+        case.expectations += filter(None, map(self._comparison, sorted(comparisons)))
+        case.expectations += self._metrics()
+        hint = "See Other Expectations and Other Inputs in docs/tables.md."
+        case.expectations += self._json(columns.OTHER_EXPECTATIONS, partial(nodes_from_json, kind=Expectation), hint)
+        case.inputs += self._json(columns.OTHER_INPUTS, partial(nodes_from_json, kind=Inputs), hint)
+        inputs.history = self._json(columns.HISTORY, history_from_json, _HISTORY_HINT)
+        if inputs.utterance is None and not inputs.prompt_inputs:
+            inputs.utterance = ""
+        return case
+
+    def _expectation(self, column: Column, cell: str) -> Expectation:
+        value = from_cell(cell)
+        if column.key == ACTIONS and (names := action_names(value)) is not None:
+            value = format_actions(names)
+        elif value and column.key not in (RESPONSE, RESPONSE_MATCH):
+            value = value.strip()
+        label = column._replace(kind="label")
+        text = from_cell(self.cells[label]) if label in self.cells else None
+        return Expectation(column.key, value, text, origin={"": self.at(column)})
+
+    def _comparison(self, ordinal: int) -> Expectation | None:
+        parts = {part: Column("comparison", part, ordinal) for part in columns.COMPARISON_PARTS}
+        given = {part: from_cell(self.cells[column]) or "" for part, column in parts.items() if column in self.cells}
+        if "operator" in given:
+            given["operator"] = _OPERATOR_BY_KEY.get(squash(given["operator"]), given["operator"])
+        if "type" in given:
+            kinds = [kind for kind in OPERATORS if squash(given["type"]) in (squash(kind), kind.partition("_")[0])]
+        else:
+            kinds = [kind for kind, operators in OPERATORS.items() if given.get("operator") in operators]
+        anchor = parts["type" if "type" in given else next(iter(given))]
+        if len(kinds) != 1:
+            hint = f"Write string or numeric under {parts['type'].header}."
+            self._fault(anchor, f"The type of comparison {ordinal} cannot be told.", hint)
+            return None
+        parameters = [
+            Parameter(name, given[name], looks_like_path(given[name]), origin={"": self.at(parts[name])})
+            for name in PARAMETERS
+            if name in given
+        ]
+        return Expectation(kinds[0], None, given.get("label"), parameters, origin={"": self.at(anchor)})
+
+    def _metrics(self) -> list[Expectation]:
+        names = (name.strip(" \t[]'\"") for name in re.split(r"[,;\n]", self.cells.get(columns.METRICS, "")))
+        return [Expectation(scorer_name(name), origin={"": self.at(columns.METRICS)}) for name in names if name]
+
+    def _json(self, column: Column, read: Callable[[str], list[Any]], hint: str) -> list[Any]:
+        if self.cells.get(column, "[]").strip() == "[]":
+            return []
+        try:
+            nodes = read(self.cells[column])
+        except CellError as fault:
+            self._fault(column, f"{column.header} cannot be read: {fault}.", hint)
+            return []
+        for node in (each for top in nodes for each in walk_nodes(top)):
+            node.origin = {"": self.at(column)}
+        return nodes
+
+    def _fault(self, column: Column, message: str, hint: str) -> None:
+        self._faults.append(Fault("invalid-value", self._sheet.place(*self.at(column)), message, hint))

@@ -1,0 +1,119 @@
+"""Lays a suite out as a table, a row a case. What a layout has no place for is left out; conversion names it."""
+
+from collections import Counter
+from typing import Literal
+
+from aieval_meta.formats.definitions import table_columns as columns
+from aieval_meta.formats.definitions.table_columns import COMPARISON_PARTS, EXPECTED, Column, Kind, to_cell
+from aieval_meta.formats.definitions.table_json import history_to_json, nodes_to_json
+from aieval_meta.model.actions import action_names, format_actions
+from aieval_meta.model.comparisons import OPERATORS, PARAMETERS, looks_like_path
+from aieval_meta.model.definition import TESTING, Case, Definition, Expectation, Variable
+from aieval_meta.model.scorers import ACTIONS, RESPONSE, TOPIC
+
+Layout = Literal["full", "testing-center", "studio"]
+Cells = dict[Column, str]
+_FIRST = [columns.UTTERANCE, *(Column("value", scorer) for scorer in (TOPIC, ACTIONS, RESPONSE))]
+
+
+def definition_rows(definition: Definition, layout: Layout, api_name: str | None = None) -> list[list[str]]:
+    """The header, then the cases. `api_name` is for a workbook whose sheet title cannot hold it."""
+    rows = [_case_cells(case, layout != "full") for case in definition.cases]
+    if layout == "full":
+        numbers = [case.number for case in definition.cases]
+        in_order = None not in numbers and numbers == sorted(number or 0 for number in numbers)
+        suite = _suite_cells(definition, api_name)
+        for position, (cells, number) in enumerate(zip(rows, numbers, strict=True), 1):
+            cells[columns.NUMBER] = "" if number is None else str(number)
+            cells[columns.POSITION] = "" if in_order else str(position)
+            cells |= suite  # on every row, so that any row can be deleted
+    used = dict.fromkeys(column for cells in rows for column, cell in cells.items() if cell and column not in _FIRST)
+    order = _FIRST + sorted((column for column in used if layout == "full" or _uploads(column)), key=_rank)
+    header = [column.header for column in order]
+    if layout == "studio":
+        header[1] = columns.STUDIO_TOPIC
+        for cells in rows:
+            cells[_FIRST[2]] = cells.get(_FIRST[2]) or "[]"  # a blank cell is said to fail the upload
+    return [header, *([cells.get(column, "") for column in order] for cells in rows)]
+
+
+def _uploads(column: Column) -> bool:
+    return column == columns.HISTORY or (column.kind == "variable" and column.ordinal == 1)
+
+
+def _rank(column: Column) -> tuple[int, int]:
+    """Inputs, then checks, then what a tester seldom needs. Equal ranks keep the order of first use."""
+    order = [
+        *(columns.HISTORY, "variable", "prompt_input", "value", columns.METRICS, "comparison", "label"),
+        *(columns.OTHER_EXPECTATIONS, columns.OTHER_INPUTS, columns.NUMBER, columns.POSITION, "suite"),
+    ]
+    within = column.ordinal * 10 + COMPARISON_PARTS.index(column.key) if column.kind == "comparison" else 0
+    return order.index(column if column.kind == "case" else column.kind), within
+
+
+def _suite_cells(definition: Definition, api_name: str | None) -> Cells:
+    values = {column: getattr(definition, column.key) for column in columns.SUITE_COLUMNS}
+    cells = {column: to_cell(value) for column, value in values.items() if value is not None}
+    if definition.subject_type == "AGENT":
+        del cells[Column("suite", "subject_type")]
+    return cells | {columns.TYPE: TESTING if definition.type == TESTING else "", columns.API_NAME: api_name or ""}
+
+
+def _case_cells(case: Case, for_upload: bool) -> Cells:
+    inputs = case.inputs[0]
+    cells = {
+        columns.UTTERANCE: "" if inputs.utterance is None else to_cell(inputs.utterance),
+        columns.HISTORY: history_to_json(inputs.history, for_upload),
+        columns.OTHER_INPUTS: nodes_to_json(case.inputs[1:]),
+    }
+    cells |= _variable_cells("variable", inputs.variables) | _variable_cells("prompt_input", inputs.prompt_inputs)
+    cells |= _expectation_cells(case.expectations)
+    if for_upload:  # the platform would take a marker for text
+        return {column: columns.from_cell(cell) or "" for column, cell in cells.items()}
+    return cells
+
+
+def _variable_cells(kind: Kind, variables: list[Variable]) -> Cells:
+    cells = {}
+    seen: Counter[str] = Counter()
+    for variable in variables:
+        name = (variable.name or "").strip()
+        seen[name] += 1
+        cells[Column(kind, name, seen[name])] = to_cell(variable.value)
+    return cells
+
+
+def _expectation_cells(expectations: list[Expectation]) -> Cells:
+    cells: Cells = {}
+    seen: dict[str, int] = {}
+    metrics, others = [], []
+    for each in expectations:
+        scorer = each.scorer
+        if scorer in EXPECTED and not each.parameters:
+            ordinal = seen[scorer] = seen.get(scorer, 0) + 1
+            names = action_names(each.value) if scorer == ACTIONS else None
+            cells[Column("value", scorer, ordinal)] = to_cell(each.value) if names is None else format_actions(names)
+            if each.label is not None:
+                cells[Column("label", scorer, ordinal)] = to_cell(each.label)
+        elif parts := _comparison_parts(each):
+            ordinal = seen["comparison"] = seen.get("comparison", 0) + 1
+            cells |= {Column("comparison", part, ordinal): cell for part, cell in parts.items()}
+        elif scorer.isidentifier() and each.value is None and each.label is None and not each.parameters:
+            metrics.append(scorer)
+        else:
+            others.append(each)
+    return cells | {columns.METRICS: ", ".join(metrics), columns.OTHER_EXPECTATIONS: nodes_to_json(others)}
+
+
+def _comparison_parts(comparison: Expectation) -> dict[str, str] | None:
+    """None unless the columns can say it all. In them, a value is a reference if it looks like a path."""
+    values = {
+        (each.name or "").strip(): to_cell(each.value)
+        for each in comparison.parameters
+        if bool(each.is_reference) == looks_like_path(each.value or "")
+    }
+    whole = len(comparison.parameters) == len(PARAMETERS) and values.keys() == set(PARAMETERS)
+    if comparison.scorer not in OPERATORS or comparison.value is not None or not whole:
+        return None
+    label = "" if comparison.label is None else to_cell(comparison.label)
+    return values | {"type": comparison.scorer.removesuffix("_comparison"), "label": label}

@@ -1,0 +1,124 @@
+"""Lays scored runs out as a table, a row a case. It holds all that was read, so it can be scored again."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from aieval_meta.formats.results import api_form
+from aieval_meta.formats.results import grid_columns as columns
+from aieval_meta.formats.results.api_form import own_fields
+from aieval_meta.formats.results.download import parse_download_header
+from aieval_meta.formats.results.grid_reading import parse_grid_header
+from aieval_meta.formats.tables.workbook_writing import MAX_CELL_UNITS
+from aieval_meta.model.results import Fields
+from aieval_meta.model.scorers import BY_NAME, title_of
+from aieval_meta.model.verdicts import Check, Scorecard, ScoredCase
+from aieval_meta.support.progress import progress
+from aieval_meta.support.words import plain_number
+
+_LEADING = ["Suite", "Test Number", "Utterance", columns.VERDICT, "Agent Response"]
+_ALWAYS = ["Test Number", "Utterance", columns.VERDICT, columns.CASE_COUNT]
+_READ_FIRST = [
+    columns.VERDICT,
+    "Score",
+    "Expected",
+    "Actual",
+    columns.REASON,
+    "Reasoning",
+    *columns.CHECK_VIEW[2:],
+    "Platform Result",
+]
+
+
+def check_columns(case: ScoredCase) -> dict[str, Check]:
+    """A case's checks by the title of their column. A scorer's second check in a case gets #2."""
+    by_title: dict[str, Check] = {}
+    for check in case.checks:
+        title, repeat = title_of(check.scorer), 1
+        while title in by_title:
+            repeat += 1
+            title = f"{title_of(check.scorer)} #{repeat}"
+        by_title[title] = check
+    return by_title
+
+
+def column_titles(cases: list[dict[str, Check]]) -> list[str]:
+    """In the catalogue's order."""
+    order = {name: place for place, name in enumerate(BY_NAME)}
+    ranks = {title: order.get(check.scorer, len(order)) for checks in cases for title, check in checks.items()}
+    return sorted(ranks, key=lambda title: (ranks[title], title))
+
+
+def grid_rows(card: Scorecard, extra: Mapping[str, list[str]]) -> list[list[str]]:
+    """The header first. `extra` has the user's own columns, each with a cell for every case."""
+    own = {
+        f"{name} (column)" if parse_grid_header(name) or parse_download_header(name) else name: iter(cells)
+        for name, cells in extra.items()
+    }
+    rows: list[dict[str, str]] = []
+    checks = []
+    for ordinal, scored in enumerate(card.runs, 1):
+        run = scored.run
+        fields = own_fields(run, api_form.RUN_TEXTS) | {
+            "missingWork": run.missing_work or None,
+            "otherFields": run.other_fields,
+        }
+        shared = {header: _cell(fields.get(key)) for header, key in columns.RUN_COLUMNS.items()}
+        shared[columns.CASE_COUNT] = str(len(scored.cases))
+        shared[columns.RUN_ORDINAL] = f"{ordinal} of {len(card.runs)}" if len(card.runs) > 1 else ""
+        rows += (
+            [] if scored.cases else [shared | {columns.VERDICT: "error", columns.REASON: " ".join(scored.unfinished)}]
+        )
+        for case in progress(scored.cases, "Writing"):
+            checks.append(check_columns(case))
+            rows.append(shared | _case_cells(case, checks[-1]) | {name: next(cells) for name, cells in own.items()})
+    titles = column_titles(checks)
+    order = [*_LEADING, *own, *(f"{title}: {field}" for title in titles for field in _READ_FIRST), columns.REASON]
+    order += [*columns.HEADERS, *(f"{title}: {field}" for title in titles for field in columns.CHECK_COLUMNS)]
+    used = {header for cells in rows for header, cell in cells.items() if cell} | {*_ALWAYS, *own}
+    header = [name for name in dict.fromkeys(order) if name in used]
+    return [header, *([cells.get(name, "") for name in header] for cells in rows)]
+
+
+def _case_cells(case: ScoredCase, checks: dict[str, Check]) -> dict[str, str]:
+    result, inputs, generated = case.result, case.result.inputs, case.result.generated_data
+    given = {"contextVariables": inputs.context_variables, "conversationHistory": inputs.conversation_history}
+    parts: dict[str, Fields] = {
+        "": own_fields(result, api_form.CASE_TEXTS) | {"testNumber": case.number, "otherFields": result.other_fields},
+        "inputs": {"utterance": inputs.utterance, "otherFields": inputs.other_fields}
+        | {key: None if value is None else json.dumps(value, ensure_ascii=False) for key, value in given.items()},
+        "generatedData": own_fields(generated, api_form.GENERATED_TEXTS) | {"otherFields": generated.other_fields},
+    }
+    cells = {header: _cell(parts[part].get(key)) for header, (part, key) in columns.CASE_COLUMNS.items()}
+    cells |= {columns.VERDICT: case.verdict, columns.REASON: case.reason, columns.CHECK_COUNT: str(len(checks))}
+    for title, check in checks.items():
+        row, judgement = check.row, check.row.judgement
+        fields = own_fields(row, api_form.ROW_TEXTS) | {"score": row.score, "otherFields": row.other_fields}
+        view: list[Any] = [check.verdict, check.reason]
+        if judgement:
+            fields["judgement"] = own_fields(judgement, api_form.JUDGEMENT_FIELDS)
+            view += judgement[:3]
+        values = {header: fields.get(key) for header, key in columns.CHECK_COLUMNS.items()} | dict(
+            zip(columns.CHECK_VIEW, view, strict=False)
+        )
+        cells |= {f"{title}: {header}": _cell(value) for header, value in values.items() if value is not None}
+    return cells
+
+
+def _cell(value: Any) -> str:
+    return "" if value is None else plain_number(value) if isinstance(value, float) else api_form.as_text(value)
+
+
+def spill_long_cells(rows: list[list[str]]) -> list[list[str]]:
+    """An action's recorded output can outgrow a workbook's cell. The rest goes in further columns."""
+    size = MAX_CELL_UNITS // 2  # a character takes up to two units
+    header, *body = rows
+    spilled = [list(cells) for cells in rows]
+    for column, name in enumerate(header):
+        starts = range(size, max((len(cells[column]) for cells in body), default=0), size)
+        if starts:
+            spilled[0] += [name + columns.CONTINUED.format(piece) for piece in range(2, len(starts) + 2)]
+            for cells in spilled[1:]:
+                cells += [cells[column][start : start + size] for start in starts]
+                cells[column] = cells[column][:size]
+    return spilled

@@ -1,0 +1,144 @@
+"""Reads result records: a whole run, single records, or a folder of them with its manifest."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from aieval_meta.formats.forms import RECORD_ROOT, RECORD_ROOTS, RUN_ROOT
+from aieval_meta.formats.results.api_form import (
+    OtherFileError,
+    ShapeError,
+    json_or_text,
+    merge_other_fields,
+    run_from_json,
+)
+from aieval_meta.formats.xml.parsing import (
+    NAMESPACE,
+    Element,
+    XmlFile,
+    local_name,
+    move_into_namespace,
+    qualified,
+    read_prolog,
+)
+from aieval_meta.formats.xml.structure import check_structure
+from aieval_meta.model.definition import FILE_SUFFIXES
+from aieval_meta.model.findings import Fault
+from aieval_meta.model.results import Fields, Run
+from aieval_meta.support.text import restore
+from aieval_meta.support.words import count, listed
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.xml"
+_REPEATING = {"AiEvalTestCaseResult", RECORD_ROOT, "recordFile", "missingWork"}
+_HOLDING_JSON = ("contextVariables", "conversationHistory")
+_CONTEXT = ("testNumber", "utterance", "runKey", "runFinished")
+
+
+def check_records(file: XmlFile) -> list[Fault]:
+    if file.root is None:
+        return file.faults
+    faults = []
+    if file.root.tag not in (*RECORD_ROOTS, *map(qualified, RECORD_ROOTS)):
+        hint = f'Write xmlns="{NAMESPACE}", or no namespace.'
+        faults.append(Fault("wrong-namespace", file.positions.place(file.root), "The namespace is not known.", hint))
+    if not file.root.tag.startswith(qualified("")):
+        move_into_namespace(file.root)
+    version = file.root.find(qualified("formatVersion"))
+    if version is not None and (text := (version.text or "").strip()).isdecimal() and float(text) > FORMAT_VERSION:
+        message = f"These records have format version {text}, and this release reads up to {FORMAT_VERSION}."
+        return [Fault("invalid-value", file.positions.place(version), message, "Upgrade aieval-meta.")]
+    return faults + check_structure(file, RECORD_ROOT)
+
+
+def parse_records(data: bytes) -> tuple[str, Fields]:
+    """The root's name and its content."""
+    root = read_prolog(data).root or ""
+    if root.lower() == "html" or (root not in RECORD_ROOTS and b"<html" in data[:4096].lower()):
+        raise ShapeError(
+            "it is an HTML page, not results. Most often that is a login page: log in, and fetch them again."
+        )
+    if root in ("testsuites", "testsuite"):
+        fault = OtherFileError if b"<testcase" in data else ShapeError  # sf's has none, and stands for a run
+        raise fault("it is JUnit, which has no scores. Get them with `sf agent test results --job-id ID --json`.")
+    if root in FILE_SUFFIXES:
+        raise OtherFileError("it is a test definition, not results. It can go after --definition.")
+    file = XmlFile(data)
+    if file.root is not None and root not in RECORD_ROOTS:
+        fault = ShapeError if any(word in root.lower() for word in ("error", "aieval", "envelope")) else OtherFileError
+        raise fault(f"its root element is <{root}>, not <{RUN_ROOT}> or <{RECORD_ROOT}>.")
+    if faults := check_records(file):
+        first = faults[0]
+        more = f" `aieval-meta validate` lists {len(faults) - 1} more." if len(faults) > 1 else ""
+        raise ShapeError(f"line {first.place.line}: {first.message} {first.hint}{more}")
+    assert file.root is not None
+    return root, _content(file.root)
+
+
+def _content(element: Element) -> Fields:
+    fields: Fields = {}
+    for child in element:
+        tag = local_name(child)
+        value: Any = _content(child) if len(child) or tag == "AiEvalTestCaseResult" else restore(child.text or "")
+        if tag in _REPEATING:
+            fields.setdefault(tag, []).append(value)
+        elif value and not (tag in ("inputs", "testResults") and isinstance(value, str)) and tag != "assessment":
+            fields["score" if tag == "scoreText" else tag] = json_or_text(value) if tag in _HOLDING_JSON else value
+    return merge_other_fields(fields)
+
+
+def read_run(document: Fields, beside: dict[str, Fields]) -> Run:
+    """Takes the records that a manifest names out of `beside`, which holds the folder's records by file name."""
+    key = document.pop("runKey", None)
+    document.pop("formatVersion")
+    lost = []
+    document["testCases"] = document.pop("AiEvalTestCaseResult", [])
+    for case in document["testCases"]:
+        held = case.get("testResults") or {}
+        case["testResults"] = held.get(RECORD_ROOT, [])
+        if not isinstance(case.get("generatedData"), dict):
+            case["generatedData"] = {}
+        for name in held.get("recordFile", []):
+            if name not in beside or beside[name].get("runKey") != key:
+                lost.append(name)
+                continue
+            record = {field: value for field, value in beside.pop(name).items() if field not in _CONTEXT}
+            if record.get("generatedData") == case["generatedData"].get("generatedResponse"):
+                record.pop("generatedData", None)
+            case["testResults"].append(record)
+    run = run_from_json(document)
+    if lost:
+        run.missing_work.append(f"Its folder lacks {count(len(lost), 'record')}: {listed(lost, 4)}.")
+    return run
+
+
+def read_loose_records(records: list[Fields], whole_folder: bool) -> Iterator[Run]:
+    """Records without a manifest. Those written for one run stay apart from those of another."""
+    by_run: dict[str | None, list[Fields]] = {}
+    for record in records:
+        by_run.setdefault(record.pop("runKey", None), []).append(record)
+    for key, rows in by_run.items():
+        finished = [row.pop("runFinished", "true").strip() in ("true", "1") for row in rows]
+        run = run_from_json({"testCases": _grouped_by_case(rows)})
+        if key and whole_folder:
+            run.missing_work.append(f"The {MANIFEST} of these records is missing, so some of them may be too.")
+        elif not all(finished):
+            run.missing_work.append("These records are of a run or a case that did not finish.")
+        yield run
+
+
+def _grouped_by_case(rows: list[Fields]) -> list[Fields]:
+    keys = [(int(row.pop("testNumber")) if "testNumber" in row else None, row.pop("utterance", None)) for row in rows]
+    utterance_of = {number: utterance for number, utterance in reversed(keys) if utterance and number is not None}
+    free = max((number or 0 for number, _ in keys), default=0)
+    cases: dict[tuple[int | None, str | None], Fields] = {}
+    for (number, utterance), row in zip(keys, rows, strict=True):
+        key = number, utterance or (None if number is None else utterance_of.get(number))
+        if key not in cases:
+            free += number is None
+            cases[key] = {
+                "testNumber": free if number is None else number,
+                "inputs": {"utterance": key[1]},
+                "testResults": [],
+            }
+        cases[key]["testResults"].append(row)
+    return sorted(cases.values(), key=lambda case: case["testNumber"])

@@ -1,0 +1,52 @@
+"""Testing Center's JSON, as the API sends it or as sf saves it."""
+
+import json
+from typing import Any
+
+from aieval_meta.formats.results.api_form import Escaped, map_texts, run_from_json, run_to_json
+from aieval_meta.model.results import Fields, Run
+from aieval_meta.support.text import utf8
+
+_FILLED_BY_SF = {"actualValue", "expectedValue", "metricExplainability"}
+_DECODED_BY_SF = {"utterance", "invokedActions", *_FILLED_BY_SF}
+
+
+def read_testing_center(raw: Fields) -> Run:
+    run = run_from_json(raw, _escaped_fields(raw))
+    if run.status is None:
+        run.missing_work.append("It has no status.")
+    return run
+
+
+def _escaped_fields(raw: Fields) -> Escaped:
+    """sf decodes some fields. It also cuts the inputs down and fills in blanks, which gives its files away."""
+
+    def shows_sf(case: Any) -> bool:
+        inputs, rows = case.get("inputs"), case.get("testResults")
+        cut_down = isinstance(inputs, dict) and inputs.keys() <= {"utterance"}
+        filled = (
+            isinstance(row, dict) and row.keys() >= _FILLED_BY_SF for row in (rows if isinstance(rows, list) else ())
+        )
+        return cut_down and all(filled)
+
+    cases = raw.get("testCases")
+    saved_by_sf = isinstance(cases, list) and all(isinstance(case, dict) and shows_sf(case) for case in cases)
+    return lambda key: not (saved_by_sf and key in _DECODED_BY_SF)
+
+
+def write_testing_center(run: Run) -> bytes:
+    """Escapes the fields that a reader of this shape decodes."""
+    raw: Fields = {"status": "COMPLETED"} | run_to_json(run)
+    escaped = _escaped_fields(raw)
+
+    def escape(fields: Fields, *nested: str) -> None:
+        for key in fields.keys() - set(nested):
+            if escaped(key):
+                fields[key] = map_texts(fields[key], lambda text: text.replace("&", "&amp;"))
+
+    escape(raw, "testCases", "missingWork")
+    for case in raw["testCases"]:
+        escape(case, "inputs", "generatedData", "testResults")
+        for part in (case["inputs"], case["generatedData"], *case["testResults"]):
+            escape(part, "score", "judgement")
+    return utf8(json.dumps(raw, ensure_ascii=False, indent=2) + "\n")

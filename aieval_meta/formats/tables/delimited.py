@@ -1,0 +1,77 @@
+"""CSV and its relatives, as spreadsheets save them and people type them."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable
+from itertools import islice
+
+from aieval_meta.formats.tables.sheet import HEADER_SEARCH_ROWS, IsHeader, Sheet, TableError, find_header
+from aieval_meta.model.findings import Place
+from aieval_meta.support.limits import MAX_FILE_BYTES
+from aieval_meta.support.text import protect, restore
+
+_SEPARATORS = ",;\t|"
+# An apostrophe keeps such a cell from being run as a formula. Text that already starts so gets one more.
+_FORMULA_START = re.compile(r"'*+(?:[\t\r]|\s*+[=+\-@])")
+
+
+def read_delimited(text: str, is_header: IsHeader) -> Sheet:
+    csv.field_size_limit(MAX_FILE_BYTES)
+    # Editors and git change line ends inside cells too, so a carriage return that is meant is written as _x000D_.
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    declared = re.match(r'(?i)"?sep=([^\w"\n])"?[,;\t]*\n', text)
+    stream = io.StringIO(text[declared.end() :] if declared else text)
+
+    def header_under(separator: str) -> tuple[int, list[str]]:
+        stream.seek(0)
+        rows = list(islice(csv.reader(stream, delimiter=separator), HEADER_SEARCH_ROWS))
+        row, known = find_header(rows, is_header)
+        return known, rows[row] if rows else []
+
+    separator = max(declared[1] if declared else _SEPARATORS, key=lambda each: header_under(each)[0])
+    header = header_under(separator)[1]
+    spaced = len(header) > 1 and all(name.startswith(" ") for name in header[1:])
+    stream.seek(0)
+    reader = csv.reader(stream, delimiter=separator, skipinitialspace=spaced, strict=True)
+    sheet = Sheet([])
+    line = first_line = 2 if declared else 1
+    try:
+        for cells in reader:
+            sheet.rows.append([_unguarded(restore(cell)) for cell in cells])
+            sheet.lines.append(line)
+            line = reader.line_num + first_line
+    except csv.Error:
+        place = Place(line, 1, text.split("\n", line)[line - 1][:2000])
+        hint = 'Close the quote. Inside a quoted cell, write a quote twice: "say ""yes""".'
+        raise TableError("A quoted cell in this row does not end where its quote closes.", hint, place) from None
+    return sheet
+
+
+def _unguarded(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _FORMULA_START.match(cell) else cell
+
+
+def needs_guard(cell: str) -> bool:
+    return _FORMULA_START.match(cell) is not None
+
+
+def write_csv(rows: Iterable[list[str]]) -> bytes:
+    """For spreadsheets: the byte order mark tells Excel that this is UTF-8."""
+    safe = ([protect(cell).replace("\r", "_x000D_") for cell in map(_guarded, cells)] for cells in rows)
+    return _joined(safe).encode("utf-8-sig")
+
+
+def write_upload_csv(rows: Iterable[list[str]], guard: bool) -> bytes:
+    """For the platform, which takes every character as it stands."""
+    return _joined([_guarded(cell) if guard else cell for cell in cells] for cells in rows).encode("utf-8")
+
+
+def _guarded(cell: str) -> str:
+    return f"'{cell}" if _FORMULA_START.match(cell) else cell
+
+
+def _joined(rows: Iterable[list[str]]) -> str:
+    stream = io.StringIO()
+    csv.writer(stream).writerows(rows)
+    return stream.getvalue()

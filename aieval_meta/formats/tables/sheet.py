@@ -1,0 +1,95 @@
+"""A table as read: text in rows, whichever form it was saved in."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from aieval_meta.model.findings import Fault, Place
+from aieval_meta.support.words import quoted
+
+HEADER_SEARCH_ROWS = 50
+IsHeader = Callable[[str], bool]
+
+
+class TableError(Exception):
+    """The bytes do not make a table. Readers turn this into a finding or an error."""
+
+    def __init__(self, message: str, hint: str, place: Place | None = None) -> None:
+        self.fault = Fault("table-syntax", place or Place(), message, hint)
+
+
+class Change(NamedTuple):
+    """What a spreadsheet made of a cell that should be text."""
+
+    message: str
+    lost: bool = False  # what was typed cannot be told any more
+    is_number: bool = False
+
+
+@dataclass(slots=True)
+class Sheet:
+    rows: list[list[str]]
+    title: str | None = None
+    lines: list[int] = field(default_factory=list)  # in a text file, the line on which each row starts
+    changes: dict[tuple[int, int], Change] = field(default_factory=dict)
+    hidden: bool = False
+    encoding_doubt: str | None = None
+
+    def place(self, row: int, column: int) -> Place:
+        cells = self.rows[row] if row < len(self.rows) else []
+        line = self.lines[row] if row < len(self.lines) else row + 1
+        address = f"{self.title}!{cell_address(row, column)}" if self.title else cell_address(row, column)
+        return Place(line, column + 1, cells[column] if column < len(cells) else "", address)
+
+    def body(self, header: int) -> Iterator[tuple[int, list[str]]]:
+        """The rows under the header, padded to its width, without blank rows and repeats of the header."""
+        names = self.rows[header]
+        for row in range(header + 1, len(self.rows)):
+            cells = self.rows[row]
+            if cells != names and any(map(str.strip, cells)):
+                yield row, cells + [""] * (len(names) - len(cells))
+
+    def headless_cells(self, header: int) -> Iterator[Fault]:
+        """A value under no header most often means that a separator split a text."""
+        names = self.rows[header]
+        named = {column for column, name in enumerate(names) if name.strip()}
+        first = min(named, default=0)  # what stands left of the table, such as row numbers, split nothing
+        for row, cells in self.body(header):
+            if len(cells) > len(named):
+                strays = (
+                    column
+                    for column, cell in enumerate(cells)
+                    if column > first and column not in named and cell.strip()
+                )
+                if (column := next(strays, None)) is not None:
+                    hint = "Give the column a header, or put quotes around text that has the separator in it."
+                    message = f"{quoted(cells[column])} stands under no header."
+                    yield Fault("table-syntax", self.place(row, column), message, hint)
+
+
+def find_header(rows: list[list[str]], is_header: IsHeader) -> tuple[int, int]:
+    """The first of the top rows that has most known headers, and how many. Titles above it have none."""
+    counts = [len({cell for cell in cells if is_header(cell)}) for cells in rows[:HEADER_SEARCH_ROWS]] or [0]
+    return counts.index(max(counts)), max(counts)
+
+
+def cell_address(row: int, column: int) -> str:
+    letters = ""
+    while column >= 0:
+        letters = chr(ord("A") + column % 26) + letters
+        column = column // 26 - 1
+    return f"{letters}{row + 1}"
+
+
+def read_sheets(data: bytes, is_workbook: bool, encoding: str | None, is_header: IsHeader, name: str) -> list[Sheet]:
+    if is_workbook:
+        from aieval_meta.formats.tables.workbook_reading import read_workbook
+
+        return read_workbook(data)
+    from aieval_meta.formats.tables.delimited import read_delimited
+    from aieval_meta.support.text import decode
+
+    text, _, doubt = decode(data, name, encoding)
+    sheet = read_delimited(text, is_header)
+    sheet.encoding_doubt = doubt
+    return [sheet]

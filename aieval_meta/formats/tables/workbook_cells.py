@@ -1,0 +1,95 @@
+"""What calamine does not tell of a workbook: its unpacked size, error values, formulas and number formats."""
+
+import io
+import posixpath
+import re
+from typing import NamedTuple
+from zipfile import ZipFile
+
+from lxml import etree
+
+from aieval_meta.formats.tables.sheet import TableError
+from aieval_meta.formats.xml.parsing import Element, read_prolog
+from aieval_meta.support.limits import MAX_SHEET_CELLS, MAX_UNPACKED_WORKBOOK_BYTES, MEBIBYTE
+
+_BUILT_IN_FORMATS = {"1": "0", "2": "0.00", "3": "#,##0", "4": "#,##0.00", "9": "0%", "10": "0.00%", "11": "0.00E+00"}
+
+
+class OddCell(NamedTuple):
+    """A cell that is not plain text."""
+
+    number_format: str
+    formula: str | None
+    error: str | None
+
+
+OddCells = dict[tuple[int, int], OddCell]
+
+
+def scan_workbook(data: bytes) -> dict[str, OddCells]:
+    """By sheet title. It runs before calamine, which would allocate whatever the file claims."""
+    with ZipFile(io.BytesIO(data)) as archive:
+        if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_WORKBOOK_BYTES:
+            limit = MAX_UNPACKED_WORKBOOK_BYTES // MEBIBYTE
+            raise TableError(f"The workbook unpacks to over the limit of {limit} MiB.", "Split it into smaller ones.")
+        for name in archive.namelist():
+            with archive.open(name) as part:
+                if name.endswith((".xml", ".rels")) and read_prolog(part.read(65536)).doctype_line:
+                    raise TableError("The workbook has a DOCTYPE in it.", "Save it again from a spreadsheet program.")
+                while part.read(MEBIBYTE):  # to the checksum, which fails if the declared size was too small
+                    pass
+        links = _parse(archive, "xl/_rels/workbook.xml.rels")
+        targets = {link.get("Id"): posixpath.join("/xl", link.get("Target", "")) for link in links}
+        formats = _number_formats(archive)
+        return {
+            sheet.get("name", ""): _scan_sheet(archive, posixpath.normpath(targets[str(link)]).lstrip("/"), formats)
+            for sheet in _parse(archive, "xl/workbook.xml").iterfind("{*}sheets/{*}sheet")
+            for key, link in sheet.attrib.items()
+            if str(key).endswith("}id")
+        }
+
+
+def _parse(archive: ZipFile, name: str) -> Element:
+    return etree.fromstring(archive.read(name), etree.XMLParser(resolve_entities=False, remove_comments=True))
+
+
+def _number_formats(archive: ZipFile) -> dict[str, str]:
+    """By style index."""
+    if "xl/styles.xml" not in archive.namelist():
+        return {}
+    styles = _parse(archive, "xl/styles.xml")
+    custom = {each.get("numFmtId", ""): each.get("formatCode", "") for each in styles.iterfind("{*}numFmts/{*}numFmt")}
+    codes = _BUILT_IN_FORMATS | custom
+    cell_styles = enumerate(styles.iterfind("{*}cellXfs/{*}xf"))
+    return {str(index): codes.get(style.get("numFmtId", ""), "") for index, style in cell_styles}
+
+
+def _scan_sheet(archive: ZipFile, name: str, formats: dict[str, str]) -> OddCells:
+    odd: OddCells = {}
+    row = last_row = last_column = -1
+    with archive.open(name) as part:
+        for _, element in etree.iterparse(part, tag="{*}row", resolve_entities=False):
+            row = int(element.get("r", row + 2)) - 1
+            column = -1
+            for cell in element:
+                address = cell.get("r")
+                cell_row, column = _position(address) if address else (row, column + 1)
+                if not len(cell):
+                    continue
+                last_row, last_column = max(last_row, cell_row), max(last_column, column)
+                if (kind := cell.get("t")) not in ("s", "inlineStr"):
+                    error = cell.findtext("{*}v") if kind == "e" else None
+                    odd[cell_row, column] = OddCell(formats.get(cell.get("s"), ""), cell.findtext("{*}f"), error)
+            element.clear()
+            if (last_row + 1) * (last_column + 1) > MAX_SHEET_CELLS:
+                hint = "Delete the stray cells far to the right or below."
+                raise TableError(f"A sheet spans over the limit of {MAX_SHEET_CELLS:,} cells.", hint)
+    return odd
+
+
+def _position(address: str) -> tuple[int, int]:
+    letters = re.sub(r"\d", "", address).upper()
+    column = 0
+    for letter in letters:
+        column = column * 26 + ord(letter) - ord("A") + 1
+    return int(address[len(letters) :]) - 1, column - 1

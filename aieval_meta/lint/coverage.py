@@ -1,0 +1,114 @@
+"""Counts the cases that expect each of an agent's topics and actions."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from aieval_meta.formats.definitions.files import read_definition_bytes, read_documents
+from aieval_meta.lint.engine import as_finding
+from aieval_meta.model.actions import action_names
+from aieval_meta.model.agent import Agent
+from aieval_meta.model.definition import Case, Definition
+from aieval_meta.model.scorers import ACTIONS, TOPIC
+from aieval_meta.project.agents import AgentIndex
+from aieval_meta.project.discovery import Projects
+from aieval_meta.support.errors import AievalError
+from aieval_meta.support.files import display
+from aieval_meta.support.progress import progress
+
+
+class Covered(NamedTuple):
+    name: str
+    cases: int
+
+
+class AgentCoverage(NamedTuple):
+    """Untested names come first."""
+
+    name: str
+    topics: list[Covered]
+    actions: list[Covered]
+
+    @property
+    def tested(self) -> int:
+        return sum(each.cases > 0 for each in self.topics + self.actions)
+
+    @property
+    def total(self) -> int:
+        return len(self.topics) + len(self.actions)
+
+    @property
+    def percent(self) -> float:
+        return 100 * self.tested / self.total
+
+
+@dataclass(slots=True)
+class Coverage:
+    agents: list[AgentCoverage] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    complete: bool = True  # False when a file that should count could not be read
+
+
+def measure_coverage(start: Path, files: list[Path], projects: Projects, encoding: str | None) -> Coverage:
+    index = projects.index_for(start)
+    if index is None:
+        raise AievalError(f"{display(start)} is in no SFDX project. Run this inside one, or name it with --project.")
+    coverage = Coverage(warnings=list(index.project.faults))
+    by_agent: dict[str, list[Definition]] = {}
+    if start.is_dir() and start.resolve() == index.project.root.resolve():
+        by_agent = {name: [] for name in index.names()}  # an agent without any test is the widest gap
+    for path in progress(files, "Reading"):
+        for document in read_documents(path, read_definition_bytes(path), encoding):
+            definition = document.definition
+            if definition is None:
+                for finding in (as_finding(fault, path) for fault in document.faults[:1]):
+                    coverage.warnings.append(f"{finding.location} is not counted. {finding.message}")
+                    coverage.complete &= finding.severity != "error"
+            elif agent := index.agent_of(definition):
+                by_agent.setdefault(agent.name, []).append(definition)
+            elif not definition.tests_prompt:
+                name = definition.subject_name or "its agent"
+                coverage.warnings.append(f"{display(path)} is not counted: {name} is not in the project.")
+    for name, definitions in sorted(by_agent.items()):
+        _add_agent(coverage, index, name, definitions)
+    if not coverage.agents:
+        raise AievalError(
+            " ".join(["No agent with topics was found. Retrieve it with its planner.", *coverage.warnings])
+        )
+    return coverage
+
+
+def _add_agent(coverage: Coverage, index: AgentIndex, name: str, definitions: list[Definition]) -> None:
+    """Measures against the newest version that the tests name and the project holds."""
+    versions = {definition.version for definition in definitions}
+    newest_first = sorted(filter(None, versions), key=lambda version: (len(version), version), reverse=True)
+    candidates = (
+        index.agent(name, version) for version in ([None] if None in versions else []) + [*newest_first, None]
+    )
+    agent = next((each for each in candidates if each and each.topics_known and each.topics), None)
+    if agent:
+        coverage.agents.append(_count(agent, [case for definition in definitions for case in definition.cases]))
+        return
+    faults = newest.faults if (newest := index.agent(name)) else []
+    coverage.warnings.append(f"{name} is left out: {'; '.join(faults) or 'its topics are not in the project'}.")
+    coverage.complete &= not faults
+
+
+def _count(agent: Agent, cases: list[Case]) -> AgentCoverage:
+    topics = Counter({topic.name: 0 for topic in agent.topics})
+    actions = Counter({action.name: 0 for action in agent.all_actions() if not action.is_step})
+    for case in cases:
+        expected_topics = (
+            agent.topic((each.value or "").strip()) for each in case.expectations if each.scorer == TOPIC
+        )
+        topics.update({topic.name for topic in expected_topics if topic})
+        names = (
+            name for each in case.expectations if each.scorer == ACTIONS for name in action_names(each.value) or ()
+        )
+        actions.update({action.name for action in map(agent.action, names) if action and not action.is_step})
+
+    def untested_first(counts: Counter[str]) -> list[Covered]:
+        return sorted(map(Covered._make, counts.items()), key=lambda each: (each.cases, each.name.casefold()))
+
+    return AgentCoverage(agent.name, untested_first(topics), untested_first(actions))

@@ -1,0 +1,87 @@
+"""Runs the rules on one file, and turns what they find into findings."""
+
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from aieval_meta.formats.definitions.document import Document
+from aieval_meta.formats.definitions.files import read_documents
+from aieval_meta.formats.definitions.xml import XmlSource
+from aieval_meta.formats.forms import RECORD_ROOTS, form_of
+from aieval_meta.formats.xml.parsing import XmlFile, read_prolog
+from aieval_meta.lint.rule import Suite
+from aieval_meta.lint.rules import RULES
+from aieval_meta.model.definition import Definition, type_by_file_name
+from aieval_meta.model.findings import Fault, Finding
+from aieval_meta.project.discovery import Projects
+from aieval_meta.support.files import display
+from aieval_meta.support.words import suggest
+
+if TYPE_CHECKING:
+    from aieval_meta.project.agents import AgentIndex
+
+
+class Linter(NamedTuple):
+    projects: Projects
+    ignore: frozenset[str] = frozenset()
+    encoding: str | None = None
+    house_rules: Callable[[Document], Iterable[Fault]] | None = None
+
+    def check_file(self, path: Path, data: bytes) -> list[Fault]:
+        if form_of(path, data) == "xml" and read_prolog(data).root in RECORD_ROOTS and not type_by_file_name(path.name):
+            from aieval_meta.formats.results.records_reading import check_records
+
+            file = XmlFile(data)
+            faults = _unsilenced(check_records(file), file)
+        else:
+            faults = [fault for each in read_documents(path, data, self.encoding) for fault in self.check(each, path)]
+        return [fault for fault in faults if fault.rule not in self.ignore]
+
+    def check(self, document: Document, path: Path) -> list[Fault]:
+        """What the reader found, and what the rules find. Only the latter can be ignored here."""
+        faults = list(document.faults)
+        if document.definition:
+            faults += self._run_rules(document, document.definition, path, self.projects.index_for(path))
+            faults += self.house_rules(document) if self.house_rules else ()
+        if isinstance(document.source, XmlSource):
+            faults = _unsilenced(faults, document.source.file)
+        # The cases of a Studio spec share their scorers, and so their faults.
+        return sorted(dict.fromkeys(faults), key=lambda fault: (fault.place[:2], fault.rule))
+
+    def _run_rules(
+        self, document: Document, definition: Definition, path: Path, index: "AgentIndex | None"
+    ) -> Iterator[Fault]:
+        suite = Suite(definition, path, index, isinstance(document.source, XmlSource))
+        for rule in RULES.values():
+            for problem in rule.check(suite) if rule.check and rule.id not in self.ignore else ():
+                fix = tuple(document.source.splices(problem.node, problem.fix)) if problem.fix else ()
+                place = document.source.place(problem.node, problem.field)
+                yield Fault(rule.id, place, problem.message, problem.hint, problem.severity, fix)
+
+
+def _unsilenced(faults: list[Fault], file: XmlFile) -> list[Fault]:
+    from aieval_meta.formats.xml.silences import silences
+
+    silenced: dict[str, list[range]] = {}
+    for silence in silences(file):
+        for name in silence.rules:
+            silenced.setdefault(name, []).append(silence.offsets)
+            if name not in RULES:
+                hint = suggest(name, RULES, "`aieval-meta explain` lists the rules.")
+                faults.append(Fault("unknown-silence", silence.place, f"There is no rule {name}.", hint))
+        if not silence.rules:
+            hint = "Write <!-- aieval-meta: ignore RULE -->."
+            faults.append(Fault("unknown-silence", silence.place, "This comment names no rule.", hint))
+    return [
+        fault
+        for fault in faults
+        if not any(file.positions.offset(fault.place) in offsets for offsets in silenced.get(fault.rule, ()))
+    ]
+
+
+def as_finding(fault: Fault, path: Path) -> Finding:
+    line, column, source_line, cell = fault.place
+    severity = fault.severity or RULES[fault.rule].severity
+    return Finding(
+        display(path), line, column, fault.rule, severity, fault.message, fault.hint, source_line, cell, bool(fault.fix)
+    )

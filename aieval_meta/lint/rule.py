@@ -1,0 +1,100 @@
+"""What a rule is, what it sees, and what it reports."""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from aieval_meta.formats.definitions.document import Edit
+from aieval_meta.model.definition import TESTING, Case, Definition, Expectation, Node
+from aieval_meta.model.findings import Severity
+
+if TYPE_CHECKING:
+    from aieval_meta.model.agent import Agent
+    from aieval_meta.project.agents import AgentIndex
+
+
+class Suite:
+    """A definition in its surroundings, with the lists that many rules go through."""
+
+    def __init__(self, definition: Definition, path: Path, index: "AgentIndex | None", is_xml: bool) -> None:
+        self.definition = definition
+        self.path = path
+        self.index = index
+        self.is_xml = is_xml
+        self.is_testing = definition.type == TESTING
+        # For an error whose evidence covers only AiEvaluationDefinition.
+        self.unless_testing: Severity = "warning" if self.is_testing else "error"
+        self.inputs = [inputs for case in definition.cases for inputs in case.inputs]
+        self.by_scorer: dict[str, list[Expectation]] = {}
+        self.cases_with_scorers: list[tuple[Case, list[str]]] = []
+        for case in definition.cases:
+            scorers = [expectation.scorer for expectation in case.expectations]
+            self.cases_with_scorers.append((case, scorers))
+            for scorer, expectation in zip(scorers, case.expectations, strict=True):
+                self.by_scorer.setdefault(scorer, []).append(expectation)
+
+    def expectations(self, *scorers: str) -> list[Expectation]:
+        return [expectation for scorer in scorers for expectation in self.by_scorer.get(scorer, ())]
+
+    @cached_property
+    def agent(self) -> "Agent | None":
+        return self.index.agent_of(self.definition) if self.index else None
+
+
+class Problem(NamedTuple):
+    node: Node
+    field: str  # "" for the node itself
+    message: str
+    hint: str
+    fix: Edit | None = None
+    severity: Severity | None = None  # where the evidence for this type or version differs from the rule's
+
+
+Problems = Iterator[Problem]
+
+
+class Example(NamedTuple):
+    setting: str  # such as "in a YAML spec"; "" for part of an AiEvaluationDefinition
+    bad: str
+    good: str
+
+
+class Rule(NamedTuple):
+    """The manual has a summary, a reason with its evidence, then `Bad[, SETTING]:` and `Good:` with an example each."""
+
+    id: str
+    severity: Severity
+    manual: str
+    check: Callable[[Suite], Problems] | None = None  # None when a reader or the engine reports the fault
+    fixable: bool = False
+
+    @property
+    def summary(self) -> str:
+        return self.manual.partition("\n")[0]
+
+    @property
+    def reason(self) -> str:
+        return " ".join(self.manual.partition("\n")[2].partition("  Bad")[0].split())
+
+    @property
+    def example(self) -> Example:
+        from textwrap import dedent
+
+        heading, _, examples = self.manual.partition("  Bad")[2].partition(":\n")
+        bad, _, good = examples.partition("Good:\n")
+        return Example(heading.removeprefix(", "), dedent(bad).strip(), dedent(good).strip())
+
+
+def rule(severity: Severity, fixable: bool = False) -> Callable[[Callable[[Suite], Problems]], Rule]:
+    """The function's name is the rule's id, and its docstring the manual."""
+    return lambda check: Rule(check.__name__.replace("_", "-"), severity, check.__doc__ or "", check, fixable)
+
+
+def is_blank(text: str | None) -> bool:
+    """False for a missing value, which the reader has reported if it is required."""
+    return text is not None and not text.strip()
+
+
+def trimmed(text: str | None) -> str:
+    return text.strip() if text else ""

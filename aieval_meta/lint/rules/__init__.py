@@ -1,0 +1,17 @@
+"""Every rule, a module for each part of a suite."""
+
+from aieval_meta.lint.rule import Rule
+from aieval_meta.lint.rules import cases, comparisons, expectations, files, names, suite
+
+GROUPS = {
+    title: [each for each in vars(module).values() if isinstance(each, Rule)]
+    for title, module in {
+        "Files": files,
+        "The suite": suite,
+        "Cases and inputs": cases,
+        "Expectations and scorers": expectations,
+        "Comparisons": comparisons,
+        "Names in the project": names,
+    }.items()
+}
+RULES = {each.id: each for group in GROUPS.values() for each in group}

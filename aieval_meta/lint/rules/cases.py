@@ -1,0 +1,272 @@
+"""Rules on cases and their inputs."""
+
+from aieval_meta.formats.definitions.document import Edit
+from aieval_meta.lint.rule import Problem, Problems, Suite, is_blank, rule, trimmed
+from aieval_meta.model.actions import action_names
+from aieval_meta.model.definition import Inputs, Node, Turn
+from aieval_meta.model.scorers import ACTIONS, RESPONSE, TOPIC
+from aieval_meta.support.words import quoted
+
+_ROLES = ("user", "agent")
+_PLACEHOLDERS = {"example user message", "example agent message", "Example_agent_topic"}
+_FIRST_API_WITHOUT_PLURAL = 65
+
+
+@rule("error")
+def duplicate_number(suite: Suite) -> Problems:
+    """Two cases have the same number.
+
+    The number identifies a case within its suite [doc].
+
+    Bad, as a table:
+        Utterance,Expected Topic,Test Number
+        Is the canoe free?,Bookings,1
+        Is the tent free?,Bookings,1
+    Good:
+        Utterance,Expected Topic,Test Number
+        Is the canoe free?,Bookings,1
+        Is the tent free?,Bookings,2
+    """
+    cases = suite.definition.cases
+    free = max((case.number or 0 for case in cases), default=0)
+    seen = set()
+    for case in cases:
+        if case.number is not None and case.number in seen:
+            free += 1
+            yield Problem(case, "number", f"Number {case.number} is taken by an earlier case.", f"Use {free}.")
+        seen.add(case.number)
+
+
+@rule("error")
+def blank_utterance(suite: Suite) -> Problems:
+    """A case gives the agent nothing to answer.
+
+    An agent's case needs an utterance [doc], and a prompt template's case needs a promptInput [code].
+
+    Bad:
+        <utterance> </utterance>
+    Good:
+        <utterance>Is the canoe free?</utterance>
+    """
+    for inputs in suite.inputs:
+        if suite.definition.tests_prompt:
+            if not inputs.prompt_inputs:
+                yield Problem(inputs, "", "The case has no promptInput.", "Add one for each input of the template.")
+        # Only in an AiTestingDefinition does the reader let a missing utterance through.
+        elif is_blank(inputs.utterance) or (suite.is_testing and inputs.utterance is None):
+            yield Problem(inputs, "utterance", "The utterance is blank.", "Write what the user says to the agent.")
+
+
+@rule("error")
+def nameless_variable(suite: Suite) -> Problems:
+    """A context variable or prompt input has no name.
+
+    The name is required [doc]. The value is not: tests made in the UI leave it out [seen].
+
+    Bad:
+        <contextVariable><variableName></variableName><variableValue>fr</variableValue></contextVariable>
+    Good:
+        <contextVariable><variableName>EndUserLanguage</variableName><variableValue>fr</variableValue></contextVariable>
+    """
+    for inputs in suite.inputs:
+        for variable in inputs.variables + inputs.prompt_inputs:
+            if is_blank(variable.name):
+                yield Problem(variable, "name", "This variable's name is blank.", "Name it, or remove it.")
+
+
+@rule("warning", fixable=True)
+def plural_variables(suite: Suite) -> Problems:
+    """A variable is spelt contextVariables, as in API 64.
+
+    From API 65 the element is contextVariable [code]. Where the project's sourceApiVersion is 65 or later, this is an
+    error, and it is fixed. Elsewhere the plural may be the spelling that deploys, so it is left alone.
+
+    Bad:
+        <contextVariables><variableName>EndUserLanguage</variableName></contextVariables>
+    Good:
+        <contextVariable><variableName>EndUserLanguage</variableName></contextVariable>
+    """
+    version = suite.index.project.api_version if suite.index else None
+    for variable in (variable for inputs in suite.inputs for variable in inputs.variables if variable.plural_tag):
+        message = "<contextVariables> is the spelling of API 64."
+        if version and version >= _FIRST_API_WITHOUT_PLURAL:
+            hint = f"Write <contextVariable>: the project is on API {version:g}."
+            yield Problem(variable, "", message, hint, Edit("rename", value="contextVariable"), "error")
+        else:
+            yield Problem(variable, "", message, "Write <contextVariable> when you deploy with API 65 or later.")
+
+
+@rule("error")
+def history_role(suite: Suite) -> Problems:
+    """A turn's role is neither user nor agent.
+
+    The whole suite is rejected [reported].
+
+    Bad:
+        <conversationHistory><role>user</role><message>Hi</message></conversationHistory>
+        <conversationHistory><role>assistant</role><message>Hello</message></conversationHistory>
+    Good:
+        <conversationHistory><role>user</role><message>Hi</message></conversationHistory>
+        <conversationHistory><role>agent</role><message>Hello</message></conversationHistory>
+    """
+    for inputs in suite.inputs:
+        for turn in inputs.history:
+            if turn.role is not None and turn.role.strip() not in _ROLES:
+                yield Problem(turn, "role", f"The role is {quoted(turn.role)}.", "Write user or agent, in lower case.")
+
+
+@rule("error")
+def history_order(suite: Suite) -> Problems:
+    """The history does not alternate from a user's turn to an agent's.
+
+    The whole suite is rejected [reported]. The utterance is the user's next turn, so the history ends with the agent.
+    For AiTestingDefinition nothing is known, so it is a warning.
+
+    Bad:
+        <conversationHistory><role>user</role><message>Hi</message></conversationHistory>
+    Good:
+        <conversationHistory><role>user</role><message>Hi</message></conversationHistory>
+        <conversationHistory><role>agent</role><message>Hello</message></conversationHistory>
+    """
+    for turns in (inputs.history for inputs in suite.inputs if inputs.history):
+        if any(trimmed(turn.role) not in _ROLES for turn in turns):
+            continue
+        # Whether the platform goes by position or by index is not known, so either order will do.
+        problem = _out_of_turn(turns)
+        if problem and _out_of_turn(sorted(turns, key=lambda turn: turn.index or 0)):
+            yield problem._replace(severity=suite.unless_testing)
+
+
+def _out_of_turn(turns: list[Turn]) -> Problem | None:
+    for position, turn in enumerate(turns):
+        if trimmed(turn.role) != (due := _ROLES[position % 2]):
+            hint = "Start with the user, and let the two take turns."
+            return Problem(turn, "role", f"Turn {position + 1} of the history must be the {due}'s.", hint)
+    hint = "Add the agent's reply, or make this turn the utterance."
+    return Problem(turns[-1], "role", "The history ends with the user.", hint) if len(turns) % 2 else None
+
+
+@rule("note")
+def history_index(suite: Suite) -> Problems:
+    """The turns' indexes do not count up one by one.
+
+    The index gives a turn's place [doc], so a reader cannot tell which order is meant. It may start at 0 or 1.
+
+    Bad:
+        <conversationHistory><index>0</index><role>user</role><message>Hi</message></conversationHistory>
+        <conversationHistory><index>5</index><role>agent</role><message>Hello</message></conversationHistory>
+    Good:
+        <conversationHistory><index>0</index><role>user</role><message>Hi</message></conversationHistory>
+        <conversationHistory><index>1</index><role>agent</role><message>Hello</message></conversationHistory>
+    """
+    for turns in (inputs.history for inputs in suite.inputs if inputs.history):
+        for due, turn in enumerate(turns, 1 if turns[0].index == 1 else 0):
+            if turn.index not in (None, due):
+                yield Problem(turn, "index", f"This turn's index is {turn.index}.", f"By its place it is {due}.")
+                break
+
+
+@rule("note")
+def turn_without_topic(suite: Suite) -> Problems:
+    """An agent's turn names no topic.
+
+    The guide requires one [doc], though many files leave it out [seen].
+
+    Bad:
+        <conversationHistory><role>user</role><message>Hi</message></conversationHistory>
+        <conversationHistory><role>agent</role><message>Hello</message></conversationHistory>
+    Good:
+        <conversationHistory><role>user</role><message>Hi</message></conversationHistory>
+        <conversationHistory><role>agent</role><message>Hello</message><topic>Bookings</topic></conversationHistory>
+    """
+    for inputs in suite.inputs:
+        for turn in inputs.history:
+            if trimmed(turn.role) == "agent" and not trimmed(turn.topic):
+                yield Problem(turn, "", "This turn of the agent has no topic.", "Name the topic that gave the reply.")
+
+
+@rule("warning")
+def repeated_inputs(suite: Suite) -> Problems:
+    """A case has more than one inputs element.
+
+    The WSDL allows it [code], but no public suite does it [seen], and what the platform makes of it is not known.
+
+    Bad:
+        <inputs><utterance>Is the canoe free?</utterance></inputs>
+        <inputs><utterance>Is the tent free?</utterance></inputs>
+    Good:
+        <inputs><utterance>Is the canoe free?</utterance></inputs>
+    """
+    for case in suite.definition.cases:
+        if len(case.inputs) > 1:
+            yield Problem(case.inputs[1], "", "This case already has inputs.", "Give each utterance its own case.")
+
+
+@rule("warning")
+def placeholder(suite: Suite) -> Problems:
+    """A placeholder from sf's wizard is still in the test.
+
+    The wizard writes an example history for you to replace [code].
+
+    Bad:
+        <utterance>example user message</utterance>
+    Good:
+        <utterance>Is the canoe free?</utterance>
+    """
+    texts: list[tuple[Node, str, str | None]] = [(each, "value", each.value) for each in suite.expectations(TOPIC)]
+    for inputs in suite.inputs:
+        texts.append((inputs, "utterance", inputs.utterance))
+        for turn in inputs.history:
+            texts += [(turn, "message", turn.message), (turn, "topic", turn.topic)]
+    for node, field, text in texts:
+        if text and text.strip() in _PLACEHOLDERS:
+            yield Problem(node, field, f"{quoted(text)} is a placeholder.", "Replace it, or remove it.")
+
+
+@rule("warning")
+def duplicate_case(suite: Suite) -> Problems:
+    """Two cases have the same utterance, variables and history.
+
+    Each run of a case costs credits [doc], and one case can hold all the expectations.
+
+    Bad, as a table:
+        Utterance,Expected Topic,Expected Response
+        Is the canoe free?,Bookings,
+        Is the canoe free?,,Gives the free days
+    Good:
+        Utterance,Expected Topic,Expected Response
+        Is the canoe free?,Bookings,Gives the free days
+    """
+    first_with: dict[tuple[object, ...], int] = {}
+    for number, case in suite.definition.numbered_cases():
+        if not case.inputs or not (trimmed(case.inputs[0].utterance) or case.inputs[0].prompt_inputs):
+            continue
+        key = tuple(map(_identity, case.inputs))
+        if key in first_with:
+            message = f"Case {first_with[key]} has the same inputs."
+            yield Problem(case.inputs[0], "utterance", message, "Merge their expectations into one case.")
+        first_with.setdefault(key, number)
+
+
+def _identity(inputs: Inputs) -> object:
+    if not (inputs.variables or inputs.history or inputs.prompt_inputs):
+        return trimmed(inputs.utterance)
+    variables = frozenset((trimmed(each.name), each.value or "") for each in inputs.variables + inputs.prompt_inputs)
+    return trimmed(inputs.utterance), variables, tuple((turn.message, turn.topic) for turn in inputs.history)
+
+
+@rule("warning")
+def checks_nothing(suite: Suite) -> Problems:
+    """A case has no expectation, or only an empty action list.
+
+    It passes whatever the agent does [seen].
+
+    Bad:
+        <expectation><name>action_sequence_match</name><expectedValue>[]</expectedValue></expectation>
+    Good:
+        <expectation><name>action_sequence_match</name><expectedValue>['Find_Gear']</expectedValue></expectation>
+    """
+    for case, scorers in suite.cases_with_scorers:
+        if set(scorers) <= {ACTIONS} and all(action_names(each.value) == () for each in case.expectations):
+            hint = f"Expect a topic ({TOPIC}), an action or a response ({RESPONSE})."
+            yield Problem(case, "", "This case passes whatever the agent does.", hint)

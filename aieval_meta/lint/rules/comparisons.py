@@ -1,0 +1,256 @@
+"""Rules on string and numeric comparisons."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from aieval_meta.formats.definitions.document import Edit
+from aieval_meta.lint.rule import Problem, Problems, Suite, rule, trimmed
+from aieval_meta.model.comparisons import (
+    NUMERIC_COMPARISON,
+    OPERATORS,
+    PARAMETERS,
+    STRING_COMPARISON,
+    as_number,
+    compile_path,
+    looks_like_path,
+)
+from aieval_meta.model.definition import Expectation, Parameter
+from aieval_meta.model.scorers import BY_NAME
+from aieval_meta.support.words import listed, nearest, quoted
+
+_MAX_PARAMETER = 100
+# Nearly every real path has this form, which spares loading the JSONPath library.
+_USUAL_PATH = r"\$(?:\.[A-Za-z_]\w*|\[(?:\*|0|[1-9]\d{0,5}|\?\(@(?:\.[A-Za-z_]\w*)+ ?== ?'[^'\\]*'\))\])+"
+_QUOTED_OR_PATTERN = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|=~\s*/(?:[^/\\]|\\.)*+/"""
+
+
+def _comparisons(suite: Suite) -> list[Expectation]:
+    return [] if suite.is_testing else suite.expectations(*OPERATORS)
+
+
+def _parameters(suite: Suite) -> Iterator[tuple[Parameter, str]]:
+    for comparison in _comparisons(suite):
+        yield from ((each, each.value.strip()) for each in comparison.parameters if each.value is not None)
+
+
+@rule("error")
+def missing_parameter(suite: Suite) -> Problems:
+    """A comparison lacks its operator, actual or expected parameter.
+
+    It needs all three [doc].
+
+    Bad:
+        <expectation><name>string_comparison</name></expectation>
+    Good:
+        <expectation><name>string_comparison</name>
+            <parameter><name>operator</name><value>equals</value></parameter>
+            <parameter><name>actual</name><value>$.generatedData.topic</value><isReference>true</isReference></parameter>
+            <parameter><name>expected</name><value>Bookings</value></parameter>
+        </expectation>
+    """
+    for comparison in _comparisons(suite):
+        names = [each.name and each.name.strip() for each in comparison.parameters]
+        missing = [name for name in PARAMETERS if name not in names]
+        if missing and None not in names:
+            strays = [name for name in names if name and name not in PARAMETERS]
+            hint = f"Is {quoted(strays[0])} meant as that?" if strays else "It needs operator, actual and expected."
+            yield Problem(comparison, "", f"The comparison has no {' and no '.join(missing)} parameter.", hint)
+
+
+@rule("warning")
+def surplus_parameter(suite: Suite) -> Problems:
+    """An expectation has a parameter that it does not use, or has one twice.
+
+    Only comparisons take parameters, and only operator, actual and expected [doc].
+
+    Bad:
+        <expectation><name>coherence</name><parameter><name>minimum</name><value>4</value></parameter></expectation>
+    Good:
+        <expectation><name>coherence</name></expectation>
+    """
+    for scorer in suite.by_scorer.keys() & BY_NAME.keys():
+        for expectation in (each for each in suite.by_scorer[scorer] if each.parameters):
+            unused = list(PARAMETERS if scorer in OPERATORS else ())
+            surplus = []
+            for parameter in expectation.parameters:
+                if (name := trimmed(parameter.name)) in unused:
+                    unused.remove(name)
+                else:
+                    surplus.append(Problem(parameter, "name", f"{scorer} has no use for {quoted(name)}.", "Remove it."))
+            if not unused:  # otherwise missing-parameter has named it
+                yield from surplus
+
+
+@rule("error")
+def unknown_operator(suite: Suite) -> Problems:
+    """The operator is not one of this kind of comparison.
+
+    Strings take equals, contains, startswith and endswith. Numbers take equals, greater_than, greater_than_or_equal,
+    less_than and less_than_or_equal [doc].
+
+    Bad, in a string_comparison:
+        <parameter><name>operator</name><value>greater_than</value></parameter>
+    Good:
+        <parameter><name>operator</name><value>contains</value></parameter>
+    """
+    for comparison in _comparisons(suite):
+        operator = comparison.parameter("operator")
+        known = OPERATORS[comparison.scorer]
+        if (
+            operator
+            and operator.value is not None
+            and not operator.is_reference
+            and operator.value.strip() not in known
+        ):
+            match = nearest(operator.value.strip(), known, 0.8)
+            hint = f"Did you mean {match}?" if match else f"Use one of: {listed(known)}."
+            yield Problem(operator, "value", f"{comparison.scorer} has no operator {quoted(operator.value)}.", hint)
+
+
+@rule("error")
+def not_a_number(suite: Suite) -> Problems:
+    """A numeric comparison expects something that is no number.
+
+    It can never hold [doc].
+
+    Bad, in a numeric_comparison:
+        <parameter><name>expected</name><value>3 seconds</value></parameter>
+    Good:
+        <parameter><name>expected</name><value>3000</value></parameter>
+    """
+    for comparison in [] if suite.is_testing else suite.expectations(NUMERIC_COMPARISON):
+        expected = comparison.parameter("expected")
+        if not expected or expected.value is None or expected.is_reference or looks_like_path(expected.value):
+            continue
+        if as_number(expected.value) is None:
+            hint = "Write digits only, with a point for decimals."
+            yield Problem(expected, "value", f"{quoted(expected.value)} is not a number.", hint)
+
+
+@rule("error")
+def broken_path(suite: Suite) -> Problems:
+    """A JSONPath has unbalanced brackets or quotes.
+
+    No dialect can evaluate it, and a reference must be a JSONPath [doc].
+
+    Bad, in a string_comparison:
+        <parameter><name>actual</name><isReference>true</isReference>
+            <value>$.generatedData.actionsSequence[0</value></parameter>
+    Good:
+        <parameter><name>actual</name><isReference>true</isReference>
+            <value>$.generatedData.actionsSequence[0]</value></parameter>
+    """
+    for parameter, path in _parameters(suite):
+        if parameter.is_reference and not _is_balanced(path):
+            yield Problem(
+                parameter, "value", "The JSONPath has unbalanced brackets or quotes.", "Close each [ ( and '."
+            )
+
+
+@lru_cache(maxsize=4096)
+def _is_balanced(path: str) -> bool:
+    closers = []
+    for mark in re.findall(r"""[\[\]()'"]""", re.sub(_QUOTED_OR_PATTERN, "", path)):
+        if mark in "[(":
+            closers.append("]" if mark == "[" else ")")
+        elif not closers or closers.pop() != mark:
+            return False
+    return not closers
+
+
+@rule("warning")
+def doubtful_path(suite: Suite) -> Problems:
+    """A reference is not a JSONPath under $.generatedData that this product can parse.
+
+    References start there [doc]. The platform's dialect, Jayway, accepts more than this one, such as .length(), so
+    the path may still work in an org. score --rescore cannot evaluate it.
+
+    Bad, in a string_comparison:
+        <parameter><name>actual</name><isReference>true</isReference><value>$.topic</value></parameter>
+    Good:
+        <parameter><name>actual</name><isReference>true</isReference><value>$.generatedData.topic</value></parameter>
+    """
+    for parameter, path in _parameters(suite):
+        if not parameter.is_reference or not _is_balanced(path):
+            continue
+        if not re.match(r"""\$(?:\.\.|\.generatedData\b|\[['"]generatedData['"]\])""", path):
+            hint = "Start the path with $.generatedData, or set isReference to false for plain text."
+            yield Problem(parameter, "value", f"The reference {quoted(path)} is not under $.generatedData.", hint)
+        elif not re.fullmatch(_USUAL_PATH, path) and compile_path(path) is None:
+            hint = "Check it for slips. If it uses one of Jayway's additions, it may still work in an org."
+            yield Problem(parameter, "value", "This JSONPath is not in the standard dialect.", hint)
+
+
+@rule("warning", fixable=True)
+def path_as_literal(suite: Suite) -> Problems:
+    """A JSONPath is not marked as a reference.
+
+    Without isReference, the path itself is compared as text [doc].
+
+    Bad, in a string_comparison:
+        <parameter><name>actual</name><value>$.generatedData.topic</value></parameter>
+    Good:
+        <parameter><name>actual</name><isReference>true</isReference><value>$.generatedData.topic</value></parameter>
+    """
+    for parameter, text in _parameters(suite):
+        if not parameter.is_reference and looks_like_path(text):
+            certain = text.startswith("$.generatedData") and _is_balanced(text)
+            fix = Edit("set", "is_reference", "true") if certain else None
+            yield Problem(
+                parameter, "value", "This JSONPath is compared as plain text.", "Set isReference to true.", fix
+            )
+
+
+@rule("warning")
+def long_parameter(suite: Suite) -> Problems:
+    """A parameter's value is over 100 characters.
+
+    That is the documented limit, though the documentation's own sample is longer [doc].
+
+    Bad, in a string_comparison:
+        <parameter><name>expected</name><value>The canoe is free on Saturday and on Sunday, and you can pick it up at
+        the lake shop from nine in the morning.</value></parameter>
+    Good:
+        <parameter><name>expected</name><value>free on Saturday</value></parameter>
+    """
+    for parameter, text in _parameters(suite):
+        if len(text) > _MAX_PARAMETER:
+            message = f"The value has {len(text):,} characters, and the documented limit is {_MAX_PARAMETER}."
+            yield Problem(parameter, "value", message, "Shorten it if the deploy refuses it.")
+
+
+@rule("warning")
+def outcome_path(suite: Suite) -> Problems:
+    """A comparison reads $.generatedData.outcome.
+
+    That ends in a JSONPath error at run time [reported].
+
+    Bad, in a string_comparison:
+        <parameter><name>actual</name><isReference>true</isReference><value>$.generatedData.outcome</value></parameter>
+    Good:
+        <parameter><name>actual</name><isReference>true</isReference><value>$.generatedData.topic</value></parameter>
+    """
+    for parameter, path in _parameters(suite):
+        if path == "$.generatedData.outcome" and trimmed(parameter.name) == "actual":
+            hint = "Judge the reply with bot_response_rating, or compare an action's output."
+            yield Problem(parameter, "value", "$.generatedData.outcome is said to fail at run time.", hint)
+
+
+@rule("warning")
+def several_string_comparisons(suite: Suite) -> Problems:
+    """A case has more than one string_comparison.
+
+    In one team's run, five came back as one [reported]. score --definition shows which have no result.
+
+    Bad:
+        <expectation><name>string_comparison</name><label>Gear</label></expectation>
+        <expectation><name>string_comparison</name><label>Day</label></expectation>
+    Good:
+        <expectation><name>string_comparison</name><label>Gear</label></expectation>
+    """
+    for case, scorers in suite.cases_with_scorers:
+        if (number := scorers.count(STRING_COMPARISON)) > 1:
+            second = case.expectations[scorers.index(STRING_COMPARISON, scorers.index(STRING_COMPARISON) + 1)]
+            message = f"This case has {number} string comparisons, and the run may report only one."
+            yield Problem(second, "name", message, "Give each its own case, or score with --definition.")

@@ -1,0 +1,281 @@
+"""Rules on expectations, which AiTestingDefinition calls scorers."""
+
+from aieval_meta.formats.definitions.document import Edit
+from aieval_meta.lint.rule import Problem, Problems, Suite, rule, trimmed
+from aieval_meta.model.actions import action_names, format_actions, parse_actions, without_id_suffix
+from aieval_meta.model.definition import Node
+from aieval_meta.model.scorers import ACTIONS, BY_NAME, HANDOFF, RESPONSE, SCORERS, TOPIC, UNDOCUMENTED_METRICS
+from aieval_meta.support.words import nearest, quoted, suggest
+
+_DOCUMENTED = [scorer.name for scorer in SCORERS if scorer.in_evaluation == "documented"]
+_ENUM_ONLY = [*(scorer.name for scorer in SCORERS if scorer.in_evaluation == "enum"), *UNDOCUMENTED_METRICS]
+_TESTING = [scorer.name for scorer in SCORERS if scorer.testing_subjects]
+_VALUELESS = [scorer.name for scorer in SCORERS if not scorer.needs_value and scorer.kind != "comparison"]
+
+
+@rule("error")
+def unknown_expectation(suite: Suite) -> Problems:
+    """An expectation's name is not one that the platform knows.
+
+    The name is an enum [code], and sf's converter drops an unknown one without a word [code].
+
+    Bad:
+        <expectation><name>coherance</name></expectation>
+    Good:
+        <expectation><name>coherence</name></expectation>
+    """
+    if suite.is_testing:
+        return
+    for name in suite.by_scorer.keys() - {*_DOCUMENTED, *_ENUM_ONLY}:
+        match = nearest(name, _DOCUMENTED + _ENUM_ONLY + [*BY_NAME[TOPIC].aliases, *BY_NAME[ACTIONS].aliases])
+        hint = f"Did you mean {match}?" if match else suggest(name, _DOCUMENTED)
+        if name in _TESTING:
+            hint = "Only an AiTestingDefinition has this scorer."
+        for expectation in suite.by_scorer[name]:
+            if expectation.name is not None:
+                yield Problem(expectation, "name", f"{quoted(name)} is not a known expectation.", hint)
+
+
+@rule("warning")
+def unknown_scorer(suite: Suite) -> Problems:
+    """A scorer of an AiTestingDefinition is neither built in for its subject nor in the project.
+
+    Any other name is taken for a custom AiAgentScorerDefinition [code], which may exist only in the org.
+
+    Bad, in an AiTestingDefinition:
+        <scorer><name>coherance</name></scorer>
+    Good:
+        <scorer><name>coherence</name></scorer>
+    """
+    if not suite.is_testing:
+        return
+    subject = "PROMPT" if suite.definition.tests_prompt else "AGENT"
+    built_in = [name for name in _TESTING if subject in BY_NAME[name].testing_subjects]
+    others = suite.by_scorer.keys() - set(built_in)
+    custom = suite.index.scorer_names() if others and suite.index else []
+    for name in others - set(custom):
+        message = f"{quoted(name)} is not a built-in scorer for {subject}, nor a custom one of the project."
+        hint = suggest(name, built_in + custom, "If it is a custom scorer, retrieve its AiAgentScorerDefinition.")
+        yield from (Problem(each, "name", message, hint) for each in suite.by_scorer[name] if each.name is not None)
+
+
+@rule("error")
+def missing_value(suite: Suite) -> Problems:
+    """A scorer of an AiTestingDefinition needs an expected value and has none.
+
+    sf refuses such a test [code].
+
+    Bad, in an AiTestingDefinition:
+        <scorer><name>topic_sequence_match</name></scorer>
+    Good:
+        <scorer><name>topic_sequence_match</name><expectedValue>Bookings</expectedValue></scorer>
+    """
+    if suite.is_testing:
+        for each in suite.expectations(*(name for name in _TESTING if BY_NAME[name].needs_value)):
+            if not trimmed(each.value):
+                yield Problem(each, "", f"{each.scorer} has no expected value.", "Give it one, or remove the scorer.")
+
+
+@rule("error")
+def needs_history(suite: Suite) -> Problems:
+    """task_resolution is on a case without a history.
+
+    It judges a whole conversation, and sf refuses it without one [code].
+
+    Bad, in an AiTestingDefinition:
+        <scorer><name>task_resolution</name></scorer>
+    Good:
+        <scorer><name>task_resolution</name></scorer>
+        <conversationHistory><role>user</role><message>Hi</message></conversationHistory>
+        <conversationHistory><role>agent</role><message>Hello</message></conversationHistory>
+    """
+    if not suite.is_testing:
+        return
+    for case, scorers in suite.cases_with_scorers:
+        if "task_resolution" in scorers and not any(inputs.history for inputs in case.inputs):
+            scorer = case.expectations[scorers.index("task_resolution")]
+            yield Problem(scorer, "name", "task_resolution needs a conversation history.", "Add one, or remove it.")
+
+
+@rule("error")
+def unreadable_action_list(suite: Suite) -> Problems:
+    """An action list cannot be read.
+
+    sf's converter turns it into [] [code], which always passes.
+
+    Bad:
+        <expectation><name>action_sequence_match</name><expectedValue>['Find_Gear'</expectedValue></expectation>
+    Good:
+        <expectation><name>action_sequence_match</name><expectedValue>['Find_Gear']</expectedValue></expectation>
+    """
+    for each in suite.expectations(ACTIONS):
+        if each.value and parse_actions(each.value) is None:
+            hint = "Write the names as ['First_Action', 'Second_Action']."
+            yield Problem(each, "value", f"{quoted(each.value)} is not a list of actions.", hint)
+
+
+@rule("warning", fixable=True)
+def action_list_style(suite: Suite) -> Problems:
+    """An action list is blank, or lacks its brackets or straight quotes.
+
+    The documented form is ['A', 'B'] [doc]. An AiTestingDefinition may name one action bare [code].
+
+    Bad:
+        <expectation><name>action_sequence_match</name><expectedValue>[Find_Gear]</expectedValue></expectation>
+    Good:
+        <expectation><name>action_sequence_match</name><expectedValue>['Find_Gear']</expectedValue></expectation>
+    """
+    for each in suite.expectations(ACTIONS):
+        text = trimmed(each.value)
+        parsed = parse_actions(text)
+        if not parsed or parsed.well_formed or (suite.is_testing and parsed.names in ((), (text,))):
+            continue
+        if text:
+            proper = format_actions(parsed.names)
+            message = "The action list needs brackets, commas and straight quotes."
+            yield Problem(each, "value", message, f"Write {proper}.", Edit("set", "value", proper))
+        else:
+            yield Problem(each, "value", "The action list is blank.", "Name the actions, or remove the expectation.")
+
+
+@rule("warning", fixable=True)
+def empty_topic(suite: Suite) -> Problems:
+    """A topic expectation has no value.
+
+    It always fails [seen]. sf writes one for each case of a spec that names no topic [code]. The fix removes it.
+
+    Bad:
+        <expectation><name>topic_sequence_match</name></expectation>
+    Good:
+        <expectation><name>topic_sequence_match</name><expectedValue>Bookings</expectedValue></expectation>
+    """
+    return _empty(suite, TOPIC, "This topic expectation has no value, so it always fails.")
+
+
+@rule("warning", fixable=True)
+def empty_response(suite: Suite) -> Problems:
+    """A response expectation has no value.
+
+    The run reports an error for it, "Skip metric result due to missing expected input" [seen]. sf writes one for
+    each case of a spec that has no expectedOutcome [code]. The fix removes it.
+
+    Bad:
+        <expectation><name>bot_response_rating</name></expectation>
+    Good:
+        <expectation><name>bot_response_rating</name><expectedValue>Gives the free days</expectedValue></expectation>
+    """
+    return _empty(suite, RESPONSE, "This response expectation has no value, so it cannot be judged.")
+
+
+def _empty(suite: Suite, scorer: str, message: str) -> Problems:
+    for each in [] if suite.is_testing else suite.expectations(scorer):
+        if not trimmed(each.value):
+            yield Problem(each, "", message, "Give it a value, or remove it.", Edit("remove"))
+
+
+@rule("note")
+def empty_action_list(suite: Suite) -> Problems:
+    """An empty action list stands beside real checks.
+
+    It does not mean "no action may run": it passes whatever runs, and so raises the pass rate [seen].
+    score --action-match exact gives it the stricter meaning.
+
+    Bad:
+        <expectation><name>topic_sequence_match</name><expectedValue>Bookings</expectedValue></expectation>
+        <expectation><name>action_sequence_match</name><expectedValue>[]</expectedValue></expectation>
+    Good:
+        <expectation><name>topic_sequence_match</name><expectedValue>Bookings</expectedValue></expectation>
+    """
+    for case, scorers in suite.cases_with_scorers:
+        for scorer, each in zip(scorers, case.expectations, strict=True):
+            if scorer == ACTIONS and action_names(each.value) == () and len(set(scorers)) > 1:
+                yield Problem(each, "value", "[] passes whatever actions run.", "Name the actions, or remove it.")
+
+
+@rule("warning")
+def instruction_following(suite: Suite) -> Problems:
+    """An AiEvaluationDefinition asks for instruction_following.
+
+    It breaks the suite's page in Testing Center [reported].
+
+    Bad:
+        <expectation><name>instruction_following</name></expectation>
+    Good:
+        <expectation><name>coherence</name></expectation>
+    """
+    for each in [] if suite.is_testing else suite.expectations("instruction_following"):
+        yield Problem(each, "name", "instruction_following is said to break the Testing Center page.", "Remove it.")
+
+
+@rule("note")
+def undocumented_metric(suite: Suite) -> Problems:
+    """A metric is in the platform's enum but not in the guide to this type.
+
+    Whether it deploys today is not known [code].
+
+    Bad:
+        <expectation><name>ragas_faithfulness</name></expectation>
+    Good:
+        <expectation><name>completeness</name></expectation>
+    """
+    names = [] if suite.is_testing else [name for name in _ENUM_ONLY if name != "instruction_following"]
+    for each in suite.expectations(*names):
+        yield Problem(each, "name", f"{each.scorer} is not documented for this type.", "Try it in a sandbox first.")
+
+
+@rule("warning")
+def id_suffix(suite: Suite) -> Problems:
+    """A topic or action name ends in a record id.
+
+    sf's wizard offers such names, but a run reports the name without the id, so the check fails [reported].
+
+    Bad:
+        <expectation><name>topic_sequence_match</name><expectedValue>Bookings_16jAB0000001CdE</expectedValue></expectation>
+    Good:
+        <expectation><name>topic_sequence_match</name><expectedValue>Bookings</expectedValue></expectation>
+    """
+    named: list[tuple[Node, str, str]] = []
+    named += [(each, "value", trimmed(each.value)) for each in suite.expectations(TOPIC, HANDOFF)]
+    named += [(each, "value", name) for each in suite.expectations(ACTIONS) for name in action_names(each.value) or ()]
+    named += [(turn, "topic", trimmed(turn.topic)) for inputs in suite.inputs for turn in inputs.history]
+    for node, field, name in named:
+        # For a topic named p_16j..., the id is part of the name that a run reports.
+        if "_1" in name and (bare := without_id_suffix(name)) not in (name, "p"):
+            yield Problem(node, field, f"{name} ends in a record id.", f"Did you mean {bare}?")
+
+
+@rule("warning")
+def repeated_expectation(suite: Suite) -> Problems:
+    """A case has the same kind of expectation twice.
+
+    Each costs credits [doc], and a spec has room for one [code]. Comparisons may repeat.
+
+    Bad:
+        <expectation><name>coherence</name></expectation>
+        <expectation><name>coherence</name></expectation>
+    Good:
+        <expectation><name>coherence</name></expectation>
+    """
+    for case, scorers in suite.cases_with_scorers:
+        seen = set()
+        for scorer, each in zip(scorers, case.expectations, strict=True):
+            if scorer in seen and scorer in BY_NAME and BY_NAME[scorer].kind != "comparison":
+                yield Problem(each, "name", f"This case already has {scorer}.", "Keep one, or merge them.")
+            seen.add(scorer)
+
+
+@rule("warning")
+def value_on_metric(suite: Suite) -> Problems:
+    """A metric has an expected value.
+
+    Metrics take none [doc], so it sets no threshold. score --threshold does.
+
+    Bad:
+        <expectation><name>coherence</name><expectedValue>4</expectedValue></expectation>
+    Good:
+        <expectation><name>coherence</name></expectation>
+    """
+    for each in suite.expectations(*_VALUELESS):
+        if trimmed(each.value):
+            hint = "Remove it. To set a threshold or a budget, use score --threshold."
+            yield Problem(each, "value", f"{each.scorer} ignores its expected value.", hint)

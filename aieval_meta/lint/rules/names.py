@@ -1,0 +1,227 @@
+"""Rules that hold a test's names against the agent's source. The org may have more, so none is an error."""
+
+from collections.abc import Iterable, Iterator
+from functools import cache
+
+from aieval_meta.lint.rule import Problem, Problems, Suite, rule, trimmed
+from aieval_meta.model.actions import action_names, without_id_suffix, without_namespace
+from aieval_meta.model.agent import BUILT_IN_TOPICS, BUILT_IN_VARIABLES, STANDARD_NAMESPACES, Agent, Topic
+from aieval_meta.model.definition import Expectation, Node, bare_variable_name
+from aieval_meta.model.scorers import ACTIONS, TOPIC
+from aieval_meta.support.words import listed, nearest, suggest
+
+_WIZARD_TOPIC = "Example_agent_topic"  # the placeholder rule reports it
+
+
+def _nearest_agent(suite: Suite) -> str | None:
+    name = trimmed(suite.definition.subject_name)
+    if not suite.index or not name or suite.agent or suite.definition.tests_prompt:
+        return None
+    return nearest(name, suite.index.names(), 0.8)
+
+
+@rule("warning")
+def unknown_agent(suite: Suite) -> Problems:
+    """The agent is not in the project, but one with nearly that name is.
+
+    subjectName is the agent's API name [doc].
+
+    Bad:
+        <subjectName>Trial_Agent</subjectName>
+    Good:
+        <subjectName>Trail_Agent</subjectName>
+    """
+    if match := _nearest_agent(suite):
+        message = f"The project has no agent {trimmed(suite.definition.subject_name)}."
+        yield Problem(suite.definition, "subject_name", message, f"Did you mean {match}?")
+
+
+@rule("warning")
+def unknown_version(suite: Suite) -> Problems:
+    """The project has versions of the agent, but not the one that the test names.
+
+    If the org lacks it too, the deploy says "BotVersion not found" [reported]. Projects often hold only some
+    versions [seen]. The test's names are not checked against another version.
+
+    Bad:
+        <subjectVersion>v7</subjectVersion>
+    Good:
+        <subjectVersion>v1</subjectVersion>
+    """
+    version = suite.definition.version
+    if suite.agent and suite.agent.versions and version and version not in suite.agent.versions:
+        message = f"The project has no version {version} of {suite.agent.name}."
+        hint = f"It has {listed(suite.agent.versions)}. Name one of those, or retrieve {version}."
+        yield Problem(suite.definition, "subject_version", message, hint)
+
+
+@rule("note")
+def names_not_checked(suite: Suite) -> Problems:
+    """The agent's source is not in the project, or cannot be read, so topics and actions were not checked.
+
+    Projects often hold none of an agent [seen]. This is said once for each agent.
+
+    Bad:
+        <subjectName>Payroll_Helper</subjectName>
+    Good:
+        <subjectName>Trail_Agent</subjectName>
+    """
+    agent, name = suite.agent, trimmed(suite.definition.subject_name)
+    if not suite.index or not name or suite.definition.tests_prompt or _nearest_agent(suite):
+        return
+    hint = "Retrieve the agent with its planner to have them checked."
+    if agent is None:
+        yield Problem(
+            suite.definition, "subject_name", f"{name} is not in the project, so no names were checked.", hint
+        )
+    elif not agent.topics_known and not agent.faults and suite.definition.version in (None, *agent.versions):
+        message = f"The project lacks the planner of {name}, so no topics or actions were checked."
+        yield Problem(suite.definition, "subject_name", message, hint)
+
+
+@rule("warning")
+def unreadable_project(suite: Suite) -> Problems:
+    """A file of the project or of the agent cannot be read.
+
+    The tests are still validated, but their names may not be [code]. This is said once for each file.
+
+    Bad, as sfdx-project.json:
+        {"packageDirectories": [{"path": "force-app"},]}
+    Good:
+        {"packageDirectories": [{"path": "force-app"}]}
+    """
+    if suite.index:
+        for fault in suite.agent.faults if suite.agent else []:
+            yield Problem(suite.definition, "subject_name", f"{fault}, so no names were checked.", "Mend that file.")
+        for fault in suite.index.project.faults:
+            yield Problem(suite.definition, "", fault, "Mend that file.")
+
+
+def _is_standard(name: str, declared: Iterable[str]) -> bool:
+    """Source does not list the standard parts, so such a name counts as a slip only if it is nearly a linked one."""
+    bare = map(without_namespace, declared)
+    return name.startswith(STANDARD_NAMESPACES) and not nearest(without_namespace(name), bare, 0.85)
+
+
+@rule("warning")
+def unknown_topic(suite: Suite) -> Problems:
+    """An expected topic, or one in the history, is not a topic of the agent.
+
+    The check can never pass, and only a paid run would show that [reported]. Built-in topics such as Off_Topic need
+    no source, and names that start with p_16j cannot be settled offline [seen].
+
+    Bad:
+        <expectation><name>topic_sequence_match</name><expectedValue>Booking</expectedValue></expectation>
+    Good:
+        <expectation><name>topic_sequence_match</name><expectedValue>Bookings</expectedValue></expectation>
+    """
+    agent = suite.agent
+    if not agent or not agent.topics_known:
+        return
+    declared = [topic.name for topic in agent.topics]
+
+    @cache
+    def hint_if_unknown(name: str) -> str | None:
+        if not name or name == _WIZARD_TOPIC or name.startswith("p_16j") or agent.topic(name):
+            return None
+        if without_id_suffix(name) in BUILT_IN_TOPICS or _is_standard(name, declared):
+            return None
+        return suggest(name, [*declared, *BUILT_IN_TOPICS], f"Its topics are: {listed(declared, 12)}.")
+
+    named: list[tuple[Node, str, str]] = [(each, "value", trimmed(each.value)) for each in suite.expectations(TOPIC)]
+    named += [(turn, "topic", trimmed(turn.topic)) for inputs in suite.inputs for turn in inputs.history]
+    for node, field, name in named:
+        if hint := hint_if_unknown(name):
+            yield Problem(node, field, f"{agent.name} has no topic {name}.", hint)
+
+
+def _expected_actions(suite: Suite, agent: Agent) -> Iterator[tuple[Expectation, str, Topic | None]]:
+    """Each expected action, with the topic that its case expects."""
+    for case, scorers in suite.cases_with_scorers:
+        topic = agent.topic(trimmed(case.expectations[scorers.index(TOPIC)].value)) if TOPIC in scorers else None
+        for scorer, expectation in zip(scorers, case.expectations, strict=True):
+            if scorer == ACTIONS:
+                yield from ((expectation, name, topic) for name in action_names(expectation.value) or ())
+
+
+@rule("warning")
+def unknown_action(suite: Suite) -> Problems:
+    """An expected action is not an action of the agent.
+
+    The check can never pass [reported]. A standard topic's actions are not in source [seen], so where the case may
+    reach such a topic, only a name that is nearly a known one is reported.
+
+    Bad:
+        <expectation><name>action_sequence_match</name><expectedValue>['FindGear']</expectedValue></expectation>
+    Good:
+        <expectation><name>action_sequence_match</name><expectedValue>['Find_Gear']</expectedValue></expectation>
+    """
+    agent = suite.agent
+    if not agent or not agent.topics_known:
+        return
+    declared = list(dict.fromkeys(name for action in agent.all_actions() for name in (action.name, *action.aliases)))
+    all_known = all(topic.actions_known for topic in agent.topics)
+
+    @cache
+    def hint_if_unknown(name: str, in_source: bool) -> str | None:
+        if agent.action(name) or _is_standard(name, declared) or not (in_source or nearest(name, declared, 0.85)):
+            return None
+        return suggest(name, declared, f"Its actions are: {listed(declared, 12) or 'none'}.")
+
+    for expectation, name, topic in _expected_actions(suite, agent):
+        if hint := hint_if_unknown(name, topic.actions_known if topic else all_known):
+            yield Problem(expectation, "value", f"{agent.name} has no action {name}.", hint)
+
+
+@rule("warning")
+def action_of_other_topic(suite: Suite) -> Problems:
+    """A case expects an action that its expected topic does not have.
+
+    A topic runs only its own actions and the planner's shared ones [doc], so one of the two checks is likely to fail.
+    In Agent Script, transitions and the actions of start_agent are accepted under any topic.
+
+    Bad:
+        <expectation><name>topic_sequence_match</name><expectedValue>Returns</expectedValue></expectation>
+        <expectation><name>action_sequence_match</name><expectedValue>['Find_Gear']</expectedValue></expectation>
+    Good:
+        <expectation><name>topic_sequence_match</name><expectedValue>Bookings</expectedValue></expectation>
+        <expectation><name>action_sequence_match</name><expectedValue>['Find_Gear']</expectedValue></expectation>
+    """
+    agent = suite.agent
+    if not agent or not agent.topics_known:
+        return
+
+    @cache
+    def owners(name: str) -> list[str]:
+        """No owner means that the action is unknown, or valid anywhere."""
+        having = [(topic, action) for topic in agent.topics for action in topic.actions if action.goes_by(name)]
+        shared = any(action.goes_by(name) for action in agent.shared_actions)
+        anywhere = shared or any(topic.runs_first or action.is_step for topic, action in having)
+        return [] if anywhere else list(dict.fromkeys(topic.name for topic, _ in having))
+
+    for expectation, name, topic in _expected_actions(suite, agent):
+        if topic and topic.actions_known and owners(name) and topic.name not in owners(name):
+            message = f"{name} belongs to {listed(owners(name))}, but this case expects the topic {topic.name}."
+            yield Problem(expectation, "value", message, "Change the topic or the action.")
+
+
+@rule("warning")
+def unknown_variable(suite: Suite) -> Problems:
+    """A context variable is not declared by the agent.
+
+    One such case hung for 18 minutes and ended in "Agent call failed" [reported].
+
+    Bad:
+        <contextVariable><variableName>ShopCod</variableName></contextVariable>
+    Good:
+        <contextVariable><variableName>ShopCode</variableName></contextVariable>
+    """
+    agent = suite.agent
+    if not agent or not agent.variables_known:
+        return
+    declared = agent.variables | BUILT_IN_VARIABLES
+    hint_for = cache(lambda name: suggest(name, sorted(declared), "Declare it on the agent, or remove it here."))
+    for variable in (variable for inputs in suite.inputs for variable in inputs.variables):
+        name = bare_variable_name(variable.name or "")
+        if name and name not in declared:
+            yield Problem(variable, "name", f"{agent.name} declares no variable {name}.", hint_for(name))

@@ -1,0 +1,86 @@
+"""Validates many files: finds them, checks and fixes each, and gathers the outcome."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from aieval_meta.formats.definitions.files import find_definitions, read_definition_bytes
+from aieval_meta.lint.engine import Linter, as_finding
+from aieval_meta.model.definition import type_by_file_name
+from aieval_meta.model.findings import Finding
+from aieval_meta.project.discovery import Projects
+from aieval_meta.support.errors import AievalError
+from aieval_meta.support.files import STANDARD_STREAM, display, write_files
+from aieval_meta.support.progress import progress
+from aieval_meta.support.words import listed
+
+_SAID_ONCE = ("names-not-checked", "unreadable-project")
+
+
+@dataclass(slots=True)
+class Validation:
+    findings: list[Finding] = field(default_factory=list)
+    files: list[str] = field(default_factory=list)
+    unreadable: list[str] = field(default_factory=list)  # why some files could not be opened
+    fixed: list[str] = field(default_factory=list)
+    diff: str = ""
+
+    @property
+    def passed(self) -> bool:
+        return not self.unreadable and not any(finding.severity == "error" for finding in self.findings)
+
+
+def select_files(
+    paths: list[Path], projects: Projects, excluded: Callable[[list[Path]], set[Path]], records: bool
+) -> list[Path]:
+    """`excluded` holds for named files too, because pre-commit names every file."""
+
+    def candidates() -> Iterator[Path]:
+        for path in paths:
+            if not path.is_dir():
+                if path != STANDARD_STREAM and not path.exists():
+                    raise AievalError(f"{display(path)}: no such file or folder.")
+                yield path
+                continue
+            for found in find_definitions(path, records):
+                index = projects.index_for(found) if type_by_file_name(found.name) else None
+                if not (index and index.project.ignores(found)):
+                    yield found
+
+    found = list({path.absolute(): path for path in candidates()}.values())
+    dropped = excluded(found)
+    kept = [path for path in found if path not in dropped]
+    if not kept and (not found or any(path.is_dir() for path in paths)):
+        raise AievalError(
+            f"No test files found in {listed(map(display, paths))}{', apart from excluded ones' if found else ''}. "
+            "Folders are searched for definition XML and YAML specs; name a CSV file or a workbook itself."
+        )
+    return kept
+
+
+def validate_files(paths: list[Path], linter: Linter, fix: bool, diff: bool) -> Validation:
+    if fix and not diff and STANDARD_STREAM in paths:
+        raise AievalError("--fix cannot change standard input. Name the file, or use --diff.")
+    validation = Validation()
+    said = set()
+    for path in progress(paths, "Validating"):
+        try:
+            data = read_definition_bytes(path)
+            faults = linter.check_file(path, data)
+            if (fix or diff) and any(fault.fix for fault in faults):
+                from aieval_meta.lint.fixing import fix_file, unified_diff
+
+                fixed, remaining = fix_file(linter, path, data, faults)
+                if diff:
+                    validation.diff += unified_diff(path, data, fixed, linter.encoding)
+                elif fixed != data:
+                    write_files({path: fixed})
+                    validation.fixed.append(display(path))
+                    faults = remaining
+        except AievalError as fault:
+            validation.unreadable.append(str(fault))
+            continue
+        validation.files.append(display(path))
+        validation.findings += [as_finding(fault, path) for fault in faults if (fault.rule, fault.message) not in said]
+        said |= {(fault.rule, fault.message) for fault in faults if fault.rule in _SAID_ONCE}
+    return validation

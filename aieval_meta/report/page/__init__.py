@@ -1,0 +1,134 @@
+"""The results grid as one HTML file that loads nothing. The template, style and script stand beside this file."""
+
+import base64
+import hashlib
+import json
+from collections.abc import Mapping
+from importlib.resources import files
+from typing import Any
+
+from jinja2 import Environment, StrictUndefined
+from markupsafe import Markup
+
+from aieval_meta.formats.results.api_form import case_document
+from aieval_meta.formats.results.grid_writing import check_columns, column_titles
+from aieval_meta.model.actions import action_names
+from aieval_meta.model.scorers import ACTIONS, BY_NAME, SCALES, SCORERS
+from aieval_meta.model.verdicts import Check, Scorecard, ScoredCase
+from aieval_meta.report import phrases
+from aieval_meta.report.page.charts import histogram
+from aieval_meta.scoring.recurring import recurring_failures
+from aieval_meta.scoring.summary import summarise
+from aieval_meta.support.progress import progress
+from aieval_meta.support.words import count, percent, plain_number, shorten
+
+_SYMBOLS = {"pass": "✓", "fail": "✕", "error": "!", "skipped": "–", "measured": "", "vacuous": "○"}
+
+
+def score_page(card: Scorecard, extra: Mapping[str, list[str]]) -> str:
+    template, style, script = (
+        files(__name__).joinpath(name).read_text(encoding="utf-8") for name in ("page.html", "style.css", "script.js")
+    )
+    cases = [(run.suite, case) for run in card.runs for case in run.cases]
+    checks = [check_columns(case) for _, case in cases]
+    titles = column_titles(checks)
+    groups = recurring_failures(card)
+    data = {
+        "cases": [
+            _case_data(suite, case, [by_title.get(title) for title in titles])
+            for (suite, case), by_title in zip(progress(cases, "Writing"), checks, strict=True)
+        ],
+        "groups": [group.cases for group in groups],
+        "scorers": {
+            each.name: {
+                "scale": SCALES[each.kind],
+                "passes": each.passes,
+                "meaning": each.meaning,
+                "advice": each.advice,
+            }
+            for each in SCORERS
+        },
+    }
+    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    environment.globals |= {
+        "phrases": phrases,
+        "histogram": histogram,
+        "count": count,
+        "percent": percent,
+        "shorten": shorten,
+    }
+    environment.globals |= {"symbols": _SYMBOLS, "look": _look, "figure": _figure}
+    return environment.from_string(template).render(
+        card=card,
+        cases=cases,
+        checks=checks,
+        titles=titles,
+        extra=extra,
+        groups=groups,
+        summaries=summarise(card),
+        suites=list(dict.fromkeys(run.suite for run in card.runs)),
+        topics=sorted({topic for _, case in cases for topic in (case.topic, case.result.topic) if topic}),
+        style=Markup(style),
+        style_hash=_hash(style),
+        script=Markup(script),
+        script_hash=_hash(script),
+        # Without a literal <, no text can close the script element that holds the data.
+        data=Markup(json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")),
+    )
+
+
+def _hash(source: str) -> str:
+    return base64.b64encode(hashlib.sha256(source.encode("utf-8")).digest()).decode("ascii")
+
+
+def _look(check: Check) -> str:
+    return "vacuous" if check.vacuous else check.verdict
+
+
+def _figure(check: Check) -> str:
+    """The score, where it says more than the verdict."""
+    if check.score is None or check.scale == "0 or 1":
+        return ""
+    return f"{check.score:,.0f} ms" if check.scale == "ms" else plain_number(round(check.score, 2))
+
+
+def _case_data(suite: str, case: ScoredCase, checks: list[Check | None]) -> dict[str, Any]:
+    result = case.result
+    return {
+        "suite": suite,
+        "number": case.number,
+        "verdict": case.verdict,
+        "reason": phrases.case_fault(case) or case.reason,
+        "topics": [case.topic, result.topic],
+        "turns": [*(result.turns or []), ("user", case.utterance), ("agent", result.reply)],
+        "location": case.location and str(case.location),
+        "checks": [check and _check_data(check) for check in checks],
+        "raw": case_document(result),
+    }
+
+
+def _check_data(check: Check) -> dict[str, Any]:
+    names = (
+        "verdict",
+        "reason",
+        "expected",
+        "actual",
+        "score",
+        "scale",
+        "threshold",
+        "reasoning",
+        "judge",
+        "advisory",
+        "vacuous",
+        "disagrees",
+    )
+    data = {name: getattr(check, name) for name in names} | {"title": check.title, "platform": check.platform_verdict}
+    data |= {"scorer": check.scorer if check.scorer in BY_NAME else None, "error": check.row.error_message}
+    data["location"] = check.location and str(check.location)
+    if check.scorer == ACTIONS:
+        data["actions"] = {
+            "expected": action_names(check.expected),
+            "actual": action_names(check.actual),
+            "missing": check.missing_actions,
+        }
+    return {key: value for key, value in data.items() if value is not None and value is not False}

@@ -1,0 +1,35 @@
+"""Text for a terminal or a CI log, in which users' text stays text."""
+
+import re
+from collections.abc import Sequence
+
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+# GitHub Actions, Azure Pipelines and TeamCity take such text in a log as a command.
+_CI_COMMAND = re.compile(r"(?i)^(\s*:)(?=:)|(#)(?=#(?:vso|teamcity)?\[)")
+_COLOURS = {
+    **dict.fromkeys(("error", "fail", "failed", "regressed"), "1;31"),
+    **dict.fromkeys(("warning", "inconclusive", "unknown", "flaky"), "1;33"),
+    **dict.fromkeys(("pass", "passed", "fixed"), "1;32"),
+    **dict.fromkeys(("note", "added", "removed"), "1;36"),
+    "heading": "1",
+    "faint": "2",
+}
+
+
+def safe(text: str) -> str:
+    """One line that can neither steer a terminal nor command a CI runner."""
+    if not text.isprintable():
+        text = _UNSAFE.sub(
+            lambda found: " " if found[0] == "\t" else found[0].encode("unicode_escape").decode("ascii"), text
+        )
+    return _CI_COMMAND.sub(r"\1\2\\", text) if "::" in text or "##" in text else text
+
+
+def paint(text: str, role: str, colour: bool) -> str:
+    return f"\x1b[{_COLOURS[role]}m{text}\x1b[0m" if colour and role in _COLOURS else text
+
+
+def aligned(rows: Sequence[Sequence[str]], indent: str = "  ") -> list[str]:
+    cells = [list(map(safe, row)) for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return [(indent + "  ".join(map(str.ljust, row, widths))).rstrip() for row in cells]

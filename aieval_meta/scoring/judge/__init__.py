@@ -1,0 +1,1 @@
+"""Judges recorded replies with the team's own model. Only `score --judge` loads this package."""

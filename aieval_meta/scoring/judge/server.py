@@ -1,0 +1,93 @@
+"""One question to an OpenAI-compatible server. The client does the retrying."""
+
+import os
+import re
+from typing import Any
+from urllib.parse import urlsplit
+
+from aieval_meta.scoring.judge.answers import Answer, read_answer
+from aieval_meta.support.errors import AievalError
+from aieval_meta.support.words import quoted, shorten
+
+try:
+    import openai
+except ImportError:
+    raise AievalError("--judge needs the openai package. Install aieval-meta with its extra: [judge].") from None
+
+KEY_VARIABLE = "OPENAI_API_KEY"
+_PREFERRED: dict[str, Any] = {"temperature": 0, "response_format": {"type": "json_object"}}
+
+
+class Server:
+    def __init__(self, base_url: str, model: str, timeout: float) -> None:
+        self.host = urlsplit(base_url).netloc
+        self.model = model
+        self.unreachable = False
+        self._key = os.environ.get(KEY_VARIABLE, "").strip()
+        if not re.fullmatch(r"[!-~]*", self._key):
+            raise AievalError(f"{KEY_VARIABLE} has a space or a character that no key has. Set it again.")
+        # The client wants a key even for a server that does not.
+        self._client = openai.OpenAI(base_url=base_url, api_key=self._key or "none", timeout=timeout)
+        self._options = _PREFERRED
+
+    def close(self) -> None:
+        self._client.close()
+
+    def ask(self, messages: tuple[str, str]) -> Answer:
+        """Raises where every other question would meet the same refusal."""
+        try:
+            return read_answer(self._hidden(self._complete(messages)))
+        except _NoAnswerError as why:
+            return Answer(error=self._hidden(str(why)))
+        except openai.APITimeoutError:
+            return Answer(error=f"{self.host} did not answer in time.")
+        except openai.APIConnectionError:
+            self.unreachable = True
+            return Answer(error=f"{self.host} cannot be reached.")
+        except openai.APIStatusError as fault:
+            said = shorten(
+                self._hidden(
+                    str(fault.body.get("message", fault.body) if isinstance(fault.body, dict) else fault.body)
+                ),
+                200,
+            )
+            if fault.status_code in (401, 403):
+                raise AievalError(
+                    f"{self.host} refused the key (HTTP {fault.status_code}). Check {KEY_VARIABLE}."
+                ) from None
+            if fault.status_code == 404 or (
+                fault.status_code == 400
+                and (
+                    fault.code == "model_not_found"
+                    or re.search(r"(?i)(invalid|unknown) model|model.*(not found|not exist|pinned)|pinned to", said)
+                )
+            ):
+                raise AievalError(
+                    f"{self.host} does not serve {self.model} there: {said} Check base-url and model under [judge]."
+                ) from None
+            return Answer(error=f"{self.host} answered HTTP {fault.status_code}: {said}")
+        except (openai.OpenAIError, ValueError, LookupError, TypeError, AttributeError):
+            return Answer(error=f"{self.host} did not answer with a chat completion.")
+
+    def _complete(self, messages: tuple[str, str]) -> str:
+        chat: Any = [{"role": "system", "content": messages[0]}, {"role": "user", "content": messages[1]}]
+        options = self._options
+        try:
+            completion = self._client.chat.completions.create(model=self.model, messages=chat, **options)
+        except (openai.BadRequestError, openai.UnprocessableEntityError) as fault:
+            if not any(name in str(fault.body) for name in options):
+                raise
+            self._options = {}  # this server or model rejects them
+            completion = self._client.chat.completions.create(model=self.model, messages=chat)
+        choice = completion.choices[0]
+        if choice.message.refusal or choice.finish_reason == "content_filter":
+            raise _NoAnswerError(f"it refused: {quoted(self._hidden(choice.message.refusal or 'content filter'))}")
+        return str(choice.message.content or "")
+
+    def _hidden(self, text: str) -> str:
+        """Some servers echo the key."""
+        return text.replace(self._key, "[key]") if len(self._key) >= 8 else text
+
+
+class _NoAnswerError(Exception):
+    pass

@@ -1,0 +1,51 @@
+"""Decides, for each scorer of a run, whether its scores are on 0-1 or on 0-5. docs/scoring.md gives the rules."""
+
+from aieval_meta.model.results import Run
+from aieval_meta.model.scorers import RESPONSE, SCORERS
+from aieval_meta.model.verdicts import ScaleChoice, ScaleOption
+
+_QUALITY = [scorer.name for scorer in SCORERS if scorer.kind == "quality"]
+Evidence = set[tuple[float, str | None]]  # scores, each with the platform's verdict
+
+
+def choose_scales(run: Run, option: ScaleOption) -> dict[str, ScaleChoice]:
+    evidence: dict[str, Evidence] = {}
+    for case in run.test_cases:
+        for row in case.test_results:
+            if isinstance(row.score, float) and (scorer := row.scorer) in (*_QUALITY, RESPONSE) and not row.errored:
+                evidence.setdefault(scorer, set()).add((row.score, row.platform_verdict))
+    settled = {name: choice for name in _QUALITY if (choice := _by_own_scores(evidence.get(name, set())))}
+    scales = {}
+    for name, scores in evidence.items():
+        if name == RESPONSE:
+            scales[name] = _response_scale(scores)
+        elif option != "auto":
+            scales[name] = ScaleChoice(option, "it was set by --scale", inferred=False)
+        else:
+            scales[name] = settled.get(name) or _by_siblings(settled)
+    return scales
+
+
+def _by_own_scores(scores: Evidence) -> ScaleChoice | None:
+    if any(score > 1 for score, _ in scores):
+        return ScaleChoice("0-5", "a score is above 1")
+    if any(0 < score < 1 for score, _ in scores):
+        return ScaleChoice("0-1", "a score lies between 0 and 1")
+    if (1, "pass") in scores:
+        return ScaleChoice("0-1", "the platform passed a score of 1")
+    if (1, "fail") in scores:
+        return ScaleChoice("0-5", "the platform failed a score of 1")
+    return None
+
+
+def _by_siblings(settled: dict[str, ScaleChoice]) -> ScaleChoice:
+    if len({choice.scale for choice in settled.values()}) == 1:
+        name, choice = next(iter(settled.items()))
+        return ScaleChoice(choice.scale, f"{name} is")
+    return ScaleChoice(None, "the other quality scorers disagree" if settled else "nothing in the run shows it")
+
+
+def _response_scale(scores: Evidence) -> ScaleChoice:
+    if all(score <= 1 for score, _ in scores) and any(verdict == "pass" for _, verdict in scores):
+        return ScaleChoice("0-1", "no score is above 1, and the platform passed one")
+    return ScaleChoice("0-5", "that is its documented scale", inferred=False)
