@@ -1,5 +1,6 @@
 """Prints the tables of docs/performance.md: python benchmarks/run.py [floors] [peer] [scaling]"""
 
+import compileall
 import os
 import platform
 import shutil
@@ -119,6 +120,7 @@ def scaling(folder):
 
 if __name__ == "__main__":
     print(f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
+    compileall.compile_dir(Path(__file__).parents[1] / "aieval_meta", quiet=1)  # as pip does on installing
     parts = {"floors": floors, "peer": peer, "scaling": scaling}
     for part in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as scratch:

@@ -2,6 +2,7 @@
 
 import gc
 import io
+import os
 import sys
 import time
 from importlib import import_module
@@ -70,6 +71,9 @@ def run() -> None:
             stream.reconfigure(errors="backslashreplace")  # a console that lacks a character shows its code
     try:
         main(prog_name="aieval-meta", windows_expand_args=False)
+    except SystemExit as leaving:
+        # All is written and flushed. Freeing a large run object by object would add a tenth to the time.
+        os._exit(leaving.code if isinstance(leaving.code, int) else EXIT_CANNOT)
     except Exception as fault:
         from traceback import extract_tb
 

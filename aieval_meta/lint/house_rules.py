@@ -10,7 +10,8 @@ from xmlschema.validators import XsdAssert, XsdFacet
 
 from aieval_meta.formats.definitions.document import Document
 from aieval_meta.formats.definitions.xml import XmlSource, read_definition_xml, write_definition_xml
-from aieval_meta.formats.xml.parsing import NAMESPACE, Element, XmlFile, local_name, read_prolog
+from aieval_meta.formats.xml import NAMESPACE
+from aieval_meta.formats.xml.parsing import Element, XmlFile, local_name, read_prolog
 from aieval_meta.model.definition import FILE_SUFFIXES, walk_nodes
 from aieval_meta.model.findings import Fault, Place
 from aieval_meta.support.errors import AievalError

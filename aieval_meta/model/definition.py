@@ -6,6 +6,7 @@ None means that a value is absent and "" that it is blank. Text is kept exactly 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields
+from functools import cache
 from typing import Any, Literal
 
 from aieval_meta.model.scorers import canonical_name
@@ -22,8 +23,13 @@ class Node:
     # Where the node stands in its file. Only the reader that set it can interpret it.
     origin: Any = field(default=None, kw_only=True, compare=False, repr=False)
 
-    def content(self) -> Iterator[tuple[str, Any]]:
-        return ((each.name, getattr(self, each.name)) for each in fields(self) if each.compare)
+    def content(self) -> list[tuple[str, Any]]:
+        return [(name, getattr(self, name)) for name in _content_fields(type(self))]  # type: ignore[arg-type]
+
+
+@cache
+def _content_fields(kind: type[Node]) -> list[str]:
+    return [each.name for each in fields(kind) if each.compare]
 
 
 @dataclass(slots=True)
@@ -104,12 +110,13 @@ class Definition(Node):
         return ((position if case.number is None else case.number, case) for position, case in enumerate(self.cases, 1))
 
 
-def walk_nodes(node: Node) -> Iterator[Node]:
-    yield node
-    for _, children in node.content():
-        if isinstance(children, list):
-            for child in children:
-                yield from walk_nodes(child)
+def walk_nodes(top: Node) -> list[Node]:
+    nodes = [top]
+    for node in nodes:
+        for _, children in node.content():
+            if isinstance(children, list):
+                nodes += children
+    return nodes
 
 
 def bare_variable_name(name: str) -> str:

@@ -4,6 +4,7 @@ Text is decoded, and None where it was absent or empty. `other_fields` keeps wha
 """
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 from aieval_meta.model.scorers import ACTIONS, RESPONSE, RESPONSE_MATCH, TOPIC, scorer_name
@@ -20,11 +21,11 @@ _PLATFORM_VERDICTS: dict[str, Literal["pass", "fail"]] = {
 
 def is_finished(status: str | None) -> bool:
     """No status at all means that the shape has none."""
-    return status is None or status in _FINISHED or status.strip().upper() in _FINISHED
+    return status is None or status.strip().upper() in _FINISHED
 
 
 def verdict_of_word(word: str) -> Literal["pass", "fail"] | None:
-    return _PLATFORM_VERDICTS.get(word) or _PLATFORM_VERDICTS.get(word.strip().upper())
+    return _PLATFORM_VERDICTS.get(word.strip().upper())
 
 
 class Judgement(NamedTuple):
@@ -42,7 +43,7 @@ class Judgement(NamedTuple):
 class Row:
     """One scorer's result for one case: an AiEvalTestCaseCritRslt."""
 
-    name: str = "unnamed"
+    name: str
     metric_label: str | None = None
     score: float | str | None = None  # text where it was no number
     result: str | None = None
@@ -59,19 +60,20 @@ class Row:
     added_by: str | None = None  # set when this product, not the platform, made the row
     judgement: Judgement | None = None
     other_fields: Fields | None = None
+    # Worked out once, because every step of scoring asks for them.
+    scorer: str = field(init=False)
+    platform_verdict: Literal["pass", "fail"] | None = field(init=False)
+    errored: bool = field(init=False)
 
-    @property
-    def scorer(self) -> str:
-        return scorer_name(self.name)
+    def __post_init__(self) -> None:
+        self.scorer, self.platform_verdict, self.errored = _reading(
+            self.name, self.status, self.result or self.metric_score
+        )
 
-    @property
-    def platform_verdict(self) -> Literal["pass", "fail"] | None:
-        word = self.result or self.metric_score
-        return verdict_of_word(word) if word else None
 
-    @property
-    def errored(self) -> bool:
-        return not is_finished(self.status) or (self.result or self.metric_score or "").upper() == "ERROR"
+@lru_cache(maxsize=1024)
+def _reading(name: str, status: str | None, word: str | None) -> tuple[str, Literal["pass", "fail"] | None, bool]:
+    return scorer_name(name), verdict_of_word(word or ""), not is_finished(status) or (word or "").upper() == "ERROR"
 
 
 @dataclass(slots=True)

@@ -22,10 +22,7 @@ def score_junit(card: Scorecard) -> bytes:
         if fault := " ".join(run.unfinished) or (unexplained and card.reason):
             name = "The run finished" if run.unfinished else "Something was judged"
             opening = f"<testcase{_attributes(name=name, classname=run.suite, time='0')}>"
-            cases.append(
-                "    "
-                f"<testcase{_attributes(name=name, classname=run.suite, time='0')}><error{_attributes(message=fault)}/></testcase>"
-            )
+            cases.append(f"    {opening}<error{_attributes(message=fault)}/></testcase>")
             counts["error"] += 1
         taken = phrases.seconds(run.run.start_time, run.run.end_time) or 0
         lines += [f"  <testsuite{_attributes(name=run.suite, **_figures(counts, taken))}>", "    <properties>"]

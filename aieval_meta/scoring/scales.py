@@ -5,6 +5,7 @@ from aieval_meta.model.scorers import RESPONSE, SCORERS
 from aieval_meta.model.verdicts import ScaleChoice, ScaleOption
 
 _QUALITY = [scorer.name for scorer in SCORERS if scorer.kind == "quality"]
+_TWO_SCALES = {*_QUALITY, RESPONSE}
 Evidence = set[tuple[float, str | None]]  # scores, each with the platform's verdict
 
 
@@ -12,8 +13,8 @@ def choose_scales(run: Run, option: ScaleOption) -> dict[str, ScaleChoice]:
     evidence: dict[str, Evidence] = {}
     for case in run.test_cases:
         for row in case.test_results:
-            if isinstance(row.score, float) and (scorer := row.scorer) in (*_QUALITY, RESPONSE) and not row.errored:
-                evidence.setdefault(scorer, set()).add((row.score, row.platform_verdict))
+            if row.scorer in _TWO_SCALES and isinstance(row.score, float) and not row.errored:
+                evidence.setdefault(row.scorer, set()).add((row.score, row.platform_verdict))
     settled = {name: choice for name in _QUALITY if (choice := _by_own_scores(evidence.get(name, set())))}
     scales = {}
     for name, scores in evidence.items():

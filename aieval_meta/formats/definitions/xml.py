@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from aieval_meta.formats.definitions.document import Document, Edit
-from aieval_meta.formats.xml.parsing import NAMESPACE, Element, XmlFile, local_name, move_into_namespace, qualified
+from aieval_meta.formats.xml import NAMESPACE
+from aieval_meta.formats.xml.parsing import Element, XmlFile, local_name, move_into_namespace, qualified
 from aieval_meta.formats.xml.structure import check_structure
 from aieval_meta.model.definition import (
     EVALUATION,

@@ -18,6 +18,7 @@ from aieval_meta.support.progress import progress
 Escaped = Callable[[str], bool]  # whether the field of this name is HTML-escaped
 # NaN and Infinity stay text, so that they can be neither compared nor written as numbers.
 DECODER = json.JSONDecoder(parse_constant=str, strict=False)
+_WHOLE_NUMBER = re.compile(r"\s*[+-]?[0-9]{1,9}(\.0+)?\s*")
 
 
 class ShapeError(Exception):
@@ -91,12 +92,11 @@ class _Reader(NamedTuple):
 
     def case(self, raw: Fields, position: int) -> CaseResult:
         number = raw.pop("testNumber", None)
-        if number is not None and not re.fullmatch(r"-?[0-9]{1,9}(\.0+)?", str(number).strip()):
+        if number is not None and not _WHOLE_NUMBER.fullmatch(str(number)):
             raise ShapeError("testNumber is not a whole number.")
         given = _object(raw.pop("inputs", None), "inputs")
-        variables, history = (
-            self._decoded(key, given.pop(key, None)) for key in ("contextVariables", "conversationHistory")
-        )
+        variables = self._decoded("contextVariables", given.pop("contextVariables", None))
+        history = self._decoded("conversationHistory", given.pop("conversationHistory", None))
         inputs = ResultInputs(
             context_variables=variables, conversation_history=history, **self.fields(given, INPUT_TEXTS)
         )
@@ -107,9 +107,10 @@ class _Reader(NamedTuple):
 
     def row(self, raw: Fields) -> Row:
         score, judgement = raw.pop("score", None), raw.pop("judgement", None)
-        row = Row(**self.fields(raw, ROW_TEXTS))
-        if not row.name.strip() or row.name == "unnamed":
-            row.name = (row.metric_label or "").strip() or "unnamed"
+        fields = self.fields(raw, ROW_TEXTS)
+        if not fields.get("name", "").strip():
+            fields["name"] = fields.get("metric_label", "").strip() or "unnamed"
+        row = Row(**fields)
         if score is not None:
             row.score = _score(score)
         if judgement is not None:
@@ -140,7 +141,7 @@ def _object(value: Any, key: str) -> Fields:
 
 
 def _objects(value: Any, key: str) -> list[Fields]:
-    if value is not None and not (isinstance(value, list) and all(type(each) is dict for each in value)):
+    if value is not None and not (isinstance(value, list) and set(map(type, value)) <= {dict}):
         raise ShapeError(f"{key} is not a list of objects.")
     return value or []
 

@@ -11,8 +11,8 @@ from aieval_meta.formats.results.api_form import (
     merge_other_fields,
     run_from_json,
 )
+from aieval_meta.formats.xml import NAMESPACE
 from aieval_meta.formats.xml.parsing import (
-    NAMESPACE,
     Element,
     XmlFile,
     local_name,

@@ -10,12 +10,12 @@ from xml.parsers import expat
 
 from lxml import etree
 
+from aieval_meta.formats.xml import NAMESPACE
 from aieval_meta.model.findings import Fault, Place
 
 if TYPE_CHECKING:
     from aieval_meta.formats.xml.positions import Positions
 
-NAMESPACE = "http://soap.sforce.com/2006/04/metadata"
 Element = etree._Element
 
 

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 import xmlschema
 from xmlschema.validators import XsdKey
 
-from aieval_meta.formats.xml.parsing import NAMESPACE, Element, XmlFile, local_name, qualified
+from aieval_meta.formats.xml import NAMESPACE
+from aieval_meta.formats.xml.parsing import Element, XmlFile, local_name, qualified
 from aieval_meta.formats.xml.positions import Positions
 from aieval_meta.model.findings import Fault
 from aieval_meta.support.words import listed, nearest, quoted

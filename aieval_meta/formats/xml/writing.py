@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from aieval_meta.formats.xml.parsing import NAMESPACE
+from aieval_meta.formats.xml import NAMESPACE
 
 # A tag's content is text, another Tree, a list of either, or None for no element.
 Tree = Mapping[str, Any]

@@ -200,8 +200,11 @@ def forbidden_character(suite: Suite) -> Problems:
     """
     if suite.is_xml:
         return
-    forbidden = re.compile(f"[{FORBIDDEN_IN_XML}]")
     for node in walk_nodes(suite.definition):
         for field, value in node.content():
-            if isinstance(value, str) and (found := forbidden.search(value)):
+            if (
+                isinstance(value, str)
+                and not value.isprintable()
+                and (found := re.search(f"[{FORBIDDEN_IN_XML}]", value))
+            ):
                 yield Problem(node, field, f"The text has the character U+{ord(found[0]):04X}.", "Delete it.")
