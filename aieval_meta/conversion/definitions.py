@@ -47,7 +47,7 @@ def convert_definitions(
         heading = (
             f"Nothing was written, because the destination has no place for {count(len(conversion.losses), 'thing')}:"
         )
-        way_out = "Add --allow-loss to leave these out. CSV and .xlsx in the full layout hold everything."
+        way_out = "Add --allow-loss to leave these out, or choose a form that holds them: see docs/convert.md."
         raise AievalError("\n".join([heading, *(f"  {loss}" for loss in conversion.losses), way_out]))
     write_files(contents)
     conversion.written = list(map(display, contents))
@@ -66,6 +66,10 @@ def _targets(sources: list[Source], request: Request, conversion: Conversion) ->
             raise AievalError(
                 f"{quoted(stem)} is not an API name, so the file would not deploy. Name it {to_api_name(stem)}."
             )
+        by_name: dict[str, Source] = {}
+        for source in sources:
+            if (first := by_name.setdefault(to_api_name(source.stem).casefold(), source)) is not source:
+                raise AievalError(f"{first.label} and {source.label} would be sheets of one name. Rename one of them.")
         return {destination: sources}
     targets: dict[Path, list[Source]] = {}
     taken: dict[str, Source] = {}

@@ -21,6 +21,10 @@ def parse_actions(text: str) -> ActionList | None:
     text = text.strip()
     if "object Object" in text:
         return None
+    if "&" in text:  # pasted from the API's escaped output
+        plain = re.sub(r"&(?:#39|#x27|apos|#34|quot);", "'", text)
+        parsed = None if "&" in plain else parse_actions(plain)
+        return parsed and parsed._replace(well_formed=False)
     body = text[1:-1] if text.startswith("[") and text.endswith("]") else text
     names = []
     for item in re.split(r"[,;\r\n]", body.translate(_STRAIGHTEN)):

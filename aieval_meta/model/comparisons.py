@@ -52,7 +52,7 @@ def compile_path(path: str) -> "JSONPath | CompoundJSONPath | None":
         return None
 
 
-def find_values(path: "JSONPath | CompoundJSONPath", document: dict[str, Any]) -> list[Any]:
+def find_values(path: "JSONPath | CompoundJSONPath", document: dict[str, Any] | list[Any]) -> list[Any]:
     import jsonpath
 
     try:

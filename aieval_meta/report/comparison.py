@@ -9,7 +9,7 @@ from aieval_meta.model.scorers import LATENCY, title_of
 from aieval_meta.report import markdown, phrases
 from aieval_meta.report.terminal import aligned, paint, safe
 from aieval_meta.scoring.comparing import Change, ComparedCheck, Comparison, PassRate
-from aieval_meta.support.words import count, percent, quoted
+from aieval_meta.support.words import count, percent, quoted, shorten
 
 _CHANGES: tuple[Change, ...] = get_args(Change)
 _HEADLINES = {"regressed": "Regressed", "inconclusive": "Inconclusive", "passed": "No regression"}
@@ -59,21 +59,22 @@ def _remarks(comparison: Comparison) -> Iterator[str]:
     yield f"Policy: {phrases.policy_line(comparison.policy, gate=False)}."
 
 
-def _changed(comparison: Comparison) -> list[ComparedCheck]:
-    shown = (check for check in comparison.checks if check.change != "unchanged" or check.expectation_change)
-    return sorted(shown, key=lambda check: _CHANGES.index(check.change))
+def _changed(comparison: Comparison) -> dict[str, list[ComparedCheck]]:
+    """By case, the gravest first."""
+    by_case: dict[str, list[ComparedCheck]] = {}
+    for check in sorted(comparison.checks, key=lambda check: _CHANGES.index(check.change)):
+        if check.change != "unchanged" or check.expectation_change:
+            name = f"{check.suite} case {check.number}" + (
+                f": {shorten(check.utterance, 200)}" if check.utterance else ""
+            )
+            by_case.setdefault(name, []).append(check)
+    return by_case
 
 
-def _name(check: ComparedCheck) -> str:
-    subject = quoted(check.utterance) if check.utterance else f"case {check.number}"
-    return f"{check.suite} {subject}: {check.title}{' (advisory)' if check.advisory else ''}"
-
-
-def _story(check: ComparedCheck) -> Iterator[str]:
-    yield f"{' '.join(check.baseline)} -> {' '.join(check.candidate)}. {check.reason}"
-    if check.expectation_change:
-        before, after = (quoted(each or "") for each in check.expectation_change)
-        yield f"The expectation changed from {before} to {after}."
+def _story(check: ComparedCheck) -> str:
+    runs = f"{' '.join(check.baseline)} -> {' '.join(check.candidate)}{', advisory' if check.advisory else ''}"
+    edit = " to ".join(quoted(each or "") for each in check.expectation_change or ())
+    return f"{check.title} ({runs}): {check.reason}" + (f" The expectation changed from {edit}." if edit else "")
 
 
 def comparison_text(comparison: Comparison, colour: bool) -> str:
@@ -81,9 +82,9 @@ def comparison_text(comparison: Comparison, colour: bool) -> str:
     lines += aligned([_RATE_HEADER, *_rates(comparison)])
     lines += ["", *aligned([_SHIFT_HEADER, *_shifts(comparison)])] if comparison.shifts else []
     lines += ["", *map(safe, _remarks(comparison))]
-    for check in _changed(comparison):
-        lines += ["", f"{paint(check.change.upper(), check.change, colour)} {safe(_name(check))}"]
-        lines += [safe(f"  {line}") for line in _story(check)]
+    for name, checks in _changed(comparison).items():
+        lines += ["", paint(safe(name), "heading", colour)]
+        lines += [f"  {paint(each.change.upper(), each.change, colour)} {safe(_story(each))}" for each in checks]
     return "\n".join([*lines, ""])
 
 
@@ -93,8 +94,9 @@ def comparison_markdown(comparison: Comparison) -> str:
         yield markdown.table(_RATE_HEADER, _rates(comparison))
         yield from [markdown.table(_SHIFT_HEADER, _shifts(comparison))] if comparison.shifts else []
         yield from (markdown.text(remark, 1000) for remark in _remarks(comparison))
-        for check in _changed(comparison):
-            yield f"- **{check.change}** {markdown.text(_name(check))}. {markdown.text(' '.join(_story(check)), 500)}"
+        for name, checks in _changed(comparison).items():
+            items = (f"- **{check.change}** {markdown.text(_story(check), 500)}" for check in checks)
+            yield "\n".join([f"{markdown.text(name)}\n", *items])
 
     return markdown.document(blocks(), "--format json has every check.")
 

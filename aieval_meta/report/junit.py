@@ -31,7 +31,9 @@ def score_junit(card: Scorecard) -> bytes:
         lines += ["    </properties>", *cases, "  </testsuite>"]
         totals += counts
         time += taken
-    opening = f"<testsuites{_attributes(name='aieval-meta', **_figures(totals, time))}>"
+    figures = _figures(totals, time)
+    del figures["skipped"]  # Jenkins's schema has it only on a testsuite
+    opening = f"<testsuites{_attributes(name='aieval-meta', **figures)}>"
     return "\n".join(['<?xml version="1.0" encoding="UTF-8"?>', opening, *lines, "</testsuites>", ""]).encode("utf-8")
 
 
@@ -47,10 +49,7 @@ def _figures(counts: Counter[str], time: float) -> dict[str, str]:
 
 def _case(run: ScoredRun, case: ScoredCase) -> str:
     time = phrases.seconds(case.result.start_time, case.result.end_time) or 0
-    place = {"file": case.location.path, "line": str(case.location.line)} if case.location else {}
-    opening = (
-        f"    <testcase{_attributes(name=phrases.case_name(case), classname=run.suite, time=f'{time:.3f}', **place)}"
-    )
+    opening = f"    <testcase{_attributes(name=phrases.case_name(case), classname=run.suite, time=f'{time:.3f}')}"
     fault, noted = phrases.case_fault(case), phrases.noteworthy(case)
     lines = [fault] if fault else []
     for check in noted:

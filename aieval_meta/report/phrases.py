@@ -26,11 +26,12 @@ def policy_line(policy: Policy, gate: bool = True) -> str:
     return "; ".join(filter(None, parts))
 
 
-def run_line(run: ScoredRun) -> str:
+def run_line(run: ScoredRun, card: Scorecard) -> str:
     counts = run.counts
     cases = ", ".join(f"{number:,} {word}" for verdict, word in _CASE_WORDS.items() if (number := counts.get(verdict)))
     broken = f"DID NOT FINISH. {' '.join(run.unfinished)}" if run.unfinished else ""
-    return "; ".join(filter(None, (cases, broken)))
+    source = f" ({run.run.source})" if len(card.runs) > 1 else ""
+    return "; ".join(filter(None, (cases, broken))) + source
 
 
 def scale_lines(card: Scorecard) -> list[str]:

@@ -36,8 +36,8 @@ def _descriptor(rule: Rule) -> dict[str, Any]:
 
 
 def _message(text: str) -> dict[str, str]:
-    """In SARIF's plain text, brackets make a link (section 3.11.6)."""
-    return {"text": text.replace("](", "] (")}
+    """In SARIF's plain text, braces make a placeholder and brackets a link (sections 3.11.5 and 3.11.6)."""
+    return {"text": text.replace("{", "{{").replace("}", "}}").replace("](", "] (")}
 
 
 def _result(finding: Finding) -> dict[str, Any]:

@@ -17,7 +17,7 @@ def _blocks(card: Scorecard) -> Iterator[str]:
     yield f"## {ICONS[card.gate]} Agent tests: gate {card.gate}"
     yield card.reason
     runs = sorted(card.runs, key=lambda run: (not run.unfinished, not (run.counts["fail"] or run.counts["error"])))
-    yield table(("Suite", "Cases"), ((run.suite, phrases.run_line(run)) for run in runs))
+    yield table(("Suite", "Cases"), ((run.suite, phrases.run_line(run, card)) for run in runs))
     if summaries := summarise(card):
         yield table(phrases.SCORER_HEADER, map(phrases.scorer_row, summaries))
     yield text(f"Policy: {'. '.join([phrases.policy_line(card.policy), *phrases.scale_lines(card)])}.", 2000)

@@ -54,4 +54,6 @@ def _diagnostics(case: ScoredCase) -> Iterator[str]:
     yield from ["checks:"] if checks else []
     for check in checks:
         yield f"  - check: {_scalar(phrases.check_line(check))}"
-        yield from (f"    {label}: {_scalar(text)}" for label, text in phrases.check_details(check, case))
+        yield from (
+            f"    {label.replace(' ', '_')}: {_scalar(text)}" for label, text in phrases.check_details(check, case)
+        )

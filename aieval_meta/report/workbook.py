@@ -26,7 +26,7 @@ def score_workbook(card: Scorecard, extra: Mapping[str, list[str]]) -> bytes:
 def _summary_rows(card: Scorecard) -> list[list[str]]:
     rows = [["Kind", "Name", "Figure", "Details"], ["Gate", card.gate, _GATE_AS_VERDICT[card.gate], card.reason]]
     rows += [["Policy", "", "", phrases.policy_line(card.policy)]]
-    rows += [["Run", run.suite, count(len(run.cases), "case"), phrases.run_line(run)] for run in card.runs]
+    rows += [["Run", run.suite, count(len(run.cases), "case"), phrases.run_line(run, card)] for run in card.runs]
     for title, passed, threshold, scale, notes in map(phrases.scorer_row, summarise(card)):
         rows.append(["Scorer", title, passed, f"threshold {threshold}, scale {scale}{f'; {notes}' if notes else ''}"])
     rows += [["Scale", "", "", line] for line in phrases.scale_lines(card)]

@@ -1,20 +1,18 @@
 """Compares baseline runs with candidate runs, check by check."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from aieval_meta.model.actions import action_names
-from aieval_meta.model.scorers import ACTIONS, LATENCY
-from aieval_meta.model.verdicts import Check, Policy, Scorecard, ScoredCase, ScoredRun
-from aieval_meta.scoring.joining import context_of, spaced
+from aieval_meta.model.scorers import LATENCY
+from aieval_meta.model.verdicts import Check, Policy, Scorecard
+from aieval_meta.scoring.pairing import Slot, expected_text, pair_cases, pair_checks, pair_suites
 from aieval_meta.scoring.statistics import sign_test, wilson_interval
 from aieval_meta.scoring.summary import on_five
 
 Change = Literal["regressed", "unknown", "flaky", "fixed", "added", "removed", "unchanged"]
 State = Literal["pass", "fail", "error", "absent"]
-Cases = dict[Hashable, ScoredCase]
 
 
 class ComparedCheck(NamedTuple):
@@ -63,150 +61,72 @@ class Comparison:
     policy: Policy
 
 
-class _Side(NamedTuple):
-    runs: list[tuple[ScoredRun, Cases]]
-
-    def cases(self, key: Hashable) -> list[ScoredCase]:
-        return [cases[key] for _, cases in self.runs if key in cases]
-
-    def states(self, case_key: Hashable, check_key: Hashable) -> Iterator[tuple[State, Check | None]]:
-        """What a broken run or case lacks is unknown, not absent."""
-        for run, cases in self.runs:
-            case = cases.get(case_key)
-            check = _keyed_checks(case).get(check_key) if case else None
-            if check and check.verdict in ("pass", "fail", "error"):
-                yield check.verdict, check
-            else:
-                broken = case.result.errored or not case.checks if case else False
-                yield "error" if broken or (not check and run.unfinished) else "absent", check
-
-
 def compare_runs(baseline: Scorecard, candidate: Scorecard) -> Comparison:
-    cards = baseline, candidate
-    several = any(len({run.run.subject_name for run in card.runs} - {None}) > 1 for card in cards)
-    suites = dict.fromkeys(run.run.subject_name if several else None for card in cards for run in card.runs)
     checks: list[ComparedCheck] = []
     moves: Counter[int] = Counter()
     scores: defaultdict[str, list[tuple[float, float]]] = defaultdict(list)
-    single_runs = False
-    for suite in suites:
-        # A run that timed out has no name, and may have been of any suite.
-        runs = [
-            [
-                run
-                for run in card.runs
-                if not several or run.run.subject_name == suite or not (run.run.subject_name or run.cases)
-            ]
-            for card in cards
-        ]
-        single_runs |= any(len(side) == 1 for side in runs)
-        before, after = _sides(runs)
-        for key, case in {
-            key: case for side in (before, after) for _, cases in side.runs for key, case in cases.items()
-        }.items():
-            checks += _compare_case(key, case, before, after, (runs[1] or runs[0])[-1].suite, scores)
-            moves[_move(before.cases(key), after.cases(key))] += 1
-    gaps = [gap for name, card in zip(("baseline", "candidate"), cards, strict=True) for gap in _gaps(name, card)]
+    gaps = [*_gaps("baseline", baseline), *_gaps("candidate", candidate)]
+    suites = list(pair_suites((baseline.runs, candidate.runs)))
+    for old_runs, new_runs in suites:
+        gaps += [] if new_runs else [f"The candidate has no run of {old_runs[0].suite}."]
+        for before, after in pair_cases((old_runs, new_runs)):
+            moves[_move(before, after)] += 1
+            for old, new in pair_checks(before, after):
+                checks += _compared(list(zip(before, old, strict=True)), list(zip(after, new, strict=True)))
+                _add_scores(scores, old, new)
     counted = {check.change for check in checks if not check.advisory}
-    gaps += [] if counted or gaps else ["No check was judged on either side."]
-    warnings = list(dict.fromkeys(baseline.warnings + candidate.warnings))
-    if counted and counted <= {"added", "removed"}:
-        warnings.append("The two sides have no check in common. Are they runs of the same suite?")
-    shifts = [
-        Shift(scorer, _mean([old for old, _ in pairs]), _mean([new for _, new in pairs]), len(pairs))
-        for scorer, pairs in scores.items()
-    ]
+    if not gaps and counted <= {"added", "removed"}:
+        gaps.append("No check was judged on both sides. Are they runs of the same suite?")
     return Comparison(
-        "regressed" if "regressed" in counted else "inconclusive" if "unknown" in counted or gaps else "passed",
-        checks,
-        _pass_rate(baseline),
-        _pass_rate(candidate),
-        moves[-1],
-        moves[1],
-        sign_test(moves[-1], moves[1]),
-        shifts,
-        single_runs,
-        gaps,
-        warnings,
-        candidate.policy,
+        outcome="regressed" if "regressed" in counted else "inconclusive" if "unknown" in counted or gaps else "passed",
+        checks=checks,
+        baseline=_pass_rate(baseline),
+        candidate=_pass_rate(candidate),
+        worse=moves[-1],
+        better=moves[1],
+        p_value=sign_test(moves[-1], moves[1]),
+        shifts=[_shift(scorer, pairs) for scorer, pairs in scores.items()],
+        single_runs=any(len(side) == 1 for sides in suites for side in sides),
+        gaps=gaps,
+        warnings=list(dict.fromkeys(baseline.warnings + candidate.warnings)),
+        policy=candidate.policy,
     )
 
 
-def _sides(runs: list[list[ScoredRun]]) -> list[_Side]:
-    """Cases are keyed by the inputs that every run has, so that renumbering does no harm."""
-    contexts = {id(case): context_of(case.result) for side in runs for run in side for case in run.cases}
-    shared = [part for part in (0, 1) if all(context[part] is not None for context in contexts.values())]
-
-    def keyed(run: ScoredRun) -> Cases:
-        alike: defaultdict[Hashable, list[ScoredCase]] = defaultdict(list)
-        for case in run.cases:
-            alike[spaced(case.utterance) or case.number, *(contexts[id(case)][part] for part in shared)].append(case)
-        # Cases with the same inputs are told apart by what they expect, and only then by their order.
-        return {
-            (inputs, place): case
-            for inputs, group in alike.items()
-            for place, case in enumerate(sorted(group, key=_expectations) if len(group) > 1 else group)
-        }
-
-    return [_Side([(run, keyed(run)) for run in side]) for side in runs]
-
-
-def _expectations(case: ScoredCase) -> list[tuple[str, str]]:
-    return sorted((check.scorer, _expected(check)) for check in case.checks)
-
-
-def _expected(check: Check) -> str:
-    return " ".join(action_names(check.expected) or ()) if check.scorer == ACTIONS else spaced(check.expected)
-
-
-def _keyed_checks(case: ScoredCase) -> dict[Hashable, Check]:
-    """Rows come in any order, so several of one scorer go by their labels and expected values."""
-    keyed: dict[Hashable, Check] = {}
-    scorers = [check.scorer for check in case.checks]
-    repeated = len(set(scorers)) < len(scorers)
-    for check in sorted(case.checks, key=_expected) if repeated else case.checks:
-        title = check.title
-        keyed[title, sum(each.title == title for each in keyed.values()) if repeated else 0] = check
-    return keyed
-
-
-def _compare_case(
-    key: Hashable,
-    case: ScoredCase,
-    before: _Side,
-    after: _Side,
-    suite: str,
-    scores: dict[str, list[tuple[float, float]]],
+def _compared(
+    before: list[tuple[Slot, Check | None]], after: list[tuple[Slot, Check | None]]
 ) -> Iterator[ComparedCheck]:
-    for check_key in dict.fromkeys(
-        each for side in (before, after) for one in side.cases(key) for each in _keyed_checks(one)
-    ):
-        old, new = list(before.states(key, check_key)), list(after.states(key, check_key))
-        old_checks, new_checks = ([check for _, check in side if check] for side in (old, new))
-        shown = next((check for check in new_checks if check.verdict != "pass"), (new_checks or old_checks)[-1])
-        old_scores, new_scores = (
-            [score for score in map(_measure, side) if score is not None] for side in (old_checks, new_checks)
-        )
-        if old_scores and new_scores:
-            scores[shown.scorer].append((_mean(old_scores), _mean(new_scores)))
-        if all(check.verdict in ("measured", "skipped") for check in old_checks + new_checks):
-            continue
-        edited = old_checks and new_checks and set(map(_expected, old_checks)) != set(map(_expected, new_checks))
-        old_states, new_states = [state for state, _ in old], [state for state, _ in new]
-        reason = shown.reason if new_checks else "The candidate has no result for it."
-        yield ComparedCheck(
-            suite,
-            case.utterance,
-            shown.scorer,
-            _change(set(old_states), set(new_states)),
-            old_states,
-            new_states,
-            shown.title,
-            case.number,
-            reason,
-            shown.advisory,
-            (old_checks[-1].expected, new_checks[-1].expected) if edited else None,
-        )
+    """Nothing for a check that no run asked anything of."""
+    old, new = ([(slot, check) for slot, check in side if check] for side in (before, after))
+    if all(check.verdict in ("measured", "skipped") for _, check in old + new):
+        return
+    (run, case), shown = next((each for each in new if each[1].verdict != "pass"), (new or old)[-1])
+    assert case is not None
+    old_states, new_states = ([_state(*each) for each in side] for side in (before, after))
+    old_texts, new_texts = ({expected_text(check) for _, check in side} for side in (old, new))
+    yield ComparedCheck(
+        suite=run.suite,
+        utterance=case.utterance,
+        scorer=shown.scorer,
+        change=_change(set(old_states), set(new_states)),
+        baseline=old_states,
+        candidate=new_states,
+        title=shown.title,
+        number=case.number,
+        reason=shown.reason if new else "The candidate has no result for it.",
+        advisory=shown.advisory,
+        expectation_change=(old[-1][1].expected, new[-1][1].expected)
+        if old and new and old_texts != new_texts
+        else None,
+    )
+
+
+def _state(slot: Slot, check: Check | None) -> State:
+    """What a broken run or case lacks is unknown, not absent."""
+    if check and check.verdict in ("pass", "fail", "error"):
+        return check.verdict
+    broken_case = slot.case and (slot.case.result.errored or not slot.case.checks)
+    return "error" if broken_case or (not check and slot.run.unfinished) else "absent"
 
 
 def _change(before: set[State], after: set[State]) -> Change:
@@ -222,18 +142,29 @@ def _change(before: set[State], after: set[State]) -> Change:
     return "unchanged" if before == after else "regressed" if "pass" in before else "fixed"
 
 
+def _add_scores(scores: dict[str, list[tuple[float, float]]], old: list[Check | None], new: list[Check | None]) -> None:
+    before, after = ([score for score in map(_measure, filter(None, side)) if score is not None] for side in (old, new))
+    if before and after:
+        scores[next(filter(None, old)).scorer].append((_mean(before), _mean(after)))
+
+
 def _measure(check: Check) -> float | None:
     return check.score if check.scorer == LATENCY and check.verdict != "error" else on_five(check)
+
+
+def _shift(scorer: str, pairs: list[tuple[float, float]]) -> Shift:
+    return Shift(scorer, _mean([old for old, _ in pairs]), _mean([new for _, new in pairs]), len(pairs))
 
 
 def _mean(values: list[float]) -> float:
     return sum(values) / len(values)
 
 
-def _move(before: list[ScoredCase], after: list[ScoredCase]) -> int:
+def _move(before: list[Slot], after: list[Slot]) -> int:
     """Whether a case passes less (-1) or more (1) often. Its checks rise and fall together, so they count once."""
     old, new = (
-        [float(case.verdict == "pass") for case in side if case.verdict in ("pass", "fail")] for side in (before, after)
+        [float(case.verdict == "pass") for _, case in side if case and case.verdict in ("pass", "fail")]
+        for side in (before, after)
     )
     return (_mean(new) > _mean(old)) - (_mean(new) < _mean(old)) if old and new else 0
 
@@ -248,6 +179,8 @@ def _gaps(side: str, card: Scorecard) -> Iterator[str]:
     for run in card.runs:
         if run.unfinished:
             yield f"The {side} run {run.run.source} did not finish. {' '.join(run.unfinished)}"
+        elif run.counts.keys() == {"skipped"}:
+            yield f"The {side} run {run.run.source} judged nothing."
         for case in run.cases:
             if case.verdict == "error" and not any(
                 check.verdict == "error" and not check.advisory for check in case.checks

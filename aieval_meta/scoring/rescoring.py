@@ -1,5 +1,6 @@
 """Judges a check by the definition as it is now and the recorded generatedData."""
 
+import re
 from typing import Any
 
 from aieval_meta.formats.results.api_form import as_text, case_document, invoked_names
@@ -44,6 +45,9 @@ def apply_definition(check: Check, expectation: Expectation | None, case: CaseRe
             outcome = "skipped", "The definition expects nothing here."
     elif policy.rescore:
         outcome = _rescored(check, expectation, case, policy)
+    elif check.verdict == "skipped":
+        check.expected = expectation.value
+        outcome = "error", "The definition expects something here, but the run did not judge it."
     if outcome:
         check.verdict, check.reason = outcome
         check.vacuous &= check.verdict == "pass"
@@ -120,10 +124,20 @@ def _values(parameter: Parameter, document: Fields) -> list[str]:
         return [text]
     if (path := compile_path(text)) is None:
         raise _UndecidedError(f"The path {text} is not in the JSONPath dialect that this product evaluates.")
-    found = find_values(path, document)
+    found = find_values(path, document) or _found_by_object_filter(text, document)
     first_step = text.strip().removeprefix("$.generatedData.").partition(".")[0].partition("[")[0]
     if not found and first_step.isidentifier() and document["generatedData"].get(first_step) is None:
         raise _UndecidedError(f"The run did not record generatedData.{first_step}.")
     if not found and first_step == "invokedActions" and isinstance(document["generatedData"][first_step], str):
         raise _UndecidedError("The recorded generatedData.invokedActions is not readable JSON.")
     return list(map(as_text, found))
+
+
+def _found_by_object_filter(text: str, document: Any) -> list[Any]:
+    """On an object, the platform's dialect (Jayway) filters the object itself, where RFC 9535 filters its members."""
+    for bracket in re.finditer(r"\[\?", text):
+        head, rest = compile_path(text[: bracket.start()]), compile_path(f"${text[bracket.start() :]}")
+        objects = [each for each in find_values(head, document) if isinstance(each, dict)] if head else []
+        if rest and objects and (found := find_values(rest, objects)):
+            return found
+    return []

@@ -84,7 +84,7 @@ def _read_sheet(sheet: Sheet, header: int) -> Document:
     if columns.UTTERANCE not in layout and not any(column.kind == "prompt_input" for column in layout):
         faults.append(Fault("table-syntax", sheet.place(header, 0), "There is no Utterance column.", _HEADER_HINT))
         return document
-    faults += sheet.headless_cells(header)
+    faults += sheet.stray_values(header)
     rows = [RowReader(sheet, row, layout, cells, faults) for row, cells in sheet.body(header)]
     definition = document.definition = Definition(origin={"": (header, 0)})
     definition.cases = _in_order([(row.integer(columns.POSITION), row.case()) for row in rows if row.is_case()])

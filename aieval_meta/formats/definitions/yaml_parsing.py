@@ -13,6 +13,7 @@ from aieval_meta.support.limits import MAX_NESTING, MAX_YAML_NODES
 _BREAK = "\r\n|[\r\n\x85\u2028\u2029]"  # what libyaml counts as a line break
 _SYNTAX_HINT = 'Check the indentation, and put quotes around text that has ": " in it or starts with a symbol.'
 _WORDING = {
+    "depth": (f"The spec is over the limit of {MAX_NESTING} levels.", "Flatten it."),
     "single document": ("A second YAML document starts here.", "Keep one spec in each file."),
     "undefined alias": ("This * refers to no anchor.", "Put quotes around text that starts with *."),
     "cannot start any token": (

@@ -13,11 +13,13 @@ from typing import Any, NamedTuple
 from aieval_meta.model.actions import action_names
 from aieval_meta.model.comparisons import as_number
 from aieval_meta.model.results import CaseResult, Fields, Generated, Judgement, ResultInputs, Row, Run
+from aieval_meta.support.limits import MAX_NESTING
 from aieval_meta.support.progress import progress
 
 Escaped = Callable[[str], bool]  # whether the field of this name is HTML-escaped
 # NaN and Infinity stay text, so that they can be neither compared nor written as numbers.
 DECODER = json.JSONDecoder(parse_constant=str, strict=False)
+TOO_DEEP = f"the JSON is nested over the limit of {MAX_NESTING} levels."
 _WHOLE_NUMBER = re.compile(r"\s*[+-]?[0-9]{1,9}(\.0+)?\s*")
 
 
@@ -66,9 +68,24 @@ def as_text(value: Any) -> str:
 
 def json_or_text(text: str) -> Any:
     try:
-        return DECODER.decode(text)
-    except (ValueError, RecursionError):
+        return _shallow(DECODER.decode(text))
+    except (ValueError, RecursionError, ShapeError):
         return text
+
+
+def _shallow(value: Any) -> Any:
+    """What is kept as it came must be shallow enough for every writer."""
+    level = [value]
+    for _ in range(MAX_NESTING):
+        level = [
+            item
+            for each in level
+            if isinstance(each, dict | list)
+            for item in (each.values() if isinstance(each, dict) else each)
+        ]
+        if not level:
+            return value
+    raise ShapeError(TOO_DEEP)
 
 
 def run_from_json(raw: Fields, escaped: Escaped = lambda _: False) -> Run:
@@ -131,7 +148,7 @@ class _Reader(NamedTuple):
         return fields
 
     def _decoded(self, key: str, value: Any) -> Any:
-        return map_texts(value, unescape) if value and self.escaped(key) else value
+        return map_texts(value, unescape) if value and _shallow(value) and self.escaped(key) else value
 
 
 def _object(value: Any, key: str) -> Fields:

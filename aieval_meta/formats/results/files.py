@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from aieval_meta.formats.forms import RUN_ROOT, ascii_start, form_by_content, form_by_name
-from aieval_meta.formats.results.api_form import OtherFileError, ShapeError
+from aieval_meta.formats.results.api_form import TOO_DEEP, OtherFileError, ShapeError
 from aieval_meta.model.results import Fields, Run
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import display, read_bytes, walk
@@ -43,7 +43,7 @@ def read_results(paths: list[Path], encoding: str | None = None, given: bytes | 
                 raise AievalError(f"{display(path)}: {fault}") from None
             reader.results.warnings.append(f"{display(path)} is left out: {fault}")
         except RecursionError:
-            raise AievalError(f"{display(path)}: its JSON is nested far deeper than any run's.") from None
+            raise AievalError(f"{display(path)}: {TOO_DEEP}") from None
     reader.join_records()
     # A folder that gave nothing stands for a suite that did not run.
     read = {parent for file in reader.results.files for parent in (file.absolute(), *file.absolute().parents)}
@@ -121,8 +121,15 @@ class _Reader:
             source = parent
             try:
                 for source, document in folder.runs:
-                    self._add(source, [read_run(document, folder.records)])
+                    if "runFolder" in document:
+                        self._add(source, self._lost_runs(parent, document["runFolder"]))
+                    else:
+                        self._add(source, [read_run(document, folder.records)])
                 source = parent / next(iter(folder.records)) if len(folder.records) == 1 else parent
                 self._add(source, list(read_loose_records(list(folder.records.values()), folder.whole)))
             except ShapeError as fault:
                 raise AievalError(f"{display(source)}: {fault}") from None
+
+    def _lost_runs(self, parent: Path, names: list[str]) -> list[Run]:
+        lost = (str(name) for name in names if parent / str(name) not in self._folders)
+        return [Run(subject_name=name, missing_work=["Its folder is missing."]) for name in lost]

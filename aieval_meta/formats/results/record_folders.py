@@ -1,10 +1,12 @@
 """Plans the writing of records to a folder, so that it never holds the records of two runs."""
 
+import re
 from collections import Counter
 from pathlib import Path
 
 from aieval_meta.formats.forms import RECORD_ROOT
-from aieval_meta.formats.results.records_writing import write_folder
+from aieval_meta.formats.results.records_reading import MANIFEST
+from aieval_meta.formats.results.records_writing import write_folder, write_index
 from aieval_meta.formats.xml.parsing import read_prolog
 from aieval_meta.model.definition import to_api_name
 from aieval_meta.model.verdicts import ScoredRun
@@ -24,19 +26,23 @@ def file_stems(runs: list[ScoredRun]) -> list[str]:
 
 def plan_folder(runs: list[ScoredRun], folder: Path) -> tuple[dict[Path, bytes], list[Path]]:
     """The files to write, and an older run's records to remove. Several runs get a subfolder each."""
-    folders = [folder] if len(runs) == 1 else [folder / stem for stem in file_stems(runs)]
-    files = {
-        path: data for run, each in zip(runs, folders, strict=True) for path, data in write_folder(run, each).items()
-    }
+    stems = file_stems(runs) if len(runs) > 1 else []
+    files = write_index(folder, stems) if stems else {}
+    for run, each in zip(runs, [folder / stem for stem in stems] or [folder], strict=True):
+        files |= write_folder(run, each)
     stale = []
-    for path in (path for each in folders for path in sorted(each.glob("*.xml")) if path.is_file()):
-        data = read_bytes(path)
-        is_record = read_prolog(data).root == RECORD_ROOT
-        if b"<runKey>" not in data and (is_record or path in files):
-            raise AievalError(
-                f"{display(path)} was not written by this product as part of a folder. Write the records to another "
-                "folder."
-            )
-        if is_record and path not in files:
-            stale.append(path)
+    for each in sorted({folder, *(folder / stem for stem in stems), *_older_subfolders(folder)}):
+        for path in (path for path in sorted(each.glob("*.xml")) if path.is_file()):
+            data = read_bytes(path)
+            if path.name != MANIFEST and path not in files and read_prolog(data).root != RECORD_ROOT:
+                continue
+            if b"<runKey>" not in data and b"<runFolder>" not in data:
+                raise AievalError(f"{display(path)} is not from an earlier `-o folder/`. Write to another folder.")
+            stale += [] if path in files else [path]
     return files, stale
+
+
+def _older_subfolders(folder: Path) -> list[Path]:
+    index = read_bytes(folder / MANIFEST) if (folder / MANIFEST).is_file() else b""
+    names = re.findall(rb"<runFolder>([\w-]+)</runFolder>", index)
+    return [folder / name.decode("ascii") for name in names]

@@ -29,7 +29,7 @@ from aieval_meta.support.words import count, listed
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.xml"
-_REPEATING = {"AiEvalTestCaseResult", RECORD_ROOT, "recordFile", "missingWork"}
+_REPEATING = {"AiEvalTestCaseResult", RECORD_ROOT, "recordFile", "runFolder", "missingWork"}
 _HOLDING_JSON = ("contextVariables", "conversationHistory")
 _CONTEXT = ("testNumber", "utterance", "runKey", "runFinished")
 

@@ -45,6 +45,11 @@ def write_folder(scored: ScoredRun, folder: Path) -> dict[Path, bytes]:
     return files | {folder / MANIFEST: write_xml(RUN_ROOT, _run(scored.run, cases) | {"runKey": key})}
 
 
+def write_index(folder: Path, subfolders: list[str]) -> dict[Path, bytes]:
+    """A manifest above several runs, so that a deleted one is missed."""
+    return {folder / MANIFEST: write_xml(RUN_ROOT, {"formatVersion": str(FORMAT_VERSION), "runFolder": subfolders})}
+
+
 def _run(run: Run, cases: list[Fields]) -> Fields:
     more = {"formatVersion": str(FORMAT_VERSION), "missingWork": list(map(protect, run.missing_work))}
     return _fields(run, api_form.RUN_TEXTS) | more | {"AiEvalTestCaseResult": cases}

@@ -99,6 +99,8 @@ def _row(evaluation: _Evaluation) -> Fields:
     }
     if row.get("errorMessage"):
         row.setdefault("status", "ERROR")
+    elif str(row.get("status")).upper() == "ERROR":
+        row["errorMessage"] = row.get("metricExplainability")
     if scorer_name(evaluation.type) == ACTIONS and (names := invoked_names(row.get("actualValue"))) is not None:
         row["actualValue"] = format_actions(names)
     return row | {"name": evaluation.type, "result": {True: "PASS", False: "FAILURE", None: None}[evaluation.is_pass]}

@@ -90,4 +90,6 @@ def _row(scorer: _Scorer) -> Fields:
         row["score"] = response["latencyMs"]
     if row.get("errorMessage") or row.get("error"):
         row.setdefault("status", "ERROR")
+    if "ERROR" in (str(row.get("status")).upper(), str(row.get("result")).upper()):
+        row["errorMessage"] = row.get("errorMessage") or row.get("error") or row.get("metricExplainability")
     return (scorer.model_extra or {}) | row | {"name": scorer.scorerName}

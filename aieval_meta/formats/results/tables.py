@@ -52,12 +52,16 @@ def _is_known(header: str) -> bool:
 
 def _read_sheet(sheet: Sheet, header: int, warn: Callable[[str], None]) -> list[Run]:
     names = sheet.rows[header]
-    if fault := next(sheet.headless_cells(header), None):
-        raise _refusal(fault)
+    for fault in sheet.stray_values(header):
+        if fault.severity != "warning":
+            raise _refusal(fault)
+        warn(str(_refusal(fault)))
     if sheet.encoding_doubt:
         warn(f"{sheet.encoding_doubt} If that is wrong, use --encoding.")
     parse = parse_grid_header if is_grid(names) else parse_download_header
     runs = list(read_grid(sheet, header)) if is_grid(names) else [read_download(sheet, header)]
+    if sheet.ends_mid_row:
+        runs[-1].missing_work.append("Its table ends in the middle of a row.")
     if own := [quoted(name) for name in names if name.strip() and not parse(name)]:
         warn(f"these columns are your own, and are not scored: {listed(own, 30)}.")
     if lost := [sheet.place(*at).cell for at, change in sheet.changes.items() if change.lost]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from aieval_meta.model.findings import Fault, Place
+from aieval_meta.model.findings import Fault, Place, Severity
 from aieval_meta.support.words import quoted
 
 HEADER_SEARCH_ROWS = 50
@@ -33,6 +33,7 @@ class Sheet:
     lines: list[int] = field(default_factory=list)  # in a text file, the line on which each row starts
     changes: dict[tuple[int, int], Change] = field(default_factory=dict)
     hidden: bool = False
+    ends_mid_row: bool = False
     encoding_doubt: str | None = None
 
     def place(self, row: int, column: int) -> Place:
@@ -49,10 +50,16 @@ class Sheet:
             if cells != names and any(map(str.strip, cells)):
                 yield row, cells + [""] * (len(names) - len(cells))
 
-    def headless_cells(self, header: int) -> Iterator[Fault]:
-        """A value under no header most often means that a separator split a text."""
-        names = self.rows[header]
-        named = {column for column, name in enumerate(names) if name.strip()}
+    def stray_values(self, header: int) -> Iterator[Fault]:
+        """Values that would be passed over: above the header after a sort, or under none after a split text."""
+        named = {column for column, name in enumerate(self.rows[header]) if name.strip()}
+        for row, cells in enumerate(self.rows[:header]):
+            filled = sum(bool(cell.strip()) for column, cell in enumerate(cells) if column in named)
+            if filled > 1:  # a title has one cell, or two with a date or an owner
+                hint = "If it is a case, move the header above it. If it is a title, keep it to one cell."
+                message = "This row stands above the header, where no case is read."
+                severity: Severity = "error" if filled >= min(3, len(named)) else "warning"
+                yield Fault("table-syntax", self.place(row, min(named)), message, hint, severity)
         first = min(named, default=0)  # what stands left of the table, such as row numbers, split nothing
         for row, cells in self.body(header):
             if len(cells) > len(named):

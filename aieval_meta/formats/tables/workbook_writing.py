@@ -77,6 +77,11 @@ def _fill(sheet: Any, table: Table, styles: dict[str, Any]) -> None:
 def _fitting(cell: str, table: Table, row: int, column: int) -> str:
     if not cell.isascii():
         cell = re.sub("[\ud800-\udfff]", "\ufffd", cell)  # half of an emoji, which no workbook can hold
+    if "_x" in cell and re.search(r"_x[0-9A-Fa-f]{4}(?:_x[0-9A-Fa-f]{4}_|[\x00-\x08\x0b-\x1f])", cell):
+        # A workbook spells characters as _x000D_, and two such codes that overlap are read back wrong.
+        raise AievalError(
+            f"The text for {table.title}!{cell_address(row, column)} would be changed. Write CSV instead."
+        )
     if len(cell) > MAX_CELL_UNITS // 2 and len(cell.encode("utf-16-le")) // 2 > MAX_CELL_UNITS:
         raise AievalError(
             f"The {table.rows[0][column]} for {table.title}!{cell_address(row, column)} is longer than the "

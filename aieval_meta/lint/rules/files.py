@@ -50,8 +50,8 @@ table_syntax = Rule(
     "error",
     """The table cannot be split into cells under a header.
 
-    With an open quote, no Utterance header, or a value under no header, any reading would be a guess. Upload files
-    start with a header row [seen].
+    With an open quote, no Utterance header, or values above the header or under none, any reading would be a guess.
+    Upload files start with a header row [seen]. Two cells above the header may be a title, so they are a warning.
 
     Bad, as a table:
         Utterance,Expected Topic

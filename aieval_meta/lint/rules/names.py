@@ -67,7 +67,12 @@ def names_not_checked(suite: Suite) -> Problems:
         <subjectName>Trail_Agent</subjectName>
     """
     agent, name = suite.agent, trimmed(suite.definition.subject_name)
-    if not suite.index or not name or suite.definition.tests_prompt or _nearest_agent(suite):
+    if not suite.index or suite.definition.tests_prompt or _nearest_agent(suite):
+        return
+    if not name:
+        if suite.definition.subject_name is None and not suite.is_xml:
+            hint = "Give it a Subject Name, or convert it with --subject-name."
+            yield Problem(suite.definition, "", "This suite names no agent, so no names were checked.", hint)
         return
     hint = "Retrieve the agent with its planner to have them checked."
     if agent is None:

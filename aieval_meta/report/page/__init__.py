@@ -18,7 +18,7 @@ from aieval_meta.model.verdicts import Check, Scorecard, ScoredCase
 from aieval_meta.report import phrases
 from aieval_meta.report.page.charts import histogram
 from aieval_meta.scoring.recurring import recurring_failures
-from aieval_meta.scoring.summary import summarise
+from aieval_meta.scoring.summary import median, summarise
 from aieval_meta.support.progress import progress
 from aieval_meta.support.words import count, percent, plain_number, shorten
 
@@ -57,7 +57,7 @@ def score_page(card: Scorecard, extra: Mapping[str, list[str]]) -> str:
         "percent": percent,
         "shorten": shorten,
     }
-    environment.globals |= {"symbols": _SYMBOLS, "look": _look, "figure": _figure}
+    environment.globals |= {"symbols": _SYMBOLS, "look": _look, "figure": _figure, "median": median}
     return environment.from_string(template).render(
         card=card,
         cases=cases,

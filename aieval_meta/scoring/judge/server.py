@@ -15,6 +15,7 @@ except ImportError:
     raise AievalError("--judge needs the openai package. Install aieval-meta with its extra: [judge].") from None
 
 KEY_VARIABLE = "OPENAI_API_KEY"
+_NO_SUCH_MODEL = re.compile(r"(?i)(invalid|unknown) model|model.*(not found|not exist)|pinned to")
 _PREFERRED: dict[str, Any] = {"temperature": 0, "response_format": {"type": "json_object"}}
 
 
@@ -45,29 +46,20 @@ class Server:
             self.unreachable = True
             return Answer(error=f"{self.host} cannot be reached.")
         except openai.APIStatusError as fault:
-            said = shorten(
-                self._hidden(
-                    str(fault.body.get("message", fault.body) if isinstance(fault.body, dict) else fault.body)
-                ),
-                200,
-            )
-            if fault.status_code in (401, 403):
-                raise AievalError(
-                    f"{self.host} refused the key (HTTP {fault.status_code}). Check {KEY_VARIABLE}."
-                ) from None
-            if fault.status_code == 404 or (
-                fault.status_code == 400
-                and (
-                    fault.code == "model_not_found"
-                    or re.search(r"(?i)(invalid|unknown) model|model.*(not found|not exist|pinned)|pinned to", said)
-                )
-            ):
-                raise AievalError(
-                    f"{self.host} does not serve {self.model} there: {said} Check base-url and model under [judge]."
-                ) from None
-            return Answer(error=f"{self.host} answered HTTP {fault.status_code}: {said}")
+            return self._refused(fault)
         except (openai.OpenAIError, ValueError, LookupError, TypeError, AttributeError):
             return Answer(error=f"{self.host} did not answer with a chat completion.")
+
+    def _refused(self, fault: openai.APIStatusError) -> Answer:
+        body = fault.body.get("message", fault.body) if isinstance(fault.body, dict) else fault.body
+        status, said = fault.status_code, shorten(self._hidden(str(body)), 200)
+        if status == 404 or fault.code == "model_not_found" or (status == 400 and _NO_SUCH_MODEL.search(said)):
+            raise AievalError(
+                f"{self.host} does not serve {self.model} there: {said} Check base-url and model under [judge]."
+            )
+        if status in (401, 403):
+            raise AievalError(f"{self.host} refused the key (HTTP {status}). Check {KEY_VARIABLE}.")
+        return Answer(error=f"{self.host} answered HTTP {status}: {said}")
 
     def _complete(self, messages: tuple[str, str]) -> str:
         chat: Any = [{"role": "system", "content": messages[0]}, {"role": "user", "content": messages[1]}]

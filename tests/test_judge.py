@@ -1,0 +1,166 @@
+"""The real openai client against a stand-in on the loopback address."""
+
+import json
+import socket
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+from builders import PASSING, RESPONSE, SUITE, case, checks_of, expect, read, result, row, run, suite, verdicts, write
+
+KEY = "sk-test-0123456789"
+GOOD = '{"reason": "Warm.", "score": 4}'
+
+
+def completion(content, **more):
+    return 200, {
+        "choices": [{"index": 0, "finish_reason": "stop", "message": {"role": "assistant", "content": content} | more}]
+    }
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.requests.append(request | {"key": self.headers["Authorization"]})
+        answer = self.server.answer(request)
+        if answer is None:
+            self.server.finished.wait()
+            return
+        body = json.dumps(answer[1]).encode()
+        self.send_response(answer[0])
+        for name, value in {
+            "Content-Type": "application/json",
+            "Content-Length": len(body),
+            "retry-after-ms": 1,
+        }.items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *_):
+        pass
+
+
+def configure(port, timeout=30):
+    judge = f'[judge]\nbase-url = "http://127.0.0.1:{port}/v1"\nmodel = "tiny"\ntimeout = {timeout}\n'
+    write("aieval-meta.toml", judge + '[scorers.voice]\nprompt = "Is it warm?"\nthreshold = 4')
+
+
+def write_run(size):
+    write("run.json", run(*(result(PASSING, generatedData={"outcome": f"Reply {number}"}) for number in range(size))))
+
+
+@pytest.fixture
+def server(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    stand_in = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+    stand_in.requests, stand_in.finished, stand_in.answer = [], threading.Event(), lambda _: completion(GOOD)
+    threading.Thread(target=stand_in.serve_forever, args=[0.01]).start()
+    configure(stand_in.server_port)
+    write_run(1)
+    yield stand_in
+    stand_in.finished.set()
+    stand_in.shutdown()
+    stand_in.server_close()
+
+
+def test_nothing_is_sent_without_the_flag(server, report):
+    assert (verdicts(report("score", "run.json")), server.requests) == (["pass"], [])
+
+
+def test_a_custom_scorer_goes_through_every_report_and_the_cache(server, cli, report):
+    write_run(6)
+    names = ["r.xml", "r.csv", "r.html", "r.md", "r.tap", "r.junit.xml", "r.json"]
+    done = cli("score", "run.json", "--judge", *(f"-o{name}" for name in names))
+    assert f"127.0.0.1:{server.server_port}" in done.stderr
+    assert all("tiny" in text for text in [done.stdout, *map(read, names)])
+    instructions, data = (message["content"] for message in server.requests[0]["messages"])
+    assert "Is it warm?" in instructions and "Reply" not in instructions.replace("one reply", "")
+    assert (json.loads(data)["reply"], server.requests[0]["key"]) == ("Reply 0", f"Bearer {KEY}")
+    for source in (["run.json", "--judge"], ["r.xml"], ["r.csv"]):
+        assert verdicts(report("score", *source, "--threshold", "voice=5", exits=1)) == ["pass", "fail"] * 6
+    assert len(server.requests) == 6
+    assert not any(KEY.encode() in path.read_bytes() for path in Path().rglob("*") if path.is_file())
+
+
+def test_a_local_server_needs_no_key(server, cli, monkeypatch):
+    monkeypatch.delenv("OPENAI_API_KEY")
+    cli("score", "run.json", "--judge")
+
+
+@pytest.mark.parametrize(
+    ("answer", "verdict"),
+    [
+        (completion(f"Here you are:\n```json\n{GOOD}\n```"), "pass"),
+        (completion('{"reason": "Cold.", "score": 3.5}'), "fail"),
+        *(
+            (completion(text), "error")
+            for text in (
+                "Five!",
+                "",
+                None,
+                '{"reason": "x", "score": 9}',
+                '{"reason": "x", "score": true}',
+                '{"reason": "x", "score": NaN}',
+            )
+        ),
+        (completion(None, refusal="I cannot."), "error"),
+        ((200, {"choices": []}), "error"),
+        ((200, "<html>"), "error"),
+        ((500, {"error": {"message": f"Down, {KEY}"}}), "error"),
+        ((429, {}), "error"),
+    ],
+)
+def test_answers(server, report, answer, verdict):
+    server.answer = lambda _: answer
+    scored = report("score", "run.json", "--judge", exits={"pass": 0, "fail": 1, "error": 3}[verdict])
+    assert verdicts(scored) == ["pass", verdict]
+    assert (checks_of(scored)[1]["score"] is None) == (verdict == "error")
+    assert KEY not in json.dumps(scored)
+
+
+def test_an_error_is_not_cached(server, cli):
+    server.answer = lambda _: completion("Hm")
+    cli("score", "run.json", "--judge", exits=3)
+    server.answer = lambda _: completion(GOOD)
+    cli("score", "run.json", "--judge")
+
+
+def test_a_time_out_and_a_server_that_is_down(server, cli):
+    configure(server.server_port, timeout=0.05)
+    server.answer = lambda _: None
+    assert "in time" in cli("score", "run.json", "--judge", exits=3).stdout
+    with socket.socket() as unheard:
+        unheard.bind(("127.0.0.1", 0))
+        configure(unheard.getsockname()[1])
+        assert "cannot be reached" in cli("score", "run.json", "--judge", exits=3).stdout
+
+
+@pytest.mark.parametrize("status", [401, 404])
+def test_a_bad_key_or_model_stops_at_once(server, cli, status):
+    write_run(20)
+    server.answer = lambda _: (status, {"error": {"message": f"No: {KEY}"}})
+    assert KEY not in cli("score", "run.json", "--judge", exits=2).output
+    assert len(server.requests) == 1
+
+
+def test_a_server_that_rejects_response_format_is_asked_without(server, cli):
+    refusal = 400, {"error": {"message": "response_format is not supported"}}
+    server.answer = lambda request: refusal if "response_format" in request else completion(GOOD)
+    cli("score", "run.json", "--judge")
+
+
+def test_rescoring_judges_what_changed_and_keeps_what_the_platform_said(server, report):
+    write("run.json", run(result(row(RESPONSE, 1, "FAILURE", "Old text", "Hello"), row("conciseness", 5, "PASS"))))
+    write(SUITE, suite(case(expect(RESPONSE, "Greets"), expect("conciseness"), expect("coherence"))))
+    checks = checks_of(report("score", "run.json", "--definition", SUITE, "--rescore", "--judge", "-o", "r.xml"))
+    assert [(check["scorer"], check.get("judge")) for check in checks] == [
+        (RESPONSE, "tiny"),
+        ("conciseness", None),
+        ("coherence", "tiny"),
+        ("voice", "tiny"),
+    ]
+    assert (checks[0]["platform_verdict"], checks[0]["expected"]) == ("fail", "Greets")
+    assert all(text in read("r.xml") for text in ("<score>1</score>", "<result>FAILURE</result>", "Old text"))
