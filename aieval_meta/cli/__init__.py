@@ -66,6 +66,9 @@ def run() -> None:
     # Nothing here makes garbage in cycles, and collecting would rescan a large run again and again.
     gc.disable()
     started_at.set(time.monotonic())
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # the caller has closed it
+            setattr(sys, name, open(os.devnull, mode, encoding="utf-8"))  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a console that lacks a character shows its code
@@ -74,6 +77,9 @@ def run() -> None:
     except SystemExit as leaving:
         # All is written and flushed. Freeing a large run object by object would add a tenth to the time.
         os._exit(leaving.code if isinstance(leaving.code, int) else EXIT_CANNOT)
+    except OSError as fault:
+        say(f"{fault.filename or 'The system'}: {fault.strerror}.", "error")
+        os._exit(EXIT_CANNOT)
     except Exception as fault:
         from traceback import extract_tb
 

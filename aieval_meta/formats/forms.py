@@ -33,7 +33,7 @@ def form_by_content(data: bytes) -> Form:
     start = ascii_start(data)
     if start.startswith(b"<"):
         return "xml"
-    if re.search(rb"(?m)^(?:testCases|subjectType|subjectName) *:", start):
+    if re.match(rb"#|---|\w+ *:", start) and re.search(rb"(?m)^(?:testCases|subjectType|subjectName) *:", start):
         return "yaml"
     # sf may print lines of its own before its JSON.
     opening = re.search(

@@ -36,19 +36,22 @@ def read_script(text: str) -> Script:
                 topic.actions.append(Action(keys[1]))
             elif len(keys) == 3 and keys[:2] == ["reasoning", "actions"]:
                 offers.append((topic, keys[2], value))
-    for topic, alias, target in offers:
-        _add_offer(topic, alias, target)
+    _add_offers(list(topics.values()), offers)
     return Script(name, list(topics.values()), variables)
 
 
-def _add_offer(topic: Topic, alias: str, target: str) -> None:
-    called = re.match(r"@actions\.(\w+)", target)
-    if not called:
-        topic.actions.append(Action(alias, is_step=True))
-    elif defined := next((action for action in topic.actions if action.name == called[1]), None):
-        defined.aliases.add(alias)
-    else:
-        topic.actions.append(Action(called[1], {alias}))
+def _add_offers(topics: list[Topic], offers: list[tuple[Topic, str, str]]) -> None:
+    """What a topic's reasoning offers the model is an alias of an action, or a step such as a transition."""
+    defined = {(topic.name, action.name): action for topic in topics for action in topic.actions}
+    for topic, alias, target in offers:
+        called = re.match(r"@actions\.(\w+)", target)
+        if not called:
+            topic.actions.append(Action(alias, is_step=True))
+            continue
+        if (topic.name, called[1]) not in defined:
+            defined[topic.name, called[1]] = Action(called[1])
+            topic.actions.append(defined[topic.name, called[1]])
+        defined[topic.name, called[1]].aliases.add(alias)
 
 
 def _entries(text: str) -> Iterator[tuple[list[str], str]]:

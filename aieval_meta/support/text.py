@@ -27,7 +27,8 @@ class Decoded(NamedTuple):
 def decode(data: bytes, name: str, encoding: str | None = None) -> Decoded:
     import chardet
 
-    chosen = encoding or chardet.detect(data, max_bytes=len(data) or 1, include_encodings=_ENCODINGS)["encoding"]
+    plain = data.replace(b"\x1b", b" ")  # the colour codes in saved output would make it look binary
+    chosen = encoding or chardet.detect(plain, max_bytes=len(data) or 1, include_encodings=_ENCODINGS)["encoding"]
     if chosen is None:
         raise UndecodableError(f"{name} does not look like text.")
     try:

@@ -18,7 +18,9 @@ from aieval_meta.support.progress import progress
 
 Escaped = Callable[[str], bool]  # whether the field of this name is HTML-escaped
 # NaN and Infinity stay text, so that they can be neither compared nor written as numbers.
-DECODER = json.JSONDecoder(parse_constant=str, strict=False)
+DECODER = json.JSONDecoder(
+    parse_constant=str, parse_float=lambda text: float(text) if math.isfinite(float(text)) else text, strict=False
+)
 TOO_DEEP = f"the JSON is nested over the limit of {MAX_NESTING} levels."
 _WHOLE_NUMBER = re.compile(r"\s*[+-]?[0-9]{1,9}(\.0+)?\s*")
 

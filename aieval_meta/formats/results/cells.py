@@ -4,14 +4,27 @@ import math
 import re
 
 from aieval_meta.model.comparisons import as_number
+from aieval_meta.support.words import plain_number
+
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:[,.\s']\d{3})+")
+
+
+def score_cell(score: float | str) -> str:
+    """Quotes keep a score that was text from becoming a number, and 1.2340 is not read as a thousand."""
+    if isinstance(score, str):
+        return f'"{score}"'
+    text = plain_number(score)
+    return f"{text}0" if _THOUSANDS.fullmatch(text) else text
 
 
 def score_in_cell(cell: str, milliseconds: bool = False) -> float | str | None:
     """Takes a decimal comma. Only milliseconds are large enough for a thousands separator."""
     text = cell.strip()
+    if len(text) > 2 and text[0] == text[-1] == '"':
+        return text[1:-1]
     if milliseconds:
         text = text.removesuffix("ms").strip()
-        if re.fullmatch(r"[1-9]\d{0,2}(?:[,.\s']\d{3})+", text):
+        if _THOUSANDS.fullmatch(text):
             text = re.sub(r"\D", "", text)
     number = as_number(text.replace(",", "."))
     return float(number) if number is not None and math.isfinite(number) else cell or None

@@ -9,7 +9,7 @@ from aieval_meta.formats.results.api_form import ShapeError, json_or_text, merge
 from aieval_meta.formats.results.cells import score_in_cell
 from aieval_meta.formats.tables.sheet import Sheet
 from aieval_meta.model.results import Fields, Run
-from aieval_meta.model.scorers import scorer_name
+from aieval_meta.model.scorers import LATENCY, scorer_name
 from aieval_meta.support.words import squash
 
 _HEADER_BY_KEY = {squash(header): header for header in columns.HEADERS}
@@ -96,8 +96,9 @@ def _case(values: dict[Column, str]) -> Fields:
     for (check, header), cell in values.items():
         if check and header in columns.CHECK_COLUMNS:
             key = columns.CHECK_COLUMNS[header]
-            row = checks.setdefault(check, {"name": scorer_name(re.sub(r" #\d+$", "", check))})
-            row[key] = score_in_cell(cell) if key == "score" else _value(key, cell)
+            scorer = scorer_name(check.partition(" #")[0])
+            row = checks.setdefault(check, {"name": scorer})
+            row[key] = score_in_cell(cell, scorer == LATENCY) if key == "score" else _value(key, cell)
         elif not check and header in columns.CASE_COLUMNS:
             part, key = columns.CASE_COLUMNS[header]
             parts[part][key] = _value(key, cell)

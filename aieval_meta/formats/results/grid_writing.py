@@ -1,12 +1,14 @@
 """Lays scored runs out as a table, a row a case. It holds all that was read, so it can be scored again."""
 
 import json
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
 from aieval_meta.formats.results import api_form
 from aieval_meta.formats.results import grid_columns as columns
 from aieval_meta.formats.results.api_form import own_fields
+from aieval_meta.formats.results.cells import score_cell
 from aieval_meta.formats.results.download import parse_download_header
 from aieval_meta.formats.results.grid_reading import parse_grid_header
 from aieval_meta.formats.tables.workbook_writing import MAX_CELL_UNITS
@@ -33,11 +35,12 @@ _READ_FIRST = [
 def check_columns(case: ScoredCase) -> dict[str, Check]:
     """A case's checks by the title of their column. A scorer's second check in a case gets #2."""
     by_title: dict[str, Check] = {}
+    repeats: Counter[str] = Counter()
     for check in case.checks:
-        title, repeat = title_of(check.scorer), 1
+        title = name = title_of(check.scorer)
         while title in by_title:
-            repeat += 1
-            title = f"{title_of(check.scorer)} #{repeat}"
+            repeats[name] += 1
+            title = f"{name} #{repeats[name] + 1}"
         by_title[title] = check
     return by_title
 
@@ -93,7 +96,8 @@ def _case_cells(case: ScoredCase, checks: dict[str, Check]) -> dict[str, str]:
     cells |= {columns.VERDICT: case.verdict, columns.REASON: case.reason, columns.CHECK_COUNT: str(len(checks))}
     for title, check in checks.items():
         row, judgement = check.row, check.row.judgement
-        fields = own_fields(row, api_form.ROW_TEXTS) | {"score": row.score, "otherFields": row.other_fields}
+        fields = own_fields(row, api_form.ROW_TEXTS) | {"otherFields": row.other_fields}
+        fields["score"] = None if row.score is None else score_cell(row.score)
         view: list[Any] = [check.verdict, check.reason]
         if judgement:
             fields["judgement"] = own_fields(judgement, api_form.JUDGEMENT_FIELDS)

@@ -45,11 +45,8 @@ def read_json_runs(documents: list[Any]) -> Iterator[Run]:
 def _read(raw: Fields) -> Run:
     cases = raw.get("testCases")
     marks = {key for case in cases if isinstance(case, dict) for key in case} if isinstance(cases, list) else set()
-    if (
-        marks & {"testScorerResults", "subjectResponse"}
-        or "errorRepresentation" in raw
-        or ("summary" in raw and "testCases" in raw)
-    ):
+    of_studio = "subjectResponse" in marks or "errorRepresentation" in raw or raw.keys() >= {"summary", "testCases"}
+    if "testScorerResults" in marks or (of_studio and "testResults" not in marks):
         from aieval_meta.formats.results.studio import read_studio
 
         return read_studio(raw)

@@ -10,7 +10,7 @@ from lxml import etree
 
 from aieval_meta.formats.tables.sheet import TableError
 from aieval_meta.formats.xml.parsing import Element, read_prolog
-from aieval_meta.support.limits import MAX_SHEET_CELLS, MAX_UNPACKED_WORKBOOK_BYTES, MEBIBYTE
+from aieval_meta.support.limits import MAX_UNPACKED_WORKBOOK_BYTES, MAX_WORKBOOK_CELLS, MEBIBYTE
 
 _BUILT_IN_FORMATS = {"1": "0", "2": "0.00", "3": "#,##0", "4": "#,##0.00", "9": "0%", "10": "0.00%", "11": "0.00E+00"}
 
@@ -41,12 +41,12 @@ def scan_workbook(data: bytes) -> dict[str, OddCells]:
         links = _parse(archive, "xl/_rels/workbook.xml.rels")
         targets = {link.get("Id"): posixpath.join("/xl", link.get("Target", "")) for link in links}
         formats = _number_formats(archive)
-        return {
-            sheet.get("name", ""): _scan_sheet(archive, posixpath.normpath(targets[str(link)]).lstrip("/"), formats)
-            for sheet in _parse(archive, "xl/workbook.xml").iterfind("{*}sheets/{*}sheet")
-            for key, link in sheet.attrib.items()
-            if str(key).endswith("}id")
-        }
+        by_title, room = {}, MAX_WORKBOOK_CELLS
+        for sheet in _parse(archive, "xl/workbook.xml").iterfind("{*}sheets/{*}sheet"):
+            link = [str(value) for key, value in sheet.attrib.items() if str(key).endswith("}id")].pop()
+            part_name = posixpath.normpath(targets[link]).lstrip("/")
+            by_title[sheet.get("name", "")], room = _scan_sheet(archive, part_name, formats, room)
+        return by_title
 
 
 def _parse(archive: ZipFile, name: str) -> Element:
@@ -64,7 +64,8 @@ def _number_formats(archive: ZipFile) -> dict[str, str]:
     return {str(index): codes.get(style.get("numFmtId", ""), "") for index, style in cell_styles}
 
 
-def _scan_sheet(archive: ZipFile, name: str, formats: dict[str, str]) -> OddCells:
+def _scan_sheet(archive: ZipFile, name: str, formats: dict[str, str], room: int) -> tuple[OddCells, int]:
+    """Also how many more cells the workbook has room for."""
     odd: OddCells = {}
     row = last_row = last_column = -1
     with archive.open(name) as part:
@@ -81,10 +82,10 @@ def _scan_sheet(archive: ZipFile, name: str, formats: dict[str, str]) -> OddCell
                     error = cell.findtext("{*}v") if kind == "e" else None
                     odd[cell_row, column] = OddCell(formats.get(cell.get("s"), ""), cell.findtext("{*}f"), error)
             element.clear()
-            if (last_row + 1) * (last_column + 1) > MAX_SHEET_CELLS:
+            if (last_row + 1) * (last_column + 1) > room:
                 hint = "Delete the stray cells far to the right or below."
-                raise TableError(f"A sheet spans over the limit of {MAX_SHEET_CELLS:,} cells.", hint)
-    return odd
+                raise TableError(f"The sheets span over the limit of {MAX_WORKBOOK_CELLS:,} cells.", hint)
+    return odd, room - (last_row + 1) * (last_column + 1)
 
 
 def _position(address: str) -> tuple[int, int]:

@@ -89,8 +89,8 @@ class XmlFile:
         if self.data.startswith((codecs.BOM_UTF16_BE, b"\0<")):
             return "utf-16-be"
         declared = re.match(rb"""<\?xml[^>]*?encoding\s*=\s*["']([\w.-]+)""", self.data)
-        with suppress(LookupError):
-            if declared and "<".encode(declared[1].decode("ascii")) == b"<":
+        with suppress(LookupError, UnicodeError):
+            if declared and b"<".decode(declared[1].decode("ascii"), "replace") == "<":
                 return declared[1].decode("ascii")
         return "utf-8"
 

@@ -120,7 +120,10 @@ def _bad_value(element: Element, kind: Any, positions: Positions) -> Iterator[Fa
     )
     message = f"<{local_name(element)}> is {quoted(text) if text.strip() else 'blank'}."
     yield Fault("invalid-value", positions.place(element), message, f"Write {wanted}.")
-    element.tag = qualified(_SET_ASIDE)
+    if kind.local_name == "boolean":  # the rules go on with what was meant
+        element.text = "true" if text.strip().lower() in ("true", "yes") else "false"
+    else:
+        element.tag = qualified(_SET_ASIDE)
 
 
 def _fits(text: str, kind: Any) -> bool:
