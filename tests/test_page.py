@@ -107,3 +107,17 @@ def test_the_keyboard_reaches_a_cell_and_returns_to_it(page):
 def test_a_phone_needs_no_sideways_scrolling(page):
     page.set_viewport_size({"width": 360, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_filters_and_sorting_reach_past_the_rows_on_show(open_report):
+    page = open_report(
+        run(*(result(PASSING, utterance=f"Question {number}") for number in range(999)), result(FAILING))
+    )
+    expect(page.locator("tbody tr:visible")).to_have_count(200)
+    page.get_by_role("button", name="Verdict").click()
+    expect(page.locator("tbody tr:visible").first).to_have_attribute("data-case", "999")
+    page.fill("[name=text]", "question 998")
+    expect_rows(page, [998])
+    page.fill("[name=text]", "")
+    page.get_by_role("button", name="Show all 1000").click()
+    expect(page.locator("tbody tr:visible")).to_have_count(1000)

@@ -4,13 +4,14 @@ from functools import lru_cache
 
 from aieval_meta.model.results import BY_DEFINITION, CaseResult, Judgement, Row
 from aieval_meta.model.scorers import ACTIONS, BY_NAME, TOPIC, Scorer
-from aieval_meta.model.verdicts import Check, Policy, ScaleChoice
+from aieval_meta.model.verdicts import Check, Policy, ScaleChoice, Verdict
 from aieval_meta.scoring.matching import Outcome, match_actions, match_name
 from aieval_meta.support.words import plain_number, quoted
 
 _LEVELS = {"HIGH": 5.0, "UNCERTAIN": 3.0, "LOW": 1.0}
 _DOCUMENTED = ScaleChoice("0-5", "", inferred=False)
 _JUDGE_THRESHOLD = 3.0
+_NO_RESULT: Outcome = ("error", "The definition declares this check, but the run has no result for it.")
 _NOTHING: Outcome = ("error", "There is no score, verdict or value to go on.")
 
 
@@ -22,11 +23,7 @@ def check_row(row: Row, case: CaseResult, scales: dict[str, ScaleChoice], policy
     if row.judgement:
         outcome = _by_judge(check, row.judgement, case, policy)
     elif row.added_by:
-        outcome = (
-            ("error", "The definition declares this check, but the run has no result for it.")
-            if row.added_by == BY_DEFINITION
-            else _NOTHING
-        )
+        outcome = _NO_RESULT if row.added_by == BY_DEFINITION else _NOTHING
     elif row.errored:
         outcome = _errored(row, scorer, case)
     elif scorer is None:
@@ -102,37 +99,39 @@ def _latency(check: Check, budget: float | None) -> Outcome:
 
 def _binary(check: Check, scorer: Scorer, case: CaseResult, policy: Policy) -> Outcome:
     check.scale, check.threshold = "0 or 1", 1
-    if check.score not in (None, 0, 1):
-        return "error", f"The score {plain_number(check.score or 0)} is off the scale of 0 or 1."
+    if check.score is not None and check.score not in (0, 1):
+        return "error", f"The score {plain_number(check.score)} is off the scale of 0 or 1."
     if scorer.kind == "comparison":
         return _platforms(check) if check.score is None else _comparison(check)
-    if check.actual is None:
-        check.actual = case.topic if scorer.name == TOPIC else case.actions if scorer.name == ACTIONS else None
-    by_values = match_actions(check, policy.action_match) if scorer.name == ACTIONS else match_name(check)
-    unasked = check.row.actual_value is not None and not (check.expected or "").strip()
-    if scorer.name == ACTIONS and policy.action_match != "contains" and not unasked:
-        return by_values or (
-            "error",
-            f"--action-match {policy.action_match} needs both lists, and one is not recorded.",
-        )
-    if check.score is None and by_values:
-        return by_values
+    if check.actual and not (check.expected or "").strip():
+        return _unasked(check)
+    if scorer.name == ACTIONS:
+        check.actual = check.actual or case.actions
+        by_values = match_actions(check, policy.action_match)
+        if policy.action_match != "contains":
+            return by_values or ("error", f"--action-match {policy.action_match} needs both lists, and one is missing.")
+    else:
+        check.actual = check.actual or (case.topic if scorer.name == TOPIC else None)
+        by_values = match_name(check)
+    if check.score is None:
+        return by_values or _platforms(check)
+    scored: Verdict = "pass" if check.score else "fail"
+    if by_values and by_values[0] == scored:
+        return by_values  # the score decides, and the values say why
+    check.vacuous, check.missing_actions = False, ()
+    return scored, f"The platform scored it {check.score:g}."
+
+
+def _unasked(check: Check) -> Outcome:
+    """The row has what the agent did, and nothing to hold it against."""
     said = check.platform_verdict if check.score is None else "pass" if check.score else "fail"
-    if by_values and by_values[0] == said:
-        return by_values
-    check.vacuous, check.missing_actions = unasked and said == "pass", ()
     if said is None:
-        return ("skipped", "The test expects nothing here.") if unasked else _platforms(check)
-    if check.vacuous:
+        return "skipped", "The test expects nothing here."
+    if said == "pass":
+        check.vacuous = True
         return "pass", "Vacuous: nothing was expected."
-    if unasked:
-        return (
-            said,
-            "No value was expected, which the platform always fails. With --definition it is skipped."
-            if scorer.name == TOPIC
-            else "No value was expected.",
-        )
-    return _platforms(check) if check.score is None else (said, f"The platform scored it {check.score:g}.")
+    way_out = " If the definition leaves it empty, --definition skips it." if check.scorer == TOPIC else ""
+    return "fail", f"Nothing was expected, and the platform failed that.{way_out}"
 
 
 def _comparison(check: Check) -> Outcome:

@@ -60,7 +60,7 @@ def _weak_topics(cases: list[ScoredCase]) -> Iterator[Recurring]:
     failing: defaultdict[tuple[str, str], dict[int, None]] = defaultdict(dict)
     for position, case in enumerate(cases):
         topic = case.topic
-        for check in case.checks if topic else ():
+        for check in case.checks:
             if topic and (score := on_five(check)) is not None:
                 scores[topic, check.scorer].append(score)
                 if check.verdict == "fail":

@@ -19,6 +19,10 @@ function element(tag, className, ...children) {
 // Filtering
 
 let chosenGroup = null;
+// Laying out a thousand rows takes most of a second, so the rest wait until they are asked for.
+let mostShown = 200;
+const showAll = document.getElementById("show-all");
+const shownRows = () => [...grid.tBodies[0].rows].filter((row) => !row.hidden);
 
 function searchText(row) {
   const item = caseOf(row);
@@ -36,25 +40,33 @@ function applyFilters() {
   const { text, verdict, suite, topic } = Object.fromEntries(new FormData(filters));
   const words = text.toLowerCase().split(/\s+/).filter(Boolean);
   const group = chosenGroup && new Set(data.groups[chosenGroup.dataset.group]);
-  let shown = 0;
-  for (const row of rows) {
+  let matching = 0;
+  for (const row of [...grid.tBodies[0].rows]) {
     const item = caseOf(row);
-    row.hidden = !(
+    const matches =
       (!group || group.has(Number(row.dataset.case))) &&
       (!verdict || hasVerdict(item, verdict)) &&
       (!suite || item.suite === suite) &&
       (!topic || item.topics.includes(topic)) &&
-      words.every((word) => searchText(row).includes(word))
-    );
-    if (!row.hidden) shown += 1;
+      words.every((word) => searchText(row).includes(word));
+    if (matches) matching += 1;
+    row.hidden = !matches || matching > mostShown;
   }
+  showAll.hidden = matching <= mostShown;
+  showAll.textContent = `These are the first ${mostShown}. Show all ${matching}`;
   for (const button of groupButtons) button.setAttribute("aria-pressed", button === chosenGroup);
   const within = chosenGroup ? `: ${chosenGroup.querySelector("b").textContent}` : "";
-  document.getElementById("shown").textContent = `${shown} of ${rows.length} shown${within}`;
-  document.getElementById("none").hidden = shown > 0;
+  document.getElementById("shown").textContent = `${matching} of ${rows.length}${within}`;
+  document.getElementById("none").hidden = matching > 0;
   if (tabStop.closest("tr").hidden) setTabStop(grid.querySelector("th button"));
 }
 
+showAll.addEventListener("click", () => {
+  const next = mostShown;
+  mostShown = Infinity;
+  applyFilters();
+  focusCell(shownRows()[next].cells[0]);
+});
 filters.addEventListener("input", applyFilters);
 filters.addEventListener("submit", (event) => event.preventDefault());
 filters.addEventListener("reset", () => {
@@ -98,6 +110,7 @@ function sortBy(heading) {
   grid.tBodies[0].remove();
   for (const key of keys) body.append(key.row);
   grid.append(body);
+  applyFilters();
 }
 
 // The panel
@@ -216,7 +229,7 @@ grid.addEventListener("keydown", (event) => {
   } else if (cell && event.key in MOVES && !event.altKey) {
     const within = (list, index) => list[Math.min(Math.max(index, 0), list.length - 1)];
     const [down, right] = MOVES[event.key];
-    const visible = [...grid.rows].filter((row) => !row.hidden);
+    const visible = [grid.rows[0], ...shownRows()];
     const row = within(visible, visible.indexOf(cell.parentElement) + down);
     focusCell(within(row.cells, cell.cellIndex + right));
   } else {
@@ -224,3 +237,6 @@ grid.addEventListener("keydown", (event) => {
   }
   event.preventDefault();
 });
+
+applyFilters();
+grid.classList.remove("loading");

@@ -51,7 +51,11 @@ class Server:
             return Answer(error=f"{self.host} did not answer with a chat completion.")
 
     def _refused(self, fault: openai.APIStatusError) -> Answer:
-        body = fault.body.get("message", fault.body) if isinstance(fault.body, dict) else fault.body
+        body = (
+            fault.body.get("message", fault.body.get("detail", fault.body))
+            if isinstance(fault.body, dict)
+            else fault.body
+        )
         status, said = fault.status_code, shorten(self._hidden(str(body)), 200)
         if status == 404 or fault.code == "model_not_found" or (status == 400 and _NO_SUCH_MODEL.search(said)):
             raise AievalError(
