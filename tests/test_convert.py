@@ -125,6 +125,11 @@ def test_migration_goes_both_ways(cli):
     assert meaning("back.xml") == meaning(write("want.xml", suite(case(CHECK, *kept[1:]))))
 
 
+def test_a_migrated_folder_is_named_for_the_new_type(example, cli):
+    cli("convert", "force-app", "new", "--to", "testing-xml", "--allow-loss")
+    assert Path("new/main/default/aiTestingDefinitions/Gear_Rental.aiTestingDefinition-meta.xml").is_file()
+
+
 def test_upload_layouts(cli):
     write("t.csv", f"{HEADER}\n+1415,Bookings,,\n")
     said = cli("convert", "t.csv", "up.csv", "--layout", "testing-center").stderr

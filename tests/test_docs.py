@@ -32,6 +32,12 @@ def test_the_librarys_example_runs(example):
     assert names["failed"] == [3, 4]
 
 
+def test_the_example_definitions_are_sound(example, report):
+    page = ROOT / "docs" / "definitions.md"
+    for text in blocks(page, "yaml") + blocks(page, "xml"):
+        assert report("validate", "-", stdin=text)["findings"] == []
+
+
 def test_the_settings_examples_are_accepted(example, cli):
     write("aieval-meta.toml", "".join(block for page in PAGES for block in blocks(page, "toml")))
     assert "minimum pass rate 95%" in cli("score", "results/main/run-1.json").stdout

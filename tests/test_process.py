@@ -1,10 +1,12 @@
 """The command as a real process: what it imports, its limits, and how it ends when its surroundings fail."""
 
 import errno
+import json
 import os
 import re
 import subprocess
 import sys
+import time
 import zipfile
 from pathlib import Path
 
@@ -140,6 +142,27 @@ def test_a_failed_write_leaves_the_old_files_whole(cli, monkeypatch, fault, code
     cli("score", "r.json", "-o", "old.md", "-o", "second/new.md", exits=code)
     assert sorted(path.name for path in Path().rglob("*") if path.is_file()) == ["old.md", "r.json"]
     assert read("old.md") == "old"
+
+
+@linux_only
+def test_slow_work_shows_progress_on_a_terminal_only():
+    import pty
+
+    def aside(stream):
+        process = subprocess.Popen(
+            [*COMMAND, "score", "-"], stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=stream
+        )
+        # More than a pipe holds, so the command has started by the time that this returns.
+        process.stdin.write(json.dumps(run(result(PASSING))).encode() + b" " * 200_000)
+        time.sleep(1.1)
+        return process.communicate()[1]
+
+    terminal, its_end = pty.openpty()
+    aside(its_end)
+    os.close(its_end)
+    assert b"Scoring [" in os.read(terminal, 65536)
+    os.close(terminal)
+    assert aside(subprocess.PIPE) == b""
 
 
 def test_a_console_without_unicode_shows_codes():

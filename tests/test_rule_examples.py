@@ -48,6 +48,9 @@ def write_example(setting, text):
     spec = f"name: S\nsubjectType: AGENT\nsubjectName: Trail_Agent\ntestCases:\n{text}\n  expectedTopic: Bookings\n"
     writers = {
         "": lambda: write(SUITE, in_suite(text)),
+        "outside a project": lambda: (
+            write("sfdx-project.json", '{"packageDirectories": [{"path": "none"}]}') and write(SUITE, in_suite(text))
+        ),
         "under that schema": lambda: write(SUITE, in_suite(text)),
         "in an AiTestingDefinition": lambda: write(STUDIO_SUITE, in_suite(text, "AiTestingDefinition")),
         "in a string_comparison": lambda: write(SUITE, in_comparison("string_comparison", text)),

@@ -63,6 +63,7 @@ def test_tables_as_people_save_them(cli, text, encoding):
         ('Utterance,Conversation History\nHi,"[{""role"": ""user"", ""mesage"": ""x""}]"', "mesage"),
         ("Utterance,Suite Name\nHi,A\nBye,B", "one suite"),
         ("Book it,A\nUtterance,Expected Topic\nWhere,B", "above the header"),
+        ("Utterance,Topic\nHi,A", "Did you mean Expected Topic?"),
         ("Question,Answer\nHi,A", "needs Utterance"),
     ],
 )
@@ -133,6 +134,16 @@ def test_a_number_reads_as_it_was_typed(cli, value, number_format, typed, warns)
 def test_a_cell_whose_typing_is_gone_is_an_error(report, value):
     number_format = "yyyy-mm-dd" if isinstance(value, datetime.date) else "General"
     assert rules(report("validate", workbook_with(value, number_format), exits=1)) == ["changed-cell"]
+
+
+def test_a_cell_merged_down_holds_for_each_row(cli):
+    book = openpyxl.Workbook()
+    for cells in (HEADER[:2], ["Hi", "Bookings"], ["Bye"]):
+        book.active.append(cells)
+    book.active.merge_cells("B2:B3")
+    book.save("t.xlsx")
+    cli("convert", "t.xlsx", SUITE, "--subject-name", "A")
+    assert texts(SUITE, "expectedValue") == ["Bookings", "Bookings"]
 
 
 def test_a_workbook_that_libreoffice_saved_is_unchanged(example, cli, tool, tmp_path):

@@ -15,7 +15,17 @@ from aieval_meta.support.text import utf8
 _EXITS = {"passed": 0, "regressed": EXIT_FOUND, "inconclusive": EXIT_INCONCLUSIVE}
 
 
-@click.command("compare")
+class _Compare(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """A shell turns `--baseline runs/*.json` into several words, and each is of that side."""
+        spelt_out: list[str] = []
+        for word in args:
+            side = spelt_out[-2] if len(spelt_out) > 1 else ""
+            spelt_out += [side, word] if side in ("--baseline", "--candidate") and not word.startswith("-") else [word]
+        return super().parse_args(ctx, spelt_out)
+
+
+@click.command("compare", cls=_Compare)
 @click.option(
     "--baseline",
     multiple=True,

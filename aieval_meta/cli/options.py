@@ -71,6 +71,10 @@ def _thresholds(context: click.Context, option: click.Parameter, given: tuple[st
     return {name: number(text, "ms") for name, text in named_values(context, option, given).items()}
 
 
+def _names(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> list[str] | None:
+    return [name for each in given for name in each.split(",") if name.strip()] if given else None
+
+
 def policy(command: Command) -> Command:
     options = [
         click.option(
@@ -95,7 +99,7 @@ def policy(command: Command) -> Command:
             "--advisory",
             multiple=True,
             metavar="NAME",
-            callback=lambda _context, _option, names: names or None,
+            callback=_names,
             help="A scorer that is shown but does not count. Repeatable.",
         ),
     ]

@@ -58,6 +58,8 @@ def command(
     write_standard_output(_shown_diff(outcome.diff) if diff else _report(outcome, form))
     for path in outcome.fixed:
         say(f"Fixed {path}")
+    if (fix or diff) and outcome.findings and not (outcome.fixed or outcome.diff):
+        say("Nothing here can be fixed without a guess. Follow the hints that `validate` gives.")
     for trouble in outcome.unreadable:
         say(trouble, "error")
     if outcome.files or not outcome.unreadable:

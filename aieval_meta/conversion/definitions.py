@@ -41,6 +41,10 @@ def convert_definitions(
         contents[path] = _written(held, suites, path, request, linter.projects, conversion)
         # Read under a name of the chosen format, since --to may differ from the real one's suffix.
         documents = read_documents(Path(f"converted.{request.format.rpartition('-')[2]}"), contents[path], "utf-8")
+        if request.format.endswith("xml") and path != STANDARD_STREAM and not type_by_file_name(path.name):
+            conversion.notes.append(
+                f"To deploy, {path.name} needs a name that ends in {FILE_SUFFIXES[suites[0].type]}."
+            )
         for source, document in zip(held, documents, strict=True):
             _compare(source, document, path, request, linter, conversion)
     if conversion.losses and not request.allow_loss:
@@ -78,6 +82,8 @@ def _targets(sources: list[Source], request: Request, conversion: Conversion) ->
         kind = TYPE_BY_FORMAT.get(request.format, source.definition.type)
         suffix = FILE_SUFFIXES[kind] if request.format.endswith("xml") else f".{request.format}"
         below = source.path.parent.relative_to(request.source) if request.source.is_dir() else Path()
+        if kind != source.definition.type and below.name == _usual_folder(source.definition.type):
+            below = below.with_name(_usual_folder(kind))
         path = destination / below / f"{stem}{suffix}"
         if (first := taken.setdefault(str(path).casefold(), source)) is not source:
             raise AievalError(
@@ -87,6 +93,10 @@ def _targets(sources: list[Source], request: Request, conversion: Conversion) ->
             conversion.notes.append(f"{quoted(source.stem)} is not an API name, so its file is named {stem}.")
         targets[path] = [source]
     return targets
+
+
+def _usual_folder(kind: str) -> str:
+    return f"a{kind[1:]}s"
 
 
 def _prepared(source: Source, path: Path, request: Request) -> Definition:

@@ -1,5 +1,6 @@
 """What a rule is, what it sees, and what it reports."""
 
+import re
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +13,9 @@ from aieval_meta.model.findings import Severity
 if TYPE_CHECKING:
     from aieval_meta.model.agent import Agent
     from aieval_meta.project.agents import AgentIndex
+
+# From Python 3.13 on, docstrings lose their indent.
+_BAD_HEADING = re.compile(r"(?m)^ *Bad(?:, (.*))?:\n")
 
 
 class Suite:
@@ -75,15 +79,15 @@ class Rule(NamedTuple):
 
     @property
     def reason(self) -> str:
-        return " ".join(self.manual.partition("\n")[2].partition("  Bad")[0].split())
+        return " ".join(_BAD_HEADING.split(self.manual)[0].partition("\n")[2].split())
 
     @property
     def example(self) -> Example:
         from textwrap import dedent
 
-        heading, _, examples = self.manual.partition("  Bad")[2].partition(":\n")
+        _, setting, examples = _BAD_HEADING.split(self.manual)
         bad, _, good = examples.partition("Good:\n")
-        return Example(heading.removeprefix(", "), dedent(bad).strip(), dedent(good).strip())
+        return Example(setting or "", dedent(bad).strip(), dedent(good).strip())
 
 
 def rule(severity: Severity, fixable: bool = False) -> Callable[[Callable[[Suite], Problems]], Rule]:

@@ -53,7 +53,8 @@ def select_files(
     if not kept and (not found or any(path.is_dir() for path in paths)):
         raise AievalError(
             f"No test files found in {listed(map(display, paths))}{', apart from excluded ones' if found else ''}. "
-            "Folders are searched for definition XML and YAML specs; name a CSV file or a workbook itself."
+            "Folders are searched for definition XML and YAML specs; name a CSV file or a workbook itself. For "
+            "results, use `score`."
         )
     return kept
 

@@ -4,12 +4,14 @@ from textwrap import fill, indent
 
 from aieval_meta.lint.rule import Rule
 from aieval_meta.lint.rules import GROUPS, RULES
+from aieval_meta.model.definition import EVALUATION, TESTING
 from aieval_meta.model.scorers import BY_NAME, SCALES, SCORERS, Scorer, scorer_name
 from aieval_meta.report.terminal import aligned
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.words import suggest
 
 _WIDTH = 100
+_GENERATED = "`make docs` writes this page from the code. `aieval-meta explain NAME` shows the same text."
 EVIDENCE = (
     "Evidence: [doc] Salesforce's documentation, [code] its code or WSDL, [seen] files from real orgs, "
     "[reported] practitioners' notes. Nothing was tried on an org."
@@ -57,43 +59,44 @@ def rule_markdown(rule: Rule) -> str:
     return f"{prose}\n\n{_bad_heading(rule)}\n\n```\n{bad}\n```\n\nGood:\n\n```\n{good}\n```"
 
 
-def _scorer_text(scorer: Scorer) -> str:
-    facts = {
+def _used_in(scorer: Scorer) -> str:
+    older = (
+        []
+        if scorer.in_evaluation == "no"
+        else [EVALUATION + (" (undocumented)" if scorer.in_evaluation == "enum" else "")]
+    )
+    newer = [f"{TESTING} ({', '.join(scorer.testing_subjects)})"] if scorer.testing_subjects else []
+    return "; ".join(older + newer)
+
+
+def _scorer_facts(scorer: Scorer) -> dict[str, str]:
+    return {
         "Also called": ", ".join((scorer.title, *scorer.aliases, *scorer.shown_as)),
+        "Used in": _used_in(scorer),
         "Scale": SCALES[scorer.kind],
-        "Threshold": f"passes on {scorer.passes}" if scorer.kind != "latency" else scorer.passes,
+        "Threshold": scorer.passes if scorer.kind == "latency" else f"passes on {scorer.passes}",
         "Meaning": scorer.meaning,
         "After a failure": scorer.advice,
     }
+
+
+def _scorer_text(scorer: Scorer) -> str:
+    facts = _scorer_facts(scorer).items()
     lines = (
-        fill(text, _WIDTH, initial_indent=f"{label}:".ljust(17), subsequent_indent=" " * 17)
-        for label, text in facts.items()
+        fill(text, _WIDTH, initial_indent=f"{label}:".ljust(17), subsequent_indent=" " * 17) for label, text in facts
     )
     return "\n".join([scorer.name, "", *lines, ""])
 
 
 def rules_page() -> str:
-    parts = [
-        "# Rules",
-        "`make docs` writes this page from the rules' source. `aieval-meta explain RULE` shows the same "
-        f"text.\n\n{EVIDENCE}",
-    ]
+    parts = ["# Rules", _GENERATED, EVIDENCE]
     for title, rules in GROUPS.items():
         parts += [f"## {title}", *(f"### {rule.id}\n\n{rule_markdown(rule)}" for rule in rules)]
     return "\n\n".join(parts) + "\n"
 
 
 def scorers_page() -> str:
-    parts = [
-        "# Scorers",
-        "`make docs` writes this page from the scorer catalogue. `aieval-meta explain SCORER` shows the same "
-        "text.\n[Scoring](scoring.md) says how a scale is chosen and a verdict reached.",
-    ]
+    parts = ["# Scorers", _GENERATED, "[Scoring](scoring.md) says how a scale is chosen and a verdict reached."]
     for scorer in SCORERS:
-        names = ", ".join((scorer.title, *(f"`{alias}`" for alias in scorer.aliases), *scorer.shown_as))
-        facts = (
-            f"- Also called: {names}\n- Scale: {SCALES[scorer.kind]}\n- Passes: {scorer.passes}\n- After a failure: "
-            f"{scorer.advice}"
-        )
-        parts.append(f"## {scorer.name}\n\n{scorer.meaning}\n\n{facts}")
+        parts += [f"## {scorer.name}", "\n".join(f"- {label}: {text}" for label, text in _scorer_facts(scorer).items())]
     return "\n\n".join(parts) + "\n"

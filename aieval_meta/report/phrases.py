@@ -72,7 +72,7 @@ def case_name(case: ScoredCase, width: int = 120) -> str:
 
 def check_line(check: Check) -> str:
     marks = ["advisory"] if check.advisory else []
-    marks += [f"the platform said {check.platform_verdict}"] if check.disagrees else []
+    marks += [f"{check.verdict} here, but the platform said {check.platform_verdict}"] if check.disagrees else []
     return f"{check.title}: {check.reason}" + (f" ({'; '.join(marks)})" if marks else "")
 
 

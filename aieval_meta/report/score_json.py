@@ -38,7 +38,7 @@ def score_json(card: Scorecard, extra: Mapping[str, list[str]]) -> bytes:
         yield f'{json.dumps(head)[:-1]},\n"runs": ['
         for index, run in enumerate(card.runs):
             yield f'{"," if index else ""}\n{json.dumps(_run(run))[:-1]}, "cases": ['
-            for place, case in enumerate(progress(run.cases, "Writing")):
+            for place, case in enumerate(progress(run.cases, "Writing JSON")):
                 own = {"columns": dict(zip(extra, next(own_cells), strict=True))} if extra else {}
                 yield f"{',' if place else ''}\n  {json.dumps(_case(case) | own)}"
             yield "]}"

@@ -88,7 +88,7 @@ def compare_runs(baseline: Scorecard, candidate: Scorecard) -> Comparison:
         shifts=[_shift(scorer, pairs) for scorer, pairs in scores.items()],
         single_runs=any(len(side) == 1 for sides in suites for side in sides),
         gaps=gaps,
-        warnings=list(dict.fromkeys(baseline.warnings + candidate.warnings)),
+        warnings=[*dict.fromkeys(baseline.warnings + candidate.warnings), *_on_both_sides(baseline, candidate)],
         policy=candidate.policy,
     )
 
@@ -173,6 +173,11 @@ def _pass_rate(card: Scorecard) -> PassRate:
     counts = card.counts
     total = counts["pass"] + counts["fail"] + counts["error"]
     return PassRate(len(card.runs), counts["pass"], total, wilson_interval(counts["pass"], total) if total else None)
+
+
+def _on_both_sides(baseline: Scorecard, candidate: Scorecard) -> list[str]:
+    shared = {run.run.source for run in baseline.runs} & {run.run.source for run in candidate.runs}
+    return [f"{source} is on both sides, which can hide a regression." for source in sorted(shared)]
 
 
 def _gaps(side: str, card: Scorecard) -> Iterator[str]:

@@ -20,7 +20,7 @@ from aieval_meta.support.words import listed, suggest
 Text = Annotated[str, Field(pattern=r"\S")]
 _WANTED = {
     "list_type": 'must be a list, such as ["one", "two"]',
-    "float_type": "must be a number, without quotes",
+    "float_type": "must be a plain number, without quotes or a unit",
     "string_type": "must be text, in quotes",
     "string_pattern_mismatch": "is blank",
     "greater_than": "must be above 0",
@@ -82,7 +82,8 @@ def read_settings(path: Path) -> Settings:
     except (tomllib.TOMLDecodeError, RecursionError) as fault:
         where = re.search(r"at line \d+, column \d+", str(fault))
         raise AievalError(
-            f"{display(path)} is not valid TOML {where[0] if where else 'at its end'}. Check the quotes and brackets, "
+            f"{display(path)} is not valid TOML {where[0] if where else 'at its end'}. Write numbers without % or ms, "
+            "and check the quotes and brackets, "
             "and for a repeated key."
         ) from None
     except ValidationError as fault:
@@ -112,6 +113,11 @@ def _explained(error: Any) -> str:
     if error["type"] == "extra_forbidden":
         if steps[0] == "judge" and "key" in steps[-1].lower():
             return f"{key} is not known. The key comes only from the environment: OPENAI_API_KEY."
+        for home in (
+            name for name, section in _SECTIONS.items() if steps[-1].replace("-", "_") in section.model_fields
+        ):
+            if home != steps[0]:
+                return f"{key} is in the wrong place. Put it under [{home}]."
         section = _SECTIONS[steps[0]] if len(steps) > 1 else _File
         return (
             f"{key} is not known. "

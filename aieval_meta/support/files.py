@@ -101,7 +101,7 @@ def write_files(contents: Mapping[Path, bytes], remove: Iterable[Path] = ()) -> 
     aside: list[tuple[Path, Path, Path]] = []
     path = STANDARD_STREAM
     try:
-        for path, data in progress(list(contents.items()), "Writing"):
+        for path, data in progress(list(contents.items()), "Saving files"):
             if path == STANDARD_STREAM:
                 continue
             if path.is_char_device() or path.is_fifo():

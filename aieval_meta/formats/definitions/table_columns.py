@@ -1,6 +1,7 @@
 """The columns of a definition table, and the markers in its cells. docs/tables.md describes the layout."""
 
 import re
+from collections.abc import Collection
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
@@ -71,6 +72,11 @@ _SPELLINGS = {header: scorer for scorer, header in EXPECTED.items()} | {
 }
 _SCORER_BY_KEY = {squash(header): scorer for header, scorer in _SPELLINGS.items()}
 _FIXED_BY_KEY = {squash(header): column for column, header in _FIXED.items()}
+_OTHER_WORDS = {
+    **dict.fromkeys(("topic", "subagent"), TOPIC),
+    **dict.fromkeys(("action", "actions"), ACTIONS),
+    **dict.fromkeys(("expectedanswer", "expectedreply", "expectedresult"), RESPONSE),
+}
 _LONGEST_HEADER = 300
 
 EMPTY = "(empty)"  # present, and blank
@@ -108,6 +114,12 @@ def nearly_known(header: str) -> str | None:
     words = header.replace("_", " ").split()
     prefix = nearest(" ".join(words[:2]), _NAMED.values(), 0.85) or nearest("".join(words[:1]), _NAMED.values(), 0.85)
     return f"{prefix} {words[-1] if len(words) > 2 else 'NAME'}" if prefix else None
+
+
+def in_other_words(header: str, present: Collection[Column | None]) -> str | None:
+    """The header that "Topic" or "Expected Answer" stands for, unless the table has that one as well."""
+    scorer = _OTHER_WORDS.get(squash(header))
+    return EXPECTED[scorer] if scorer and Column("value", scorer) not in present else None
 
 
 def to_cell(value: str | None) -> str:

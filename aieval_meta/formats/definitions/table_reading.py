@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from aieval_meta.formats.definitions import table_columns as columns
 from aieval_meta.formats.definitions.document import Document, Edit, refused
-from aieval_meta.formats.definitions.table_columns import Column, from_cell, nearly_known, parse_header
+from aieval_meta.formats.definitions.table_columns import Column, from_cell, in_other_words, nearly_known, parse_header
 from aieval_meta.formats.definitions.table_rows import RowReader
 from aieval_meta.formats.tables.sheet import HEADER_SEARCH_ROWS, Sheet, TableError, find_header, read_sheets
 from aieval_meta.model.definition import EVALUATION, FILE_SUFFIXES, TESTING, Case, Definition, Node
@@ -15,6 +15,7 @@ from aieval_meta.support.text import UndecodableError
 from aieval_meta.support.words import listed, quoted, squash
 
 _TESTING_ONLY = {scorer.name for scorer in SCORERS if scorer.in_evaluation == "no"}
+_KNOWN_HINT = f"Checks go under {listed(columns.EXPECTED.values())} and Metrics. docs/tables.md lists every column."
 _HEADER_HINT = "The header row needs Utterance, then columns such as Expected Topic and Expected Response."
 
 
@@ -107,7 +108,7 @@ def _layout(sheet: Sheet, header: int, faults: list[Fault]) -> dict[Column, int]
             )
         elif column:
             layout[column] = index
-        elif meant := nearly_known(name):
+        elif meant := nearly_known(name) or in_other_words(name, present):
             hint = f"Did you mean {meant}? If the column is your own, name it less alike."
             faults.append(Fault("unknown-element", place, f"The column {quoted(name)} is not known.", hint))
             if (column := parse_header(meant)) and column not in present:
@@ -116,9 +117,7 @@ def _layout(sheet: Sheet, header: int, faults: list[Fault]) -> dict[Column, int]
             own.append(index)
     if own:
         message = f"Left out as your own: {listed((quoted(names[index]) for index in own), 30)}."
-        faults.append(
-            Fault("own-column", sheet.place(header, own[0]), message, "docs/tables.md lists the known columns.")
-        )
+        faults.append(Fault("own-column", sheet.place(header, own[0]), message, _KNOWN_HINT))
     return dict(sorted(layout.items(), key=lambda item: item[0].ordinal))
 
 

@@ -122,7 +122,7 @@ def read_definition_xml(file: XmlFile, named_type: DefinitionType | None) -> Doc
         return document
     for fault in check_structure(file, kind):
         if fault.rule == "stray-content" or (kind == TESTING and fault.rule == "unknown-element"):
-            document.unread.append(f"line {fault.place.line}: {fault.message}")
+            document.unread.append(f"line {fault.place.line}: {fault.message} {fault.hint}")
             fault = fault._replace(severity="warning")
         document.faults.append(fault)
     strays: list[Element] = []

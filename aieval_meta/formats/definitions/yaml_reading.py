@@ -114,7 +114,9 @@ class _SpecReader:
         scorers = [self.scorer(each) for each in self.mappings(entries, "scorers")]
         if isinstance(inputs := entries.get("inputs"), SequenceNode) and not inputs.value:
             self.fault("missing-element", inputs, "inputs is empty, so this case would vanish.", "Add an input.")
-        for each in self.mappings(entries, "inputs"):
+        if not (held := self.mappings(entries, "inputs")):
+            yield Case(expectations=scorers, origin={"": item})  # reported already; the suite is not empty
+        for each in held:
             given = self.entries(each, (*_INPUT_KEYS, "promptInput"))
             yield Case(inputs=[self.inputs(each, given)], expectations=list(scorers), origin={"": each})
 

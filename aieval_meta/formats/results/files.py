@@ -48,7 +48,14 @@ def read_results(paths: list[Path], encoding: str | None = None, given: bytes | 
     # A folder that gave nothing stands for a suite that did not run.
     read = {parent for file in reader.results.files for parent in (file.absolute(), *file.absolute().parents)}
     if empty := [path for path in paths if path.absolute() not in read]:
-        raise AievalError(" ".join([f"No results found in {listed(map(display, empty))}.", *reader.results.warnings]))
+        raise AievalError(
+            " ".join(
+                [
+                    f"No results found in {listed(map(display, empty))}. Tests go after --definition.",
+                    *reader.results.warnings,
+                ]
+            )
+        )
     return reader.results
 
 

@@ -10,6 +10,7 @@ from aieval_meta.formats.results.cells import score_in_cell
 from aieval_meta.formats.tables.sheet import Sheet
 from aieval_meta.model.results import Fields, Run
 from aieval_meta.model.scorers import LATENCY, scorer_name
+from aieval_meta.support.progress import progress
 from aieval_meta.support.words import squash
 
 _HEADER_BY_KEY = {squash(header): header for header in columns.HEADERS}
@@ -40,7 +41,7 @@ def read_grid(sheet: Sheet, header: int) -> Iterator[Run]:
         raise ShapeError("a column is in the table twice. Delete one of the two.")
     layout = sorted(parsed, key=lambda item: item[0][1])
     by_run: dict[str, list[tuple[int, dict[Column, str]]]] = {}
-    for row, cells in sheet.body(header):
+    for row, cells in progress(sheet.body(header), "Reading the grid", len(sheet.rows)):
         values: dict[Column, str] = {}
         for (column, _), index in layout:
             if cells[index]:

@@ -72,7 +72,7 @@ def grid_rows(card: Scorecard, extra: Mapping[str, list[str]]) -> list[list[str]
         rows += (
             [] if scored.cases else [shared | {columns.VERDICT: "error", columns.REASON: " ".join(scored.unfinished)}]
         )
-        for case in progress(scored.cases, "Writing"):
+        for case in progress(scored.cases, "Laying out the grid"):
             checks.append(check_columns(case))
             rows.append(shared | _case_cells(case, checks[-1]) | {name: next(cells) for name, cells in own.items()})
     titles = column_titles(checks)

@@ -55,7 +55,8 @@ def parse_records(data: bytes) -> tuple[str, Fields]:
     root = read_prolog(data).root or ""
     if root.lower() == "html" or (root not in RECORD_ROOTS and b"<html" in data[:4096].lower()):
         raise ShapeError(
-            "it is an HTML page, not results. Most often that is a login page: log in, and fetch them again."
+            "it is an HTML page, not results. If it is a login page, log in and fetch them again. A report to write "
+            "goes after -o."
         )
     if root in ("testsuites", "testsuite"):
         fault = OtherFileError if b"<testcase" in data else ShapeError  # sf's has none, and stands for a run

@@ -20,7 +20,8 @@ from aieval_meta.support.words import plain_number
 
 def write_run(scored: ScoredRun) -> bytes:
     cases = [
-        _case(case.result, {RECORD_ROOT: list(map(_record, case.checks))}) for case in progress(scored.cases, "Writing")
+        _case(case.result, {RECORD_ROOT: list(map(_record, case.checks))})
+        for case in progress(scored.cases, "Writing records")
     ]
     return write_xml(RUN_ROOT, _run(scored.run, cases))
 
@@ -31,7 +32,7 @@ def write_folder(scored: ScoredRun, folder: Path) -> dict[Path, bytes]:
     files: dict[Path, bytes] = {}
     taken: Counter[str] = Counter()
     cases = []
-    for case in progress(scored.cases, "Writing"):
+    for case in progress(scored.cases, "Writing records"):
         result, names = case.result, []
         context = {"testNumber": str(case.number), "runKey": key}
         context |= _texts({"utterance": case.utterance, "generatedData": result.generated_data.generated_response})

@@ -24,14 +24,25 @@ def read_workbook(data: bytes) -> list[Sheet]:
         sheets = []
         for about in workbook.sheets_metadata:
             if about.typ == SheetTypeEnum.WorkSheet:
-                values = workbook.get_sheet_by_name(about.name).to_python(skip_empty_area=False)
+                stored = workbook.get_sheet_by_name(about.name)
+                values = stored.to_python(skip_empty_area=False)
                 sheet = _as_text([list(cells) for cells in values], odd_cells[about.name])
+                _fill_merged(sheet, stored.merged_cell_ranges or [])
                 sheet.title, sheet.hidden = about.name, about.visible != SheetVisibleEnum.Visible
                 sheets.append(sheet)
     except _DAMAGE:
         hint = "It may be damaged, locked with a password, or an .xls or .ods file. Save it again as .xlsx."
         raise TableError("This is not a readable .xlsx workbook.", hint) from None
     return sheets
+
+
+def _fill_merged(sheet: Sheet, ranges: list[tuple[tuple[int, int], tuple[int, int]]]) -> None:
+    """A cell merged down a column holds for each of its rows. One merged across is a title."""
+    for (top, left), (bottom, right) in ranges:
+        if left == right and top < len(sheet.rows) and left < len(sheet.rows[top]):
+            for cells in sheet.rows[top + 1 : bottom + 1]:
+                if left < len(cells) and any(cells):
+                    cells[left] = cells[left] or sheet.rows[top][left]
 
 
 def _as_text(values: list[list[object]], odd_cells: OddCells) -> Sheet:

@@ -50,7 +50,8 @@ def write_workbook(tables: list[Table]) -> bytes:
     offers = [(sheet, *offer) for sheet, table in zip(sheets, tables, strict=True) for offer in table.choices.items()]
     if offers:
         _offer_choices(workbook.add_worksheet(_CHOICES_SHEET), offers)
-    workbook.close()
+    for step in progress([workbook.close], "Packing the workbook"):  # one long step, with no count of its own
+        step()
     return stream.getvalue()
 
 
@@ -61,7 +62,7 @@ def _fill(sheet: Any, table: Table, styles: dict[str, Any]) -> None:
     for column, name in enumerate(header):
         longest = max(len(name) + 4, *(len(cells[column]) + 2 for cells in table.rows))  # room for the filter's arrow
         sheet.set_column(column, column, min(max(longest, _NARROWEST), _WIDEST), styles["text"])
-    for row, cells in enumerate(progress(table.rows, "Writing")):
+    for row, cells in enumerate(progress(table.rows, f"Filling the sheet {table.title}")):
         for column, cell in enumerate(cells):
             if row and column in table.number_columns and re.fullmatch(r"(?:0|[1-9]\d{0,9})(?:\.\d{0,4}[1-9])?", cell):
                 sheet.write_number(row, column, float(cell), styles["number"])

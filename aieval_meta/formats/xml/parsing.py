@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 from xml.parsers import expat
 
 from lxml import etree
@@ -73,7 +73,7 @@ class XmlFile:
         try:
             root = etree.fromstring(data, parser)
         except etree.XMLSyntaxError:
-            errors = [(error.type_name, error.line, error.column) for error in parser.error_log.filter_from_errors()]
+            errors = [(_code(error), error.line, error.column) for error in parser.error_log.filter_from_errors()]
             self.faults += self._explain(errors)
             return
         if root.getroottree().docinfo.doctype:  # type: ignore[union-attr]  # in an encoding that expat lacks
@@ -158,8 +158,16 @@ _WORDING_BY_CODE = {
     "DOCUMENT_END": ("There is more after the root element has closed.", "Remove it. A file holds one root element."),
     "RESERVED_XML_NAME": ("The <?xml ...?> line is not at the very start.", "Remove whatever stands before it."),
     "HYPHEN": ("A comment contains --.", "Use one hyphen inside comments."),
-    "RESOURCE_LIMIT": ("Nesting or a text here is far beyond any test file's.", "Check that it is the right file."),
+    "RESOURCE_LIMIT": (
+        "Nesting here is over the limit of 256 levels, or a text over 10 MB.",
+        "Check that it is the right file.",
+    ),
 }
+
+
+def _code(error: Any) -> str:
+    """Older releases of lxml have no name for this fault."""
+    return "RESOURCE_LIMIT" if error.message.startswith("Excessive depth") else str(error.type_name)
 
 
 def _wording(code: str, place: Place, at_end: bool) -> tuple[str, str]:

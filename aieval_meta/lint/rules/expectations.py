@@ -1,5 +1,7 @@
 """Rules on expectations, which AiTestingDefinition calls scorers."""
 
+import re
+
 from aieval_meta.formats.definitions.document import Edit
 from aieval_meta.lint.rule import Problem, Problems, Suite, rule, trimmed
 from aieval_meta.model.actions import action_names, format_actions, parse_actions, without_id_suffix
@@ -7,6 +9,7 @@ from aieval_meta.model.definition import Node
 from aieval_meta.model.scorers import ACTIONS, BY_NAME, HANDOFF, RESPONSE, SCORERS, TOPIC, UNDOCUMENTED_METRICS
 from aieval_meta.support.words import nearest, quoted, suggest
 
+_NAME = re.compile(r"[\w.]+")
 _DOCUMENTED = [scorer.name for scorer in SCORERS if scorer.in_evaluation == "documented"]
 _ENUM_ONLY = [*(scorer.name for scorer in SCORERS if scorer.in_evaluation == "enum"), *UNDOCUMENTED_METRICS]
 _TESTING = [scorer.name for scorer in SCORERS if scorer.testing_subjects]
@@ -56,6 +59,8 @@ def unknown_scorer(suite: Suite) -> Problems:
     for name in others - set(custom):
         message = f"{quoted(name)} is not a built-in scorer for {subject}, nor a custom one of the project."
         hint = suggest(name, built_in + custom, "If it is a custom scorer, retrieve its AiAgentScorerDefinition.")
+        if name in BY_NAME:
+            hint = "It is for an agent's tests." if name in _TESTING else "Only an AiEvaluationDefinition has it."
         yield from (Problem(each, "name", message, hint) for each in suite.by_scorer[name] if each.name is not None)
 
 
@@ -223,6 +228,38 @@ def undocumented_metric(suite: Suite) -> Problems:
         yield Problem(each, "name", f"{each.scorer} is not documented for this type.", "Try it in a sandbox first.")
 
 
+def _names(suite: Suite) -> list[tuple[Node, str, str]]:
+    """Every topic and action that the suite names."""
+    named: list[tuple[Node, str, str]] = []
+    named += [(each, "value", trimmed(each.value)) for each in suite.expectations(TOPIC, HANDOFF)]
+    named += [(each, "value", name) for each in suite.expectations(ACTIONS) for name in action_names(each.value) or ()]
+    return named + [(turn, "topic", trimmed(turn.topic)) for inputs in suite.inputs for turn in inputs.history]
+
+
+@rule("warning")
+def odd_name(suite: Suite) -> Problems:
+    """An agent, topic or action is not written as an API name.
+
+    A run reports API names, which have only letters, digits and underscores [doc]. The cause is most often a label,
+    N/A for "nothing", or a comma that moved a table's cells along. Where the agent's source is at hand, the rules on
+    names say more, and this one is silent.
+
+    Bad, outside a project:
+        <expectation><name>topic_sequence_match</name><expectedValue>Shop Info</expectedValue></expectation>
+    Good:
+        <expectation><name>topic_sequence_match</name><expectedValue>Shop_Info</expectedValue></expectation>
+    """
+    if suite.agent and suite.agent.topics_known:
+        return
+    for node, field, name in [
+        (suite.definition, "subject_name", trimmed(suite.definition.subject_name)),
+        *_names(suite),
+    ]:
+        if name and not _NAME.fullmatch(name):
+            hint = "Write the API name, not the label. To expect nothing, leave the value out."
+            yield Problem(node, field, f"{quoted(name)} is not an API name.", hint)
+
+
 @rule("warning")
 def id_suffix(suite: Suite) -> Problems:
     """A topic or action name ends in a record id.
@@ -234,11 +271,7 @@ def id_suffix(suite: Suite) -> Problems:
     Good:
         <expectation><name>topic_sequence_match</name><expectedValue>Bookings</expectedValue></expectation>
     """
-    named: list[tuple[Node, str, str]] = []
-    named += [(each, "value", trimmed(each.value)) for each in suite.expectations(TOPIC, HANDOFF)]
-    named += [(each, "value", name) for each in suite.expectations(ACTIONS) for name in action_names(each.value) or ()]
-    named += [(turn, "topic", trimmed(turn.topic)) for inputs in suite.inputs for turn in inputs.history]
-    for node, field, name in named:
+    for node, field, name in _names(suite):
         # For a topic named p_16j..., the id is part of the name that a run reports.
         if "_1" in name and (bare := without_id_suffix(name)) not in (name, "p"):
             yield Problem(node, field, f"{name} ends in a record id.", f"Did you mean {bare}?")

@@ -6,6 +6,7 @@ from collections import Counter
 from aieval_meta.formats.definitions.document import Edit
 from aieval_meta.lint.rule import Problem, Problems, Suite, is_blank, rule, trimmed
 from aieval_meta.model.definition import (
+    FILE_SUFFIXES,
     MAX_API_NAME,
     is_api_name,
     stem_of,
@@ -37,6 +38,25 @@ def api_name(suite: Suite) -> Problems:
     if type_by_file_name(suite.path.name) and not is_api_name(stem):
         hint = f"Rename it to {to_api_name(stem)}: at most {MAX_API_NAME} letters, digits and single inner underscores."
         yield Problem(suite.definition, "", f"The file's stem {quoted(stem)} is not an API name.", hint)
+
+
+@rule("warning")
+def file_suffix(suite: Suite) -> Problems:
+    """A definition looks meant to deploy, but its file lacks the type's suffix.
+
+    sf tells a file's type by its suffix [code]. Only files in the type's usual folder, or with nearly that suffix, are
+    reported.
+
+    Bad, as file names:
+        Gear_Tests.aiEvaluationDefinition.xml
+    Good:
+        Gear_Tests.aiEvaluationDefinition-meta.xml
+    """
+    name = suite.path.name
+    meant_to_deploy = re.search(r"(?i)\.ai(eval|test)|^ai\w+Definitions/", f"{suite.path.parent.name}/{name}")
+    if suite.is_xml and meant_to_deploy and not type_by_file_name(name):
+        hint = f"Rename it to {to_api_name(name.partition('.')[0])}{FILE_SUFFIXES[suite.definition.type]}."
+        yield Problem(suite.definition, "", "A deploy will not find this file by its name.", hint)
 
 
 @rule("error")

@@ -36,7 +36,7 @@ def score_page(card: Scorecard, extra: Mapping[str, list[str]]) -> str:
     data = {
         "cases": [
             _case_data(suite, case, [by_title.get(title) for title in titles])
-            for (suite, case), by_title in zip(progress(cases, "Writing"), checks, strict=True)
+            for (suite, case), by_title in zip(progress(cases, "Gathering the page's data"), checks, strict=True)
         ],
         "groups": [group.cases for group in groups],
         "scorers": {
@@ -57,7 +57,13 @@ def score_page(card: Scorecard, extra: Mapping[str, list[str]]) -> str:
         "percent": percent,
         "shorten": shorten,
     }
-    environment.globals |= {"symbols": _SYMBOLS, "look": _look, "figure": _figure, "median": median}
+    environment.globals |= {
+        "symbols": _SYMBOLS,
+        "look": _look,
+        "figure": _figure,
+        "median": median,
+        "progress": progress,
+    }
     return environment.from_string(template).render(
         card=card,
         cases=cases,
