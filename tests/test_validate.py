@@ -226,3 +226,21 @@ def test_the_pre_commit_hook_installs_from_git_and_stops_a_broken_test(tool, mon
 def test_a_list_pasted_from_the_apis_output_is_fixed_to_its_names(cli):
     cli("validate", write(SUITE, suite(case(expect(ACTIONS, "[&#39;A&#39;, &quot;B&quot;]")))), "--fix", "--strict")
     assert "[&apos;A&apos;, &apos;B&apos;]" in read(SUITE)
+
+
+@pytest.mark.parametrize(
+    ("more", "said"),
+    [
+        ("  - utterance: *nowhere\n", "no anchor"),
+        ("  - &loop [*loop]\n", "no anchor"),
+        ("---\nname: Second\n", "second YAML document"),
+    ],
+)
+def test_yaml_that_cannot_be_one_spec(cli, more, said):
+    assert said in cli("validate", write("s.yaml", SPEC + more), exits=1).stdout
+
+
+def test_yaml_aliases_are_followed(cli):
+    more = "    metrics: &usual [coherence]\n  - {utterance: &said Bye, expectedOutcome: *said, metrics: *usual}\n"
+    xml = cli("convert", write("s.yaml", SPEC + more), "-", "--to", "xml").stdout
+    assert (xml.count("coherence"), xml.count("Bye")) == (2, 2)

@@ -51,7 +51,7 @@ class Linter(NamedTuple):
     def _run_rules(
         self, document: Document, definition: Definition, path: Path, index: "AgentIndex | None"
     ) -> Iterator[Fault]:
-        suite = Suite(definition, path, index, isinstance(document.source, XmlSource))
+        suite = Suite(definition, document, path, index)
         for rule in RULES.values():
             for problem in rule.check(suite) if rule.check and rule.id not in self.ignore else ():
                 fix = tuple(document.source.splices(problem.node, problem.fix)) if problem.fix else ()

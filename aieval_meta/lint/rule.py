@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from aieval_meta.formats.definitions.document import Edit
+from aieval_meta.formats.definitions.document import Document, Edit
 from aieval_meta.model.definition import TESTING, Case, Definition, Expectation, Node
 from aieval_meta.model.findings import Severity
 
@@ -21,11 +21,11 @@ _BAD_HEADING = re.compile(r"(?m)^ *Bad(?:, (.*))?:\n")
 class Suite:
     """A definition in its surroundings, with the lists that many rules go through."""
 
-    def __init__(self, definition: Definition, path: Path, index: "AgentIndex | None", is_xml: bool) -> None:
+    def __init__(self, definition: Definition, document: Document, path: Path, index: "AgentIndex | None") -> None:
         self.definition = definition
         self.path = path
         self.index = index
-        self.is_xml = is_xml
+        self.document = document
         self.is_testing = definition.type == TESTING
         # For an error whose evidence covers only AiEvaluationDefinition.
         self.unless_testing: Severity = "warning" if self.is_testing else "error"

@@ -30,6 +30,7 @@ class Document:
     faults: list[Fault] = field(default_factory=list)
     unread: list[str] = field(default_factory=list)  # content that the model has no place for
     has_comments: bool = False
+    fits_xml: bool = False  # the reader can tell that no text has a character that XML forbids
     sheet: str | None = None
     api_name: str | None = None  # only a workbook says this; otherwise it is the file's stem
 

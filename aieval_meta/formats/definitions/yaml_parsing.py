@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import yaml
-from yaml import CBaseLoader, CollectionEndEvent, CollectionStartEvent, Node
+from yaml import CBaseLoader, Node
 
 from aieval_meta.model.findings import Fault, Place
 from aieval_meta.support.limits import MAX_NESTING, MAX_YAML_NODES
@@ -13,6 +13,7 @@ from aieval_meta.support.limits import MAX_NESTING, MAX_YAML_NODES
 _BREAK = "\r\n|[\r\n\x85\u2028\u2029]"  # what libyaml counts as a line break
 _SYNTAX_HINT = 'Check the indentation, and put quotes around text that has ": " in it or starts with a symbol.'
 _WORDING = {
+    "too large": (f"With its aliases expanded, the spec is over the limit of {MAX_YAML_NODES:,} values.", "Split it."),
     "depth": (f"The spec is over the limit of {MAX_NESTING} levels.", "Flatten it."),
     "single document": ("A second YAML document starts here.", "Keep one spec in each file."),
     "undefined alias": ("This * refers to no anchor.", "Put quotes around text that starts with *."),
@@ -31,9 +32,7 @@ class YamlFile:
         self.root: Node | None = None
         self.faults: list[Fault] = []
         try:
-            self._check_limits()
-            if not self.faults:
-                self.root = yaml.compose(text, Loader=CBaseLoader)
+            self.root = _compose(text)
         except yaml.MarkedYAMLError as fault:
             said = f"{fault.context} {fault.problem}"
             known = (wording for part, wording in _WORDING.items() if part in said)
@@ -65,25 +64,39 @@ class YamlFile:
             Fault("yaml-syntax", self._place(mark.line, mark.column) if mark else Place(), message, hint)
         )
 
-    def _check_limits(self) -> None:
-        """Counts on the event stream, because libyaml's composer recurses and would crash on deep nesting."""
-        total = 0
-        sizes: dict[str | None, int] = {}
-        opened: list[tuple[str | None, int]] = []
-        for event in yaml.parse(self.text, Loader=CBaseLoader):
-            if isinstance(event, yaml.ScalarEvent):
-                size = sizes[event.anchor] = 1 + len(event.value) // 100  # an alias repeats long text too
-                total += size
-            elif isinstance(event, CollectionStartEvent):
-                opened.append((event.anchor, total))
-                sizes[event.anchor] = MAX_YAML_NODES  # an alias inside its own anchor never ends
-                total += 1
-            elif isinstance(event, CollectionEndEvent):
-                anchor, start = opened.pop()
-                sizes[anchor] = total - start
-            elif isinstance(event, yaml.AliasEvent):
-                total += sizes.get(event.anchor, 1)
-            if len(opened) > MAX_NESTING or total > MAX_YAML_NODES:
-                limits = f"{MAX_NESTING} levels, or {MAX_YAML_NODES:,} values with its aliases expanded"
-                self._refuse(event.start_mark, f"The spec is over the limit of {limits}.", "Flatten or split it.")
-                return
+
+def _compose(text: str) -> Node | None:
+    """PyYAML's own composer recurses, so it would crash on deep nesting, and it does not count what aliases repeat."""
+    documents: list[Node] = []
+    opened: list[tuple[Any, list[Node], int]] = []  # a collection's start, its parent's items, and the total before it
+    anchored: dict[str | None, tuple[Node, int]] = {}
+    items, total = documents, 0
+    event: Any
+    for event in iter(CBaseLoader(text).get_event, None):
+        kind, before = type(event), total
+        if kind is yaml.ScalarEvent:
+            total += 1 + len(event.value) // 100  # an alias repeats long text too
+            items.append(yaml.ScalarNode("", event.value, event.start_mark, event.end_mark, event.style))
+        elif kind in (yaml.SequenceStartEvent, yaml.MappingStartEvent):
+            opened.append((event, items, total))
+            items, total = [], total + 1
+        elif kind in (yaml.SequenceEndEvent, yaml.MappingEndEvent):
+            held, (event, items, before) = items, opened.pop()
+            if kind is yaml.MappingEndEvent:
+                items.append(yaml.MappingNode("", list(zip(held[::2], held[1::2], strict=True)), event.start_mark))
+            else:
+                items.append(yaml.SequenceNode("", held, event.start_mark))
+        elif kind is yaml.AliasEvent:
+            if event.anchor not in anchored:
+                raise yaml.MarkedYAMLError(problem="undefined alias", problem_mark=event.start_mark)
+            items.append(anchored[event.anchor][0])
+            total += anchored[event.anchor][1]
+        elif kind is yaml.DocumentStartEvent and documents:
+            raise yaml.MarkedYAMLError(problem="single document", problem_mark=event.start_mark)
+        if items and getattr(event, "anchor", None):
+            anchored[event.anchor] = items[-1], total - before
+        if len(opened) > MAX_NESTING or total > MAX_YAML_NODES:
+            raise yaml.MarkedYAMLError(
+                problem="too large" if total > MAX_YAML_NODES else "depth", problem_mark=event.start_mark
+            )
+    return documents[0] if documents else None

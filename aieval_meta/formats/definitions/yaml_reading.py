@@ -55,6 +55,7 @@ def read_spec(decoded: Decoded) -> Document:
     file = YamlFile(decoded.text)
     document = Document(None, YamlSource(file), list(file.faults))
     document.has_comments = "#" in decoded.text and re.search(r"(?m)^[ \t]*#", decoded.text) is not None
+    document.fits_xml = not re.search(r"\\[0abefvxuU]", decoded.text)  # YAML has such characters only as escapes
     if decoded.doubt:
         document.faults.append(Fault("guessed-encoding", Place(), decoded.doubt, "Save it as UTF-8."))
     if file.faults:

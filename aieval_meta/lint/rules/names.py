@@ -70,7 +70,9 @@ def names_not_checked(suite: Suite) -> Problems:
     if not suite.index or suite.definition.tests_prompt or _nearest_agent(suite):
         return
     if not name:
-        if suite.definition.subject_name is None and not suite.is_xml:
+        if suite.definition.subject_name is None and all(
+            each.rule != "missing-element" for each in suite.document.faults
+        ):
             hint = "Give it a Subject Name, or convert it with --subject-name."
             yield Problem(suite.definition, "", "This suite names no agent, so no names were checked.", hint)
         return

@@ -54,7 +54,7 @@ def file_suffix(suite: Suite) -> Problems:
     """
     name = suite.path.name
     meant_to_deploy = re.search(r"(?i)\.ai(eval|test)|^ai\w+Definitions/", f"{suite.path.parent.name}/{name}")
-    if suite.is_xml and meant_to_deploy and not type_by_file_name(name):
+    if meant_to_deploy and name.lower().endswith(".xml") and not type_by_file_name(name):
         hint = f"Rename it to {to_api_name(name.partition('.')[0])}{FILE_SUFFIXES[suite.definition.type]}."
         yield Problem(suite.definition, "", "A deploy will not find this file by its name.", hint)
 
@@ -218,7 +218,7 @@ def forbidden_character(suite: Suite) -> Problems:
     Good:
         - utterance: "Is the canoe free?"
     """
-    if suite.is_xml:
+    if suite.document.fits_xml:
         return
     for node in walk_nodes(suite.definition):
         for field, value in node.content():
