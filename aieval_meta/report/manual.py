@@ -14,7 +14,8 @@ _WIDTH = 100
 _GENERATED = "`make docs` writes this page from the code. `aieval-meta explain NAME` shows the same text."
 EVIDENCE = (
     "Evidence: [doc] Salesforce's documentation, [code] its code or WSDL, [seen] files from real orgs, "
-    "[reported] practitioners' notes. Nothing was tried on an org."
+    "[reported] practitioners' notes. What has no tag follows from the format or the source itself. Nothing was "
+    "tried on an org."
 )
 
 

@@ -16,7 +16,7 @@ _FIRST_API_WITHOUT_PLURAL = 65
 def duplicate_number(suite: Suite) -> Problems:
     """Two cases have the same number.
 
-    The number identifies a case within its suite [doc].
+    The number identifies a case within its suite.
 
     Bad, as a table:
         Utterance,Expected Topic,Test Number
@@ -150,7 +150,7 @@ def _out_of_turn(turns: list[Turn]) -> Problem | None:
 def history_index(suite: Suite) -> Problems:
     """The turns' indexes do not count up one by one.
 
-    The index gives a turn's place [doc], so a reader cannot tell which order is meant. It may start at 0 or 1.
+    The index gives a turn's place, so a reader cannot tell which order is meant. It may start at 0 or 1.
 
     Bad:
         <conversationHistory><index>0</index><role>user</role><message>Hi</message></conversationHistory>
@@ -227,7 +227,7 @@ def placeholder(suite: Suite) -> Problems:
 def duplicate_case(suite: Suite) -> Problems:
     """Two cases have the same utterance, variables and history.
 
-    Each run of a case costs credits [doc], and one case can hold all the expectations.
+    Each run of a case costs credits, and one case can hold all the expectations.
 
     Bad, as a table:
         Utterance,Expected Topic,Expected Response

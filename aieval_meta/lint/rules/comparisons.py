@@ -112,7 +112,7 @@ def unknown_operator(suite: Suite) -> Problems:
 def not_a_number(suite: Suite) -> Problems:
     """A numeric comparison expects something that is no number.
 
-    It can never hold [doc].
+    It can never hold.
 
     Bad, in a numeric_comparison:
         <parameter><name>expected</name><value>3 seconds</value></parameter>

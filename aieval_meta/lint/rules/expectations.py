@@ -240,7 +240,7 @@ def _names(suite: Suite) -> list[tuple[Node, str, str]]:
 def odd_name(suite: Suite) -> Problems:
     """An agent, topic or action is not written as an API name.
 
-    A run reports API names, which have only letters, digits and underscores [doc]. The cause is most often a label,
+    A run reports API names, which have only letters, digits and underscores [seen]. The cause is most often a label,
     N/A for "nothing", or a comma that moved a table's cells along. Where the agent's source is at hand, the rules on
     names say more, and this one is silent.
 
@@ -281,7 +281,7 @@ def id_suffix(suite: Suite) -> Problems:
 def repeated_expectation(suite: Suite) -> Problems:
     """A case has the same kind of expectation twice.
 
-    Each costs credits [doc], and a spec has room for one [code]. Comparisons may repeat.
+    Each costs credits, and a spec has room for one [code]. Comparisons may repeat.
 
     Bad:
         <expectation><name>coherence</name></expectation>

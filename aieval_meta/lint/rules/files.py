@@ -7,7 +7,7 @@ xml_syntax = Rule(
     "error",
     """The file is not well-formed XML.
 
-    A deploy cannot read it. The usual causes are a bare &, a merge conflict and a file cut short [doc].
+    A deploy cannot read it. The usual causes are a bare &, a merge conflict and a file cut short.
 
     Bad:
         <utterance>Tents & tarps?</utterance>
@@ -21,7 +21,7 @@ doctype = Rule(
     "error",
     """The file has a DOCTYPE.
 
-    Metadata has no DTD [code]. Entities can pull in other files or fill the memory, so none is ever loaded here.
+    Metadata has no DTD. Entities can pull in other files or fill the memory, so none is ever loaded here.
 
     Bad, as a whole file:
         <!DOCTYPE AiEvalTestCaseCritRslt>
@@ -201,7 +201,7 @@ guessed_encoding = Rule(
     "note",
     """The file is not Unicode, so its encoding was guessed.
 
-    Excel saves plain CSV in the machine's code page [seen]. Check the accented letters, or name it with --encoding.
+    Excel saves plain CSV in the machine's code page. Check the accented letters, or name it with --encoding.
 
     Bad, as a table saved in Windows-1252:
         Utterance,Expected Topic
@@ -217,7 +217,7 @@ own_column = Rule(
     "note",
     """A column or sheet is the team's own, and is left out.
 
-    Teams keep notes beside their cases [seen]. Check that nothing in it was meant as an expectation.
+    Teams keep notes beside their cases. Check that nothing in it was meant as an expectation.
 
     Bad, as a table:
         Utterance,Area
@@ -233,7 +233,7 @@ changed_cell = Rule(
     "warning",
     """The spreadsheet stored a cell as something other than text.
 
-    It turns 007 into 7 and 3/4 into a date [seen]. A number is read as its digits, with this warning. A date, an
+    It turns 007 into 7 and 3/4 into a date. A number is read as its digits, with this warning. A date, an
     error value and a number too long to be exact are errors, because what was typed is gone. Format the column as
     Text and type the value again.
 

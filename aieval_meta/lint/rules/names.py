@@ -90,7 +90,7 @@ def names_not_checked(suite: Suite) -> Problems:
 def unreadable_project(suite: Suite) -> Problems:
     """A file of the project or of the agent cannot be read.
 
-    The tests are still validated, but their names may not be [code]. This is said once for each file.
+    The tests are still validated, but their names may not be. This is said once for each file.
 
     Bad, as sfdx-project.json:
         {"packageDirectories": [{"path": "force-app"},]}
@@ -114,7 +114,7 @@ def _is_standard(name: str, declared: Iterable[str]) -> bool:
 def unknown_topic(suite: Suite) -> Problems:
     """An expected topic, or one in the history, is not a topic of the agent.
 
-    The check can never pass, and only a paid run would show that [reported]. Built-in topics such as Off_Topic need
+    The check can never pass, and only a paid run would show that. Built-in topics such as Off_Topic need
     no source, and names that start with p_16j cannot be settled offline [seen].
 
     Bad:
@@ -155,7 +155,7 @@ def _expected_actions(suite: Suite, agent: Agent) -> Iterator[tuple[Expectation,
 def unknown_action(suite: Suite) -> Problems:
     """An expected action is not an action of the agent.
 
-    The check can never pass [reported]. A standard topic's actions are not in source [seen], so where the case may
+    The check can never pass. A standard topic's actions are not in source [seen], so where the case may
     reach such a topic, only a name that is nearly a known one is reported.
 
     Bad:
@@ -184,7 +184,7 @@ def unknown_action(suite: Suite) -> Problems:
 def action_of_other_topic(suite: Suite) -> Problems:
     """A case expects an action that its expected topic does not have.
 
-    A topic runs only its own actions and the planner's shared ones [doc], so one of the two checks is likely to fail.
+    The source gives the action to another topic only, so one of the two checks is likely to fail.
     In Agent Script, transitions and the actions of start_agent are accepted under any topic.
 
     Bad:

@@ -44,7 +44,7 @@ def api_name(suite: Suite) -> Problems:
 def file_suffix(suite: Suite) -> Problems:
     """A definition looks meant to deploy, but its file lacks the type's suffix.
 
-    sf tells a file's type by its suffix [code]. Only files in the type's usual folder, or with nearly that suffix, are
+    The suffix is part of the format [doc]. Only files in the type's usual folder, or with nearly that suffix, are
     reported.
 
     Bad, as file names:
@@ -63,7 +63,7 @@ def file_suffix(suite: Suite) -> Problems:
 def duplicate_api_name(suite: Suite) -> Problems:
     """Two files of one project have the same stem.
 
-    Both deploy as one component [doc]. Across the two types it is a warning: both deploy, but sf then cannot tell
+    Both deploy as one component. Across the two types it is a warning: both deploy, but sf then cannot tell
     which one to run [code].
 
     Bad, as file names:

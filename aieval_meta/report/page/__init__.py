@@ -23,6 +23,10 @@ from aieval_meta.support.progress import progress
 from aieval_meta.support.words import count, percent, plain_number, shorten
 
 _SYMBOLS = {"pass": "✓", "fail": "✕", "error": "!", "skipped": "–", "measured": "", "vacuous": "○"}
+_MANUALS = {
+    each.name: {"scale": SCALES[each.kind], "passes": each.passes, "meaning": each.meaning, "advice": each.advice}
+    for each in SCORERS
+}
 
 
 def score_page(card: Scorecard, extra: Mapping[str, list[str]]) -> str:
@@ -39,31 +43,11 @@ def score_page(card: Scorecard, extra: Mapping[str, list[str]]) -> str:
             for (suite, case), by_title in zip(progress(cases, "Gathering the page's data"), checks, strict=True)
         ],
         "groups": [group.cases for group in groups],
-        "scorers": {
-            each.name: {
-                "scale": SCALES[each.kind],
-                "passes": each.passes,
-                "meaning": each.meaning,
-                "advice": each.advice,
-            }
-            for each in SCORERS
-        },
+        "scorers": _MANUALS,
     }
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-    environment.globals |= {
-        "phrases": phrases,
-        "histogram": histogram,
-        "count": count,
-        "percent": percent,
-        "shorten": shorten,
-    }
-    environment.globals |= {
-        "symbols": _SYMBOLS,
-        "look": _look,
-        "figure": _figure,
-        "median": median,
-        "progress": progress,
-    }
+    environment.globals |= {each.__name__: each for each in (count, histogram, median, percent, progress, shorten)}
+    environment.globals |= {"phrases": phrases, "symbols": _SYMBOLS, "look": _look, "figure": _figure}
     return environment.from_string(template).render(
         card=card,
         cases=cases,
