@@ -48,7 +48,7 @@ history = st.lists(text, max_size=4).map(lambda said: "".join(map(turn, range(le
 
 def core(label):
     return [
-        st.builds(expect, st.just(TOPIC), name, label),
+        st.builds(expect, st.just(TOPIC), name | words, label),
         st.builds(expect, st.just(ACTIONS), st.lists(name, max_size=3).map(str), label),
         st.builds(expect, st.just(RESPONSE), words, label),
         st.builds(expect, st.just("coherence"), st.none(), label),
@@ -79,7 +79,7 @@ def suites(draw, everything):
         else:
             checks = [draw(each) for each in core(st.none()) if draw(st.booleans())]
         cases.append(case(*checks, utterance=draw(words), number=number, inputs=draw(variables) + draw(history)))
-    return suite(*cases, name=draw(words), description=draw(st.none() | words))
+    return suite(*cases, name=draw(words), subjectName=draw(words), description=draw(st.none() | words))
 
 
 def assert_comes_back(xml, form):

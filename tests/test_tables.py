@@ -38,6 +38,7 @@ def table(rows, separator=",", end="\r\n"):
         *((table([HEADER, ROW]), encoding) for encoding in ("utf-8", "utf-8-sig", "utf-16", "cp1252")),
         (table([HEADER, ROW], "\t"), "utf-16"),
         (table([HEADER, ROW], ";"), "utf-8"),
+        (table([HEADER, [ROW[0], " Bookings ", *ROW[2:]]]), "utf-8"),
         ("sep=;\r\n" + table([HEADER, ROW], ";"), "utf-8"),
         (table([HEADER, ROW], end="\n").replace("\n", "\r\n"), "utf-8"),
         (table([["Canoe tests; May, 2026"], [], HEADER, ["", ""], ROW, []]), "utf-8"),

@@ -17,6 +17,20 @@ class Column(NamedTuple):
     ordinal: int = 1
 
     @property
+    def holds_name(self) -> bool:
+        return (
+            self.key in (TOPIC, HANDOFF)
+            if self.kind == "value"
+            else self.kind == "suite" and self.key not in ("name", "description")
+        )
+
+    def to_cell(self, value: str | None) -> str:
+        return _name_to_cell(value) if self.holds_name else to_cell(value)
+
+    def from_cell(self, cell: str) -> str | None:
+        return _name_from_cell(cell) if self.holds_name else from_cell(cell)
+
+    @property
     def header(self) -> str:
         if self.kind == "comparison":
             return f"Comparison {self.ordinal} {self.key.title()}"
@@ -133,3 +147,16 @@ def from_cell(cell: str) -> str | None:
     if cell in (EMPTY, NO_VALUE):
         return "" if cell == EMPTY else None
     return cell[1:] if cell.startswith("\\") and _LIKE_A_MARKER.fullmatch(cell) else cell
+
+
+def _name_to_cell(name: str | None) -> str:
+    """Spaces around a typed name are dropped, so a backslash marks those that a formatter put into the XML."""
+    return (
+        f"\\{name}"
+        if name and (name != name.strip() or name.startswith("\\") or name in (EMPTY, NO_VALUE))
+        else to_cell(name)
+    )
+
+
+def _name_from_cell(cell: str) -> str | None:
+    return cell[1:] if cell.startswith("\\") else from_cell(cell.strip())

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from aieval_meta.formats.definitions import table_columns as columns
 from aieval_meta.formats.definitions.document import Document, Edit, refused
-from aieval_meta.formats.definitions.table_columns import Column, from_cell, in_other_words, nearly_known, parse_header
+from aieval_meta.formats.definitions.table_columns import Column, in_other_words, nearly_known, parse_header
 from aieval_meta.formats.definitions.table_rows import RowReader
 from aieval_meta.formats.tables.sheet import HEADER_SEARCH_ROWS, Sheet, TableError, find_header, read_sheets
 from aieval_meta.model.definition import EVALUATION, FILE_SUFFIXES, TESTING, Case, Definition, Node
@@ -134,16 +134,13 @@ def _in_order(rows: list[tuple[int | None, Case]]) -> list[Case]:
 def _read_suite_fields(document: Document, definition: Definition, sheet: Sheet, rows: list[RowReader]) -> None:
     values: dict[Column, str | None] = {}
     for column in (*columns.SUITE_COLUMNS, columns.TYPE, columns.API_NAME):
-        free_text = column.key in ("name", "description")
-        given = [
-            (row.cells[column] if free_text else row.cells[column].strip(), row) for row in rows if column in row.cells
-        ]
+        given = [(column.from_cell(row.cells[column]), row) for row in rows if column in row.cells]
         if not given:
             continue
         first, row = given[0]
-        values[column], definition.origin[column.key] = from_cell(first), row.at(column)
+        values[column], definition.origin[column.key] = first, row.at(column)
         if other := next((row for cell, row in given if cell != first), None):
-            message = f"{column.header} differs from {quoted(first)} in {sheet.place(*row.at(column)).cell}."
+            message = f"{column.header} differs from {quoted(first or '')} in {sheet.place(*row.at(column)).cell}."
             hint = "A table holds one suite. Make the cells equal, or fill only one."
             document.faults.append(Fault("invalid-value", sheet.place(*other.at(column)), message, hint))
     for column in columns.SUITE_COLUMNS:

@@ -14,7 +14,7 @@ from aieval_meta.model.actions import action_names, format_actions
 from aieval_meta.model.comparisons import OPERATORS, PARAMETERS, looks_like_path
 from aieval_meta.model.definition import Case, Expectation, Inputs, Parameter, Variable, walk_nodes
 from aieval_meta.model.findings import Fault
-from aieval_meta.model.scorers import ACTIONS, RESPONSE, RESPONSE_MATCH, scorer_name
+from aieval_meta.model.scorers import ACTIONS, scorer_name
 from aieval_meta.support.words import quoted, squash
 
 _HISTORY_HINT = 'Write [{"role": "user", "message": "Hi"}, {"role": "agent", "message": "Hello"}].'
@@ -75,11 +75,9 @@ class RowReader:
         return case
 
     def _expectation(self, column: Column, cell: str) -> Expectation:
-        value = from_cell(cell)
+        value = column.from_cell(cell)
         if column.key == ACTIONS and (names := action_names(value)) is not None:
             value = format_actions(names)
-        elif value and column.key not in (RESPONSE, RESPONSE_MATCH):
-            value = value.strip()
         label = column._replace(kind="label")
         text = from_cell(self.cells[label]) if label in self.cells else None
         return Expectation(column.key, value, text, origin={"": self.at(column)})

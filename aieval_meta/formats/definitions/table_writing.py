@@ -9,7 +9,7 @@ from aieval_meta.formats.definitions.table_json import history_to_json, nodes_to
 from aieval_meta.model.actions import action_names, format_actions
 from aieval_meta.model.comparisons import OPERATORS, PARAMETERS, looks_like_path
 from aieval_meta.model.definition import TESTING, Case, Definition, Expectation, Variable
-from aieval_meta.model.scorers import ACTIONS, RESPONSE, TOPIC
+from aieval_meta.model.scorers import ACTIONS, RESPONSE, TOPIC, scorer_name
 
 Layout = Literal["full", "testing-center", "studio"]
 Cells = dict[Column, str]
@@ -53,7 +53,7 @@ def _rank(column: Column) -> tuple[int, int]:
 
 def _suite_cells(definition: Definition, api_name: str | None) -> Cells:
     values = {column: getattr(definition, column.key) for column in columns.SUITE_COLUMNS}
-    cells = {column: to_cell(value) for column, value in values.items() if value is not None}
+    cells = {column: column.to_cell(value) for column, value in values.items() if value is not None}
     if definition.subject_type == "AGENT":
         del cells[Column("suite", "subject_type")]
     return cells | {columns.TYPE: TESTING if definition.type == TESTING else "", columns.API_NAME: api_name or ""}
@@ -69,7 +69,7 @@ def _case_cells(case: Case, for_upload: bool) -> Cells:
     cells |= _variable_cells("variable", inputs.variables) | _variable_cells("prompt_input", inputs.prompt_inputs)
     cells |= _expectation_cells(case.expectations)
     if for_upload:  # the platform would take a marker for text
-        return {column: columns.from_cell(cell) or "" for column, cell in cells.items()}
+        return {column: column.from_cell(cell) or "" for column, cell in cells.items()}
     return cells
 
 
@@ -92,13 +92,14 @@ def _expectation_cells(expectations: list[Expectation]) -> Cells:
         if scorer in EXPECTED and not each.parameters:
             ordinal = seen[scorer] = seen.get(scorer, 0) + 1
             names = action_names(each.value) if scorer == ACTIONS else None
-            cells[Column("value", scorer, ordinal)] = to_cell(each.value) if names is None else format_actions(names)
+            column = Column("value", scorer, ordinal)
+            cells[column] = column.to_cell(each.value) if names is None else format_actions(names)
             if each.label is not None:
                 cells[Column("label", scorer, ordinal)] = to_cell(each.label)
         elif parts := _comparison_parts(each):
             ordinal = seen["comparison"] = seen.get("comparison", 0) + 1
             cells |= {Column("comparison", part, ordinal): cell for part, cell in parts.items()}
-        elif scorer.isidentifier() and each.value is None and each.label is None and not each.parameters:
+        elif each == Expectation(scorer) and scorer.isidentifier() and scorer_name(scorer) == scorer:
             metrics.append(scorer)
         else:
             others.append(each)
