@@ -5,7 +5,7 @@ import re
 from aieval_meta.formats.definitions.document import Edit
 from aieval_meta.lint.rule import Problem, Problems, Suite, rule, trimmed
 from aieval_meta.model.actions import action_names, format_actions, parse_actions, without_id_suffix
-from aieval_meta.model.definition import Node
+from aieval_meta.model.definition import Node, bare_variable_name
 from aieval_meta.model.scorers import ACTIONS, BY_NAME, HANDOFF, RESPONSE, SCORERS, TOPIC, UNDOCUMENTED_METRICS
 from aieval_meta.support.words import nearest, quoted, suggest
 
@@ -238,7 +238,7 @@ def _names(suite: Suite) -> list[tuple[Node, str, str]]:
 
 @rule("warning")
 def odd_name(suite: Suite) -> Problems:
-    """An agent, topic or action is not written as an API name.
+    """An agent, topic, action or variable is not written as an API name.
 
     A run reports API names, which have only letters, digits and underscores [seen]. The cause is most often a label,
     N/A for "nothing", or a comma that moved a table's cells along. Where the agent's source is at hand, the rules on
@@ -251,10 +251,11 @@ def odd_name(suite: Suite) -> Problems:
     """
     if suite.agent and suite.agent.topics_known:
         return
-    for node, field, name in [
-        (suite.definition, "subject_name", trimmed(suite.definition.subject_name)),
-        *_names(suite),
-    ]:
+    named = [(suite.definition, "subject_name", trimmed(suite.definition.subject_name)), *_names(suite)]
+    named += [
+        (each, "name", bare_variable_name(each.name or "")) for inputs in suite.inputs for each in inputs.variables
+    ]
+    for node, field, name in named:
         if name and not _NAME.fullmatch(name):
             hint = "Write the API name, not the label. To expect nothing, leave the value out."
             yield Problem(node, field, f"{quoted(name)} is not an API name.", hint)
