@@ -5,7 +5,7 @@ from pathlib import Path
 
 from aieval_meta.conversion.losses import losses
 from aieval_meta.conversion.migration import migrate
-from aieval_meta.conversion.request import TYPE_BY_FORMAT, Conversion, Request
+from aieval_meta.conversion.request import Conversion, Request
 from aieval_meta.conversion.sources import Source, read_sources
 from aieval_meta.formats.definitions.document import Document
 from aieval_meta.formats.definitions.files import read_documents
@@ -79,7 +79,7 @@ def _targets(sources: list[Source], request: Request, conversion: Conversion) ->
     taken: dict[str, Source] = {}
     for source in sources:
         stem = to_api_name(source.stem)
-        kind = TYPE_BY_FORMAT.get(request.format, source.definition.type)
+        kind = request.type_for(source.definition)
         suffix = FILE_SUFFIXES[kind] if request.format.endswith("xml") else f".{request.format}"
         below = source.path.parent.relative_to(request.source) if request.source.is_dir() else Path()
         if kind != source.definition.type and below.name == _usual_folder(source.definition.type):
@@ -101,7 +101,7 @@ def _usual_folder(kind: str) -> str:
 
 def _prepared(source: Source, path: Path, request: Request) -> Definition:
     definition = source.definition
-    kind = TYPE_BY_FORMAT.get(request.format, definition.type)
+    kind = request.type_for(definition)
     if definition.tests_prompt and (kind == EVALUATION or request.layout != "full"):
         raise AievalError(
             f"{source.label} tests a prompt template, which only AiTestingDefinition can. Use --to testing-xml."
@@ -142,7 +142,7 @@ def _compare(
     source: Source, document: Document, path: Path, request: Request, linter: Linter, conversion: Conversion
 ) -> None:
     """Also passes on what the rules have against the new form that they had not against the old."""
-    migrated = TYPE_BY_FORMAT.get(request.format, source.definition.type) != source.definition.type
+    migrated = request.type_for(source.definition) != source.definition.type
     faults = linter._replace(projects=Projects(False)).check(document, path) if migrated else document.faults
     known = {finding.rule for finding in conversion.findings if finding.path == display(source.path)}
     found = [as_finding(fault, path) for fault in faults if fault.rule not in known]

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from aieval_meta.formats.forms import form_by_name
-from aieval_meta.model.definition import EVALUATION, TESTING, DefinitionType, type_by_file_name
+from aieval_meta.model.definition import EVALUATION, TESTING, Definition, DefinitionType, type_by_file_name
 from aieval_meta.model.findings import Finding
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import STANDARD_STREAM, display
@@ -49,6 +49,9 @@ class Request(NamedTuple):
     force: bool
     formula_guard: bool
     encoding: str | None
+
+    def type_for(self, definition: Definition) -> DefinitionType:
+        return TYPE_BY_FORMAT.get(self.format, definition.type)
 
     def refuse_to_replace(self, paths: list[Path]) -> None:
         existing = [display(path) for path in paths if path != STANDARD_STREAM and path.is_file()]

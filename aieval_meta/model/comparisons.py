@@ -1,5 +1,6 @@
 """The operators of string and numeric comparisons, and the JSONPaths that they refer by."""
 
+import math
 import operator
 import re
 from collections.abc import Callable
@@ -35,6 +36,11 @@ OPERATORS: dict[str, dict[str, Callable[[Any, Any], bool]]] = {
 def as_number(text: str) -> Decimal | None:
     plain = re.fullmatch(r"[+-]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]{1,4})?", text.strip())
     return Decimal(plain[0]) if plain else None
+
+
+def as_finite_float(text: str) -> float | None:
+    number = as_number(text)
+    return float(number) if number is not None and math.isfinite(number) else None
 
 
 def looks_like_path(text: str) -> bool:

@@ -112,6 +112,10 @@ class CaseResult:
         return not is_finished(self.status) or self.error_message is not None
 
     @property
+    def why_errored(self) -> str:
+        return self.error_message or f"The case did not finish: its status is {self.status}."
+
+    @property
     def reply(self) -> str | None:
         rows = (row.generated_data for row in self.test_results)
         recorded = self.generated_data.outcome or self.generated_data.generated_response

@@ -242,6 +242,7 @@ SCORERS = (
 UNDOCUMENTED_METRICS = ("ragas_faithfulness", "ragas_context_relevancy", "custom_aspect_critique")
 
 BY_NAME = {scorer.name: scorer for scorer in SCORERS}
+_PLACES = {name: place for place, name in enumerate(BY_NAME)}
 _BY_ALIAS = {alias: scorer.name for scorer in SCORERS for alias in scorer.aliases}
 _BY_SHOWN_NAME = {
     squash(name): scorer.name
@@ -262,6 +263,11 @@ def scorer_name(shown: str) -> str:
     key = squash(shown.removeprefix("evaluator."))
     stems = (key.removesuffix(ending) for ending in ("", "evaluation", "assertion"))
     return next((_BY_SHOWN_NAME[stem] for stem in stems if stem in _BY_SHOWN_NAME), shown.strip())
+
+
+def place_in_catalogue(name: str) -> int:
+    """The order in which reports show scorers. Unknown ones come last."""
+    return _PLACES.get(name, len(_PLACES))
 
 
 def title_of(name: str) -> str:

@@ -96,7 +96,7 @@ def case_fault(case: ScoredCase) -> str | None:
     """What is wrong with the case itself, apart from its checks."""
     result = case.result
     if result.errored:
-        return result.error_message or f"The case did not finish: its status is {result.status}."
+        return result.why_errored
     return None if case.checks else case.reason
 
 

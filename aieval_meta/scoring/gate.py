@@ -49,7 +49,7 @@ def _case_verdict(case: CaseResult, checks: list[Check]) -> tuple[Verdict, str]:
     if failed := [check.title for check in counted if check.verdict == "fail"]:
         return "fail", f"Failed: {listed(failed)}."
     if case.errored:
-        return "error", case.error_message or f"The case did not finish: its status is {case.status}."
+        return "error", case.why_errored
     if errored := [check.title for check in counted if check.verdict == "error"]:
         return "error", f"Could not be judged: {listed(errored)}."
     if not checks:

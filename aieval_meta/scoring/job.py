@@ -35,25 +35,23 @@ def _join(run: Run, suites: "Suites", policy: Policy, warnings: list[str]) -> "J
         return None
     join = join_run(run, suite)
     warnings += join.warnings
-    changed = []
-    for case in run.test_cases:
-        for row in case.test_results:
-            expectation = join.expectations.get(id(row))
-            if (
-                expectation
-                and policy.rescore
-                and row.judgement
-                and not same_expected(expectation, row.judgement.expected_value)
-            ):
+    declared = [
+        (case.test_number, row, join.expectations[id(row)])
+        for case in run.test_cases
+        for row in case.test_results
+        if id(row) in join.expectations
+    ]
+    if policy.rescore:
+        for _, row, expectation in declared:
+            if row.judgement and not same_expected(expectation, row.judgement.expected_value):
                 row.judgement = None  # it was for another expected text
-            if (
-                expectation
-                and row.expected_value
-                and not (row.added_by or is_empty(expectation))
-                and is_stale(expectation, row)
-            ):
-                changed.append(case.test_number)
-    if changed and not policy.rescore:
+        return join
+    changed = [
+        number
+        for number, row, expectation in declared
+        if row.expected_value and not (row.added_by or is_empty(expectation)) and is_stale(expectation, row)
+    ]
+    if changed:
         numbers = listed(dict.fromkeys(changed))
         warnings.append(
             f"{suite.path} has changed {count(len(changed), 'expectation')} since the run (case {numbers}). They are "

@@ -57,9 +57,10 @@ class Suites:
             return len(asked & declared) / max(len(asked | declared), 1), type_by_file_name(suite.path) is not None
 
         ranks = list(map(rank, suites))
-        best = [suite for suite, each in zip(suites, ranks, strict=True) if each == max(ranks)]
+        top = max(ranks, default=(0.0, False))
+        best = [suite for suite, each in zip(suites, ranks, strict=True) if each == top]
         subject = f"{run.source}: {f'the suite {run.subject_name}' if run.subject_name else 'its suite'}"
-        if not best or not (by_name or max(ranks)[0]):
+        if not best or not (by_name or top[0]):
             raise AievalError(" ".join([f"{subject} is not in {display(self._path)}.", *self._faults.values()]))
         if len(best) > 1:
             raise AievalError(

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from dataclasses import dataclass, field
 
-from aieval_meta.model.scorers import BY_NAME, LATENCY, title_of
+from aieval_meta.model.scorers import LATENCY, place_in_catalogue, title_of
 from aieval_meta.model.verdicts import Check, Scorecard
 
 
@@ -44,9 +44,8 @@ def summarise(card: Scorecard) -> list[ScorerSummary]:
         home = next((key for key in groups if key[0] == scorer and key[1] is not None), None)
         if scale is None and home:
             groups[home] += groups.pop((scorer, scale, judge))
-    order = {name: place for place, name in enumerate(BY_NAME)}
     summaries = [_summary(*key, checks) for key, checks in groups.items()]
-    return sorted(summaries, key=lambda each: (order.get(each.scorer, len(order)), each.scorer))
+    return sorted(summaries, key=lambda each: (place_in_catalogue(each.scorer), each.scorer))
 
 
 def _summary(scorer: str, scale: str | None, judge: str | None, checks: list[Check]) -> ScorerSummary:

@@ -11,7 +11,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from aieval_meta.model.actions import action_names
-from aieval_meta.model.comparisons import as_number
+from aieval_meta.model.comparisons import as_finite_float
 from aieval_meta.model.results import CaseResult, Fields, Generated, Judgement, ResultInputs, Row, Run
 from aieval_meta.support.limits import MAX_NESTING
 from aieval_meta.support.progress import progress
@@ -169,8 +169,8 @@ def _score(value: Any) -> float | str | None:
     if type(value) in (int, float) and -1e300 < value < 1e300:
         return float(value)
     text = as_text(value)
-    number = as_number(text)
-    return float(number) if number is not None and math.isfinite(number) else text or None
+    number = as_finite_float(text)
+    return (text or None) if number is None else number
 
 
 def _judgement(raw: Fields) -> Judgement:

@@ -1,9 +1,8 @@
 """Numbers as spreadsheets save them."""
 
-import math
 import re
 
-from aieval_meta.model.comparisons import as_number
+from aieval_meta.model.comparisons import as_finite_float
 from aieval_meta.support.words import plain_number
 
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:[,.\s']\d{3})+")
@@ -26,5 +25,5 @@ def score_in_cell(cell: str, milliseconds: bool = False) -> float | str | None:
         text = text.removesuffix("ms").strip()
         if _THOUSANDS.fullmatch(text):
             text = re.sub(r"\D", "", text)
-    number = as_number(text.replace(",", "."))
-    return float(number) if number is not None and math.isfinite(number) else cell or None
+    number = as_finite_float(text.replace(",", "."))
+    return (cell or None) if number is None else number

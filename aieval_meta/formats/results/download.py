@@ -7,7 +7,17 @@ from aieval_meta.formats.results.api_form import ShapeError, json_or_text, run_f
 from aieval_meta.formats.results.cells import score_in_cell
 from aieval_meta.formats.tables.sheet import Sheet
 from aieval_meta.model.results import Fields, Run, verdict_of_word
-from aieval_meta.model.scorers import ACTIONS, BY_NAME, LATENCY, RESPONSE, RESPONSE_MATCH, SCORERS, TOPIC, scorer_name
+from aieval_meta.model.scorers import (
+    ACTIONS,
+    BY_NAME,
+    LATENCY,
+    RESPONSE,
+    RESPONSE_MATCH,
+    SCORERS,
+    TOPIC,
+    place_in_catalogue,
+    scorer_name,
+)
 from aieval_meta.support.words import nearest, quoted, squash
 
 Column = tuple[str, str]  # a scorer and a field of its row; or "" and a field of the case
@@ -119,8 +129,7 @@ def _case(values: dict[Column, str], has_status: bool) -> Fields:
     }
     # What the agent did is recorded even where nothing was expected of it.
     asked = [row for row in rows.values() if row.keys() - {"name", "actualValue"}]
-    order = {name: place for place, name in enumerate(BY_NAME)}
-    asked.sort(key=lambda row: (order.get(row["name"], len(order)), row["name"]))
+    asked.sort(key=lambda row: (place_in_catalogue(row["name"]), row["name"]))
     return (
         ({"status": "blank"} if has_status else {})
         | own

@@ -13,7 +13,7 @@ from aieval_meta.formats.results.download import parse_download_header
 from aieval_meta.formats.results.grid_reading import parse_grid_header
 from aieval_meta.formats.tables.workbook_writing import MAX_CELL_UNITS
 from aieval_meta.model.results import Fields
-from aieval_meta.model.scorers import BY_NAME, title_of
+from aieval_meta.model.scorers import place_in_catalogue, title_of
 from aieval_meta.model.verdicts import Check, Scorecard, ScoredCase
 from aieval_meta.support.progress import progress
 from aieval_meta.support.words import plain_number
@@ -47,8 +47,7 @@ def check_columns(case: ScoredCase) -> dict[str, Check]:
 
 def column_titles(cases: list[dict[str, Check]]) -> list[str]:
     """In the catalogue's order."""
-    order = {name: place for place, name in enumerate(BY_NAME)}
-    ranks = {title: order.get(check.scorer, len(order)) for checks in cases for title, check in checks.items()}
+    ranks = {title: place_in_catalogue(check.scorer) for checks in cases for title, check in checks.items()}
     return sorted(ranks, key=lambda title: (ranks[title], title))
 
 
