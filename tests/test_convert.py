@@ -182,3 +182,16 @@ def test_salesforces_library_reads_our_specs_with_the_same_meaning(example, cli,
     assert specs["legacy"] == yaml.safe_load(read("legacy.yaml"))
     cli("convert", "studio.yaml", STUDIO_SUITE)
     assert meaning(write("theirs.xml", specs["studioXml"])) == meaning(STUDIO_SUITE)
+
+
+def test_a_warning_that_is_an_error_in_the_new_type_stops_a_migration(cli):
+    write(
+        STUDIO_SUITE, suite(case(expect("coherence", tag="scorer")), root="AiTestingDefinition", description="x" * 256)
+    )
+    assert "the limit is 255" in cli("convert", STUDIO_SUITE, SUITE, exits=2).stderr
+    assert not Path(SUITE).exists()
+
+
+def test_an_empty_folder_is_named_without_another_commands_hint(cli):
+    Path("none").mkdir()
+    assert "--definition" not in cli("convert", "none", "out.xlsx", exits=2).stderr

@@ -144,8 +144,9 @@ def _compare(
     """Also passes on what the rules have against the new form that they had not against the old."""
     migrated = request.type_for(source.definition) != source.definition.type
     faults = linter._replace(projects=Projects(False)).check(document, path) if migrated else document.faults
-    known = {finding.rule for finding in conversion.findings if finding.path == display(source.path)}
-    found = [as_finding(fault, path) for fault in faults if fault.rule not in known]
+    known = {(each.rule, each.severity) for each in conversion.findings if each.path == display(source.path)}
+    findings = (as_finding(fault, path) for fault in faults)
+    found = [each for each in findings if (each.rule, each.severity) not in known]
     if error := next((finding for finding in found if finding.severity == "error"), None):
         raise AievalError(f"{source.label} would not be sound as {request.format}: {error.message} {error.hint}")
     assert document.definition is not None

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from aieval_meta.formats.forms import RUN_ROOT, ascii_start, form_by_content, form_by_name
 from aieval_meta.formats.results.api_form import TOO_DEEP, OtherFileError, ShapeError
+from aieval_meta.model.definition import type_by_file_name
 from aieval_meta.model.results import Fields, Run
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import display, read_bytes, walk
@@ -48,14 +49,9 @@ def read_results(paths: list[Path], encoding: str | None = None, given: bytes | 
     # A folder that gave nothing stands for a suite that did not run.
     read = {parent for file in reader.results.files for parent in (file.absolute(), *file.absolute().parents)}
     if empty := [path for path in paths if path.absolute() not in read]:
-        raise AievalError(
-            " ".join(
-                [
-                    f"No results found in {listed(map(display, empty))}. Tests go after --definition.",
-                    *reader.results.warnings,
-                ]
-            )
-        )
+        holds_tests = any(type_by_file_name(file.name) for path in empty for file in walk(path))
+        hints = [*reader.results.warnings, *(["Tests go after --definition."] if holds_tests else [])]
+        raise AievalError(" ".join([f"No results found in {listed(map(display, empty))}.", *hints]))
     return reader.results
 
 
