@@ -177,6 +177,23 @@ def test_a_fix_touches_only_its_own_lines(cli, encoding):
     assert Path(SUITE).read_bytes() == text("[&apos;A&apos;, &apos;B&apos;]").replace("&amp;", "&").encode(encoding)
 
 
+@pytest.mark.parametrize("inside", [False, True])
+def test_a_fix_does_not_hand_a_silence_to_the_next_element(cli, report, inside):
+    comment = "<!-- aieval-meta: ignore empty-action-list -->"
+    empty = expect(TOPIC, more=comment) if inside else comment + expect(TOPIC)
+    write(SUITE, suite(case(empty, expect(ACTIONS, "[]"), expect("coherence"))))
+    cli("validate", "--fix")
+    assert {"empty-topic", "empty-action-list"} <= set(rules(report("validate")))
+
+
+def test_a_fix_does_not_come_between_a_silence_and_its_element(cli):
+    silenced = "<!-- aieval-meta: ignore placeholder --><name>actual</name>"
+    check = comparison("string", "equals", "$.generatedData.outcome", "Yes").replace("<name>actual</name>", silenced)
+    write(SUITE, suite(case(check.replace("<isReference>true</isReference>", ""))))
+    cli("validate", "--fix")
+    assert f"<isReference>true</isReference>{silenced}" in read(SUITE)
+
+
 def test_a_spec_is_fixed_in_place(cli):
     write("s.yaml", f"subjectVersion: 4  # live\n{SPEC}")
     cli("validate", "s.yaml", "--fix")

@@ -5,6 +5,7 @@ from itertools import dropwhile
 
 from aieval_meta.formats.xml.parsing import Element, local_name
 from aieval_meta.formats.xml.positions import Positions
+from aieval_meta.formats.xml.silences import silencing_comments
 from aieval_meta.formats.xml.writing import escape
 from aieval_meta.model.findings import Splice
 
@@ -18,8 +19,9 @@ def set_text(positions: Positions, element: Element, text: str) -> list[Splice]:
 
 
 def add_child(positions: Positions, parent: Element, tag: str, text: str) -> list[Splice]:
-    """Adds it before the first child, in that child's layout."""
-    start = positions.span(parent[0]).start
+    """Adds it before the first child and any comment that silences that child, in that child's layout."""
+    first = positions.span(parent[0])
+    start = min([first.start, *(comment.start for comment in silencing_comments(positions, first))])
     name = _written_name(positions, parent).removesuffix(local_name(parent)) + tag
     return [Splice(start, start, f"<{name}>{escape(text)}</{name}>{_break_before(positions.text, start)}")]
 
@@ -34,6 +36,8 @@ def rename(positions: Positions, element: Element, tag: str) -> list[Splice]:
 
 def remove(positions: Positions, element: Element) -> list[Splice]:
     span = positions.span(element)
+    if silencing_comments(positions, span):
+        return []  # they would go on to silence the next element
     line_break = _break_before(positions.text, span.start)
     comments = "".join(line_break + comment for comment in _comments_in(positions, span.start, span.end))
     return [Splice(span.start - len(line_break), span.end, comments)]

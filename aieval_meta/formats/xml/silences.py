@@ -31,6 +31,12 @@ def silences(file: XmlFile) -> list[Silence]:
     return found
 
 
+def silencing_comments(positions: Positions, span: Span) -> list[Comment]:
+    """Those that apply to the element, or to one inside it."""
+    targets = ((comment, _target(positions, comment)) for comment in positions.comments if _MARK in comment.text)
+    return [comment for comment, target in targets if target and span.start <= target.start < span.end]
+
+
 def _target(positions: Positions, comment: Comment) -> Span | None:
     """The next element beside the comment, or else the one that holds it."""
     index = bisect_left(positions.spans, comment.end, key=lambda span: span.start)
