@@ -85,6 +85,17 @@ def test_each_run_finds_its_suite_in_a_folder(cli):
     assert "Lost is not in tests" in cli("score", "lost.json", "--definition", "tests", exits=2).stderr
 
 
+def test_a_suite_without_a_run_is_named(cli, report):
+    write(f"tests/{SUITE}", suite(case(CHECK)))
+    cli("convert", f"tests/{SUITE}", "tests/its-spec.yaml")
+    write("run.json", run(result(PASSING)))
+    assert report("score", "run.json", "--definition", "tests")["warnings"] == []
+    write("tests/Other.aiEvaluationDefinition-meta.xml", suite(case(CHECK, utterance="Bye")))
+    write("tests/Broken.aiEvaluationDefinition-meta.xml", "<")
+    [warning] = report("score", "run.json", "--definition", "tests")["warnings"]
+    assert warning == "tests has 2 suites with no run here, which the gate does not cover: Broken, Other."
+
+
 def test_a_definition_that_may_have_lost_a_check_is_refused(cli):
     write(SUITE, suite(case(CHECK, "<check>coherence</check>")))
     assert "validate" in cli("score", write("run.json", run(result(PASSING))), "--definition", SUITE, exits=2).stderr

@@ -22,6 +22,7 @@ def score_results(
     """`judge` adds its judgements to the rows, and returns warnings."""
     warnings = list(results.warnings)
     joined = [(run, _join(run, suites, policy, warnings) if suites else None) for run in results.runs]
+    warnings += suites.without_a_run([join.suite for _, join in joined if join]) if suites else []
     warnings += judge(joined) if judge else []
     return make_scorecard([score_run(run, policy, join) for run, join in joined], policy, warnings)
 

@@ -8,7 +8,7 @@ from aieval_meta.model.results import Run
 from aieval_meta.scoring.joining import DeclaredSuite, spaced
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import display
-from aieval_meta.support.words import listed
+from aieval_meta.support.words import count, listed
 
 # A suite that has one of these may have lost a check in the reading.
 _UNSAFE = (
@@ -47,6 +47,18 @@ class Suites:
         if not candidates and not run.test_cases:
             return None
         return self._best(run, candidates or suites, by_name=bool(candidates))
+
+    def without_a_run(self, joined: list[DeclaredSuite]) -> list[str]:
+        """Warns of the folder's other suites. Where it has metadata, its specs are taken to be sources of that."""
+        metadata = [path for path in self.files if type_by_file_name(path.name)]
+        ran = {suite.path for suite in joined}
+        others = [stem_of(path.name) for path in metadata or self.files if display(path) not in ran]
+        if not others:
+            return []
+        return [
+            f"{display(self._path)} has {count(len(others), 'suite')} with no run here, which the gate does not "
+            f"cover: {listed(others)}."
+        ]
 
     def _best(self, run: Run, suites: list[DeclaredSuite], by_name: bool) -> DeclaredSuite:
         """The one whose utterances are most like the run's. The metadata beats a spec, because it is what ran."""
