@@ -262,6 +262,11 @@ def test_several_runs_in_a_folder_are_replaced_and_missed_as_one(cli):
     ]
 
 
+def test_a_total_under_a_download_is_no_pass_and_is_named(cli):
+    write("d.csv", "Utterance,Run Status,Outcome Test Score\nWhere,Completed,5\nAverage,,5\n")
+    assert "Run Status is blank in B3" in cli("score", "d.csv", exits=3).stderr
+
+
 def test_a_download_that_was_sorted_with_its_header_or_cut_short_is_no_pass(cli):
     header, passing = "Utterance,Run Status,Expected Topic,Actual Topic,Outcome Test Score\n", "Where,Completed,A,A,5\n"
     assert (

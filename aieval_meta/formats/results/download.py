@@ -1,6 +1,7 @@
 """Testing Center's "Download Results" table of 2025 and 2026, and the columns of the newer grid."""
 
 import re
+from collections.abc import Callable
 from functools import lru_cache
 
 from aieval_meta.formats.results.api_form import ShapeError, json_or_text, run_from_json
@@ -18,7 +19,7 @@ from aieval_meta.model.scorers import (
     place_in_catalogue,
     scorer_name,
 )
-from aieval_meta.support.words import nearest, quoted, squash
+from aieval_meta.support.words import listed, nearest, quoted, squash
 
 Column = tuple[str, str]  # a scorer and a field of its row; or "" and a field of the case
 _CASE_FIELDS = {
@@ -73,7 +74,7 @@ def has_outcomes(header: list[str], certain: bool = False) -> bool:
     return bool(fields & {*_OUTCOME_FIELDS, "actualValue", "status"})
 
 
-def read_download(sheet: Sheet, header: int) -> Run:
+def read_download(sheet: Sheet, header: int, warn: Callable[[str], None]) -> Run:
     names = sheet.rows[header]
     layout: dict[Column, int] = {}
     for index, name in enumerate(names):
@@ -87,13 +88,21 @@ def read_download(sheet: Sheet, header: int) -> Run:
                 f"{sheet.place(header, index).cell}: the column {quoted(name)} is not known. Did you mean {meant}?"
             )
     own = {name: index for index, name in enumerate(names) if name.strip() and index not in layout.values()}
-    cases = []
-    for _, cells in sheet.body(header):
+    cases, unstated = [], []
+    status = layout.get(("", "status"))
+    for row, cells in sheet.body(header):
         values = {column: cells[index] for column, index in layout.items() if cells[index].strip()}
         if values:
-            case = _case(values, has_status=("", "status") in layout)
+            case = _case(values, has_status=status is not None)
+            if status is not None and not cells[status].strip():
+                unstated.append(sheet.place(row, status).cell)
             kept = {name: cells[index] for name, index in own.items() if cells[index]}
             cases.append(case | ({"ownColumns": kept} if kept else {}))
+    if unstated:
+        warn(
+            f"Run Status is blank in {listed(unstated)}. Such a row counts as a case that did not finish; if it is a "
+            "total or a note, delete it."
+        )
     return run_from_json({"testCases": cases})
 
 
