@@ -133,6 +133,7 @@ def test_a_definition_that_may_have_lost_a_check_is_refused(cli):
             ]
         ),
         (comparison("string", "equals", path("Book_Gear", "paid"), "true"), "pass"),
+        (comparison("string", "contains", "{sm.response}", "response"), "error"),
         (comparison("string", "equals", path("Book_Gear", "code"), path("Find_Gear", "code")), "pass"),
         (comparison("string", "equals", path("Get_Hours", "code"), "007"), "fail"),
         (comparison("numeric", "less_than", "$.generatedData.invokedActions..days", "3"), "fail"),

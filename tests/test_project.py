@@ -1,3 +1,5 @@
+import base64
+
 import pytest
 from builders import ACTIONS, NAMESPACE, STUDIO_SUITE, SUITE, TOPIC, case, expect, rules, suite, tags, write
 
@@ -87,7 +89,7 @@ def test_only_what_deploys_counts(report):
     write(".forceignore", "**/drafts/**\n**/*.agent")
     write_test("Trail_Agent", "Bookings", name=f"force-app/{SUITE}")
     write(f"force-app/drafts/{SUITE}", "<broken")
-    write_test("Script_Agent", "nothing", name=f"outside/{SUITE}")
+    write_test("Script_Agent", "absent", name=f"outside/{SUITE}")
     assert rules(report("validate")) == ["names-not-checked"]
 
 
@@ -113,3 +115,10 @@ def test_coverage_counts_cases_and_leaves_transitions_out(cli, report):
     cli("coverage", SUITE, "--min", "40")
     cli("coverage", SUITE, "--min", "41", exits=1)
     cli("coverage", "--min", "0.8", exits=2)
+
+
+def test_the_encoded_script_in_a_retrieved_planner_is_no_agent(report):
+    copy = "force-app/genAiPlannerBundles/Script_Agent_v2/agentScript/Script_Agent_v2_definition.agent"
+    write(copy, base64.b64encode(SCRIPT.encode("utf-8")).decode("ascii"))
+    covered = report("coverage", "--min", "0")
+    assert [agent["name"] for agent in covered["agents"]] == ["Old_Agent", "Script_Agent", "Trail_Agent"]

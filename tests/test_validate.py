@@ -194,6 +194,43 @@ def test_a_fix_does_not_come_between_a_silence_and_its_element(cli):
     assert f"<isReference>true</isReference>{silenced}" in read(SUITE)
 
 
+RUN_EVAL_CHECKS = """\
+    customEvaluations:
+      - name: numeric_comparison
+        parameters:
+          - {name: operator, value: equals}
+          - {name: actual, value: "{gs.response.planner_response.stateVariables.days}", isReference: true}
+          - {name: expected, value: "{gs.response.planner_response.stateVariables.paid}"}
+      - name: string_comparison
+        parameters:
+          - {name: operator, value: contains}
+          - {name: actual, value: $.generatedData.outcome}
+          - {name: expected, value: canoe}
+"""
+USERS_TURN = "    conversationHistory:\n      - {role: user, message: I need a canoe}\n"
+
+
+def test_a_spec_for_run_eval_is_not_held_to_what_only_a_deploy_needs(cli, report):
+    assert rules(report("validate", write("s.yaml", SPEC + USERS_TURN), exits=1)) == ["history-order"]
+    write("s.yaml", SPEC + USERS_TURN + RUN_EVAL_CHECKS)
+    assert rules(report("validate", "s.yaml", "--strict")) == ["run-eval-reference"]
+    cli("convert", "s.yaml", "s.xlsx")
+    assert "The history ends with the user" in cli("convert", "s.yaml", SUITE, exits=2).stderr
+    assert not Path(SUITE).exists()
+
+
+def test_a_run_eval_reference_is_warned_of_on_its_way_to_a_deploy(cli, report):
+    said = cli("convert", write("s.yaml", SPEC + RUN_EVAL_CHECKS), SUITE).stderr
+    assert "Testing Center does not resolve this reference" in said
+    assert set(rules(report("validate", SUITE))) == {"run-eval-reference", "path-as-literal", "outcome-path"}
+
+
+def test_none_for_no_action_and_a_blank_turn_are_warned_of(report):
+    history = '"[{""role"": ""user"", ""message"": "" ""}, {""role"": ""agent"", ""message"": ""Hi""}]"'
+    write("t.csv", f"Utterance,Expected Actions,Conversation History\nHello,None,{history}\n")
+    assert {"odd-name", "blank-utterance"} <= set(rules(report("validate", "t.csv")))
+
+
 def test_a_spec_is_fixed_in_place(cli):
     write("s.yaml", f"subjectVersion: 4  # live\n{SPEC}")
     cli("validate", "s.yaml", "--fix")

@@ -143,7 +143,8 @@ def _compare(
 ) -> None:
     """Also passes on what the rules have against the new form that they had not against the old."""
     migrated = request.type_for(source.definition) != source.definition.type
-    faults = linter._replace(projects=Projects(False)).check(document, path) if migrated else document.faults
+    other_rules_apply = migrated or source.definition.needs_run_eval
+    faults = linter._replace(projects=Projects(False)).check(document, path) if other_rules_apply else document.faults
     known = {(each.rule, each.severity) for each in conversion.findings if each.path == display(source.path)}
     findings = (as_finding(fault, path) for fault in faults)
     found = [each for each in findings if (each.rule, each.severity) not in known]

@@ -42,6 +42,11 @@ class Suite:
         return [expectation for scorer in scorers for expectation in self.by_scorer.get(scorer, ())]
 
     @cached_property
+    def is_for_run_eval(self) -> bool:
+        """That runner takes a spec without deploying it, so what is known of deploys and Testing Center is moot."""
+        return not self.document.is_metadata and self.definition.needs_run_eval
+
+    @cached_property
     def agent(self) -> "Agent | None":
         return self.index.agent_of(self.definition) if self.index else None
 

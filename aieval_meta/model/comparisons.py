@@ -47,6 +47,11 @@ def looks_like_path(text: str) -> bool:
     return text.lstrip().startswith(("$.", "$["))
 
 
+def is_run_eval_reference(text: str | None) -> bool:
+    """Such as `{sm.response}`: the output of a step that `sf agent test run-eval` makes of a spec's case."""
+    return re.fullmatch(r"\s*\{(?:cs|gs|sm|history_[0-9]+)\.[^{}]+\}\s*", text or "") is not None
+
+
 @lru_cache(maxsize=4096)
 def compile_path(path: str) -> "JSONPath | CompoundJSONPath | None":
     """None when the path is beyond this product's dialect, which is RFC 9535 with python-jsonpath's additions."""

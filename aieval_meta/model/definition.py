@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, fields
 from functools import cache
 from typing import Any, Literal
 
+from aieval_meta.model.comparisons import is_run_eval_reference
 from aieval_meta.model.scorers import canonical_name
 
 DefinitionType = Literal["AiEvaluationDefinition", "AiTestingDefinition"]
@@ -98,6 +99,11 @@ class Definition(Node):
     @property
     def tests_prompt(self) -> bool:
         return (self.subject_type or "").strip().upper() == "PROMPT"
+
+    @property
+    def needs_run_eval(self) -> bool:
+        parameters = (each for case in self.cases for check in case.expectations for each in check.parameters)
+        return any(is_run_eval_reference(each.value) for each in parameters)
 
     @property
     def version(self) -> str | None:

@@ -85,6 +85,8 @@ class AgentIndex:
         """All are read, because an agent's name stands inside its script."""
         scripts = []
         for path in self.project.files("agent"):
+            if path.parent.name == "agentScript":
+                continue  # a retrieve puts a copy here, in base64, beside the planner that was compiled from it
             try:
                 script = read_script(read_bytes(path).decode("utf-8-sig", errors="replace"))
             except AievalError:

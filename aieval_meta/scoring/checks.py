@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 
+from aieval_meta.model.comparisons import is_run_eval_reference
 from aieval_meta.model.results import BY_DEFINITION, CaseResult, Judgement, Row
 from aieval_meta.model.scorers import ACTIONS, BY_NAME, TOPIC, Scorer
 from aieval_meta.model.verdicts import Check, Policy, ScaleChoice, Verdict
@@ -137,8 +138,7 @@ def _unasked(check: Check) -> Outcome:
 def _comparison(check: Check) -> Outcome:
     if check.score:
         return "pass", "The comparison holds."
-    actual = (check.actual or "").strip()
-    if actual.startswith("{gs.") and actual.endswith("}"):
+    if is_run_eval_reference(check.actual):
         return (
             "fail",
             "The actual value is an unresolved template, so the platform never found what the path refers to.",

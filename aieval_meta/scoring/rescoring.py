@@ -12,6 +12,7 @@ from aieval_meta.model.comparisons import (
     as_number,
     compile_path,
     find_values,
+    is_run_eval_reference,
 )
 from aieval_meta.model.definition import Expectation, Parameter
 from aieval_meta.model.results import BY_JUDGE, CaseResult, Fields, Row
@@ -120,6 +121,8 @@ def _number(text: str) -> Any:
 
 def _values(parameter: Parameter, document: Fields) -> list[str]:
     text = parameter.value or ""
+    if is_run_eval_reference(text):
+        raise _UndecidedError(f"Only `sf agent test run-eval` can resolve {text.strip()}.")
     if not parameter.is_reference:
         return [text]
     if (path := compile_path(text)) is None:

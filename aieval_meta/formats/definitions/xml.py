@@ -116,7 +116,9 @@ def _child(node: Node, field: str) -> Element | None:
 
 def read_definition_xml(file: XmlFile, named_type: DefinitionType | None) -> Document:
     """`named_type` is the type that the file's name promises, if it promises one."""
-    document = Document(None, XmlSource(file), list(file.faults), has_comments=b"<!--" in file.data, fits_xml=True)
+    document = Document(
+        None, XmlSource(file), list(file.faults), is_metadata=True, has_comments=b"<!--" in file.data, fits_xml=True
+    )
     kind = _check_root(file, named_type, document.faults)
     if kind is None or file.root is None:
         return document

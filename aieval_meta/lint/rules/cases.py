@@ -41,7 +41,8 @@ def duplicate_number(suite: Suite) -> Problems:
 def blank_utterance(suite: Suite) -> Problems:
     """A case gives the agent nothing to answer.
 
-    An agent's case needs an utterance [doc], and a prompt template's case needs a promptInput [code].
+    An agent's case needs an utterance [doc], and a prompt template's case needs a promptInput [code]. What a blank
+    message in the history does is not known, so that is a warning.
 
     Bad:
         <utterance> </utterance>
@@ -55,6 +56,9 @@ def blank_utterance(suite: Suite) -> Problems:
         # Only in an AiTestingDefinition does the reader let a missing utterance through.
         elif is_blank(inputs.utterance) or (suite.is_testing and inputs.utterance is None):
             yield Problem(inputs, "utterance", "The utterance is blank.", "Write what the user says to the agent.")
+        for turn in inputs.history:
+            if is_blank(turn.message):
+                yield Problem(turn, "message", "This turn's message is blank.", "Write what was said.", None, "warning")
 
 
 @rule("error")
@@ -120,7 +124,8 @@ def history_order(suite: Suite) -> Problems:
     """The history does not alternate from a user's turn to an agent's.
 
     The whole suite is rejected [reported]. The utterance is the user's next turn, so the history ends with the agent.
-    For AiTestingDefinition nothing is known, so it is a warning.
+    For AiTestingDefinition nothing is known, so it is a warning. sf agent test run-eval replays only the user's turns
+    [code], so a spec that has one of its references is not held to this.
 
     Bad:
         <conversationHistory><role>user</role><message>Hi</message></conversationHistory>
@@ -133,7 +138,7 @@ def history_order(suite: Suite) -> Problems:
             continue
         # Whether the platform goes by position or by index is not known, so either order will do.
         problem = _out_of_turn(turns)
-        if problem and _out_of_turn(sorted(turns, key=lambda turn: turn.index or 0)):
+        if problem and _out_of_turn(sorted(turns, key=lambda turn: turn.index or 0)) and not suite.is_for_run_eval:
             yield problem._replace(severity=suite.unless_testing)
 
 

@@ -13,6 +13,7 @@ from aieval_meta.model.comparisons import (
     STRING_COMPARISON,
     as_number,
     compile_path,
+    is_run_eval_reference,
     looks_like_path,
 )
 from aieval_meta.model.definition import Expectation, Parameter
@@ -32,6 +33,13 @@ def _comparisons(suite: Suite) -> list[Expectation]:
 def _parameters(suite: Suite) -> Iterator[tuple[Parameter, str]]:
     for comparison in _comparisons(suite):
         yield from ((each, each.value.strip()) for each in comparison.parameters if each.value is not None)
+
+
+def _is_plain_text(parameter: Parameter | None) -> bool:
+    """Neither a reference nor meant as one."""
+    if parameter is None or parameter.value is None or parameter.is_reference:
+        return False
+    return not (looks_like_path(parameter.value) or is_run_eval_reference(parameter.value))
 
 
 @rule("error")
@@ -121,9 +129,7 @@ def not_a_number(suite: Suite) -> Problems:
     """
     for comparison in [] if suite.is_testing else suite.expectations(NUMERIC_COMPARISON):
         expected = comparison.parameter("expected")
-        if not expected or expected.value is None or expected.is_reference or looks_like_path(expected.value):
-            continue
-        if as_number(expected.value) is None:
+        if expected and expected.value is not None and _is_plain_text(expected) and as_number(expected.value) is None:
             hint = "Write digits only, with a point for decimals."
             yield Problem(expected, "value", f"{quoted(expected.value)} is not a number.", hint)
 
@@ -172,7 +178,7 @@ def doubtful_path(suite: Suite) -> Problems:
         <parameter><name>actual</name><isReference>true</isReference><value>$.generatedData.topic</value></parameter>
     """
     for parameter, path in _parameters(suite):
-        if not parameter.is_reference or not _is_balanced(path):
+        if not parameter.is_reference or not _is_balanced(path) or is_run_eval_reference(path):
             continue
         if not re.match(r"""\$(?:\.\.|\.generatedData\b|\[['"]generatedData['"]\])""", path):
             hint = "Start the path with $.generatedData, or set isReference to false for plain text."
@@ -186,7 +192,7 @@ def doubtful_path(suite: Suite) -> Problems:
 def path_as_literal(suite: Suite) -> Problems:
     """A JSONPath is not marked as a reference.
 
-    Without isReference, the path itself is compared as text [doc].
+    Without isReference, the path itself is compared as text [doc]. sf agent test run-eval ignores the flag [code].
 
     Bad, in a string_comparison:
         <parameter><name>actual</name><value>$.generatedData.topic</value></parameter>
@@ -194,12 +200,52 @@ def path_as_literal(suite: Suite) -> Problems:
         <parameter><name>actual</name><isReference>true</isReference><value>$.generatedData.topic</value></parameter>
     """
     for parameter, text in _parameters(suite):
-        if not parameter.is_reference and looks_like_path(text):
+        if not parameter.is_reference and looks_like_path(text) and not suite.is_for_run_eval:
             certain = text.startswith("$.generatedData") and _is_balanced(text)
             fix = Edit("set", "is_reference", "true") if certain else None
             yield Problem(
                 parameter, "value", "This JSONPath is compared as plain text.", "Set isReference to true.", fix
             )
+
+
+@rule("warning")
+def run_eval_reference(suite: Suite) -> Problems:
+    """A comparison has a reference that only sf agent test run-eval resolves.
+
+    That runner takes a YAML spec without deploying it, and fills in {gs...} and {sm...} [code]. Testing Center returns
+    such text unresolved, and fails the check [seen]. In a spec or a table, this is one note.
+
+    Bad, in a string_comparison:
+        <parameter><name>actual</name><value>{gs.response.planner_response.lastExecution.topic}</value></parameter>
+    Good:
+        <parameter><name>actual</name><isReference>true</isReference><value>$.generatedData.topic</value></parameter>
+    """
+    found = [parameter for parameter, text in _parameters(suite) if is_run_eval_reference(text)]
+    if found and suite.is_for_run_eval:
+        message = "This reference works only with `sf agent test run-eval`, so the suite is checked for that runner."
+        yield Problem(found[0], "value", message, "To deploy it, use paths under $.generatedData.", None, "note")
+        return
+    for parameter in found:
+        hint = "Use a path under $.generatedData, or run the spec with `sf agent test run-eval`."
+        yield Problem(parameter, "value", "Testing Center does not resolve this reference.", hint)
+
+
+@rule("warning")
+def constant_comparison(suite: Suite) -> Problems:
+    """A comparison has plain text on both sides.
+
+    Only a reference reads the run [doc], so the verdict is the same whatever the agent does.
+
+    Bad, in a string_comparison:
+        <parameter><name>actual</name><value>topic</value></parameter>
+    Good:
+        <parameter><name>actual</name><isReference>true</isReference><value>$.generatedData.topic</value></parameter>
+    """
+    for comparison in _comparisons(suite):
+        actual = comparison.parameter("actual")
+        if actual and _is_plain_text(actual) and _is_plain_text(comparison.parameter("expected")):
+            hint = "Make actual a path under $.generatedData, with isReference true."
+            yield Problem(actual, "value", "This comparison reads nothing that the agent did.", hint)
 
 
 @rule("warning")
@@ -215,7 +261,7 @@ def long_parameter(suite: Suite) -> Problems:
         <parameter><name>expected</name><value>free on Saturday</value></parameter>
     """
     for parameter, text in _parameters(suite):
-        if len(text) > _MAX_PARAMETER:
+        if len(text) > _MAX_PARAMETER and not suite.is_for_run_eval:
             message = f"The value has {len(text):,} characters, and the documented limit is {_MAX_PARAMETER}."
             yield Problem(parameter, "value", message, "Shorten it if the deploy refuses it.")
 
@@ -224,7 +270,7 @@ def long_parameter(suite: Suite) -> Problems:
 def outcome_path(suite: Suite) -> Problems:
     """A comparison reads $.generatedData.outcome.
 
-    That ends in a JSONPath error at run time [reported].
+    That ends in a JSONPath error in Testing Center [reported]. sf agent test run-eval can read it [code].
 
     Bad, in a string_comparison:
         <parameter><name>actual</name><isReference>true</isReference><value>$.generatedData.outcome</value></parameter>
@@ -232,9 +278,9 @@ def outcome_path(suite: Suite) -> Problems:
         <parameter><name>actual</name><isReference>true</isReference><value>$.generatedData.topic</value></parameter>
     """
     for parameter, path in _parameters(suite):
-        if path == "$.generatedData.outcome" and trimmed(parameter.name) == "actual":
+        if path == "$.generatedData.outcome" and trimmed(parameter.name) == "actual" and not suite.is_for_run_eval:
             hint = "Judge the reply with bot_response_rating, or compare an action's output."
-            yield Problem(parameter, "value", "$.generatedData.outcome is said to fail at run time.", hint)
+            yield Problem(parameter, "value", "$.generatedData.outcome is said to fail in Testing Center.", hint)
 
 
 @rule("warning")
@@ -250,7 +296,7 @@ def several_string_comparisons(suite: Suite) -> Problems:
         <expectation><name>string_comparison</name><label>Gear</label></expectation>
     """
     for case, scorers in suite.cases_with_scorers:
-        if (number := scorers.count(STRING_COMPARISON)) > 1:
+        if (number := scorers.count(STRING_COMPARISON)) > 1 and not suite.is_for_run_eval:
             second = case.expectations[scorers.index(STRING_COMPARISON, scorers.index(STRING_COMPARISON) + 1)]
             message = f"This case has {number} string comparisons, and the run may report only one."
             yield Problem(second, "name", message, "Give each its own case, or score with --definition.")

@@ -10,6 +10,7 @@ from aieval_meta.model.scorers import ACTIONS, BY_NAME, HANDOFF, RESPONSE, SCORE
 from aieval_meta.support.words import nearest, quoted, suggest
 
 _NAME = re.compile(r"[\w.]+")
+_WORDS_FOR_NOTHING = ("none", "null", "nothing")
 _DOCUMENTED = [scorer.name for scorer in SCORERS if scorer.in_evaluation == "documented"]
 _ENUM_ONLY = [*(scorer.name for scorer in SCORERS if scorer.in_evaluation == "enum"), *UNDOCUMENTED_METRICS]
 _TESTING = [scorer.name for scorer in SCORERS if scorer.testing_subjects]
@@ -241,8 +242,8 @@ def odd_name(suite: Suite) -> Problems:
     """An agent, topic, action or variable is not written as an API name.
 
     A run reports API names, which have only letters, digits and underscores [seen]. The cause is most often a label,
-    N/A for "nothing", or a comma that moved a table's cells along. Where the agent's source is at hand, the rules on
-    names say more, and this one is silent.
+    N/A or none for "nothing", or a comma that moved a table's cells along. Where the agent's source is at hand, the
+    rules on names say more, and this one is silent.
 
     Bad, outside a project:
         <expectation><name>topic_sequence_match</name><expectedValue>Shop Info</expectedValue></expectation>
@@ -256,9 +257,9 @@ def odd_name(suite: Suite) -> Problems:
         (each, "name", bare_variable_name(each.name or "")) for inputs in suite.inputs for each in inputs.variables
     ]
     for node, field, name in named:
-        if name and not _NAME.fullmatch(name):
+        if name and (not _NAME.fullmatch(name) or name.casefold() in _WORDS_FOR_NOTHING):
             hint = "Write the API name, not the label. To expect nothing, leave the value out."
-            yield Problem(node, field, f"{quoted(name)} is not an API name.", hint)
+            yield Problem(node, field, f"{quoted(name)} does not look like an API name.", hint)
 
 
 @rule("warning")
