@@ -131,3 +131,30 @@ def test_a_side_takes_a_shells_wildcard_and_shared_files_are_named(example, cli)
     done = cli("compare", "--baseline", *main, "--candidate", "results")
     assert "baseline   2" in done.stdout
     assert "run-2.json is on both sides" in done.stderr
+
+
+def nameless(*utterances):
+    return run(*(result(PASSING, utterance=each) for each in utterances), subjectName=None)
+
+
+def test_a_missing_suite_is_missed_even_without_a_name(cli):
+    tents, canoes = nameless("Hi", "Tent?", "Pegs?"), nameless("Hi", "Canoe?", "Paddles?")
+    assert "no run of baseline1" in cli(*arguments([tents, canoes], [tents]), exits=3).stdout
+    cli(*arguments([tents, canoes], [canoes, nameless("Hi", "Tent?", "Poles?")]))
+
+
+@pytest.mark.parametrize("marked", [lambda name: {"id": name}, lambda name: {"inputs": {"values": [name]}}])
+def test_cases_without_an_utterance_go_by_their_id_or_inputs(report, marked):
+    def case(letter, name):
+        return result(ROWS[letter], utterance=None) | marked(name)
+
+    before, after = run(case("P", "a"), case("F", "b")), run(case("P", "b"), case("F", "a"))
+    assert [check["change"] for check in report(*arguments([before], [after]), exits=1)["checks"]] == [
+        "regressed",
+        "fixed",
+    ]
+
+
+def test_a_baseline_run_left_among_the_candidates_is_named(cli):
+    old, new = run(result(ROWS["P"]), runId="4KB1"), run(result(ROWS["F"]), runId="4KB2")
+    assert "candidate0.json is on both sides" in cli(*arguments([old], [old, new])).stderr

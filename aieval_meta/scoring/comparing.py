@@ -176,8 +176,9 @@ def _pass_rate(card: Scorecard) -> PassRate:
 
 
 def _on_both_sides(baseline: Scorecard, candidate: Scorecard) -> list[str]:
-    shared = {run.run.source for run in baseline.runs} & {run.run.source for run in candidate.runs}
-    return [f"{source} is on both sides, which can hide a regression." for source in sorted(shared)]
+    old = {run.run.run_id or run.run.source for run in baseline.runs}
+    shared = {run.run.source for run in candidate.runs if (run.run.run_id or run.run.source) in old}
+    return [f"The run in {source} is on both sides, which can hide a regression." for source in sorted(shared)]
 
 
 def _gaps(side: str, card: Scorecard) -> Iterator[str]:

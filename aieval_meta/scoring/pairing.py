@@ -1,5 +1,6 @@
 """Lines up the suites, cases and checks of a baseline and a candidate, by what they are rather than by number."""
 
+import json
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
@@ -22,31 +23,42 @@ Sides = tuple[list[ScoredRun], list[ScoredRun]]
 
 def pair_suites(sides: Sides) -> Iterator[Sides]:
     """With one suite a side, their names do not matter."""
-    if all(len({run.run.subject_name for run in side} - {None}) < 2 for side in sides):
+    suites = _suites_by_run([*sides[0], *sides[1]])
+    if all(len({suites[id(run)] for run in side if id(run) in suites}) < 2 for side in sides):
         yield sides
         return
-    runs = [*sides[0], *sides[1]]
-    asked: defaultdict[str | None, set[str]] = defaultdict(set)
-    for run in (run for run in runs if run.run.subject_name):
-        asked[run.run.subject_name] |= _utterances(run)
-
-    def suite_of(run: ScoredRun) -> str | None:
-        """Studio's results and downloads have no suite name, so they go by their utterances."""
-        if run.run.subject_name:
-            return run.run.subject_name
-        own = _utterances(run)
-        best = max(asked, key=lambda name: len(own & asked[name]))
-        return best if own & asked[best] else None
-
-    # A run that timed out has neither a name nor cases, and may have been of any suite.
-    suites = {id(run): suite_of(run) for run in runs if run.run.subject_name or run.cases}
     for suite in dict.fromkeys(suites.values()):
         before, after = ([run for run in side if suites.get(id(run), suite) == suite] for side in sides)
         yield before, after
 
 
-def _utterances(run: ScoredRun) -> set[str]:
-    return {spaced(case.utterance) for case in run.cases}
+def _suites_by_run(runs: list[ScoredRun]) -> dict[int, Hashable]:
+    """Studio's results and downloads have no suite name, so they join the suite that shares half of its cases.
+
+    A run that timed out has neither a name nor cases. It may have been of any suite, and is left out.
+    """
+    suites: dict[int, Hashable] = {}
+    asked: defaultdict[Hashable, set[Hashable]] = defaultdict(set)
+    for run in sorted(runs, key=lambda run: not run.run.subject_name):
+        own = set(map(_what_it_asks, run.cases))
+        if not own and not run.run.subject_name:
+            continue
+        shared = {
+            suite: len(own & cases) / len(own | cases)
+            for suite, cases in asked.items()
+            if cases and 2 * len(own & cases) >= min(len(own), len(cases))
+        }
+        suites[id(run)] = run.run.subject_name or max(shared, key=shared.__getitem__, default=id(run))
+        asked[suites[id(run)]] |= own
+    return suites
+
+
+def _what_it_asks(case: ScoredCase) -> Hashable:
+    """Without an utterance: a prompt template's inputs, the id of a run-eval test, or at last the number."""
+    if utterance := spaced(case.utterance):
+        return utterance
+    given = case.result.inputs.other_fields or (case.result.other_fields or {}).get("id")
+    return json.dumps(given, sort_keys=True) if given else case.number
 
 
 def pair_cases(sides: Sides) -> Iterator[tuple[list[Slot], list[Slot]]]:
@@ -58,7 +70,7 @@ def pair_cases(sides: Sides) -> Iterator[tuple[list[Slot], list[Slot]]]:
     def keyed(run: ScoredRun) -> dict[Hashable, ScoredCase]:
         alike: defaultdict[Hashable, list[ScoredCase]] = defaultdict(list)
         for case in run.cases:
-            alike[spaced(case.utterance) or case.number, *(contexts[id(case)][part] for part in shared)].append(case)
+            alike[_what_it_asks(case), *(contexts[id(case)][part] for part in shared)].append(case)
         # Cases with the same inputs are told apart by what they expect, and only then by their order.
         return {
             (inputs, place): case
