@@ -167,3 +167,11 @@ def test_a_filter_on_an_object_tests_the_object(cli):
     actual = "$.generatedData.invokedActions[*][*].function[?(@.name == 'Book_Gear')].input.days"
     write(SUITE, suite(case(comparison("numeric", "equals", actual, "3"))))
     cli("score", write("run.json", run(result(PASSING, generatedData=GENERATED))), "--definition", SUITE, "--rescore")
+
+
+def test_a_run_without_name_or_utterances_takes_the_only_suite_of_a_folder(cli):
+    write(f"suites/{SUITE}", suite(case(CHECK, expect(RESPONSE, "Greets"))))
+    write("run.json", run(result(PASSING, utterance=None), subjectName=None))
+    cli("score", "run.json", "--definition", "suites", exits=3)
+    write("suites/Other.aiEvaluationDefinition-meta.xml", suite(case(CHECK)))
+    assert "could be any of" in cli("score", "run.json", "--definition", "suites", exits=2).stderr

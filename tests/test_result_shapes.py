@@ -1,4 +1,5 @@
 import csv
+import html
 import json
 import shutil
 from pathlib import Path
@@ -283,3 +284,70 @@ def test_a_studio_scorer_that_crashed_is_an_error(report, response):
     raw = json.loads(read(studio()))
     raw["testCases"][0]["testScorerResults"][2]["scorerResponse"] = json.dumps(response)
     assert verdicts(report("score", write("studio.json", raw), exits=3))[2] == "error"
+
+
+def as_sf_run_saves_it(**more):
+    """The command writes COMPLETED over the run's own status."""
+    return json.loads(read(studio())) | {"status": "COMPLETED", "runId": "3A21"} | more
+
+
+def test_a_studio_run_that_sf_calls_completed_is_not_taken_at_its_word(cli):
+    cli("score", write("run.json", as_sf_run_saves_it()))
+    cli("score", write("run.json", as_sf_run_saves_it(runStatus="Completed")))
+    (whole,) = as_sf_run_saves_it()["testCases"]
+    cut = whole | {"testNumber": 2, "testScorerResults": whole["testScorerResults"][:1]}
+    for signs, said in [
+        ({"runStatus": "Failed"}, "runStatus is Failed"),
+        ({"errorRepresentation": {"errorMessage": "Out of credits"}}, "Out of credits"),
+        ({"testCases": [whole, cut]}, "lack scorers"),
+    ]:
+        assert said in cli("score", write("run.json", as_sf_run_saves_it(**signs)), "-o", "run.xml", exits=3).stdout
+        cli("score", "run.xml", exits=3)
+
+
+def test_a_prompt_templates_inputs_and_reply_are_kept(cli, report):
+    raw = json.loads(read(studio()))
+    raw["testCases"][0] |= {"inputs": [{"name": "Tent", "value": "007"}], "subjectResponse": '{"text": "Sleeps two."}'}
+    cli("score", write("run.json", raw), "-o", "run.xml")
+    assert '{"name": "Tent", "value": "007"}' in html.unescape(read("run.xml"))
+    assert "<outcome>Sleeps two.</outcome>" in read("run.xml")
+
+
+def test_run_eval_with_deeper_lists_and_an_evaluation_without_a_type(report):
+    actions = {"type": "evaluator.planner_actions_assertion", "score": 0, "is_pass": False, "expected_value": ["A"]}
+    evaluations = [actions | {"actual_value": [[[{"function": {"name": "A"}}]]]}, {"id": "tone", "is_pass": True}]
+    write("e.json", {"results": [{"id": "t", "evaluation_results": evaluations}]})
+    ran, tone = checks_of(report("score", "e.json", exits=1))
+    assert (ran["actual"], tone["scorer"], tone["verdict"]) == ("['A']", "tone", "pass")
+    assert "Its values say otherwise" in ran["reason"]
+
+
+@pytest.mark.parametrize("name", ["b.txt", "b.LOG", "b"])
+def test_a_folder_finds_json_saved_as_text(cli, name):
+    write("results/a.json", SOUND)
+    write("results/notes.txt", "Run nightly.")
+    write("results/report.html", "<html>")
+    write(f"results/{name}", run(result(FAILING)))
+    assert "Left out by file type: results/notes.txt. " in cli("score", "results", exits=1).stderr
+
+
+def test_a_run_that_counts_twice_is_named(cli):
+    write("results/test-result-4KB1.json", SOUND)
+    write("results/saved.json", {"status": 0, "result": SOUND | {"runId": "4KB1"}})
+    assert "Run 4KB1 counts 2 times" in cli("score", "results").stderr
+
+
+def test_named_records_are_said_to_be_part_of_a_run(cli):
+    cli("score", write("run.json", run(result(PASSING), result(FAILING))), "-o", "records/", exits=1)
+    assert "Only the named records" in cli("score", "records/1-topic_sequence_match.xml").stderr
+
+
+def test_a_grid_row_pasted_over_another_does_not_turn_a_run_green(cli):
+    cli("score", write("run.json", run(result(PASSING), result(FAILING))), "-o", "grid.csv", exits=1)
+    header, passing, _ = csv.reader(read("grid.csv").splitlines())
+    assert "twice" in cli("score", write_table("grid.csv", [header, passing, passing]), exits=3).stdout
+
+
+def test_own_columns_of_one_name_are_both_kept(cli):
+    cli("score", write("d.csv", "Utterance,Outcome Test Score,Note,Note\nHi,5,first,second\n"), "-o", "run.xml")
+    assert '{"Note": "first", "Note (column 4)": "second"}' in html.unescape(read("run.xml"))

@@ -120,7 +120,8 @@ def _binary(check: Check, scorer: Scorer, case: CaseResult, policy: Policy) -> O
     if by_values and by_values[0] == scored:
         return by_values  # the score decides, and the values say why
     check.vacuous, check.missing_actions = False, ()
-    return scored, f"The platform scored it {check.score:g}."
+    doubt = " Its values say otherwise; --definition with --rescore goes by those." if by_values else ""
+    return scored, f"The platform scored it {check.score:g}.{doubt}"
 
 
 def _unasked(check: Check) -> Outcome:

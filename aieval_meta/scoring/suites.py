@@ -72,7 +72,8 @@ class Suites:
         top = max(ranks, default=(0.0, False))
         best = [suite for suite, each in zip(suites, ranks, strict=True) if each == top]
         subject = f"{run.source}: {f'the suite {run.subject_name}' if run.subject_name else 'its suite'}"
-        if not best or not (by_name or top[0]):
+        nothing_to_go_by = asked == {""} and not run.subject_name and not self._faults
+        if not best or not (by_name or top[0] or nothing_to_go_by):
             raise AievalError(" ".join([f"{subject} is not in {display(self._path)}.", *self._faults.values()]))
         if len(best) > 1:
             raise AievalError(

@@ -227,10 +227,12 @@ def case_document(case: CaseResult) -> Fields:
 
 
 def invoked_names(invoked: Any) -> list[str] | None:
-    """The names in an unpacked invokedActions, which is a list of lists of calls."""
+    """The names in an unpacked invokedActions, which holds its calls in lists of lists."""
     if not isinstance(invoked, list):
         return None
-    calls = [call for group in invoked for call in (group if isinstance(group, list) else [group])]
+    calls = invoked
+    while any(isinstance(group, list) for group in calls):
+        calls = [call for group in calls for call in (group if isinstance(group, list) else [group])]
     functions = [call.get("function") if isinstance(call, dict) else None for call in calls]
     names = [each.get("name") if isinstance(each, dict) else None for each in functions]
     return [str(name) for name in names] if all(names) else None

@@ -87,7 +87,10 @@ def read_download(sheet: Sheet, header: int, warn: Callable[[str], None]) -> Run
             raise ShapeError(
                 f"{sheet.place(header, index).cell}: the column {quoted(name)} is not known. Did you mean {meant}?"
             )
-    own = {name: index for index, name in enumerate(names) if name.strip() and index not in layout.values()}
+    own: dict[str, int] = {}
+    for index, name in enumerate(names):
+        if name.strip() and index not in layout.values():
+            own[f"{name} (column {index + 1})" if name in own else name] = index
     cases, unstated = [], []
     status = layout.get(("", "status"))
     for row, cells in sheet.body(header):

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from aieval_meta.formats.forms import RUN_ROOT, ascii_start, form_by_content, form_by_name
+from aieval_meta.formats.forms import RUN_ROOT, ascii_start, form_by_content
 from aieval_meta.formats.results.api_form import TOO_DEEP, OtherFileError, ShapeError
+from aieval_meta.formats.results.finding import find_result_files
 from aieval_meta.model.definition import type_by_file_name
 from aieval_meta.model.results import Fields, Run
 from aieval_meta.support.errors import AievalError
@@ -35,7 +36,7 @@ class _RecordFolder:
 def read_results(paths: list[Path], encoding: str | None = None, given: bytes | None = None) -> Results:
     """`given` is the content of the only path, where the caller has read it already."""
     reader = _Reader(encoding)
-    found = {path.absolute(): (path, named) for path, named in _candidates(paths)}
+    found = {path.absolute(): (path, named) for path, named in find_result_files(paths, reader.results.warnings)}
     for path, named in progress(list(found.values()), "Reading"):
         try:
             reader.read(path, named, given)
@@ -52,18 +53,18 @@ def read_results(paths: list[Path], encoding: str | None = None, given: bytes | 
         holds_tests = any(type_by_file_name(file.name) for path in empty for file in walk(path))
         hints = [*reader.results.warnings, *(["Tests go after --definition."] if holds_tests else [])]
         raise AievalError(" ".join([f"No results found in {listed(map(display, empty))}.", *hints]))
+    reader.results.warnings += _repeated(reader.results.runs)
     return reader.results
 
 
-def _candidates(paths: list[Path]) -> Iterator[tuple[Path, bool]]:
-    for path in paths:
-        if not path.is_dir():
-            yield path, True
-            continue
-        for file in walk(path):
-            is_source = file.name.endswith("-meta.xml") or form_by_name(file) in (None, "yaml")
-            if file.name.startswith("test-result-") or not is_source:
-                yield file, False
+def _repeated(runs: list[Run]) -> Iterator[str]:
+    sources: dict[str, list[str]] = {}
+    for run in runs:
+        if run.run_id:
+            sources.setdefault(run.run_id, []).append(run.source)
+    for run_id, each in sources.items():
+        if len(each) > 1:
+            yield f"Run {run_id} counts {len(each)} times: it is in {listed(each)}."
 
 
 class _Reader:
@@ -128,6 +129,10 @@ class _Reader:
                         self._add(source, self._lost_runs(parent, document["runFolder"]))
                     else:
                         self._add(source, [read_run(document, folder.records)])
+                if not folder.whole and any("runKey" in record for record in folder.records.values()):
+                    self.results.warnings.append(
+                        f"Only the named records of {display(parent)} count. Name the folder to score its whole run."
+                    )
                 source = parent / next(iter(folder.records)) if len(folder.records) == 1 else parent
                 self._add(source, list(read_loose_records(list(folder.records.values()), folder.whole)))
             except ShapeError as fault:

@@ -86,6 +86,8 @@ def _run(rows: list[tuple[int, dict[Column, str]]]) -> Run:
     run.test_cases.sort(key=lambda case: case.test_number)
     if len(run.test_cases) < max(_count(values, columns.CASE_COUNT) for _, values in rows):
         run.missing_work.append(f"Rows of its table are missing, or the {columns.CASE_COUNT} is.")
+    elif len({tuple(values.items()) for _, values in rows}) < len(rows):
+        run.missing_work.append("A row is in its table twice, and may have replaced another.")
     if cut:
         run.missing_work.append(f"Checks of its table are missing, or the {columns.CHECK_COUNT} is.")
     return run

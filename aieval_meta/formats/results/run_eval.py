@@ -22,7 +22,7 @@ _API_NAMES = {
 
 
 class _Evaluation(BaseModel, extra="allow"):
-    type: str
+    type: str = ""
     is_pass: bool | None = None
 
 

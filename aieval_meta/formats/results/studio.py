@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 from aieval_meta.formats.results.api_form import json_or_text, run_from_json, unescape
 from aieval_meta.formats.results.checked import checked
-from aieval_meta.model.results import Fields, Run
+from aieval_meta.model.results import Fields, Run, is_finished
 
 _API_NAMES = {
     "status": "result",
@@ -36,6 +36,7 @@ class _Run(BaseModel, extra="allow"):
     summary: _Summary | None = None
     testCases: list[_Case] | None = None
     errorRepresentation: dict[str, Any] | None = None
+    runStatus: str | None = None
 
 
 def read_studio(raw: Fields) -> Run:
@@ -49,7 +50,20 @@ def read_studio(raw: Fields) -> Run:
         run.missing_work.append(f"It has results for {len(cases)} of its {total} cases.")
     if run.status is None:
         run.missing_work.append("It has no status.")
+    elif run.status == "COMPLETED":
+        run.missing_work += _hidden_by_sf(shape, run)
     return run
+
+
+def _hidden_by_sf(shape: _Run, run: Run) -> list[str]:
+    """`sf agent test run` and `resume` write COMPLETED over the status, also over FAILED and TERMINATED."""
+    if shape.runStatus:
+        return [] if is_finished(shape.runStatus) else [f"Its runStatus is {shape.runStatus}."]
+    scorer_sets = {frozenset(row.scorer for row in case.test_results) for case in run.test_cases}
+    if not run.error_message and len(scorer_sets) < 2:
+        return []
+    sign = "It reports an error" if run.error_message else "Some cases lack scorers that others have"
+    return [f"{sign}, and sf calls even a failed run COMPLETED. `sf agent test results --json` keeps the real status."]
 
 
 def _unpacked(response: Any) -> Any:
@@ -69,9 +83,12 @@ def _case(case: _Case) -> Fields:
             value = value.get(key) if isinstance(value, dict) else None
         return value
 
-    return (case.model_extra or {}) | {
-        "inputs": {"utterance": at("userInput")},
-        "generatedData": {"outcome": at("value", "fullResponse") or at("agentMessage", "message")},
+    own = case.model_extra or {}
+    given = own.get("inputs") or {}  # a prompt template's case has a list of names and values
+    inputs = given if isinstance(given, dict) else {"values": given}
+    return own | {
+        "inputs": {"utterance": at("userInput")} | inputs,
+        "generatedData": {"outcome": at("value", "fullResponse") or at("agentMessage", "message") or at("text")},
         "testResults": list(map(_row, case.testScorerResults or [])),
         "subjectResponse": response,
     }
