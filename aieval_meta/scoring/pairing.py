@@ -43,14 +43,18 @@ def _suites_by_run(runs: list[ScoredRun]) -> dict[int, Hashable]:
         own = set(map(_what_it_asks, run.cases))
         if not own and not run.run.subject_name:
             continue
-        shared = {
-            suite: len(own & cases) / len(own | cases)
-            for suite, cases in asked.items()
-            if cases and 2 * len(own & cases) >= min(len(own), len(cases))
-        }
-        suites[id(run)] = run.run.subject_name or max(shared, key=shared.__getitem__, default=id(run))
-        asked[suites[id(run)]] |= own
+        suite = suites[id(run)] = run.run.subject_name or _likest_suite(own, asked) or id(run)
+        asked[suite] |= own
     return suites
+
+
+def _likest_suite(own: set[Hashable], asked: dict[Hashable, set[Hashable]]) -> Hashable | None:
+    shares = {
+        suite: len(own & cases) / len(own | cases)
+        for suite, cases in asked.items()
+        if cases and 2 * len(own & cases) >= min(len(own), len(cases))
+    }
+    return max(shares, key=shares.__getitem__, default=None)
 
 
 def _what_it_asks(case: ScoredCase) -> Hashable:
@@ -87,10 +91,11 @@ def pair_cases(sides: Sides) -> Iterator[tuple[list[Slot], list[Slot]]]:
 def pair_checks(before: list[Slot], after: list[Slot]) -> Iterator[tuple[list[Check | None], list[Check | None]]]:
     """A check for each slot. Several of one scorer go by a label that both sides have, and then by what they expect."""
     old, new = ({check.title for _, case in side if case for check in case.checks} for side in (before, after))
+    shared_titles = old & new
 
     def keyed(case: ScoredCase | None) -> dict[Hashable, Check]:
         names = [
-            (check.title if check.title in old & new else check.scorer, check)
+            (check.title if check.title in shared_titles else check.scorer, check)
             for check in (case.checks if case else ())
         ]
         if len(dict(names)) < len(names):

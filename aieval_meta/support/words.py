@@ -45,6 +45,12 @@ def squash(text: str) -> str:
     return re.sub(r"[\W_]+", "", text).casefold()
 
 
+def nearest_header(header: str, known: Iterable[str], cutoff: float) -> str | None:
+    """Letter case, spacing and punctuation do not count."""
+    by_key = {squash(each): each for each in known}
+    return by_key[match] if (match := nearest(squash(header), by_key, cutoff)) else None
+
+
 def plain_number(value: float) -> str:
     """4 for 4.0, and every digit otherwise."""
     return repr(value).removesuffix(".0")

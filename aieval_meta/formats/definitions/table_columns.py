@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from aieval_meta.model.scorers import ACTIONS, HANDOFF, RESPONSE, RESPONSE_MATCH, TOPIC
-from aieval_meta.support.words import nearest, squash
+from aieval_meta.support.words import nearest, nearest_header, squash
 
 Kind = Literal["case", "suite", "value", "label", "comparison", "variable", "prompt_input"]
 
@@ -122,9 +122,8 @@ def nearly_known(header: str) -> str | None:
     if len(header) > _LONGEST_HEADER:
         return None
     known = [*_FIXED.values(), *_SPELLINGS, *(Column("comparison", part).header for part in COMPARISON_PARTS)]
-    by_key = {squash(each): each for each in known}
-    if match := nearest(squash(header), by_key, 0.85):
-        return by_key[match]
+    if match := nearest_header(header, known, 0.85):
+        return match
     words = header.replace("_", " ").split()
     prefix = nearest(" ".join(words[:2]), _NAMED.values(), 0.85) or nearest("".join(words[:1]), _NAMED.values(), 0.85)
     return f"{prefix} {words[-1] if len(words) > 2 else 'NAME'}" if prefix else None

@@ -68,6 +68,13 @@ def as_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
+def value_at(value: Any, *keys: str) -> Any:
+    """None where the JSON has no such path."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
 def json_or_text(text: str) -> Any:
     try:
         return _shallow(DECODER.decode(text))

@@ -19,7 +19,7 @@ from aieval_meta.model.scorers import (
     place_in_catalogue,
     scorer_name,
 )
-from aieval_meta.support.words import listed, nearest, quoted, squash
+from aieval_meta.support.words import listed, nearest_header, quoted, squash
 
 Column = tuple[str, str]  # a scorer and a field of its row; or "" and a field of the case
 _CASE_FIELDS = {
@@ -117,8 +117,7 @@ def _meant(header: str) -> str | None:
         *(f"{title} {ending}" for title in titles for ending in _ENDINGS),
     ]
     known += [f"{start} {title}" for start in ("Expected", "Actual") for title in titles]
-    by_key = {squash(each): each for each in known}
-    return by_key[match] if (match := nearest(squash(header), by_key, 0.92)) else None
+    return nearest_header(header, known, 0.92)
 
 
 def _case(values: dict[Column, str], has_status: bool) -> Fields:

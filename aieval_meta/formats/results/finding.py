@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from aieval_meta.formats.forms import form_by_content, form_by_name
-from aieval_meta.support.files import display, read_bytes, walk
+from aieval_meta.support.files import display, read_start, walk
 from aieval_meta.support.words import listed
 
 _SAVED_OUTPUT_SUFFIXES = ("", ".txt", ".log", ".out")
@@ -32,4 +32,4 @@ def find_result_files(paths: list[Path], warnings: list[str]) -> Iterator[tuple[
 
 
 def _is_saved_json(file: Path) -> bool:
-    return file.suffix.lower() in _SAVED_OUTPUT_SUFFIXES and form_by_content(read_bytes(file)) == "json"
+    return file.suffix.lower() in _SAVED_OUTPUT_SUFFIXES and form_by_content(read_start(file)) == "json"

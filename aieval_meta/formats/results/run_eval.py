@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import AliasChoices, BaseModel, Field
 
-from aieval_meta.formats.results.api_form import as_text, invoked_names, run_from_json
+from aieval_meta.formats.results.api_form import as_text, invoked_names, run_from_json, value_at
 from aieval_meta.formats.results.checked import checked
 from aieval_meta.model.actions import format_actions
 from aieval_meta.model.results import Fields, Run
@@ -87,9 +87,8 @@ def _error_text(error: Any) -> str:
 
 
 def _last_execution(outputs: list[Fields]) -> Fields:
-    state: Any = next((each for each in reversed(outputs) if each.get("type") == "agent.get_state"), None)
-    for key in ("response", "planner_response", "lastExecution"):
-        state = state.get(key) if isinstance(state, dict) else None
+    output = next((each for each in reversed(outputs) if each.get("type") == "agent.get_state"), None)
+    state = value_at(output, "response", "planner_response", "lastExecution")
     return state if isinstance(state, dict) else {}
 
 

@@ -1,10 +1,11 @@
 """Agentforce Studio's JSON, whose responses are JSON again, inside strings."""
 
+from functools import partial
 from typing import Any
 
 from pydantic import BaseModel
 
-from aieval_meta.formats.results.api_form import json_or_text, run_from_json, unescape
+from aieval_meta.formats.results.api_form import json_or_text, run_from_json, unescape, value_at
 from aieval_meta.formats.results.checked import checked
 from aieval_meta.model.results import Fields, Run, is_finished
 
@@ -76,13 +77,7 @@ def _unpacked(response: Any) -> Any:
 
 def _case(case: _Case) -> Fields:
     response = _unpacked(case.subjectResponse)
-
-    def at(*keys: str) -> Any:
-        value = response
-        for key in keys:
-            value = value.get(key) if isinstance(value, dict) else None
-        return value
-
+    at = partial(value_at, response)
     own = case.model_extra or {}
     given = own.get("inputs") or {}  # a prompt template's case has a list of names and values
     inputs = given if isinstance(given, dict) else {"values": given}

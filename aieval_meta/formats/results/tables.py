@@ -58,8 +58,9 @@ def _read_sheet(sheet: Sheet, header: int, warn: Callable[[str], None]) -> list[
         warn(str(_refusal(fault)))
     if sheet.encoding_doubt:
         warn(f"{sheet.encoding_doubt} If that is wrong, use --encoding.")
-    parse = parse_grid_header if is_grid(names) else parse_download_header
-    runs = list(read_grid(sheet, header)) if is_grid(names) else [read_download(sheet, header, warn)]
+    of_grid = is_grid(names)
+    parse = parse_grid_header if of_grid else parse_download_header
+    runs = list(read_grid(sheet, header)) if of_grid else [read_download(sheet, header, warn)]
     if sheet.ends_mid_row:
         runs[-1].missing_work.append("Its table ends in the middle of a row.")
     if own := [quoted(name) for name in names if name.strip() and not parse(name)]:

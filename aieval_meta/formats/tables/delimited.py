@@ -50,7 +50,7 @@ def read_delimited(text: str, is_header: IsHeader) -> Sheet:
 
 
 def _unguarded(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and _FORMULA_START.match(cell) else cell
+    return cell[1:] if cell.startswith("'") and needs_guard(cell) else cell
 
 
 def needs_guard(cell: str) -> bool:
@@ -69,7 +69,7 @@ def write_upload_csv(rows: Iterable[list[str]], guard: bool) -> bytes:
 
 
 def _guarded(cell: str) -> str:
-    return f"'{cell}" if _FORMULA_START.match(cell) else cell
+    return f"'{cell}" if needs_guard(cell) else cell
 
 
 def _joined(rows: Iterable[list[str]]) -> str:
