@@ -5,10 +5,10 @@ from typing import Any
 
 import click
 
-from aieval_meta import api
 from aieval_meta.cli import options
 from aieval_meta.cli.console import EXIT_FOUND, EXIT_INCONCLUSIVE, has_colour, say
-from aieval_meta.report.comparison import comparison_json, comparison_markdown, comparison_text
+from aieval_meta.jobs.compare import compare
+from aieval_meta.report.compare.formats import comparison_json, comparison_markdown, comparison_text
 from aieval_meta.support.files import write_standard_output
 from aieval_meta.support.text import utf8
 
@@ -48,7 +48,7 @@ def command(form: str, **choices: Any) -> None:
     Example:
       aieval-meta compare --baseline runs/main/ --candidate runs/branch/
     """
-    comparison = api.compare(settings=options.settings_file(), **choices)
+    comparison = compare(settings=options.settings_file(), **choices)
     if form == "text":
         write_standard_output(comparison_text(comparison, has_colour(sys.stdout)))
     else:

@@ -5,11 +5,11 @@ from typing import Any
 
 import click
 
-from aieval_meta import api
 from aieval_meta.cli import options
 from aieval_meta.cli.console import EXIT_FOUND, has_colour, say, show_aside
-from aieval_meta.conversion.request import FORMATS, LAYOUTS, InvalidInputError
-from aieval_meta.report.findings_text import findings_text
+from aieval_meta.jobs.convert import convert
+from aieval_meta.jobs.convert.request import FORMATS, LAYOUTS, InvalidInputError
+from aieval_meta.report.findings.text import findings_text
 from aieval_meta.support.words import listed
 
 
@@ -47,7 +47,7 @@ def command(
     """
     chosen = options.chosen_project(project, no_project)
     try:
-        done = api.convert(
+        done = convert(
             source,
             destination,
             formula_guard=not no_formula_guard,

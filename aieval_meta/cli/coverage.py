@@ -4,10 +4,10 @@ import sys
 
 import click
 
-from aieval_meta import api
 from aieval_meta.cli import options
 from aieval_meta.cli.console import EXIT_CANNOT, EXIT_FOUND, has_colour, say
-from aieval_meta.report.coverage import coverage_json, coverage_markdown, coverage_text
+from aieval_meta.jobs.coverage import coverage as coverage_job
+from aieval_meta.report.coverage.formats import coverage_json, coverage_markdown, coverage_text
 from aieval_meta.support.files import write_standard_output
 from aieval_meta.support.text import utf8
 from aieval_meta.support.words import percent
@@ -36,7 +36,7 @@ def command(path: str, form: str, minimum: float | None, project: str | None, en
     """
     if minimum and not 1 <= minimum <= 100:
         raise click.BadParameter("Give a percentage from 1 to 100, such as 80.", param_hint="--min")
-    coverage = api.coverage(path, project=project, encoding=encoding, settings=options.settings_file())
+    coverage = coverage_job(path, project=project, encoding=encoding, settings=options.settings_file())
     if form == "text":
         write_standard_output(coverage_text(coverage, has_colour(sys.stdout)))
     else:

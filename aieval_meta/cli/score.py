@@ -5,10 +5,10 @@ from typing import Any
 
 import click
 
-from aieval_meta import api
 from aieval_meta.cli import options
 from aieval_meta.cli.console import EXIT_FOUND, EXIT_INCONCLUSIVE, has_colour, say
-from aieval_meta.report.outputs import FORMATS, parse_output
+from aieval_meta.jobs.outputs import FORMATS, parse_output
+from aieval_meta.jobs.score import score
 from aieval_meta.support.files import STANDARD_STREAM, display, write_standard_output
 
 _EXITS = {"passed": 0, "failed": EXIT_FOUND, "inconclusive": EXIT_INCONCLUSIVE}
@@ -64,14 +64,14 @@ def command(results: tuple[str, ...], form: str, outputs: tuple[str, ...], **cho
     if form == "xlsx" and sys.stdout.isatty():
         raise click.UsageError("A workbook cannot be shown on a terminal. Use -o grid.xlsx.")
     targets = [parse_output(output).path for output in outputs]
-    card = api.score(
+    card = score(
         results,
         outputs=outputs if form == "text" else [*outputs, f"{form}=-"],
         settings=options.settings_file(),
         **choices,
     )
     if form == "text" and STANDARD_STREAM not in targets:
-        from aieval_meta.report.score_text import score_text
+        from aieval_meta.report.score.text import score_text
 
         write_standard_output(score_text(card, has_colour(sys.stdout)))
     for warning in card.warnings:

@@ -4,11 +4,10 @@ import sys
 
 import click
 
-from aieval_meta import api
 from aieval_meta.cli import options
 from aieval_meta.cli.console import EXIT_CANNOT, EXIT_FOUND, has_colour, say
-from aieval_meta.lint.validation import Validation
-from aieval_meta.report.findings_text import findings_summary, findings_text
+from aieval_meta.jobs.validate import Validation, validate
+from aieval_meta.report.findings.text import findings_summary, findings_text
 from aieval_meta.support.files import write_standard_output
 from aieval_meta.support.text import utf8
 
@@ -46,7 +45,7 @@ def command(
     if diff and form != "text":
         raise click.UsageError(f"--diff and --format {form} both go to standard output. Give one of them.")
     chosen = options.chosen_project(project, no_project)
-    outcome = api.validate(
+    outcome = validate(
         paths or ".",
         project=chosen,
         schema=schema,
@@ -79,15 +78,15 @@ def _shown_diff(diff: str) -> bytes | str:
 
 def _report(outcome: Validation, form: str) -> bytes | str:
     if form == "json":
-        from aieval_meta.report.findings_json import findings_json
+        from aieval_meta.report.findings.json import findings_json
 
         return findings_json(outcome.findings)
     if form == "sarif":
-        from aieval_meta.report.sarif import findings_sarif
+        from aieval_meta.report.findings.sarif import findings_sarif
 
         return findings_sarif(outcome.findings, outcome.unreadable)
     if form == "github":
-        from aieval_meta.report.github import github_annotations
+        from aieval_meta.report.findings.github import github_annotations
 
         return utf8(github_annotations(outcome.findings))
     return findings_text(outcome.findings, has_colour(sys.stdout))

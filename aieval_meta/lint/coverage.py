@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from aieval_meta.formats.definitions.files import read_definition_bytes, read_documents
+from aieval_meta.formats.definitions.loading import read_definition_bytes, read_documents
 from aieval_meta.lint.engine import as_finding
 from aieval_meta.model.actions import action_names
 from aieval_meta.model.agent import Agent

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from aieval_meta.formats.definitions.document import Document
-from aieval_meta.formats.definitions.files import read_documents
+from aieval_meta.formats.definitions.loading import read_documents
 from aieval_meta.formats.definitions.xml import XmlSource
 from aieval_meta.formats.forms import RECORD_ROOTS, form_of
 from aieval_meta.formats.xml.parsing import XmlFile, read_prolog

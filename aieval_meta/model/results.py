@@ -144,7 +144,7 @@ class CaseResult:
 @dataclass(slots=True)
 class Run:
     test_cases: list[CaseResult] = field(default_factory=list)
-    subject_name: str | None = None  # the definition's API name
+    suite: str | None = None  # the definition's API name
     run_id: str | None = None
     status: str | None = None
     start_time: str | None = None

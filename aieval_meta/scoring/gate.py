@@ -27,7 +27,7 @@ def score_run(run: Run, policy: Policy, join: "Join | None" = None) -> ScoredRun
         checks = [check_row(row, result, scales, policy) for row in result.test_results]
         location = _hold_against(join, result, checks, policy) if join else None
         cases.append(ScoredCase(result, checks, *_case_verdict(result, checks), location))
-    suite = run.subject_name or (join.suite.api_name if join else PurePosixPath(run.source).stem or run.source)
+    suite = run.suite or (join.suite.api_name if join else PurePosixPath(run.source).stem or run.source)
     return ScoredRun(run, suite, cases, scales)
 
 

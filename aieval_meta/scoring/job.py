@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from aieval_meta.formats.results.files import Results
+from aieval_meta.formats.results.reading import Results
 from aieval_meta.model.results import Run
 from aieval_meta.model.verdicts import Policy, Scorecard
 from aieval_meta.scoring.gate import make_scorecard, score_run

@@ -39,11 +39,11 @@ def _suites_by_run(runs: list[ScoredRun]) -> dict[int, Hashable]:
     """
     suites: dict[int, Hashable] = {}
     asked: defaultdict[Hashable, set[Hashable]] = defaultdict(set)
-    for run in sorted(runs, key=lambda run: not run.run.subject_name):
+    for run in sorted(runs, key=lambda run: not run.run.suite):
         own = set(map(_what_it_asks, run.cases))
-        if not own and not run.run.subject_name:
+        if not own and not run.run.suite:
             continue
-        suite = suites[id(run)] = run.run.subject_name or _likest_suite(own, asked) or id(run)
+        suite = suites[id(run)] = run.run.suite or _likest_suite(own, asked) or id(run)
         asked[suite] |= own
     return suites
 

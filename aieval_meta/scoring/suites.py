@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from aieval_meta.formats.definitions.files import find_definitions, read_definition_bytes, read_documents
+from aieval_meta.formats.definitions.loading import find_definitions, read_definition_bytes, read_documents
 from aieval_meta.model.definition import stem_of, type_by_file_name
 from aieval_meta.model.results import Run
 from aieval_meta.scoring.joining import DeclaredSuite, spaced
@@ -36,7 +36,7 @@ class Suites:
         """None for a run that names no suite and has no case to go by; it has not finished in any case."""
         if not self._path.is_dir() and len(only := self._sound(self._path)) == 1:
             return only[0]
-        name = (run.subject_name or "").casefold()
+        name = (run.suite or "").casefold()
         for path in (path for path in self.files if stem_of(path.name).casefold() == name):
             self._sound(path)
         suites = [suite for path in self.files for suite in self._suites_in(path)]
@@ -71,8 +71,8 @@ class Suites:
         ranks = list(map(rank, suites))
         top = max(ranks, default=(0.0, False))
         best = [suite for suite, each in zip(suites, ranks, strict=True) if each == top]
-        subject = f"{run.source}: {f'the suite {run.subject_name}' if run.subject_name else 'its suite'}"
-        nothing_to_go_by = asked == {""} and not run.subject_name and not self._faults
+        subject = f"{run.source}: {f'the suite {run.suite}' if run.suite else 'its suite'}"
+        nothing_to_go_by = asked == {""} and not run.suite and not self._faults
         if not best or not (by_name or top[0] or nothing_to_go_by):
             raise AievalError(" ".join([f"{subject} is not in {display(self._path)}.", *self._faults.values()]))
         if len(best) > 1:

@@ -34,7 +34,7 @@ class OtherFileError(ShapeError):
 
 
 def api_name(field: str) -> str:
-    return re.sub(r"_(\w)", lambda found: found[1].upper(), field)
+    return "subjectName" if field == "suite" else re.sub(r"_(\w)", lambda found: found[1].upper(), field)
 
 
 def _text_fields(kind: type, *others: str) -> dict[str, str]:

@@ -1,12 +1,12 @@
 """Every rule, a module for each part of a suite."""
 
 from aieval_meta.lint.rule import Rule
-from aieval_meta.lint.rules import cases, comparisons, expectations, files, names, suite
+from aieval_meta.lint.rules import cases, comparisons, expectations, names, structure, suite
 
 GROUPS = {
     title: [each for each in vars(module).values() if isinstance(each, Rule)]
     for title, module in {
-        "Files": files,
+        "Files": structure,
         "The suite": suite,
         "Cases and inputs": cases,
         "Expectations and scorers": expectations,

@@ -1,11 +1,11 @@
 """Converts results. Every form of them holds everything, so nothing can be lost."""
 
-from aieval_meta.conversion.request import Conversion, Request
-from aieval_meta.formats.results.files import read_results
+from aieval_meta.formats.results.reading import read_results
 from aieval_meta.formats.results.record_folders import file_stems
 from aieval_meta.formats.results.testing_center import write_testing_center
+from aieval_meta.jobs.convert.request import Conversion, Request
+from aieval_meta.jobs.outputs import Output, render, write_outputs
 from aieval_meta.model.verdicts import Policy, Scorecard
-from aieval_meta.report.outputs import Output, render, write_outputs
 from aieval_meta.scoring.gate import make_scorecard
 from aieval_meta.scoring.job import score_results
 from aieval_meta.support.errors import AievalError

@@ -8,10 +8,10 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from aieval_meta.jobs.settings import Settings
 from aieval_meta.model.scorers import BY_NAME, scorer_name
 from aieval_meta.model.verdicts import ActionMatch, ScaleOption
 from aieval_meta.scoring.policy import check_threshold, make_policy
-from aieval_meta.settings import Settings
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import display, read_bytes
 from aieval_meta.support.limits import MEBIBYTE

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import get_args
 
+from aieval_meta.history.comparing import Change, ComparedCheck, Comparison, PassRate
 from aieval_meta.model.scorers import LATENCY, title_of
 from aieval_meta.report import markdown, phrases
 from aieval_meta.report.terminal import aligned, paint, safe
-from aieval_meta.scoring.comparing import Change, ComparedCheck, Comparison, PassRate
 from aieval_meta.support.words import count, percent, quoted, shorten
 
 _CHANGES: tuple[Change, ...] = get_args(Change)

@@ -4,13 +4,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from aieval_meta.formats.definitions.files import find_definitions, read_definition_bytes
+from aieval_meta.formats.definitions.loading import find_definitions, read_definition_bytes
+from aieval_meta.jobs.arguments import Paths, given_paths, given_project, load_settings
 from aieval_meta.lint.engine import Linter, as_finding
 from aieval_meta.model.definition import type_by_file_name
 from aieval_meta.model.findings import Finding
 from aieval_meta.project.discovery import Projects
 from aieval_meta.support.errors import AievalError
-from aieval_meta.support.files import STANDARD_STREAM, display, write_files
+from aieval_meta.support.files import STANDARD_STREAM, StrPath, display, write_files
 from aieval_meta.support.progress import progress
 from aieval_meta.support.words import listed
 
@@ -28,6 +29,30 @@ class Validation:
     @property
     def passed(self) -> bool:
         return not self.unreadable and not any(finding.severity == "error" for finding in self.findings)
+
+
+def validate(
+    paths: Paths = ".",
+    *,
+    project: StrPath | bool = True,
+    schema: StrPath | None = None,
+    fix: bool = False,
+    diff: bool = False,
+    encoding: str | None = None,
+    settings: StrPath | None = None,
+) -> Validation:
+    """Checks definitions and result records.
+
+    `project` is an SFDX project's folder, True to find it from each file, or False for none. `diff` shows the fixes
+    without making them.
+    """
+    team, projects = load_settings(settings), Projects(given_project(project))
+    linter = Linter(projects, team.ignore, encoding)
+    if schema is not None:
+        from aieval_meta.lint.house_rules import HouseRules
+
+        linter = linter._replace(house_rules=HouseRules(Path(schema)))
+    return validate_files(select_files(given_paths(paths), projects, team.excludes, records=True), linter, fix, diff)
 
 
 def select_files(

@@ -3,13 +3,13 @@
 from dataclasses import replace
 from pathlib import Path
 
-from aieval_meta.conversion.losses import losses
-from aieval_meta.conversion.migration import migrate
-from aieval_meta.conversion.request import Conversion, Request
-from aieval_meta.conversion.sources import Source, read_sources
+from aieval_meta.editing.losses import losses
+from aieval_meta.editing.migration import migrate
 from aieval_meta.formats.definitions.document import Document
-from aieval_meta.formats.definitions.files import read_documents
+from aieval_meta.formats.definitions.loading import read_documents
 from aieval_meta.formats.definitions.xml import write_definition_xml
+from aieval_meta.jobs.convert.request import Conversion, Request
+from aieval_meta.jobs.convert.sources import Source, read_sources
 from aieval_meta.lint.engine import Linter, as_finding
 from aieval_meta.model.definition import (
     EVALUATION,
@@ -130,7 +130,7 @@ def _written(
         return write_spec(suites[0])
     if request.format not in _TABLES:
         return write_definition_xml(suites[0])
-    from aieval_meta.conversion.tables import NamedSuite, suite_csv, suites_workbook
+    from aieval_meta.jobs.convert.tables import NamedSuite, suite_csv, suites_workbook
 
     if request.format == "csv":
         return suite_csv(suites[0], request, display(path), conversion.notes)

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from aieval_meta.conversion.request import Conversion, InvalidInputError, Request
 from aieval_meta.formats.definitions.document import Document
-from aieval_meta.formats.definitions.files import find_definitions, read_definition_bytes, read_documents
+from aieval_meta.formats.definitions.loading import find_definitions, read_definition_bytes, read_documents
 from aieval_meta.formats.forms import form_by_name
+from aieval_meta.jobs.convert.request import Conversion, InvalidInputError, Request
 from aieval_meta.lint.engine import Linter, as_finding
 from aieval_meta.model.definition import Definition, stem_of
 from aieval_meta.support.errors import AievalError

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from aieval_meta.history.statistics import sign_test, wilson_interval
 from aieval_meta.model.scorers import LATENCY
 from aieval_meta.model.verdicts import Check, Policy, Scorecard
 from aieval_meta.scoring.pairing import Slot, expected_text, pair_cases, pair_checks, pair_suites
-from aieval_meta.scoring.statistics import sign_test, wilson_interval
 from aieval_meta.scoring.summary import on_five
 
 Change = Literal["regressed", "unknown", "flaky", "fixed", "added", "removed", "unchanged"]

@@ -6,11 +6,11 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
+from aieval_meta.judge.answers import Answer, AnswerCache
+from aieval_meta.judge.questions import CustomScorer, questions_for
+from aieval_meta.judge.server import Server
 from aieval_meta.model.results import Judgement
 from aieval_meta.scoring.job import Joined
-from aieval_meta.scoring.judge.answers import Answer, AnswerCache
-from aieval_meta.scoring.judge.questions import CustomScorer, questions_for
-from aieval_meta.scoring.judge.server import Server
 from aieval_meta.support.progress import progress
 from aieval_meta.support.words import count
 

@@ -3,11 +3,11 @@
 import re
 from typing import NamedTuple
 
-from aieval_meta.conversion.request import Request
 from aieval_meta.formats.definitions.table_writing import definition_rows
 from aieval_meta.formats.tables.delimited import needs_guard, write_csv, write_upload_csv
 from aieval_meta.formats.tables.sheet import cell_address
 from aieval_meta.formats.tables.workbook_writing import MAX_TITLE, Table, write_workbook
+from aieval_meta.jobs.convert.request import Request
 from aieval_meta.model.definition import Definition
 from aieval_meta.project.discovery import Projects
 from aieval_meta.support.words import listed

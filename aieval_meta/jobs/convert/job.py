@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from aieval_meta.conversion.definitions import convert_definitions
-from aieval_meta.conversion.request import LAYOUTS, Conversion, Request
-from aieval_meta.conversion.sources import files_in
-from aieval_meta.formats.definitions.files import read_definition_bytes
+from aieval_meta.formats.definitions.loading import read_definition_bytes
 from aieval_meta.formats.forms import RECORD_ROOTS, form_of
 from aieval_meta.formats.xml.parsing import read_prolog
+from aieval_meta.jobs.convert.definitions import convert_definitions
+from aieval_meta.jobs.convert.request import LAYOUTS, Conversion, Request
+from aieval_meta.jobs.convert.sources import files_in
 from aieval_meta.lint.engine import Linter
 from aieval_meta.project.discovery import Projects
 from aieval_meta.support.errors import AievalError
@@ -31,7 +31,7 @@ def run_conversion(request: Request, project: Path | bool, ignore: frozenset[str
     else:
         files = [] if _holds_results(request, data) else [(source, data)]
     if not files:
-        from aieval_meta.conversion.results import convert_results
+        from aieval_meta.jobs.convert.results import convert_results
 
         conversion.notes.clear()
         convert_results(request, data, conversion)

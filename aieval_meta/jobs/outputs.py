@@ -56,19 +56,19 @@ def render(card: Scorecard, form: str, extra: Extra) -> bytes:
     """Each format loads only when it is asked for."""
     match form:
         case "json":
-            from aieval_meta.report.score_json import score_json
+            from aieval_meta.report.score.json import score_json
 
             return score_json(card, extra)
         case "junit":
-            from aieval_meta.report.junit import score_junit
+            from aieval_meta.report.score.junit import score_junit
 
             return score_junit(card)
         case "tap":
-            from aieval_meta.report.tap import score_tap
+            from aieval_meta.report.score.tap import score_tap
 
             return utf8(score_tap(card))
         case "markdown":
-            from aieval_meta.report.score_markdown import score_markdown
+            from aieval_meta.report.score.markdown import score_markdown
 
             return utf8(score_markdown(card))
         case "html":
@@ -81,7 +81,7 @@ def render(card: Scorecard, form: str, extra: Extra) -> bytes:
 
             return write_csv(grid_rows(card, extra))
         case "xlsx":
-            from aieval_meta.report.workbook import score_workbook
+            from aieval_meta.report.score.workbook import score_workbook
 
             return score_workbook(card, extra)
         case "records":
@@ -92,7 +92,7 @@ def render(card: Scorecard, form: str, extra: Extra) -> bytes:
                     f"One record file holds one run, and there are {len(card.runs)}. Write to a folder: records/."
                 )
             return write_run(card.runs[0])
-    from aieval_meta.report.score_text import score_text
+    from aieval_meta.report.score.text import score_text
 
     return utf8(score_text(card))
 

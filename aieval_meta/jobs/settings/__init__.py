@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
+    from aieval_meta.jobs.settings.reading import JudgeSection, ScorerSection
     from aieval_meta.model.verdicts import ActionMatch, ScaleOption
-    from aieval_meta.settings.reading import JudgeSection, ScorerSection
 
 SETTINGS_FILE = "aieval-meta.toml"
 

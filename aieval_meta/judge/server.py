@@ -5,7 +5,7 @@ import re
 from typing import Any
 from urllib.parse import urlsplit
 
-from aieval_meta.scoring.judge.answers import Answer, read_answer
+from aieval_meta.judge.answers import Answer, read_answer
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.words import quoted, shorten
 

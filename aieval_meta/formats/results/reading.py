@@ -140,4 +140,4 @@ class _Reader:
 
     def _lost_runs(self, parent: Path, names: list[str]) -> list[Run]:
         lost = (str(name) for name in names if parent / str(name) not in self._folders)
-        return [Run(subject_name=name, missing_work=["Its folder is missing."]) for name in lost]
+        return [Run(suite=name, missing_work=["Its folder is missing."]) for name in lost]

@@ -1,0 +1,18 @@
+"""Counts the cases that expect each topic and action."""
+
+from pathlib import Path
+
+from aieval_meta.jobs.arguments import load_settings
+from aieval_meta.jobs.validate import select_files
+from aieval_meta.lint.coverage import Coverage, measure_coverage
+from aieval_meta.project.discovery import Projects
+from aieval_meta.support.files import StrPath
+
+
+def coverage(
+    path: StrPath = ".", *, project: StrPath | None = None, encoding: str | None = None, settings: StrPath | None = None
+) -> Coverage:
+    """Counts the cases under `path` that expect each topic and action of the project's agents."""
+    projects = Projects(True if project is None else Path(project))
+    files = select_files([Path(path)], projects, load_settings(settings).excludes, records=False)
+    return measure_coverage(Path(path), files, projects, encoding)

@@ -1,0 +1,1 @@
+"""Coverage, a module for each format."""

@@ -1,0 +1,1 @@
+"""The findings of `validate`, a module for each format."""

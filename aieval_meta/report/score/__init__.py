@@ -1,0 +1,1 @@
+"""A scorecard, a module for each format."""
