@@ -6,6 +6,7 @@ import os
 import sys
 import time
 from importlib import import_module
+from traceback import extract_tb
 from typing import Any
 
 import click
@@ -62,27 +63,31 @@ def main() -> None:
     """
 
 
-def run() -> None:
-    # Nothing here makes garbage in cycles, and collecting would rescan a large run again and again.
-    gc.disable()
-    started_at.set(time.monotonic())
+def _prepare_streams() -> None:
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:  # the caller has closed it
             setattr(sys, name, open(os.devnull, mode, encoding="utf-8"))  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a console that lacks a character shows its code
+
+
+def run() -> None:
+    # Nothing here makes garbage in cycles, and collecting would rescan a large run again and again.
+    gc.disable()
+    started_at.set(time.monotonic())
+    _prepare_streams()
     try:
         main(prog_name="aieval-meta", windows_expand_args=False)
     except SystemExit as leaving:
         # All is written and flushed. Freeing a large run object by object would add a tenth to the time.
-        os._exit(leaving.code if isinstance(leaving.code, int) else EXIT_CANNOT)
+        if isinstance(leaving.code, int):
+            os._exit(leaving.code)
+        os._exit(EXIT_CANNOT)
     except OSError as fault:
         say(f"{fault.filename or 'The system'}: {fault.strerror}.", "error")
         os._exit(EXIT_CANNOT)
     except Exception as fault:
-        from traceback import extract_tb
-
         frame = extract_tb(fault.__traceback__)[-1]
         say(
             f"aieval-meta has a bug: {fault!r} in {frame.name}, line {frame.lineno}. Please report it with the input.",

@@ -6,11 +6,11 @@ from typing import Any
 import click
 
 from aieval_meta.cli import options
-from aieval_meta.cli.console import EXIT_FOUND, EXIT_INCONCLUSIVE, has_colour, say
+from aieval_meta.cli.console import EXIT_FOUND, EXIT_INCONCLUSIVE, show_report, show_warnings
 from aieval_meta.jobs.compare import compare
-from aieval_meta.report.compare.formats import comparison_json, comparison_markdown, comparison_text
-from aieval_meta.support.files import write_standard_output
-from aieval_meta.support.text import utf8
+from aieval_meta.report.compare.json import comparison_json
+from aieval_meta.report.compare.markdown import comparison_markdown
+from aieval_meta.report.compare.text import comparison_text
 
 _EXITS = {"passed": 0, "regressed": EXIT_FOUND, "inconclusive": EXIT_INCONCLUSIVE}
 
@@ -18,11 +18,13 @@ _EXITS = {"passed": 0, "regressed": EXIT_FOUND, "inconclusive": EXIT_INCONCLUSIV
 class _Compare(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """A shell turns `--baseline runs/*.json` into several words, and each is of that side."""
-        spelt_out: list[str] = []
+        words: list[str] = []
         for word in args:
-            side = spelt_out[-2] if len(spelt_out) > 1 else ""
-            spelt_out += [side, word] if side in ("--baseline", "--candidate") and not word.startswith("-") else [word]
-        return super().parse_args(ctx, spelt_out)
+            follows_a_side = len(words) > 1 and words[-2] in ("--baseline", "--candidate")
+            if follows_a_side and not word.startswith("-"):
+                words.append(words[-2])
+            words.append(word)
+        return super().parse_args(ctx, words)
 
 
 @click.command("compare", cls=_Compare)
@@ -49,10 +51,6 @@ def command(form: str, **choices: Any) -> None:
       aieval-meta compare --baseline runs/main/ --candidate runs/branch/
     """
     comparison = compare(settings=options.settings_file(), **choices)
-    if form == "text":
-        write_standard_output(comparison_text(comparison, has_colour(sys.stdout)))
-    else:
-        write_standard_output(utf8(comparison_json(comparison) if form == "json" else comparison_markdown(comparison)))
-    for warning in comparison.warnings:
-        say(warning, "warning")
+    show_report(comparison, form, text=comparison_text, json=comparison_json, markdown=comparison_markdown)
+    show_warnings(comparison.warnings)
     sys.exit(_EXITS[comparison.outcome])

@@ -2,23 +2,50 @@
 
 import os
 import sys
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import TextIO
+from typing import TextIO, TypeVar
 
 from aieval_meta.report.terminal import paint, safe
+from aieval_meta.support.files import write_standard_output
+from aieval_meta.support.text import utf8
 
-EXIT_FOUND, EXIT_CANNOT, EXIT_INCONCLUSIVE = 1, 2, 3
+Result = TypeVar("Result")
+
+EXIT_FOUND = 1
+EXIT_CANNOT = 2
+EXIT_INCONCLUSIVE = 3
 
 
 def has_colour(stream: TextIO) -> bool:
     # Of Windows consoles, only Windows Terminal is sure to understand colour codes.
-    capable = os.name != "nt" or "WT_SESSION" in os.environ
-    return capable and stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    if os.name == "nt" and "WT_SESSION" not in os.environ:
+        return False
+    if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
+        return False
+    return stream.isatty()
+
+
+def show_report(
+    result: Result, form: str, *, text: Callable[[Result, bool], str], **other_formats: Callable[[Result], str]
+) -> None:
+    """Text is in the console's encoding. The other formats are for programs, so they are always UTF-8."""
+    if form == "text":
+        write_standard_output(text(result, has_colour(sys.stdout)))
+    else:
+        write_standard_output(utf8(other_formats[form](result)))
+
+
+def show_warnings(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        say(warning, "warning")
 
 
 def say(message: str, kind: str = "") -> None:
-    prefix = f"{paint(kind, kind, has_colour(sys.stderr))}: " if kind else ""
-    show_aside(prefix + "".join(f"{safe(line)}\n" for line in message.split("\n")))
+    text = "".join(f"{safe(line)}\n" for line in message.split("\n"))
+    if kind:
+        text = f"{paint(kind, kind, has_colour(sys.stderr))}: {text}"
+    show_aside(text)
 
 
 def show_aside(text: str) -> None:

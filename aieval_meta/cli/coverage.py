@@ -5,11 +5,11 @@ import sys
 import click
 
 from aieval_meta.cli import options
-from aieval_meta.cli.console import EXIT_CANNOT, EXIT_FOUND, has_colour, say
+from aieval_meta.cli.console import EXIT_CANNOT, EXIT_FOUND, say, show_report, show_warnings
 from aieval_meta.jobs.coverage import coverage as coverage_job
-from aieval_meta.report.coverage.formats import coverage_json, coverage_markdown, coverage_text
-from aieval_meta.support.files import write_standard_output
-from aieval_meta.support.text import utf8
+from aieval_meta.report.coverage.json import coverage_json
+from aieval_meta.report.coverage.markdown import coverage_markdown
+from aieval_meta.report.coverage.text import coverage_text
 from aieval_meta.support.words import percent
 
 
@@ -37,13 +37,14 @@ def command(path: str, form: str, minimum: float | None, project: str | None, en
     if minimum and not 1 <= minimum <= 100:
         raise click.BadParameter("Give a percentage from 1 to 100, such as 80.", param_hint="--min")
     coverage = coverage_job(path, project=project, encoding=encoding, settings=options.settings_file())
-    if form == "text":
-        write_standard_output(coverage_text(coverage, has_colour(sys.stdout)))
-    else:
-        write_standard_output(utf8(coverage_json(coverage) if form == "json" else coverage_markdown(coverage)))
-    for warning in coverage.warnings:
-        say(warning, "warning")
-    short = [agent for agent in coverage.agents if minimum and agent.percent < minimum]
-    for agent in short:
+    show_report(coverage, form, text=coverage_text, json=coverage_json, markdown=coverage_markdown)
+    show_warnings(coverage.warnings)
+    if not minimum:
+        return
+    below_minimum = [agent for agent in coverage.agents if agent.percent < minimum]
+    for agent in below_minimum:
         say(f"{agent.name} has {percent(agent.tested, agent.total)}, and the minimum is {minimum:g}%.", "error")
-    sys.exit(EXIT_FOUND if short else EXIT_CANNOT if minimum and not coverage.complete else 0)
+    if below_minimum:
+        sys.exit(EXIT_FOUND)
+    if not coverage.complete:
+        sys.exit(EXIT_CANNOT)

@@ -18,8 +18,11 @@ def settings_file() -> Path | None:
 
 
 def _check_encoding(_context: click.Context, _option: click.Parameter, name: str | None) -> str | None:
+    if not name:
+        return name
     try:
-        return name and "".encode(name).decode(name) + codecs.lookup(name).name
+        "".encode(name)  # refuses a codec that is not for text, such as base64
+        return codecs.lookup(name).name
     except (LookupError, ValueError):
         raise click.BadParameter(f"{name} is not known. Try utf-8, utf-16 or windows-1252.") from None
 
@@ -40,17 +43,22 @@ def project(command: Command) -> Command:
 
 
 def chosen_project(folder: str | None, no_project: bool) -> str | bool:
+    """The project's folder, or else whether to look for one."""
     if folder and no_project:
         raise click.UsageError("Give --project or --no-project, not both.")
-    return folder or not no_project
+    if folder:
+        return folder
+    return not no_project
 
 
 def named_values(_context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
-    pairs = [each.partition("=") for each in given]
-    for name, equals, value in pairs:
-        if not (name.strip() and value.strip()):
-            raise click.BadParameter(f"{name}{equals}{value} is not {option.metavar}.")
-    return {name.strip(): value for name, _, value in pairs}
+    values = {}
+    for pair in given:
+        name, _, value = pair.partition("=")
+        if not name.strip() or not value.strip():
+            raise click.BadParameter(f"{pair} is not {option.metavar}.")
+        values[name.strip()] = value
+    return values
 
 
 def number(text: str, *units: str) -> float:
@@ -64,7 +72,9 @@ def number(text: str, *units: str) -> float:
 
 
 def percentage(_context: click.Context, _option: click.Parameter, text: str | None) -> float | None:
-    return None if text is None else number(text, "%")
+    if text is None:
+        return None
+    return number(text, "%")
 
 
 def _thresholds(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, float]:
@@ -72,7 +82,10 @@ def _thresholds(context: click.Context, option: click.Parameter, given: tuple[st
 
 
 def _names(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> list[str] | None:
-    return [name for each in given for name in each.split(",") if name.strip()] if given else None
+    if not given:
+        return None  # the settings file decides
+    names = ",".join(given).split(",")
+    return [name for name in names if name.strip()]
 
 
 def policy(command: Command) -> Command:

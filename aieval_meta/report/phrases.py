@@ -1,6 +1,5 @@
 """What every report of a score says in the same words. All of it is plain text, for each report to escape."""
 
-from collections.abc import Iterator
 from datetime import datetime
 
 from aieval_meta.model.scorers import BY_NAME
@@ -9,99 +8,157 @@ from aieval_meta.scoring.summary import ScorerSummary, median, percentile_95
 from aieval_meta.support.words import listed, plain_number, shorten
 
 _CASE_WORDS: dict[Verdict, str] = {"pass": "passed", "fail": "failed", "error": "errored", "skipped": "skipped"}
-_CHECK_WORDS = {"error": "errored", "skipped": "skipped", "vacuous": "vacuous", "measured": "measured"}
+CHECKS_NOTHING = "checks nothing"
 SCORER_HEADER = ("Scorer", "Passed", "Threshold", "Scale", "Notes")
 
 
 def policy_line(policy: Policy, gate: bool = True) -> str:
-    thresholds = listed((f"{name}={plain_number(value)}" for name, value in policy.thresholds.items()), 30)
-    parts = [
-        f"minimum pass rate {plain_number(policy.min_pass_rate)}%" if gate else "",
-        f"thresholds {thresholds}" if thresholds else "documented thresholds",
-        f"action match {policy.action_match}",
-        f"scale {policy.scale}",
-        f"advisory {listed(sorted(policy.advisory), 30)}" if policy.advisory else "",
-        "rescored from the definition" if policy.rescore else "",
-    ]
-    return "; ".join(filter(None, parts))
+    parts = []
+    if gate:
+        parts.append(f"minimum pass rate {plain_number(policy.min_pass_rate)}%")
+    if policy.thresholds:
+        thresholds = [f"{name}={plain_number(value)}" for name, value in policy.thresholds.items()]
+        parts.append(f"thresholds {listed(thresholds, 30)}")
+    else:
+        parts.append("documented thresholds")
+    parts.append(f"action match {policy.action_match}")
+    parts.append(f"scale {policy.scale}")
+    if policy.advisory:
+        parts.append(f"advisory {listed(sorted(policy.advisory), 30)}")
+    if policy.rescore:
+        parts.append("rescored from the definition")
+    return "; ".join(parts)
 
 
 def run_line(run: ScoredRun, card: Scorecard) -> str:
     counts = run.counts
-    cases = ", ".join(f"{number:,} {word}" for verdict, word in _CASE_WORDS.items() if (number := counts.get(verdict)))
-    broken = f"DID NOT FINISH. {' '.join(run.unfinished)}" if run.unfinished else ""
-    source = f" ({run.run.source})" if len(card.runs) > 1 else ""
-    return "; ".join(filter(None, (cases, broken))) + source
+    tally = [f"{counts[verdict]:,} {word}" for verdict, word in _CASE_WORDS.items() if counts[verdict]]
+    parts = []
+    if tally:
+        parts.append(", ".join(tally))
+    if run.unfinished:
+        parts.append(f"DID NOT FINISH. {' '.join(run.unfinished)}")
+    line = "; ".join(parts)
+    if len(card.runs) > 1:
+        line += f" ({run.run.source})"
+    return line
 
 
 def scale_lines(card: Scorecard) -> list[str]:
-    """One line for each choice that was made, with the scorers that it holds for."""
-    scorers: dict[str, dict[str, None]] = {}
+    """One line for each choice of a scale, with the scorers that it applies to."""
+    scorers_by_choice: dict[str, list[str]] = {}
     for run in card.runs:
         for name, choice in run.scales.items():
-            if choice.inferred:
-                said = f"on {choice.scale}, because {choice.why}" if choice.scale else f"scale unknown: {choice.why}"
-                scorers.setdefault(said, {})[name] = None
-    return [f"{listed(names)}: {said}" for said, names in scorers.items()]
+            if not choice.inferred:
+                continue
+            if choice.scale:
+                wording = f"on {choice.scale}, because {choice.why}"
+            else:
+                wording = f"scale unknown: {choice.why}"
+            scorers = scorers_by_choice.setdefault(wording, [])
+            if name not in scorers:
+                scorers.append(name)
+    return [f"{listed(scorers)}: {wording}" for wording, scorers in scorers_by_choice.items()]
 
 
 def scorer_row(summary: ScorerSummary) -> tuple[str, str, str, str, str]:
+    """The cells under SCORER_HEADER."""
+    passed = "-"
+    if summary.judged:
+        passed = f"{summary.counts['pass']:,} of {summary.judged:,}"
+    return summary.title, passed, _threshold(summary), summary.scale or "-", ", ".join(_scorer_notes(summary))
+
+
+def _threshold(summary: ScorerSummary) -> str:
+    if summary.scorer in BY_NAME and BY_NAME[summary.scorer].kind == "adherence":
+        return "HIGH"
+    if summary.threshold is None:
+        return "-"
+    return plain_number(summary.threshold)
+
+
+def _scorer_notes(summary: ScorerSummary) -> list[str]:
     counts, scores = summary.counts, summary.scores
-    notes = (
-        [f"median {median(scores):,.0f} ms, 95th percentile {percentile_95(scores):,.0f} ms"]
-        if summary.is_latency and scores
-        else []
-    )
-    notes += [
-        f"{counts[key]:,} {word}"
-        for key, word in _CHECK_WORDS.items()
-        if counts[key] and not (summary.is_latency and key == "measured")
-    ]
-    notes += [f"{summary.disagreements:,} unlike the platform"] if summary.disagreements else []
-    notes += [f"judged by {summary.judge}"] if summary.judge else []
-    notes += ["advisory"] if summary.advisory else []
-    adherence = summary.scorer in BY_NAME and BY_NAME[summary.scorer].kind == "adherence"
-    threshold = "HIGH" if adherence else "-" if summary.threshold is None else plain_number(summary.threshold)
-    passed = f"{counts['pass']:,} of {summary.judged:,}" if summary.judged else "-"
-    return summary.title, passed, threshold, summary.scale or "-", ", ".join(notes)
+    notes = []
+    if summary.is_latency and scores:
+        notes.append(f"median {median(scores):,.0f} ms, 95th percentile {percentile_95(scores):,.0f} ms")
+    if counts["error"]:
+        notes.append(f"{counts['error']:,} errored")
+    if counts["skipped"]:
+        notes.append(f"{counts['skipped']:,} skipped")
+    if counts["vacuous"] == 1:
+        notes.append(f"1 {CHECKS_NOTHING}")
+    elif counts["vacuous"]:
+        notes.append(f"{counts['vacuous']:,} check nothing")
+    if counts["measured"] and not summary.is_latency:
+        notes.append(f"{counts['measured']:,} measured")
+    if summary.disagreements:
+        notes.append(f"{summary.disagreements:,} unlike the platform")
+    if summary.judge:
+        notes.append(f"judged by {summary.judge}")
+    if summary.advisory:
+        notes.append("advisory")
+    return notes
 
 
 def case_name(case: ScoredCase, width: int = 120) -> str:
-    return f"case {case.number}: {shorten(case.utterance, width)}" if case.utterance else f"case {case.number}"
+    if case.utterance:
+        return f"case {case.number}: {shorten(case.utterance, width)}"
+    return f"case {case.number}"
 
 
 def check_line(check: Check) -> str:
-    marks = ["advisory"] if check.advisory else []
-    marks += [f"{check.verdict} here, but the platform said {check.platform_verdict}"] if check.disagrees else []
-    return f"{check.title}: {check.reason}" + (f" ({'; '.join(marks)})" if marks else "")
+    line = f"{check.title}: {check.reason}"
+    notes = []
+    if check.advisory:
+        notes.append("advisory")
+    if check.disagrees:
+        notes.append(f"{check.verdict} here, but the platform said {check.platform_verdict}")
+    if notes:
+        line += f" ({'; '.join(notes)})"
+    return line
 
 
-def check_details(check: Check, case: ScoredCase) -> Iterator[tuple[str, str]]:
-    judged_by_reply = check.scale in ("0-1", "0-5") and check.verdict == "fail"
+def check_details(check: Check, case: ScoredCase) -> list[tuple[str, str]]:
+    """Labels with their texts."""
+    actual = check.actual
+    if not actual and check.verdict == "fail" and check.scale in ("0-1", "0-5"):
+        actual = case.result.reply  # it is the reply that was scored
     details = {
         "expected": check.expected,
-        "actual": check.actual or (case.result.reply if judged_by_reply else None),
+        "actual": actual,
         "error": check.row.error_message,
         "reasoning": check.reasoning,
-        "defined at": check.location and str(check.location),
     }
-    return ((label, text) for label, text in details.items() if text)
+    if check.location:
+        details["defined at"] = str(check.location)
+    return [(label, text) for label, text in details.items() if text]
 
 
-def noteworthy(case: ScoredCase) -> list[Check]:
+def checks_to_show(case: ScoredCase) -> list[Check]:
+    """Those that failed, errored, or differ from the platform's verdict."""
     return [check for check in case.checks if check.verdict in ("fail", "error") or check.disagrees]
+
+
+def passed_by_own_judge(case: ScoredCase) -> list[Check]:
+    return [check for check in case.checks if check.judge and check.verdict == "pass"]
 
 
 def case_fault(case: ScoredCase) -> str | None:
     """What is wrong with the case itself, apart from its checks."""
-    result = case.result
-    if result.errored:
-        return result.why_errored
-    return None if case.checks else case.reason
+    if case.result.errored:
+        return case.result.why_errored
+    if not case.checks:
+        return case.reason
+    return None
 
 
-def seconds(start: str | None, end: str | None) -> float | None:
+def seconds(start: str | None, end: str | None) -> float:
+    """0 where a time is missing or unreadable."""
+    if not start or not end:
+        return 0
     try:
-        return max((datetime.fromisoformat(end or "") - datetime.fromisoformat(start or "")).total_seconds(), 0)
+        duration = datetime.fromisoformat(end) - datetime.fromisoformat(start)
     except (ValueError, TypeError):
-        return None
+        return 0
+    return max(duration.total_seconds(), 0)

@@ -17,16 +17,24 @@ _COLOURS = {
 
 
 def safe(text: str) -> str:
-    """One line that can neither steer a terminal nor command a CI runner."""
+    """One line, with nothing that a terminal or a CI runner would take as a command."""
     if not text.isprintable():
-        text = _UNSAFE.sub(
-            lambda found: " " if found[0] == "\t" else found[0].encode("unicode_escape").decode("ascii"), text
-        )
-    return _CI_COMMAND.sub(r"\1\2\\", text) if "::" in text or "##" in text else text
+        text = _UNSAFE.sub(_spell_out, text)
+    if "::" in text or "##" in text:
+        text = _CI_COMMAND.sub(r"\1\2\\", text)
+    return text
+
+
+def _spell_out(found: re.Match[str]) -> str:
+    if found[0] == "\t":
+        return " "
+    return found[0].encode("unicode_escape").decode("ascii")
 
 
 def paint(text: str, role: str, colour: bool) -> str:
-    return f"\x1b[{_COLOURS[role]}m{text}\x1b[0m" if colour and role in _COLOURS else text
+    if colour and role in _COLOURS:
+        return f"\x1b[{_COLOURS[role]}m{text}\x1b[0m"
+    return text
 
 
 def aligned(rows: Sequence[Sequence[str]], indent: str = "  ") -> list[str]:

@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from glob import glob
 from pathlib import Path
 
 from aieval_meta.support.errors import AievalError
@@ -18,19 +19,22 @@ _NEVER_WALKED = {"node_modules", "__pycache__", "site-packages"}
 
 def as_paths(paths: StrPath | Iterable[StrPath]) -> list[Path]:
     """Expands wildcards too, because Windows shells leave that to the program."""
+    if isinstance(paths, str | os.PathLike):
+        paths = [paths]
     found: list[Path] = []
-    for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
+    for path in paths:
+        name = os.fspath(path)
         matches = []
-        if "*" in os.fspath(path) and not os.path.exists(path):
-            from glob import glob
-
-            matches = sorted(glob(os.fspath(path), recursive=True))
-        found += map(Path, matches or [os.fspath(path)])
+        if "*" in name and not os.path.exists(name):
+            matches = sorted(glob(name, recursive=True))
+        found += map(Path, matches or [name])
     return found
 
 
 def display(path: Path) -> str:
-    return "<stdin>" if path == STANDARD_STREAM else path.as_posix()
+    if path == STANDARD_STREAM:
+        return "<stdin>"
+    return path.as_posix()
 
 
 def names_a_folder(path: StrPath) -> bool:
@@ -78,13 +82,17 @@ def walk(folder: Path) -> Iterator[Path]:
     for parent, folders, files in os.walk(folder, onerror=refuse):
         folders[:] = sorted(name for name in folders if not name.startswith(".") and name not in _NEVER_WALKED)
         base = Path(parent)
-        # "~$" marks Excel's lock files.
-        yield from (base / name for name in sorted(files) if not name.startswith((".", "~$")))
+        for name in sorted(files):
+            if not name.startswith((".", "~$")):  # "~$" marks Excel's lock files
+                yield base / name
 
 
 def find_upward(name: str, start: Path) -> Path | None:
     folder = Path(os.path.abspath(start))
-    return next((parent / name for parent in (folder, *folder.parents) if os.path.isfile(parent / name)), None)
+    for parent in (folder, *folder.parents):
+        if os.path.isfile(parent / name):
+            return parent / name
+    return None
 
 
 def file_identity(path: Path) -> object:
@@ -93,12 +101,14 @@ def file_identity(path: Path) -> object:
         status = path.stat()
     except OSError:
         return path
-    return (status.st_dev, status.st_ino) if status.st_ino else path.resolve()
+    if not status.st_ino:  # some network drives do not number their files
+        return path.resolve()
+    return status.st_dev, status.st_ino
 
 
 def write_files(contents: Mapping[Path, bytes], remove: Iterable[Path] = ()) -> None:
-    """Writes every file aside before any takes its place, so a fault leaves the old files whole."""
-    aside: list[tuple[Path, Path, Path]] = []
+    """Writes all to temporary files first, so that a fault leaves the old files as they were."""
+    pending: list[tuple[Path, Path, Path]] = []
     path = STANDARD_STREAM
     try:
         for path, data in progress(list(contents.items()), "Saving files"):
@@ -110,20 +120,22 @@ def write_files(contents: Mapping[Path, bytes], remove: Iterable[Path] = ()) -> 
             target = Path(os.path.realpath(path))
             target.parent.mkdir(parents=True, exist_ok=True)
             temporary = target.with_name(f".aieval-meta-{os.urandom(6).hex()}.tmp")
-            aside.append((path, temporary, target))
+            pending.append((path, temporary, target))
             with temporary.open("xb") as file:
                 file.write(data)
             if target.exists():
                 temporary.chmod(target.stat().st_mode)
-        for path, temporary, target in aside:  # noqa: B007 (the message below names `path`)
+        for path, temporary, target in pending:  # noqa: B007 (the message below names `path`)
             temporary.replace(target)
         for path in remove:
             path.unlink()
     except OSError as fault:
-        hint = " Check that the folder is writable and the file is not open." if fault.errno == errno.EACCES else ""
-        raise AievalError(f"{display(path)} cannot be written: {fault.strerror}.{hint}") from None
+        message = f"{display(path)} cannot be written: {fault.strerror}."
+        if fault.errno == errno.EACCES:
+            message += " Check that the folder is writable and the file is not open."
+        raise AievalError(message) from None
     finally:
-        for _, temporary, _ in aside:
+        for _, temporary, _ in pending:
             with suppress(OSError):
                 temporary.unlink()
     if STANDARD_STREAM in contents:

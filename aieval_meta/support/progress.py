@@ -19,14 +19,17 @@ def progress(items: Iterable[Item], label: str, total: int = 0) -> Iterable[Item
     start = started_at.get()
     if start is None or not sys.stderr.isatty():
         return items
-    return _drawn(items, label, len(items) if isinstance(items, Sized) else total, start + _PATIENCE_SECONDS)
+    if isinstance(items, Sized):
+        total = len(items)
+    return _with_bar(items, label, total, start + _PATIENCE_SECONDS)
 
 
-def _drawn(items: Iterable[Item], label: str, total: int, next_draw: float) -> Iterator[Item]:
+def _with_bar(items: Iterable[Item], label: str, total: int, next_draw: float) -> Iterator[Item]:
     line = ""
     try:
         for done, item in enumerate(items):
-            if (now := time.monotonic()) >= next_draw:
+            now = time.monotonic()
+            if now >= next_draw:
                 next_draw = now + _REDRAW_SECONDS
                 filled = "#" * (_BAR_WIDTH * done // max(total, 1))
                 line = f"{label} [{filled:-<{_BAR_WIDTH}}] {done:,}/{total:,}"

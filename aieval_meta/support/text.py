@@ -25,7 +25,7 @@ class Decoded(NamedTuple):
 
 
 def decode(data: bytes, name: str, encoding: str | None = None) -> Decoded:
-    import chardet
+    import chardet  # slow to load, and most commands never need it
 
     plain = data.replace(b"\x1b", b" ")  # the colour codes in saved output would make it look binary
     chosen = encoding or chardet.detect(plain, max_bytes=len(data) or 1, include_encodings=_ENCODINGS)["encoding"]
@@ -37,8 +37,9 @@ def decode(data: bytes, name: str, encoding: str | None = None) -> Decoded:
         raise AievalError(f"--encoding {chosen} is not known. Try utf-8, utf-16 or windows-1252.") from None
     except UnicodeError:
         raise UndecodableError(f"{name} is not valid {chosen} text.") from None
-    certain = encoding or chosen.lower().startswith(("utf", "ascii"))
-    return Decoded(text, chosen, None if certain else f"{name} is not Unicode, and was read as {chosen}.")
+    if encoding or chosen.lower().startswith(("utf", "ascii")):
+        return Decoded(text, chosen, None)
+    return Decoded(text, chosen, f"{name} is not Unicode, and was read as {chosen}.")
 
 
 def protect(text: str) -> str:
@@ -50,7 +51,9 @@ def protect(text: str) -> str:
 
 def restore(text: str) -> str:
     """Undoes `protect`."""
-    return re.sub(f"_{_CODE}_", lambda found: chr(int(found[0][2:6], 16)), text) if "_x" in text else text
+    if "_x" not in text:
+        return text
+    return re.sub(f"_{_CODE}_", lambda found: chr(int(found[0][2:6], 16)), text)
 
 
 def utf8(text: str) -> bytes:

@@ -2,6 +2,6 @@
 
 
 def version() -> str:
-    from importlib import metadata
+    from importlib import metadata  # slow to load
 
     return metadata.version("aieval-meta")

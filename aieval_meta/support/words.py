@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Iterable
+from difflib import get_close_matches
 
 
 def nearest(word: str, names: Iterable[str], cutoff: float = 0.7) -> str | None:
     """The name that `word` most resembles, whatever its letter case."""
-    from difflib import get_close_matches
-
     by_folded = {name.casefold(): name for name in names}
     matches = get_close_matches(word.casefold()[:200], by_folded, n=1, cutoff=cutoff)
-    return by_folded[matches[0]] if matches else None
+    if not matches:
+        return None
+    return by_folded[matches[0]]
 
 
 def suggest(word: str, names: Iterable[str], otherwise: str = "") -> str:
@@ -23,17 +24,23 @@ def suggest(word: str, names: Iterable[str], otherwise: str = "") -> str:
 
 def listed(items: Iterable[object], most: int = 8) -> str:
     texts = [str(item) for item in items]
-    rest = f" and {len(texts) - most} more" if len(texts) > most else ""
-    return ", ".join(texts[:most]) + rest
+    shown = ", ".join(texts[:most])
+    if len(texts) > most:
+        return f"{shown} and {len(texts) - most} more"
+    return shown
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    if number == 1:
+        return f"1 {noun}"
+    return f"{number:,} {noun}s"
 
 
 def shorten(text: str, width: int = 60) -> str:
     line = " ".join(text.split())
-    return line if len(line) <= width else line[: width - 3] + "..."
+    if len(line) <= width:
+        return line
+    return line[: width - 3] + "..."
 
 
 def quoted(text: str) -> str:
@@ -48,7 +55,10 @@ def squash(text: str) -> str:
 def nearest_header(header: str, known: Iterable[str], cutoff: float) -> str | None:
     """Letter case, spacing and punctuation do not count."""
     by_key = {squash(each): each for each in known}
-    return by_key[match] if (match := nearest(squash(header), by_key, cutoff)) else None
+    match = nearest(squash(header), by_key, cutoff)
+    if not match:
+        return None
+    return by_key[match]
 
 
 def plain_number(value: float) -> str:
@@ -58,4 +68,6 @@ def plain_number(value: float) -> str:
 
 def percent(part: float, whole: float) -> str:
     """Rounded down, so that a near miss never reads as the minimum or as 100%."""
-    return f"{1000 * part // whole / 10:g}%" if whole else "-"
+    if not whole:
+        return "-"
+    return f"{1000 * part // whole / 10:g}%"

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from importlib.resources import files
 from typing import Any
 
-from jinja2 import Environment, StrictUndefined
+from jinja2 import Environment, StrictUndefined, Template
 from markupsafe import Markup
 
 from aieval_meta.formats.results.api_form import case_document
@@ -23,6 +23,14 @@ from aieval_meta.support.progress import progress
 from aieval_meta.support.words import count, percent, plain_number, shorten
 
 _SYMBOLS = {"pass": "✓", "fail": "✕", "error": "!", "skipped": "–", "measured": "", "vacuous": "○"}
+_WORDS = {
+    "pass": "pass",
+    "fail": "fail",
+    "error": "error",
+    "skipped": "skipped",
+    "measured": "",
+    "vacuous": phrases.CHECKS_NOTHING,
+}
 _MANUALS = {
     each.name: {"scale": SCALES[each.kind], "passes": each.passes, "meaning": each.meaning, "advice": each.advice}
     for each in SCORERS
@@ -30,25 +38,22 @@ _MANUALS = {
 
 
 def score_page(card: Scorecard, extra: Mapping[str, list[str]]) -> str:
-    template, style, script = (
-        files(__name__).joinpath(name).read_text(encoding="utf-8") for name in ("page.html", "style.css", "script.js")
-    )
-    cases = [(run.suite, case) for run in card.runs for case in run.cases]
+    style = _read("style.css")
+    script = _read("script.js")
+    cases = []
+    topics = set()
+    for run in card.runs:
+        for case in run.cases:
+            cases.append((run.suite, case))
+            topics.update([case.topic, case.result.topic])
     checks = [check_columns(case) for _, case in cases]
     titles = column_titles(checks)
     groups = recurring_failures(card)
-    data = {
-        "cases": [
-            _case_data(suite, case, [by_title.get(title) for title in titles])
-            for (suite, case), by_title in zip(progress(cases, "Gathering the page's data"), checks, strict=True)
-        ],
-        "groups": [group.cases for group in groups],
-        "scorers": _MANUALS,
-    }
-    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-    environment.globals |= {each.__name__: each for each in (count, histogram, median, percent, progress, shorten)}
-    environment.globals |= {"phrases": phrases, "symbols": _SYMBOLS, "look": _look, "figure": _figure}
-    return environment.from_string(template).render(
+    case_data = []
+    for (suite, case), by_title in zip(progress(cases, "Gathering the page's data"), checks, strict=True):
+        case_data.append(_case_data(suite, case, [by_title.get(title) for title in titles]))
+    data = {"cases": case_data, "groups": [group.cases for group in groups], "scorers": _MANUALS}
+    return _template().render(
         card=card,
         cases=cases,
         checks=checks,
@@ -57,7 +62,7 @@ def score_page(card: Scorecard, extra: Mapping[str, list[str]]) -> str:
         groups=groups,
         summaries=summarise(card),
         suites=list(dict.fromkeys(run.suite for run in card.runs)),
-        topics=sorted({topic for _, case in cases for topic in (case.topic, case.result.topic) if topic}),
+        topics=sorted(topic for topic in topics if topic),
         style=Markup(style),
         style_hash=_hash(style),
         script=Markup(script),
@@ -67,19 +72,45 @@ def score_page(card: Scorecard, extra: Mapping[str, list[str]]) -> str:
     )
 
 
+def _read(name: str) -> str:
+    return files(__name__).joinpath(name).read_text(encoding="utf-8")
+
+
+def _template() -> Template:
+    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    environment.globals.update(
+        count=count,
+        figure=_figure,
+        histogram=histogram,
+        look=_look,
+        median=median,
+        percent=percent,
+        phrases=phrases,
+        progress=progress,
+        shorten=shorten,
+        symbols=_SYMBOLS,
+        words=_WORDS,
+    )
+    return environment.from_string(_read("page.html"))
+
+
 def _hash(source: str) -> str:
     return base64.b64encode(hashlib.sha256(source.encode("utf-8")).digest()).decode("ascii")
 
 
 def _look(check: Check) -> str:
-    return "vacuous" if check.vacuous else check.verdict
+    if check.vacuous:
+        return "vacuous"
+    return check.verdict
 
 
 def _figure(check: Check) -> str:
     """The score, where it says more than the verdict."""
     if check.score is None or check.scale == "0 or 1":
         return ""
-    return f"{check.score:,.0f} ms" if check.scale == "ms" else plain_number(round(check.score, 2))
+    if check.scale == "ms":
+        return f"{check.score:,.0f} ms"
+    return plain_number(round(check.score, 2))
 
 
 def _case_data(suite: str, case: ScoredCase, checks: list[Check | None]) -> dict[str, Any]:
@@ -98,23 +129,28 @@ def _case_data(suite: str, case: ScoredCase, checks: list[Check | None]) -> dict
 
 
 def _check_data(check: Check) -> dict[str, Any]:
-    names = (
-        "verdict",
-        "reason",
-        "expected",
-        "actual",
-        "score",
-        "scale",
-        "threshold",
-        "reasoning",
-        "judge",
-        "advisory",
-        "vacuous",
-        "disagrees",
-    )
-    data = {name: getattr(check, name) for name in names} | {"title": check.title, "platform": check.platform_verdict}
-    data |= {"scorer": check.scorer if check.scorer in BY_NAME else None, "error": check.row.error_message}
-    data["location"] = check.location and str(check.location)
+    data: dict[str, Any] = {
+        "verdict": check.verdict,
+        "reason": check.reason,
+        "expected": check.expected,
+        "actual": check.actual,
+        "score": check.score,
+        "scale": check.scale,
+        "threshold": check.threshold,
+        "reasoning": check.reasoning,
+        "judge": check.judge,
+        "advisory": check.advisory,
+        "vacuous": check.vacuous,
+        "disagrees": check.disagrees,
+        "title": check.title,
+        "platform": check.platform_verdict,
+    }
+    if check.scorer in BY_NAME:
+        data["scorer"] = check.scorer
+    if check.row.error_message is not None:
+        data["error"] = check.row.error_message
+    if check.location:
+        data["location"] = str(check.location)
     if check.scorer == ACTIONS:
         data["actions"] = {
             "expected": action_names(check.expected),

@@ -1,6 +1,7 @@
 """The geometry of a scorer's small chart. The template draws it."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from aieval_meta.scoring.summary import ScorerSummary
@@ -8,6 +9,7 @@ from aieval_meta.support.words import plain_number
 
 WIDTH, HEIGHT = 180, 36
 _LATENCY_BINS = 12
+_SCORE_STEPS = {"0-1": 0.2, "0-5": 1}
 
 
 class Bar(NamedTuple):
@@ -25,29 +27,51 @@ class Chart(NamedTuple):
     description: str
 
 
+class _Bin(NamedTuple):
+    label: str
+    checks: int
+    look: str
+
+
 def histogram(summary: ScorerSummary) -> Chart | None:
-    scores, threshold = summary.scores, summary.threshold
-    if summary.scale not in ("0-1", "0-5", "ms") or not scores:
-        if not summary.judged:
-            return None
-        return _chart([(word, summary.counts[word], word) for word in ("fail", "pass")], 1, every_label=True)
-    if summary.scale == "ms":
-        step = _latency_step(max(scores[-1], threshold or 0), threshold)
-        places = [max(math.ceil(score / step) - 1, 0) for score in scores]
-        edge = None if threshold is None else threshold / step
-        looks = [
-            "measured" if edge is None else "pass" if place < edge else "fail" for place in range(_LATENCY_BINS + 1)
-        ]
-        bins = [(f"up to {(place + 1) * step:,.0f} ms", places.count(place), look) for place, look in enumerate(looks)]
-        return _chart(bins, edge, every_label=False)
-    step = 0.2 if summary.scale == "0-1" else 1
+    if summary.scores and summary.scale == "ms":
+        return _latency_chart(summary.scores, summary.threshold)
+    if summary.scores and summary.scale in _SCORE_STEPS:
+        return _score_chart(summary.scores, summary.threshold or 0, _SCORE_STEPS[summary.scale])
+    if summary.judged:
+        bins = [_Bin(verdict, summary.counts[verdict], verdict) for verdict in ("fail", "pass")]
+        return _chart(bins, 1, _label_under_each(bins))
+    return None
+
+
+def _latency_chart(scores: Sequence[float], budget: float | None) -> Chart:
+    step = _latency_step(max(scores[-1], budget or 0), budget)
+    places = [max(math.ceil(score / step) - 1, 0) for score in scores]
+    edge = None
+    if budget is not None:
+        edge = budget / step
+    bins = []
+    for place in range(_LATENCY_BINS + 1):
+        if edge is None:
+            look = "measured"
+        elif place < edge:
+            look = "pass"
+        else:
+            look = "fail"
+        bins.append(_Bin(f"up to {(place + 1) * step:,.0f} ms", places.count(place), look))
+    return _chart(bins, edge, [(0.0, "start", "0"), (WIDTH, "end", f"{len(bins) * step:,.0f} ms")])
+
+
+def _score_chart(scores: Sequence[float], threshold: float, step: float) -> Chart:
     places = [math.floor(round(score / step, 6)) for score in scores]
-    edge = round((threshold or 0) / step, 6)
-    bins = [
-        (plain_number(round(place * step, 1)), places.count(place), "pass" if place >= edge else "fail")
-        for place in range(6)
-    ]
-    return _chart(bins, edge, every_label=True)
+    edge = round(threshold / step, 6)
+    bins = []
+    for place in range(6):
+        look = "fail"
+        if place >= edge:
+            look = "pass"
+        bins.append(_Bin(plain_number(round(place * step, 1)), places.count(place), look))
+    return _chart(bins, edge, _label_under_each(bins))
 
 
 def _latency_step(longest: float, budget: float | None) -> float:
@@ -59,19 +83,22 @@ def _latency_step(longest: float, budget: float | None) -> float:
     return math.ceil(step / unit) * unit
 
 
-def _chart(bins: list[tuple[str, int, str]], edge: float | None, every_label: bool) -> Chart:
-    width, tallest = WIDTH / len(bins), max(number for _, number, _ in bins)
-    bars = [
-        Bar(
-            round(place * width + 1, 1),
-            round(width - 2, 1),
-            round(max(HEIGHT * number / tallest, 2), 1),
-            look,
-            f"{label}: {number:,}",
-        )
-        for place, (label, number, look) in enumerate(bins)
-        if number
-    ]
-    centred = [(round((place + 0.5) * width, 1), "middle", label) for place, (label, _, _) in enumerate(bins)]
-    labels = centred if every_label else [(0.0, "start", "0"), (WIDTH, "end", bins[-1][0].removeprefix("up to "))]
-    return Chart(bars, labels, None if edge is None else round(edge * width, 1), "; ".join(bar.title for bar in bars))
+def _label_under_each(bins: list[_Bin]) -> list[tuple[float, str, str]]:
+    width = WIDTH / len(bins)
+    return [(round((place + 0.5) * width, 1), "middle", each.label) for place, each in enumerate(bins)]
+
+
+def _chart(bins: list[_Bin], edge: float | None, labels: list[tuple[float, str, str]]) -> Chart:
+    """`edge` is where the threshold lies, counted in bins."""
+    width = WIDTH / len(bins)
+    tallest = max(each.checks for each in bins)
+    bars = []
+    for place, each in enumerate(bins):
+        if each.checks:
+            x = round(place * width + 1, 1)
+            height = round(max(HEIGHT * each.checks / tallest, 2), 1)
+            bars.append(Bar(x, round(width - 2, 1), height, each.look, f"{each.label}: {each.checks:,}"))
+    threshold_x = None
+    if edge is not None:
+        threshold_x = round(edge * width, 1)
+    return Chart(bars, labels, threshold_x, "; ".join(bar.title for bar in bars))

@@ -1,7 +1,7 @@
 """A scorecard as JSON, with a line for each case."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from aieval_meta.model.verdicts import Check, Scorecard, ScoredCase, ScoredRun
@@ -12,46 +12,74 @@ from aieval_meta.support.progress import progress
 
 def score_json(card: Scorecard, extra: Mapping[str, list[str]]) -> bytes:
     """Encodes case by case, so that a large run is never in memory as one more tree."""
-    policy = card.policy._asdict() | {"advisory": sorted(card.policy.advisory)}
-    places = [{"run": index, "number": case.number} for index, run in enumerate(card.runs) for case in run.cases]
-    recurring = [
-        {
-            "kind": group.kind,
-            "title": group.title,
-            "count": len(group.cases),
-            "advice": group.advice,
-            "cases": [places[each] for each in group.cases],
-        }
-        for group in recurring_failures(card)
-    ]
-    head: dict[str, Any] = {
+    return b"".join([piece.encode("ascii") for piece in _pieces(card, extra)])
+
+
+def _pieces(card: Scorecard, extra: Mapping[str, Sequence[str]]) -> Iterator[str]:
+    yield _left_open(_overview(card)) + ',\n"runs": ['
+    position = 0  # among the cases of all runs
+    for run_index, run in enumerate(card.runs):
+        if run_index:
+            yield ","
+        yield f'\n{_left_open(_run(run))}, "cases": ['
+        separator = ""
+        for case in progress(run.cases, "Writing JSON"):
+            fields = _case(case)
+            if extra:
+                fields["columns"] = {name: cells[position] for name, cells in extra.items()}
+            yield f"{separator}\n  {json.dumps(fields)}"
+            separator = ","
+            position += 1
+        yield "]}"
+    yield "]}\n"
+
+
+def _left_open(fields: dict[str, Any]) -> str:
+    """An object without its closing brace, so that one more key can follow."""
+    return json.dumps(fields).removesuffix("}")
+
+
+def _overview(card: Scorecard) -> dict[str, Any]:
+    policy = card.policy._asdict()
+    policy["advisory"] = sorted(card.policy.advisory)
+    return {
         "version": 1,
         "gate": card.gate,
         "reason": card.reason,
         "pass_rate": card.pass_rate,
         "policy": policy,
+        "warnings": card.warnings,
+        "scorers": [_summary(summary) for summary in summarise(card)],
+        "recurring": _recurring(card),
     }
-    head |= {"warnings": card.warnings, "scorers": list(map(_summary, summarise(card))), "recurring": recurring}
-    own_cells = zip(*extra.values(), strict=True)
 
-    def pieces() -> Iterator[str]:
-        yield f'{json.dumps(head)[:-1]},\n"runs": ['
-        for index, run in enumerate(card.runs):
-            yield f'{"," if index else ""}\n{json.dumps(_run(run))[:-1]}, "cases": ['
-            for place, case in enumerate(progress(run.cases, "Writing JSON")):
-                own = {"columns": dict(zip(extra, next(own_cells), strict=True))} if extra else {}
-                yield f"{',' if place else ''}\n  {json.dumps(_case(case) | own)}"
-            yield "]}"
-        yield "]}\n"
 
-    return b"".join([piece.encode("ascii") for piece in pieces()])
+def _recurring(card: Scorecard) -> list[dict[str, Any]]:
+    places = []
+    for run_index, run in enumerate(card.runs):
+        for case in run.cases:
+            places.append({"run": run_index, "number": case.number})
+    groups = []
+    for group in recurring_failures(card):
+        cases = [places[position] for position in group.cases]
+        groups.append(
+            {"kind": group.kind, "title": group.title, "count": len(cases), "advice": group.advice, "cases": cases}
+        )
+    return groups
 
 
 def _summary(summary: ScorerSummary) -> dict[str, Any]:
-    scores = summary.scores
-    figures = {"median": median(scores), "p95": percentile_95(scores)} if scores and summary.is_latency else {}
-    counts = {"passed": summary.counts["pass"], "judged": summary.judged}
-    return {"scorer": summary.scorer, "scale": summary.scale, "threshold": summary.threshold} | counts | figures
+    fields = {
+        "scorer": summary.scorer,
+        "scale": summary.scale,
+        "threshold": summary.threshold,
+        "passed": summary.counts["pass"],
+        "judged": summary.judged,
+    }
+    if summary.is_latency and summary.scores:
+        fields["median"] = median(summary.scores)
+        fields["p95"] = percentile_95(summary.scores)
+    return fields
 
 
 def _run(run: ScoredRun) -> dict[str, Any]:
@@ -86,14 +114,14 @@ def _check(check: Check) -> dict[str, Any]:
         "reason": check.reason,
         "vacuous": check.vacuous,
     }
-    if check.reasoning or check.row.error_message or check.advisory or check.judge or check.location:
-        location = check.location and str(check.location)
-        more = {
-            "reasoning": check.reasoning,
-            "error": check.row.error_message,
-            "advisory": check.advisory,
-            "judge": check.judge,
-            "location": location,
-        }
-        fields |= {key: value for key, value in more.items() if value}
+    if check.reasoning:
+        fields["reasoning"] = check.reasoning
+    if check.row.error_message:
+        fields["error"] = check.row.error_message
+    if check.advisory:
+        fields["advisory"] = True
+    if check.judge:
+        fields["judge"] = check.judge
+    if check.location:
+        fields["location"] = str(check.location)
     return fields

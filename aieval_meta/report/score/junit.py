@@ -11,58 +11,90 @@ _TAGS = {"fail": "failure", "error": "error", "skipped": "skipped"}
 
 
 def score_junit(card: Scorecard) -> bytes:
-    lines, totals, time = [], Counter[str](), 0.0
-    # With nothing judged there is no red case, but the report must not look like a pass.
-    unexplained = (
-        card.gate != "passed" and not any(run.unfinished for run in card.runs) and card.counts.keys() == {"skipped"}
-    )
+    properties = [
+        "    <properties>",
+        f"      <property{_attributes(name='gate', value=card.gate)}/>",
+        f"      <property{_attributes(name='policy', value=phrases.policy_line(card.policy))}/>",
+        "    </properties>",
+    ]
+    nothing_judged = _nothing_judged(card)
+    lines = []
+    total_counts = Counter[str]()
+    total_time = 0.0
     for run in card.runs:
         counts = Counter[str](run.counts)
         cases = [_case(run, case) for case in run.cases]
-        if fault := " ".join(run.unfinished) or (unexplained and card.reason):
-            name = "The run finished" if run.unfinished else "Something was judged"
-            opening = f"<testcase{_attributes(name=name, classname=run.suite, time='0')}>"
-            cases.append(f"    {opening}<error{_attributes(message=fault)}/></testcase>")
+        # Neither of these has a red case of its own, but the report must not look like a pass.
+        if run.unfinished:
+            cases.append(_run_error(run, "The run finished", " ".join(run.unfinished)))
             counts["error"] += 1
-        taken = phrases.seconds(run.run.start_time, run.run.end_time) or 0
-        lines += [f"  <testsuite{_attributes(name=run.suite, **_figures(counts, taken))}>", "    <properties>"]
-        facts = {"gate": card.gate, "policy": phrases.policy_line(card.policy)}
-        lines += [f"      <property{_attributes(name=name, value=value)}/>" for name, value in facts.items()]
-        lines += ["    </properties>", *cases, "  </testsuite>"]
-        totals += counts
-        time += taken
-    figures = _figures(totals, time)
+        elif nothing_judged:
+            cases.append(_run_error(run, "Something was judged", card.reason))
+            counts["error"] += 1
+        time = phrases.seconds(run.run.start_time, run.run.end_time)
+        lines.append(f"  <testsuite{_attributes(name=run.suite, **_figures(counts, time))}>")
+        lines += properties
+        lines += cases
+        lines.append("  </testsuite>")
+        total_counts += counts
+        total_time += time
+    figures = _figures(total_counts, total_time)
     del figures["skipped"]  # Jenkins's schema has it only on a testsuite
     opening = f"<testsuites{_attributes(name='aieval-meta', **figures)}>"
     return "\n".join(['<?xml version="1.0" encoding="UTF-8"?>', opening, *lines, "</testsuites>", ""]).encode("utf-8")
 
 
+def _nothing_judged(card: Scorecard) -> bool:
+    if card.gate == "passed" or any(run.unfinished for run in card.runs):
+        return False
+    return set(card.counts) == {"skipped"}
+
+
+def _run_error(run: ScoredRun, name: str, message: str) -> str:
+    attributes = _attributes(name=name, classname=run.suite, time="0")
+    return f"    <testcase{attributes}><error{_attributes(message=message)}/></testcase>"
+
+
 def _figures(counts: Counter[str], time: float) -> dict[str, str]:
-    numbers = {
-        "tests": counts.total(),
-        "failures": counts["fail"],
-        "errors": counts["error"],
-        "skipped": counts["skipped"],
+    return {
+        "tests": str(counts.total()),
+        "failures": str(counts["fail"]),
+        "errors": str(counts["error"]),
+        "skipped": str(counts["skipped"]),
+        "time": f"{time:.3f}",
     }
-    return {name: str(number) for name, number in numbers.items()} | {"time": f"{time:.3f}"}
 
 
 def _case(run: ScoredRun, case: ScoredCase) -> str:
-    time = phrases.seconds(case.result.start_time, case.result.end_time) or 0
-    opening = f"    <testcase{_attributes(name=phrases.case_name(case), classname=run.suite, time=f'{time:.3f}')}"
-    fault, noted = phrases.case_fault(case), phrases.noteworthy(case)
-    lines = [fault] if fault else []
-    for check in noted:
-        lines += [
-            phrases.check_line(check),
-            *(f"  {label}: {text}" for label, text in phrases.check_details(check, case)),
-        ]
-    lines += [phrases.check_line(check) for check in case.checks if check.judge and check.verdict == "pass"]
-    text = escape(protect("\n".join(lines)))
-    if tag := _TAGS.get(case.verdict):
-        return f"{opening}>\n      <{tag}{_attributes(message=case.reason)}>{text}</{tag}>\n    </testcase>"
-    return f"{opening}>\n      <system-out>{text}</system-out>\n    </testcase>" if text else f"{opening}/>"
+    time = phrases.seconds(case.result.start_time, case.result.end_time)
+    attributes = _attributes(name=phrases.case_name(case), classname=run.suite, time=f"{time:.3f}")
+    text = escape(protect(_details(case)))
+    if case.verdict in _TAGS:
+        tag = _TAGS[case.verdict]
+        child = f"<{tag}{_attributes(message=case.reason)}>{text}</{tag}>"
+    elif text:
+        child = f"<system-out>{text}</system-out>"
+    else:
+        return f"    <testcase{attributes}/>"
+    return f"    <testcase{attributes}>\n      {child}\n    </testcase>"
+
+
+def _details(case: ScoredCase) -> str:
+    lines = []
+    if fault := phrases.case_fault(case):
+        lines.append(fault)
+    for check in phrases.checks_to_show(case):
+        lines.append(phrases.check_line(check))
+        for label, text in phrases.check_details(check, case):
+            lines.append(f"  {label}: {text}")
+    for check in phrases.passed_by_own_judge(case):
+        lines.append(phrases.check_line(check))
+    return "\n".join(lines)
 
 
 def _attributes(**values: str) -> str:
-    return "".join([f' {name}="{escape(protect(" ".join(value.split())))}"' for name, value in values.items()])
+    attributes = ""
+    for name, value in values.items():
+        one_line = " ".join(value.split())
+        attributes += f' {name}="{escape(protect(one_line))}"'
+    return attributes

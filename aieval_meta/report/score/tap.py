@@ -2,35 +2,54 @@
 
 import json
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from aieval_meta.model.verdicts import Scorecard, ScoredCase
 from aieval_meta.report import phrases
 from aieval_meta.report.terminal import safe
 
 
+class _Point(NamedTuple):
+    ok: bool
+    description: str
+    diagnostics: list[str]  # lines of YAML
+
+
 def score_tap(card: Scorecard) -> str:
-    points: list[tuple[bool, str, list[str]]] = []
-    for run in card.runs:
-        for case in run.cases:
-            skip = f" # SKIP {case.reason}" if case.verdict == "skipped" else ""
-            description = _description(f"{run.suite} {phrases.case_name(case)}") + skip
-            points.append((case.verdict in ("pass", "skipped"), description, list(_diagnostics(case))))
-        if run.unfinished:
-            points.append(
-                (False, _description(f"{run.suite} did not finish"), [f"message: {_scalar(' '.join(run.unfinished))}"])
-            )
-    if card.gate != "passed" and all(ok for ok, _, _ in points):
-        points.append((False, "nothing was judged", [f"message: {_scalar(card.reason)}"]))
+    points = _points(card)
     lines = [
         "TAP version 13",
         f"1..{len(points)}",
         f"# Gate {card.gate}: {card.reason}",
         safe(f"# Policy: {phrases.policy_line(card.policy)}"),
     ]
-    for number, (ok, description, diagnostics) in enumerate(points, 1):
-        lines.append(f"{'ok' if ok else 'not ok'} {number} - {description}")
-        lines += [f"  {line}" for line in ("---", *diagnostics, "...")] if diagnostics else []
+    for number, point in enumerate(points, 1):
+        if point.ok:
+            lines.append(f"ok {number} - {point.description}")
+        else:
+            lines.append(f"not ok {number} - {point.description}")
+        if point.diagnostics:
+            lines += [f"  {line}" for line in ("---", *point.diagnostics, "...")]
     return "\n".join([*lines, ""])
+
+
+def _points(card: Scorecard) -> list[_Point]:
+    points = []
+    for run in card.runs:
+        for case in run.cases:
+            description = _description(f"{run.suite} {phrases.case_name(case)}")
+            if case.verdict == "skipped":
+                description += f" # SKIP {case.reason}"
+            points.append(_Point(case.verdict in ("pass", "skipped"), description, list(_diagnostics(case))))
+        if run.unfinished:
+            points.append(_failing_point(f"{run.suite} did not finish", " ".join(run.unfinished)))
+    if card.gate != "passed" and all(point.ok for point in points):
+        points.append(_failing_point("nothing was judged", card.reason))
+    return points
+
+
+def _failing_point(description: str, message: str) -> _Point:
+    return _Point(False, _description(description), [f"message: {_scalar(message)}"])
 
 
 def _description(text: str) -> str:
@@ -40,20 +59,20 @@ def _description(text: str) -> str:
 
 def _scalar(text: str) -> str:
     """A JSON string is a YAML string, as long as it has no surrogate escapes."""
-    return json.dumps(
-        "\n".join(map(safe, text.splitlines())).replace("\uffff", "").replace("\ufffe", ""), ensure_ascii=False
-    )
+    printable = "\n".join(map(safe, text.splitlines()))
+    printable = printable.replace("\uffff", "").replace("\ufffe", "")
+    return json.dumps(printable, ensure_ascii=False)
 
 
 def _diagnostics(case: ScoredCase) -> Iterator[str]:
-    checks = [*phrases.noteworthy(case), *(check for check in case.checks if check.judge and check.verdict == "pass")]
+    checks = phrases.checks_to_show(case) + phrases.passed_by_own_judge(case)
     if not checks and case.verdict != "error":
         return
     yield f"message: {_scalar(phrases.case_fault(case) or case.reason)}"
     yield f"verdict: {case.verdict}"
-    yield from ["checks:"] if checks else []
+    if checks:
+        yield "checks:"
     for check in checks:
         yield f"  - check: {_scalar(phrases.check_line(check))}"
-        yield from (
-            f"    {label.replace(' ', '_')}: {_scalar(text)}" for label, text in phrases.check_details(check, case)
-        )
+        for label, text in phrases.check_details(check, case):
+            yield f"    {label.replace(' ', '_')}: {_scalar(text)}"

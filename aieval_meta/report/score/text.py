@@ -12,10 +12,12 @@ from aieval_meta.support.words import count, shorten
 _MOST_GROUPS = 5
 _MOST_CASES = 200
 _TEXT_WIDTH = 400
+_LINES_ON_A_SCREEN = 30
 
 
 def score_text(card: Scorecard, colour: bool = False) -> str:
-    gate = f"{paint(f'Gate {card.gate.upper()}', card.gate, colour)}: {card.reason}"
+    verdict = paint(f"Gate {card.gate.upper()}", card.gate, colour)
+    gate = f"{verdict}: {card.reason}"
     lines = [gate, safe(f"Policy: {phrases.policy_line(card.policy)}"), ""]
     lines += aligned([(run.suite, phrases.run_line(run, card)) for run in card.runs])
     if summaries := summarise(card):
@@ -25,33 +27,44 @@ def score_text(card: Scorecard, colour: bool = False) -> str:
     if groups := recurring_failures(card)[:_MOST_GROUPS]:
         lines += ["", paint("Recurring failures", "heading", colour)]
         lines += aligned([(count(len(group.cases), "case"), group.title) for group in groups])
-    shown = [
-        (run.suite, case)
-        for run in card.runs
-        for case in run.cases
-        if case.verdict in ("fail", "error") or phrases.noteworthy(case)
-    ]
-    shown.sort(key=lambda item: item[1].verdict not in ("fail", "error"))
-    details = [line for suite, case in shown[:_MOST_CASES] for line in _case_lines(suite, case, colour)]
-    if len(shown) > _MOST_CASES:
-        details += ["", f"{len(shown) - _MOST_CASES:,} more cases are not shown. -o report.html has them all."]
-    # After a long list, the end of a CI log is what people see.
-    return "\n".join([*lines, *details, *(["", gate] if len(details) > 30 else []), ""])
+    details = _details(card, colour)
+    lines += details
+    if len(details) > _LINES_ON_A_SCREEN:
+        lines += ["", gate]  # after a long list, the end of a CI log is what people see
+    return "\n".join([*lines, ""])
+
+
+def _details(card: Scorecard, colour: bool) -> list[str]:
+    failed = []
+    others = []
+    for run in card.runs:
+        for case in run.cases:
+            if case.verdict in ("fail", "error"):
+                failed.append((run.suite, case))
+            elif phrases.checks_to_show(case):
+                others.append((run.suite, case))
+    cases = failed + others
+    lines: list[str] = []
+    for suite, case in cases[:_MOST_CASES]:
+        lines += _case_lines(suite, case, colour)
+    if len(cases) > _MOST_CASES:
+        lines += ["", f"{len(cases) - _MOST_CASES:,} more cases are not shown. -o report.html has them all."]
+    return lines
 
 
 def _case_lines(suite: str, case: ScoredCase, colour: bool) -> Iterator[str]:
+    name = safe(f"{suite} {phrases.case_name(case, _TEXT_WIDTH)}")
     yield ""
-    yield (
-        f"{paint(case.verdict.upper(), case.verdict, colour)} {safe(f'{suite} {phrases.case_name(case, _TEXT_WIDTH)}')}"
-    )
+    yield f"{paint(case.verdict.upper(), case.verdict, colour)} {name}"
     fault = phrases.case_fault(case)
     if fault:
-        yield safe(f"  Case: {shorten(fault, _TEXT_WIDTH)}{f' ({case.location})' if case.location else ''}")
-    for check in phrases.noteworthy(case):
+        line = f"  Case: {shorten(fault, _TEXT_WIDTH)}"
+        if case.location:
+            line += f" ({case.location})"
+        yield safe(line)
+    for check in phrases.checks_to_show(case):
         if fault and check.verdict == "error" and (check.row.added_by or check.row.error_message == fault):
             continue  # the case's line has said it
         yield safe(f"  {phrases.check_line(check)}")
-        yield from (
-            safe(f"    {label + ':':<11} {shorten(text, _TEXT_WIDTH)}")
-            for label, text in phrases.check_details(check, case)
-        )
+        for label, text in phrases.check_details(check, case):
+            yield safe(f"    {label + ':':<11} {shorten(text, _TEXT_WIDTH)}")

@@ -1,6 +1,6 @@
 """A scorecard as a workbook: the grid, and a summary sheet."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from aieval_meta.formats.results.grid_columns import VERDICT
 from aieval_meta.formats.results.grid_writing import grid_rows, spill_long_cells
@@ -20,18 +20,29 @@ def score_workbook(card: Scorecard, extra: Mapping[str, list[str]]) -> bytes:
     verdicts = frozenset(index for index, field in enumerate(fields) if field == VERDICT)
     numbers = frozenset(index for index, field in enumerate(fields) if field in ("Test Number", "Score", "Judge Score"))
     grid = Table("Results", rows, verdict_columns=verdicts, number_columns=numbers)
-    return write_workbook([grid, Table("Summary", _summary_rows(card), verdict_columns=frozenset({2}))])
+    summary_rows = [_shortened(row) for row in _summary_rows(card)]
+    return write_workbook([grid, Table("Summary", summary_rows, verdict_columns=frozenset({2}))])
 
 
-def _summary_rows(card: Scorecard) -> list[list[str]]:
-    rows = [["Kind", "Name", "Figure", "Details"], ["Gate", card.gate, _GATE_AS_VERDICT[card.gate], card.reason]]
-    rows += [["Policy", "", "", phrases.policy_line(card.policy)]]
-    rows += [["Run", run.suite, count(len(run.cases), "case"), phrases.run_line(run, card)] for run in card.runs]
-    for title, passed, threshold, scale, notes in map(phrases.scorer_row, summarise(card)):
-        rows.append(["Scorer", title, passed, f"threshold {threshold}, scale {scale}{f'; {notes}' if notes else ''}"])
-    rows += [["Scale", "", "", line] for line in phrases.scale_lines(card)]
-    rows += [
-        ["Recurring", group.title, count(len(group.cases), "case"), group.advice] for group in recurring_failures(card)
-    ]
-    rows += [["Warning", "", "", warning] for warning in card.warnings]
-    return [[shorten(cell, 2000) for cell in row] for row in rows]
+def _summary_rows(card: Scorecard) -> Iterator[list[str]]:
+    yield ["Kind", "Name", "Figure", "Details"]
+    yield ["Gate", card.gate, _GATE_AS_VERDICT[card.gate], card.reason]
+    yield ["Policy", "", "", phrases.policy_line(card.policy)]
+    for run in card.runs:
+        yield ["Run", run.suite, count(len(run.cases), "case"), phrases.run_line(run, card)]
+    for summary in summarise(card):
+        title, passed, threshold, scale, notes = phrases.scorer_row(summary)
+        details = f"threshold {threshold}, scale {scale}"
+        if notes:
+            details += f"; {notes}"
+        yield ["Scorer", title, passed, details]
+    for line in phrases.scale_lines(card):
+        yield ["Scale", "", "", line]
+    for group in recurring_failures(card):
+        yield ["Recurring", group.title, count(len(group.cases), "case"), group.advice]
+    for warning in card.warnings:
+        yield ["Warning", "", "", warning]
+
+
+def _shortened(row: list[str]) -> list[str]:
+    return [shorten(cell, 2000) for cell in row]

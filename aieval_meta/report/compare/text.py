@@ -1,0 +1,22 @@
+"""A comparison of runs for the terminal."""
+
+from aieval_meta.history.comparing import Comparison
+from aieval_meta.report.compare import wording
+from aieval_meta.report.terminal import aligned, paint, safe
+
+
+def comparison_text(comparison: Comparison, colour: bool) -> str:
+    headline = paint(wording.HEADLINES[comparison.outcome], comparison.outcome, colour)
+    lines = [f"{headline}: {wording.tally(comparison)}.", ""]
+    lines += aligned([wording.RATE_HEADER, *wording.rate_rows(comparison)])
+    if comparison.shifts:
+        lines.append("")
+        lines += aligned([wording.SHIFT_HEADER, *wording.shift_rows(comparison)])
+    lines.append("")
+    lines += map(safe, wording.remarks(comparison))
+    for name, checks in wording.changes_by_case(comparison).items():
+        lines += ["", paint(safe(name), "heading", colour)]
+        for check in checks:
+            change = paint(check.change.upper(), check.change, colour)
+            lines.append(f"  {change} {safe(wording.check_line(check))}")
+    return "\n".join([*lines, ""])
