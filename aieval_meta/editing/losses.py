@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from aieval_meta.model.actions import action_names, format_actions
 from aieval_meta.model.definition import Case, Definition, Expectation, Inputs
-from aieval_meta.model.scorers import ACTIONS, RESPONSE, RESPONSE_MATCH
+from aieval_meta.model.scorers import ACTIONS, TEXT_SCORERS
 from aieval_meta.support.words import quoted
 
 _SUITE_FIELDS = {
@@ -67,7 +67,7 @@ def _expectation_fact(expectation: Expectation) -> Fact:
     scorer, value = expectation.scorer, expectation.value or ""
     if scorer == ACTIONS and (names := action_names(value)) is not None:
         value = format_actions(names)
-    elif scorer not in (RESPONSE, RESPONSE_MATCH):
+    elif scorer not in TEXT_SCORERS:
         value = value.strip()
     parameters = []
     for each in expectation.parameters:

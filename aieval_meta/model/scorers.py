@@ -1,4 +1,4 @@
-"""The one catalogue of scorers. Rules, scoring, the judge, `explain` and the docs all read it."""
+"""The one catalogue of scorers. Rules, tables, migration, scoring, the judge, `explain` and the docs all read it."""
 
 from functools import lru_cache
 from typing import Literal, NamedTuple
@@ -43,6 +43,20 @@ class Scorer(NamedTuple):
     in_evaluation: Literal["documented", "enum", "no"] = "no"  # its standing in AiEvaluationDefinition
     testing_subjects: tuple[str, ...] = ()  # the subject types that take it in AiTestingDefinition
     rubric: str | None = None  # what the team's own judge is asked
+    needs_history: bool = False
+    columns: tuple[str, ...] = ()  # its headers in a test table, where that is not "Expected" and the title
+
+    @property
+    def headers(self) -> tuple[str, ...]:
+        """A test table is written with the first, and read with any. Without one, it goes under Metrics."""
+        if not self.needs_value:
+            return ()
+        return self.columns or (f"Expected {self.title.title()}",)
+
+    @property
+    def expects_text(self) -> bool:
+        """Its expected value is free text about the reply, not a name or a list of names."""
+        return self.needs_value and self.kind not in ("name", "actions")
 
 
 _PLAN_ADVICE = "Retry the utterance in Agentforce Builder and read the plan. Then sharpen the instructions of "
@@ -60,6 +74,7 @@ SCORERS = (
         advice=_PLAN_ADVICE + "both the expected and the chosen topic.",
         aliases=("topic_assertion",),
         shown_as=("Subagent", "planner_topic_assertion"),
+        columns=("Expected Topic", "Expected Subagent"),
         needs_value=True,
         in_evaluation="documented",
         testing_subjects=_AGENT,
@@ -73,6 +88,7 @@ SCORERS = (
         advice=_PLAN_ADVICE + "the missing action and of the one that ran in its place.",
         aliases=("actions_assertion",),
         shown_as=("Action", "planner_actions_assertion"),
+        columns=("Expected Actions", "Expected Action"),
         needs_value=True,
         in_evaluation="documented",
         testing_subjects=_AGENT,
@@ -99,6 +115,7 @@ SCORERS = (
         threshold=3,
         aliases=("output_validation",),
         shown_as=("Outcome", "Response Rating"),
+        columns=("Expected Response", "Expected Outcome"),
         needs_value=True,
         in_evaluation="documented",
         testing_subjects=_AGENT,
@@ -114,6 +131,7 @@ SCORERS = (
         advice="Compare the two texts. For a prompt template, rework the prompt in Prompt Builder.",
         threshold=3,
         shown_as=("Output",),
+        columns=("Expected Output",),
         needs_value=True,
         testing_subjects=_BOTH,
         rubric="How close in content is the reply to the expected text? Give 5 if they say the same, 3 if the main "
@@ -180,6 +198,7 @@ SCORERS = (
         "rating",
         passes="3 or more",
         meaning="Whether the conversation as a whole got the user's task done.",
+        needs_history=True,
         advice=_REPLY_ADVICE,
         threshold=3,
         testing_subjects=_AGENT,
@@ -242,6 +261,8 @@ SCORERS = (
 UNDOCUMENTED_METRICS = ("ragas_faithfulness", "ragas_context_relevancy", "custom_aspect_critique")
 
 BY_NAME = {scorer.name: scorer for scorer in SCORERS}
+NAME_SCORERS = tuple(scorer.name for scorer in SCORERS if scorer.kind == "name")
+TEXT_SCORERS = tuple(scorer.name for scorer in SCORERS if scorer.expects_text)
 _PLACES = {name: place for place, name in enumerate(BY_NAME)}
 _BY_ALIAS = {alias: scorer.name for scorer in SCORERS for alias in scorer.aliases}
 _BY_SHOWN_NAME = {
@@ -271,4 +292,6 @@ def place_in_catalogue(name: str) -> int:
 
 
 def title_of(name: str) -> str:
-    return BY_NAME[name].title if name in BY_NAME else name
+    if name in BY_NAME:
+        return BY_NAME[name].title
+    return name

@@ -1,11 +1,11 @@
-"""The columns of a definition table, and the markers in its cells. docs/tables.md describes the layout."""
+"""The columns of a definition table, and the markers in its cells."""
 
 import re
 from collections.abc import Collection
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from aieval_meta.model.scorers import ACTIONS, HANDOFF, RESPONSE, RESPONSE_MATCH, TOPIC
+from aieval_meta.model.scorers import ACTIONS, HANDOFF, NAME_SCORERS, RESPONSE, SCORERS, TOPIC
 from aieval_meta.support.words import nearest, nearest_header, squash
 
 Kind = Literal["case", "suite", "value", "label", "comparison", "variable", "prompt_input"]
@@ -18,28 +18,40 @@ class Column(NamedTuple):
 
     @property
     def holds_name(self) -> bool:
-        return (
-            self.key in (TOPIC, HANDOFF)
-            if self.kind == "value"
-            else self.kind == "suite" and self.key not in ("name", "description")
-        )
+        if self.kind == "value":
+            return self.key in NAME_SCORERS
+        return self.kind == "suite" and self.key not in ("name", "description")
 
     def to_cell(self, value: str | None) -> str:
-        return _name_to_cell(value) if self.holds_name else to_cell(value)
+        """Spaces around a typed name are dropped, so a backslash marks those that a formatter put into the XML."""
+        if self.holds_name and value and (value != value.strip() or value.startswith("\\")):
+            return f"\\{value}"
+        return to_cell(value)
 
     def from_cell(self, cell: str) -> str | None:
-        return _name_from_cell(cell) if self.holds_name else from_cell(cell)
+        if not self.holds_name:
+            return from_cell(cell)
+        if cell.startswith("\\"):
+            return cell[1:]
+        return from_cell(cell.strip())
 
     @property
     def header(self) -> str:
         if self.kind == "comparison":
             return f"Comparison {self.ordinal} {self.key.title()}"
         if self.kind in _NAMED:
-            return f"{_NAMED[self.kind]} {self.key}" + (f" ({self.ordinal})" if self.ordinal > 1 else "")
-        if self.kind in ("value", "label"):
-            repeat = f" {self.ordinal}" if self.ordinal > 1 else ""
-            return EXPECTED[self.key] + repeat + (" Label" if self.kind == "label" else "")
-        return _FIXED[self]
+            words = [_NAMED[self.kind], self.key]
+            if self.ordinal > 1:
+                words.append(f"({self.ordinal})")
+        elif self.kind in ("value", "label"):
+            words = [EXPECTED[self.key]]
+            if self.ordinal > 1:
+                words.append(str(self.ordinal))
+            if self.kind == "label":
+                words.append("Label")
+        else:
+            words = [_FIXED[self]]
+        return " ".join(words)
 
 
 UTTERANCE = Column("case", "utterance")
@@ -69,22 +81,15 @@ _FIXED = {
     API_NAME: "Suite API Name",
 }
 SUITE_COLUMNS = [column for column in _FIXED if column.kind == "suite" and column not in (TYPE, API_NAME)]
-EXPECTED = {
-    TOPIC: "Expected Topic",
-    ACTIONS: "Expected Actions",
-    RESPONSE: "Expected Response",
-    RESPONSE_MATCH: "Expected Output",
-    HANDOFF: "Expected Handoff",
-}
+# A row's expectations are read in this order: that of the catalogue, with the handoff last.
+_WITH_COLUMN = sorted((scorer for scorer in SCORERS if scorer.headers), key=lambda scorer: scorer.name == HANDOFF)
+EXPECTED = {scorer.name: scorer.headers[0] for scorer in _WITH_COLUMN}
 STUDIO_TOPIC = "Expected Subagent"
 COMPARISON_PARTS = ("label", "type", "actual", "operator", "expected")
 _NAMED = {"variable": "Context Variable", "prompt_input": "Prompt Input"}
-_SPELLINGS = {header: scorer for scorer, header in EXPECTED.items()} | {
-    STUDIO_TOPIC: TOPIC,
-    "Expected Action": ACTIONS,
-    "Expected Outcome": RESPONSE,
-}
+_SPELLINGS = {header: scorer.name for scorer in _WITH_COLUMN for header in scorer.headers}
 _SCORER_BY_KEY = {squash(header): scorer for header, scorer in _SPELLINGS.items()}
+_SCORER_HEADER = re.compile(rf"({'|'.join(_SCORER_BY_KEY)})([1-9][0-9]{{0,3}})?(label)?")
 _FIXED_BY_KEY = {squash(header): column for column, header in _FIXED.items()}
 _OTHER_WORDS = {
     **dict.fromkeys(("topic", "subagent"), TOPIC),
@@ -106,13 +111,18 @@ def parse_header(header: str) -> Column | None:
     key = squash(header)
     if key in _FIXED_BY_KEY:
         return _FIXED_BY_KEY[key]
-    if (found := re.fullmatch(r"([a-z]+?)([1-9][0-9]{0,3})?(label)?", key)) and found[1] in _SCORER_BY_KEY:
-        return Column("label" if found[3] else "value", _SCORER_BY_KEY[found[1]], int(found[2] or 1))
+    if found := _SCORER_HEADER.fullmatch(key):
+        column = Column("value", _SCORER_BY_KEY[found[1]], int(found[2] or 1))
+        if found[3]:
+            return column._replace(kind="label")
+        return column
     if found := re.fullmatch(rf"comparison([1-9][0-9]{{0,3}})?({'|'.join(COMPARISON_PARTS)})", key):
         return Column("comparison", found[2], int(found[1] or 1))
     named = r"(?is)(context[\s_-]*variable|prompt[\s_-]*input)[\s_:-]+(\S.*?)(?: \(([1-9][0-9]{0,3})\))?"
     if found := re.fullmatch(named, header.strip()):
-        return Column("variable" if found[1][0] in "cC" else "prompt_input", found[2], int(found[3] or 1))
+        if found[1].lower().startswith("context"):
+            return Column("variable", found[2], int(found[3] or 1))
+        return Column("prompt_input", found[2], int(found[3] or 1))
     return None
 
 
@@ -126,36 +136,37 @@ def nearly_known(header: str) -> str | None:
         return match
     words = header.replace("_", " ").split()
     prefix = nearest(" ".join(words[:2]), _NAMED.values(), 0.85) or nearest("".join(words[:1]), _NAMED.values(), 0.85)
-    return f"{prefix} {words[-1] if len(words) > 2 else 'NAME'}" if prefix else None
+    if prefix is None:
+        return None
+    if len(words) > 2:
+        return f"{prefix} {words[-1]}"
+    return f"{prefix} NAME"
 
 
 def in_other_words(header: str, present: Collection[Column | None]) -> str | None:
     """The header that "Topic" or "Expected Answer" stands for, unless the table has that one as well."""
     scorer = _OTHER_WORDS.get(squash(header))
-    return EXPECTED[scorer] if scorer and Column("value", scorer) not in present else None
+    if scorer is None or Column("value", scorer) in present:
+        return None
+    return EXPECTED[scorer]
 
 
 def to_cell(value: str | None) -> str:
     """For a value whose element exists, since a blank cell means that it does not."""
+    if value is None:
+        return NO_VALUE
     if not value:
-        return NO_VALUE if value is None else EMPTY
-    return f"\\{value}" if _LIKE_A_MARKER.fullmatch(value) else value
+        return EMPTY
+    if _LIKE_A_MARKER.fullmatch(value):
+        return f"\\{value}"
+    return value
 
 
 def from_cell(cell: str) -> str | None:
-    if cell in (EMPTY, NO_VALUE):
-        return "" if cell == EMPTY else None
-    return cell[1:] if cell.startswith("\\") and _LIKE_A_MARKER.fullmatch(cell) else cell
-
-
-def _name_to_cell(name: str | None) -> str:
-    """Spaces around a typed name are dropped, so a backslash marks those that a formatter put into the XML."""
-    return (
-        f"\\{name}"
-        if name and (name != name.strip() or name.startswith("\\") or name in (EMPTY, NO_VALUE))
-        else to_cell(name)
-    )
-
-
-def _name_from_cell(cell: str) -> str | None:
-    return cell[1:] if cell.startswith("\\") else from_cell(cell.strip())
+    if cell == NO_VALUE:
+        return None
+    if cell == EMPTY:
+        return ""
+    if cell.startswith("\\") and _LIKE_A_MARKER.fullmatch(cell):
+        return cell[1:]
+    return cell

@@ -6,7 +6,7 @@ from aieval_meta.formats.definitions.document import Edit
 from aieval_meta.lint.rule import Problem, Problems, Suite, rule, trimmed
 from aieval_meta.model.actions import action_names, format_actions, parse_actions, without_id_suffix
 from aieval_meta.model.definition import Node, bare_variable_name
-from aieval_meta.model.scorers import ACTIONS, BY_NAME, HANDOFF, RESPONSE, SCORERS, TOPIC, UNDOCUMENTED_METRICS
+from aieval_meta.model.scorers import ACTIONS, BY_NAME, NAME_SCORERS, RESPONSE, SCORERS, TOPIC, UNDOCUMENTED_METRICS
 from aieval_meta.support.words import nearest, quoted, suggest
 
 _NAME = re.compile(r"[\w.]+")
@@ -14,6 +14,7 @@ _WORDS_FOR_NOTHING = ("none", "null", "nothing")
 _DOCUMENTED = [scorer.name for scorer in SCORERS if scorer.in_evaluation == "documented"]
 _ENUM_ONLY = [*(scorer.name for scorer in SCORERS if scorer.in_evaluation == "enum"), *UNDOCUMENTED_METRICS]
 _TESTING = [scorer.name for scorer in SCORERS if scorer.testing_subjects]
+_NEED_HISTORY = {scorer.name for scorer in SCORERS if scorer.needs_history}
 _VALUELESS = [scorer.name for scorer in SCORERS if not scorer.needs_value and scorer.kind != "comparison"]
 
 
@@ -84,7 +85,7 @@ def missing_value(suite: Suite) -> Problems:
 
 @rule("error")
 def needs_history(suite: Suite) -> Problems:
-    """task_resolution is on a case without a history.
+    """A scorer such as task_resolution is on a case without a history.
 
     It judges a whole conversation, and sf refuses it without one [code].
 
@@ -98,9 +99,11 @@ def needs_history(suite: Suite) -> Problems:
     if not suite.is_testing:
         return
     for case, scorers in suite.cases_with_scorers:
-        if "task_resolution" in scorers and not any(inputs.history for inputs in case.inputs):
-            scorer = case.expectations[scorers.index("task_resolution")]
-            yield Problem(scorer, "name", "task_resolution needs a conversation history.", "Add one, or remove it.")
+        if any(inputs.history for inputs in case.inputs):
+            continue
+        for scorer, each in zip(scorers, case.expectations, strict=True):
+            if scorer in _NEED_HISTORY:
+                yield Problem(each, "name", f"{scorer} needs a conversation history.", "Add one, or remove it.")
 
 
 @rule("error")
@@ -232,7 +235,7 @@ def undocumented_metric(suite: Suite) -> Problems:
 def _names(suite: Suite) -> list[tuple[Node, str, str]]:
     """Every topic and action that the suite names."""
     named: list[tuple[Node, str, str]] = []
-    named += [(each, "value", trimmed(each.value)) for each in suite.expectations(TOPIC, HANDOFF)]
+    named += [(each, "value", trimmed(each.value)) for each in suite.expectations(*NAME_SCORERS)]
     named += [(each, "value", name) for each in suite.expectations(ACTIONS) for name in action_names(each.value) or ()]
     return named + [(turn, "topic", trimmed(turn.topic)) for inputs in suite.inputs for turn in inputs.history]
 
