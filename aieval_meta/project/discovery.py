@@ -1,15 +1,11 @@
 """Finds the project of each file, and reads each project once."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from aieval_meta.project.agents import AgentIndex
+from aieval_meta.project.sfdx import PROJECT_FILE, Project
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import display, find_upward
-
-if TYPE_CHECKING:
-    from aieval_meta.project.agents import AgentIndex
-
-PROJECT_FILE = "sfdx-project.json"
 
 
 class Projects:
@@ -21,20 +17,26 @@ class Projects:
         self._by_folder: dict[Path, AgentIndex | None] = {}
         self._by_root: dict[Path, AgentIndex] = {}
 
-    def index_for(self, path: Path) -> "AgentIndex | None":
+    def index_for(self, path: Path) -> AgentIndex | None:
         if self._choice is False:
             return None
-        folder = self._choice if isinstance(self._choice, Path) else path if path.is_dir() else path.parent
+        if isinstance(self._choice, Path):
+            folder = self._choice
+        elif path.is_dir():
+            folder = path
+        else:
+            folder = path.parent
         if folder not in self._by_folder:
-            config = find_upward(PROJECT_FILE, folder)
-            root = config.parent if config else None if self._choice is True else folder
-            self._by_folder[folder] = self._index(root) if root else None
+            self._by_folder[folder] = self._find_index(folder)
         return self._by_folder[folder]
 
-    def _index(self, root: Path) -> "AgentIndex":
-        from aieval_meta.project.agents import AgentIndex
-        from aieval_meta.project.sfdx import Project
-
+    def _find_index(self, folder: Path) -> AgentIndex | None:
+        if project_file := find_upward(PROJECT_FILE, folder):
+            root = project_file.parent
+        elif isinstance(self._choice, Path):
+            root = folder
+        else:
+            return None
         if root not in self._by_root:
             self._by_root[root] = AgentIndex(Project(root))
         return self._by_root[root]

@@ -7,9 +7,10 @@ from functools import cached_property
 from pathlib import Path
 
 from aieval_meta.model.definition import stem_of, type_by_file_name
-from aieval_meta.project.discovery import PROJECT_FILE
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import read_bytes, walk
+
+PROJECT_FILE = "sfdx-project.json"
 
 
 class Project:

@@ -7,7 +7,8 @@ from aieval_meta.formats.definitions import table_columns as columns
 from aieval_meta.formats.definitions.document import Document, Edit, refused
 from aieval_meta.formats.definitions.table_columns import Column, in_other_words, nearly_known, parse_header
 from aieval_meta.formats.definitions.table_rows import RowReader
-from aieval_meta.formats.tables.sheet import HEADER_SEARCH_ROWS, Sheet, TableError, find_header, read_sheets
+from aieval_meta.formats.tables.reading import read_sheets
+from aieval_meta.formats.tables.sheet import HEADER_SEARCH_ROWS, Sheet, TableError, find_header
 from aieval_meta.model.definition import EVALUATION, FILE_SUFFIXES, TESTING, Case, Definition, Node
 from aieval_meta.model.findings import Fault, Place, Splice
 from aieval_meta.model.scorers import SCORERS

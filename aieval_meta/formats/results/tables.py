@@ -5,7 +5,8 @@ from collections.abc import Callable
 from aieval_meta.formats.results.api_form import OtherFileError, ShapeError
 from aieval_meta.formats.results.download import has_outcomes, parse_download_header, read_download
 from aieval_meta.formats.results.grid_reading import is_grid, parse_grid_header, read_grid
-from aieval_meta.formats.tables.sheet import Sheet, TableError, find_header, read_sheets
+from aieval_meta.formats.tables.reading import read_sheets
+from aieval_meta.formats.tables.sheet import Sheet, TableError, find_header
 from aieval_meta.model.findings import Fault
 from aieval_meta.model.results import Run
 from aieval_meta.support.text import UndecodableError

@@ -86,17 +86,3 @@ def cell_address(row: int, column: int) -> str:
         letters = chr(ord("A") + column % 26) + letters
         column = column // 26 - 1
     return f"{letters}{row + 1}"
-
-
-def read_sheets(data: bytes, is_workbook: bool, encoding: str | None, is_header: IsHeader, name: str) -> list[Sheet]:
-    if is_workbook:
-        from aieval_meta.formats.tables.workbook_reading import read_workbook
-
-        return read_workbook(data)
-    from aieval_meta.formats.tables.delimited import read_delimited
-    from aieval_meta.support.text import decode
-
-    text, _, doubt = decode(data, name, encoding)
-    sheet = read_delimited(text, is_header)
-    sheet.encoding_doubt = doubt
-    return [sheet]

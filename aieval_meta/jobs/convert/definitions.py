@@ -8,8 +8,10 @@ from aieval_meta.editing.migration import migrate
 from aieval_meta.formats.definitions.document import Document
 from aieval_meta.formats.definitions.loading import read_documents
 from aieval_meta.formats.definitions.xml import write_definition_xml
+from aieval_meta.formats.definitions.yaml_writing import write_spec
 from aieval_meta.jobs.convert.request import Conversion, Request
-from aieval_meta.jobs.convert.sources import Source, read_sources
+from aieval_meta.jobs.convert.sources import Source
+from aieval_meta.jobs.convert.tables import NamedSuite, suite_csv, suites_workbook
 from aieval_meta.lint.engine import Linter, as_finding
 from aieval_meta.model.definition import (
     EVALUATION,
@@ -29,62 +31,68 @@ from aieval_meta.support.words import count, quoted
 _TABLES = ("csv", "xlsx")
 
 
-def convert_definitions(
-    files: list[tuple[Path, bytes]], request: Request, linter: Linter, conversion: Conversion
-) -> None:
-    sources = read_sources(files, request, linter, conversion)
-    targets = _targets(sources, request, conversion)
+def write_definitions(sources: list[Source], request: Request, linter: Linter, conversion: Conversion) -> None:
+    if request.to_folder:
+        targets = _targets_in_folder(sources, request, conversion)
+    else:
+        _check_one_file(sources, request)
+        targets = {request.destination: sources}
     request.refuse_to_replace(list(targets))
     contents = {}
-    for path, held in progress(list(targets.items()), "Converting"):
-        suites = [_prepared(source, path, request) for source in held]
-        contents[path] = _written(held, suites, path, request, linter.projects, conversion)
+    for path, in_file in progress(list(targets.items()), "Converting"):
+        suites = [_prepared(source, path, request) for source in in_file]
+        contents[path] = _written(in_file, suites, path, request, linter.projects, conversion)
         # Read under a name of the chosen format, since --to may differ from the real one's suffix.
         documents = read_documents(Path(f"converted.{request.format.rpartition('-')[2]}"), contents[path], "utf-8")
         if request.format.endswith("xml") and path != STANDARD_STREAM and not type_by_file_name(path.name):
             conversion.notes.append(
                 f"To deploy, {path.name} needs a name that ends in {FILE_SUFFIXES[suites[0].type]}."
             )
-        for source, document in zip(held, documents, strict=True):
+        for source, document in zip(in_file, documents, strict=True):
             _compare(source, document, path, request, linter, conversion)
     if conversion.losses and not request.allow_loss:
         heading = (
             f"Nothing was written, because the destination has no place for {count(len(conversion.losses), 'thing')}:"
         )
-        way_out = "Add --allow-loss to leave these out, or choose a form that holds them: see docs/convert.md."
+        way_out = "Add --allow-loss to leave these out, or convert to .csv or .xlsx, which hold every field of a suite."
         raise AievalError("\n".join([heading, *(f"  {loss}" for loss in conversion.losses), way_out]))
     write_files(contents)
     conversion.written = list(map(display, contents))
 
 
-def _targets(sources: list[Source], request: Request, conversion: Conversion) -> dict[Path, list[Source]]:
-    destination = request.destination
-    if not request.to_folder:
-        if len(sources) > 1 and request.format != "xlsx":
-            raise AievalError(
-                f"{display(request.source)} holds {len(sources)} suites. Convert it to a folder (name/ with --to), or "
-                "to .xlsx."
-            )
-        stem = stem_of(destination.name)
-        if type_by_file_name(destination.name) and not is_api_name(stem):
-            raise AievalError(
-                f"{quoted(stem)} is not an API name, so the file would not deploy. Name it {to_api_name(stem)}."
-            )
-        by_name: dict[str, Source] = {}
-        for source in sources:
-            if (first := by_name.setdefault(to_api_name(source.stem).casefold(), source)) is not source:
-                raise AievalError(f"{first.label} and {source.label} would be sheets of one name. Rename one of them.")
-        return {destination: sources}
+def _check_one_file(sources: list[Source], request: Request) -> None:
+    if len(sources) > 1 and request.format != "xlsx":
+        raise AievalError(
+            f"{display(request.source)} holds {len(sources)} suites. Convert it to a folder (name/ with --to), or "
+            "to .xlsx."
+        )
+    stem = stem_of(request.destination.name)
+    if type_by_file_name(request.destination.name) and not is_api_name(stem):
+        raise AievalError(
+            f"{quoted(stem)} is not an API name, so the file would not deploy. Name it {to_api_name(stem)}."
+        )
+    by_name: dict[str, Source] = {}
+    for source in sources:
+        first = by_name.setdefault(to_api_name(source.stem).casefold(), source)
+        if first is not source:
+            raise AievalError(f"{first.label} and {source.label} would be sheets of one name. Rename one of them.")
+
+
+def _targets_in_folder(sources: list[Source], request: Request, conversion: Conversion) -> dict[Path, list[Source]]:
     targets: dict[Path, list[Source]] = {}
     taken: dict[str, Source] = {}
     for source in sources:
         stem = to_api_name(source.stem)
         kind = request.type_for(source.definition)
-        suffix = FILE_SUFFIXES[kind] if request.format.endswith("xml") else f".{request.format}"
-        below = source.path.parent.relative_to(request.source) if request.source.is_dir() else Path()
+        suffix = f".{request.format}"
+        if request.format.endswith("xml"):
+            suffix = FILE_SUFFIXES[kind]
+        below = Path()
+        if request.source.is_dir():
+            below = source.path.parent.relative_to(request.source)
         if kind != source.definition.type and below.name == _usual_folder(source.definition.type):
             below = below.with_name(_usual_folder(kind))
-        path = destination / below / f"{stem}{suffix}"
+        path = request.destination / below / f"{stem}{suffix}"
         if (first := taken.setdefault(str(path).casefold(), source)) is not source:
             raise AievalError(
                 f"{first.label} and {source.label} would both become {display(path)}. Rename one of them."
@@ -111,13 +119,15 @@ def _prepared(source: Source, path: Path, request: Request) -> Definition:
             raise AievalError(
                 f"{source.label} does not say which agent it tests. Add --subject-name with the agent's API name."
             )
-        if definition.name is None:
-            definition = replace(definition, name=source.stem if path == STANDARD_STREAM else stem_of(path.name))
+        if definition.name is None and path == STANDARD_STREAM:
+            definition = replace(definition, name=source.stem)
+        elif definition.name is None:
+            definition = replace(definition, name=stem_of(path.name))
     return migrate(definition, kind)
 
 
 def _written(
-    held: list[Source],
+    in_file: list[Source],
     suites: list[Definition],
     path: Path,
     request: Request,
@@ -125,32 +135,33 @@ def _written(
     conversion: Conversion,
 ) -> bytes:
     if request.format == "yaml":
-        from aieval_meta.formats.definitions.yaml_writing import write_spec
-
         return write_spec(suites[0])
     if request.format not in _TABLES:
         return write_definition_xml(suites[0])
-    from aieval_meta.jobs.convert.tables import NamedSuite, suite_csv, suites_workbook
-
     if request.format == "csv":
         return suite_csv(suites[0], request, display(path), conversion.notes)
-    named = [NamedSuite(to_api_name(source.stem), suite) for source, suite in zip(held, suites, strict=True)]
+    named = [NamedSuite(to_api_name(source.stem), suite) for source, suite in zip(in_file, suites, strict=True)]
     return suites_workbook(named, request, projects)
 
 
 def _compare(
     source: Source, document: Document, path: Path, request: Request, linter: Linter, conversion: Conversion
 ) -> None:
-    """Also passes on what the rules have against the new form that they had not against the old."""
+    """Also reports what the rules find in the new form and did not find in the old."""
     migrated = request.type_for(source.definition) != source.definition.type
-    other_rules_apply = migrated or source.definition.needs_run_eval
-    faults = linter._replace(projects=Projects(False)).check(document, path) if other_rules_apply else document.faults
+    faults = document.faults
+    if migrated or source.definition.needs_run_eval:  # other rules apply now
+        faults = linter._replace(projects=Projects(False)).check(document, path)
     known = {(each.rule, each.severity) for each in conversion.findings if each.path == display(source.path)}
-    findings = (as_finding(fault, path) for fault in faults)
-    found = [each for each in findings if (each.rule, each.severity) not in known]
-    if error := next((finding for finding in found if finding.severity == "error"), None):
-        raise AievalError(f"{source.label} would not be sound as {request.format}: {error.message} {error.hint}")
+    for fault in faults:
+        finding = as_finding(fault, path)
+        if (finding.rule, finding.severity) in known:
+            continue
+        if finding.severity == "error":
+            raise AievalError(
+                f"{source.label} would not be valid as {request.format}: {finding.message} {finding.hint}"
+            )
+        conversion.findings.append(finding)
     assert document.definition is not None
-    conversion.findings += found
     lost = [*source.document.unread, *losses(source.definition, document.definition)]
     conversion.losses += [f"{source.label}: {loss}" for loss in lost]

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from aieval_meta.formats.definitions.table_writing import Layout
 from aieval_meta.formats.forms import form_by_name
 from aieval_meta.model.definition import EVALUATION, TESTING, Definition, DefinitionType, type_by_file_name
 from aieval_meta.model.findings import Finding
@@ -11,12 +12,10 @@ from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import STANDARD_STREAM, display
 from aieval_meta.support.words import count, listed
 
-if TYPE_CHECKING:
-    from aieval_meta.formats.definitions.table_writing import Layout
-
 TYPE_BY_FORMAT: dict[str, DefinitionType] = {"evaluation-xml": EVALUATION, "testing-xml": TESTING}
 FORMATS = ("xml", *TYPE_BY_FORMAT, "yaml", "csv", "xlsx", "json")
 LAYOUTS = ("full", "testing-center", "studio")
+_FORMAT_BY_FORM = {"delimited": "csv", "workbook": "xlsx"}
 
 
 class InvalidInputError(AievalError):
@@ -31,6 +30,8 @@ class InvalidInputError(AievalError):
 
 @dataclass(slots=True)
 class Conversion:
+    """What `convert` or `write_suite` wrote, and what there is to know about it."""
+
     written: list[str] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)  # warnings and notes
     losses: list[str] = field(default_factory=list)  # what allow_loss left out
@@ -40,42 +41,65 @@ class Conversion:
 class Request(NamedTuple):
     source: Path
     destination: Path
-    to_folder: bool
     format: str
-    layout: "Layout"
-    name: str | None
-    subject_name: str | None
-    allow_loss: bool
-    force: bool
-    formula_guard: bool
-    encoding: str | None
+    to_folder: bool = False
+    layout: Layout = "full"
+    name: str | None = None
+    subject_name: str | None = None
+    allow_loss: bool = False
+    force: bool = False
+    formula_guard: bool = True
+    encoding: str | None = None
+
+    def check_layout(self) -> None:
+        if self.layout not in LAYOUTS:
+            raise AievalError(f"There is no layout {self.layout}. Use one of: {listed(LAYOUTS)}.")
+        if self.layout != "full" and self.format != "csv":
+            raise AievalError(
+                f"--layout {self.layout} is for the CSV files that an upload takes. Name a .csv destination."
+            )
+        if not self.formula_guard and self.layout == "full":
+            raise AievalError("--no-formula-guard is for uploads. Add --layout testing-center or --layout studio.")
 
     def type_for(self, definition: Definition) -> DefinitionType:
         return TYPE_BY_FORMAT.get(self.format, definition.type)
 
     def refuse_to_replace(self, paths: list[Path]) -> None:
+        if self.force:
+            return
         existing = [display(path) for path in paths if path != STANDARD_STREAM and path.is_file()]
-        if existing and not self.force:
-            raise AievalError(
-                f"{listed(existing, 3)} already {'exists' if len(existing) == 1 else 'exist'}. Add --force to replace."
-            )
+        if len(existing) == 1:
+            raise AievalError(f"{existing[0]} already exists. Add --force to replace.")
+        if existing:
+            raise AievalError(f"{listed(existing, 3)} already exist. Add --force to replace.")
+
+
+def format_by_name(path: Path) -> str | None:
+    for name, kind in TYPE_BY_FORMAT.items():
+        if kind == type_by_file_name(path.name):
+            return name
+    form = form_by_name(path)
+    if form is None or path.suffix.lower() == ".tsv":  # read, but never written
+        return None
+    return _FORMAT_BY_FORM.get(form, form)
 
 
 def choose_format(destination: Path, to: str | None, to_folder: bool) -> str:
-    named_type = None if to_folder else type_by_file_name(destination.name)
-    by_type = next((name for name, kind in TYPE_BY_FORMAT.items() if kind == named_type), None)
-    form = None if to_folder or destination.suffix.lower() == ".tsv" else form_by_name(destination)
-    by_name = by_type or {"delimited": "csv", "workbook": "xlsx"}.get(form or "", form)
     if to is not None and to not in FORMATS:
         raise AievalError(f"There is no format {to}. Use one of: {listed(FORMATS)}.")
-    if (
-        to
-        and by_name
-        and to != by_name
-        and not ("xml" in (to, by_name) and to.endswith("xml") and by_name.endswith("xml"))
-    ):
+    by_name = None
+    if not to_folder:
+        by_name = format_by_name(destination)
+    if to and by_name and to != by_name:
+        # Plain xml goes with either definition type, and the type wins.
+        if to == "xml" and by_name in TYPE_BY_FORMAT:
+            return by_name
+        if by_name == "xml" and to in TYPE_BY_FORMAT:
+            return to
         raise AievalError(f"--to {to} does not fit the name {display(destination)}. Change one of them.")
-    if chosen := by_type or to or by_name:
+    if chosen := to or by_name:
         return chosen
-    subject = "standard output" if destination == STANDARD_STREAM else display(destination)
-    raise AievalError(f"The format of {subject} cannot be told from its name. Add --to with one of: {listed(FORMATS)}.")
+    way_out = f"Add --to with one of: {listed(FORMATS)}."
+    if destination == STANDARD_STREAM:
+        raise AievalError(f"Standard output needs a format. {way_out}")
+    raise AievalError(f"The name {display(destination)} does not say which format to write. {way_out}")

@@ -1,12 +1,13 @@
 """Reads and checks the suites that are to be converted."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from aieval_meta.formats.definitions.document import Document
 from aieval_meta.formats.definitions.loading import find_definitions, read_definition_bytes, read_documents
-from aieval_meta.formats.forms import form_by_name
+from aieval_meta.formats.definitions.table_reading import holds_tests
+from aieval_meta.formats.forms import RECORD_ROOTS, form_by_name, form_of
+from aieval_meta.formats.xml.parsing import read_prolog
 from aieval_meta.jobs.convert.request import Conversion, InvalidInputError, Request
 from aieval_meta.lint.engine import Linter, as_finding
 from aieval_meta.model.definition import Definition, stem_of
@@ -23,22 +24,43 @@ class Source(NamedTuple):
 
     @property
     def label(self) -> str:
-        return f"{display(self.path)} ({self.document.sheet})" if self.document.sheet else display(self.path)
+        if self.document.sheet:
+            return f"{display(self.path)} ({self.document.sheet})"
+        return display(self.path)
 
 
-def files_in(folder: Path, encoding: str | None, notes: list[str]) -> Iterator[tuple[Path, bytes]]:
+def files_in(folder: Path, encoding: str | None, notes: list[str]) -> list[tuple[Path, bytes]]:
     """Definitions and specs, and the tables that have a test table's header."""
-    yield from ((path, read_definition_bytes(path)) for path in find_definitions(folder))
-    for path in (path for path in walk(folder) if form_by_name(path) in ("delimited", "workbook")):
-        from aieval_meta.formats.definitions.table_reading import holds_tests
-        from aieval_meta.formats.results.tables import holds_results
-
+    files = [(path, read_definition_bytes(path)) for path in find_definitions(folder)]
+    for path in walk(folder):
+        form = form_by_name(path)
+        if form not in ("delimited", "workbook"):
+            continue
         data = read_definition_bytes(path)
-        is_workbook = form_by_name(path) == "workbook"
-        if holds_tests(data, is_workbook, encoding) and not holds_results(data, is_workbook, encoding):
-            yield path, data
+        is_workbook = form == "workbook"
+        if holds_tests(data, is_workbook, encoding) and not _is_result_table(data, is_workbook, encoding):
+            files.append((path, data))
         else:
             notes.append(f"{display(path)} is not a table of test cases, and is left out.")
+    return files
+
+
+def holds_results(request: Request, data: bytes) -> bool:
+    form = form_of(request.source, data)
+    if form == "xml":
+        return read_prolog(data).root in RECORD_ROOTS
+    if form in ("yaml", "json"):
+        return form == "json"
+    # A download has the tests in it too, and these options ask for them.
+    if request.subject_name or request.name or request.layout != "full":
+        return False
+    return _is_result_table(data, form == "workbook", request.encoding)
+
+
+def _is_result_table(data: bytes, is_workbook: bool, encoding: str | None) -> bool:
+    from aieval_meta.formats.results import tables  # loads the result readers, which XML and YAML do not need
+
+    return tables.holds_results(data, is_workbook, encoding)
 
 
 def read_sources(
@@ -49,18 +71,15 @@ def read_sources(
         documents = read_documents(path, data, request.encoding)
         for document in documents:
             if definition := document.definition:
-                # The title of a tester's only sheet, such as Sheet1, is no name for the suite.
-                titled = len(documents) > 1 or definition.name is not None
-                stem = (titled and document.api_name) or ("Suite" if path == STANDARD_STREAM else stem_of(path.name))
-                definition.name = definition.name if request.name is None else request.name
-                definition.subject_name = (
-                    definition.subject_name if request.subject_name is None else request.subject_name
-                )
-                sources.append(Source(path, stem, definition, document))
-            found = (as_finding(fault, path) for fault in linter.check(document, path))
-            conversion.findings += [
-                each for each in found if each.severity == "error" or each.rule not in linter.ignore
-            ]
+                sources.append(Source(path, _stem(path, document, len(documents)), definition, document))
+                if request.name is not None:
+                    definition.name = request.name
+                if request.subject_name is not None:
+                    definition.subject_name = request.subject_name
+            for fault in linter.check(document, path):
+                finding = as_finding(fault, path)
+                if finding.severity == "error" or finding.rule not in linter.ignore:
+                    conversion.findings.append(finding)
             if document.has_comments:
                 conversion.notes.append(f"The comments in {display(path)} are not carried over.")
     if any(finding.severity == "error" for finding in conversion.findings):
@@ -70,3 +89,13 @@ def read_sources(
             f"--name would give all {len(sources)} suites one name. Leave it out, or convert one at a time."
         )
     return sources
+
+
+def _stem(path: Path, document: Document, sheets: int) -> str:
+    """The title of a tester's only sheet, such as Sheet1, is no name for the suite."""
+    has_name = document.definition is not None and document.definition.name is not None
+    if document.api_name and (sheets > 1 or has_name):
+        return document.api_name
+    if path == STANDARD_STREAM:
+        return "Suite"
+    return stem_of(path.name)

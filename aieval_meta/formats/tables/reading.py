@@ -1,0 +1,16 @@
+"""Hands a table to the reader of its form."""
+
+from aieval_meta.formats.tables.delimited import read_delimited
+from aieval_meta.formats.tables.sheet import IsHeader, Sheet
+from aieval_meta.support.text import decode
+
+
+def read_sheets(data: bytes, is_workbook: bool, encoding: str | None, is_header: IsHeader, name: str) -> list[Sheet]:
+    if is_workbook:
+        from aieval_meta.formats.tables.workbook_reading import read_workbook  # loads calamine and lxml
+
+        return read_workbook(data)
+    text, _, doubt = decode(data, name, encoding)
+    sheet = read_delimited(text, is_header)
+    sheet.encoding_doubt = doubt
+    return [sheet]
