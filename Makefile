@@ -3,7 +3,7 @@ BIN := $(CURDIR)/.venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 EXAMPLE := fixtures/trail-shop
 OUT := $(CURDIR)/build/demo
 
-.PHONY: demo test check docs bench
+.PHONY: demo test check docs bench mutants
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -12,6 +12,10 @@ OUT := $(CURDIR)/build/demo
 
 .venv/installed-dev: .venv/installed
 	"$(BIN)/python" -m pip install --quiet --editable ".[dev]"
+	touch $@
+
+.venv/installed-mutants: .venv/installed-dev
+	"$(BIN)/python" -m pip install --quiet --editable ".[mutants]"
 	touch $@
 
 # The example's run has two failing cases, so exit 1 is what `score` should give.
@@ -35,3 +39,7 @@ docs: .venv/installed
 
 bench: .venv/installed
 	"$(BIN)/python" benchmarks/run.py
+
+# One package or module: make mutants MODULE=scoring/gate.py
+mutants: .venv/installed-mutants
+	"$(BIN)/python" tests/mutants.py $(MODULE)
