@@ -13,11 +13,20 @@ def migrate(definition: Definition, kind: DefinitionType) -> Definition:
     return replace(definition, type=kind, cases=[_case(case, kind) for case in definition.cases])
 
 
+def without_labels_and_parameters(definition: Definition) -> Definition:
+    """The XML of AiTestingDefinition has no element for these, though a table of that type can hold them."""
+    cases = []
+    for case in definition.cases:
+        kept = [replace(each, label=None) for each in case.expectations if not each.parameters]
+        cases.append(replace(case, expectations=kept))
+    return replace(definition, cases=cases)
+
+
 def _case(case: Case, kind: DefinitionType) -> Case:
-    inputs = [
-        replace(each, variables=[replace(variable, plural_tag=False) for variable in each.variables], prompt_inputs=[])
-        for each in case.inputs
-    ]
+    inputs = []
+    for each in case.inputs:
+        variables = [replace(variable, plural_tag=False) for variable in each.variables]
+        inputs.append(replace(each, variables=variables, prompt_inputs=[]))
     kept = [Expectation(each.scorer, _value(each)) for each in case.expectations if _fits(each, kind)]
     return Case(case.number, inputs, kept)
 
@@ -27,13 +36,13 @@ def _fits(expectation: Expectation, kind: DefinitionType) -> bool:
     if scorer is None:
         return False
     if kind == TESTING:
-        return "AGENT" in scorer.testing_subjects and (
-            not scorer.needs_value or bool((expectation.value or "").strip())
-        )
+        lacks_value = scorer.needs_value and not (expectation.value or "").strip()
+        return "AGENT" in scorer.testing_subjects and not lacks_value
     return scorer.in_evaluation != "no"
 
 
 def _value(expectation: Expectation) -> str | None:
     """Only AiTestingDefinition takes one action bare."""
-    names = action_names(expectation.value) if expectation.scorer == ACTIONS else None
-    return expectation.value if names is None else format_actions(names)
+    if expectation.scorer == ACTIONS and (names := action_names(expectation.value)) is not None:
+        return format_actions(names)
+    return expectation.value

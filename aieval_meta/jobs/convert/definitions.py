@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from aieval_meta.editing.losses import losses
-from aieval_meta.editing.migration import migrate
+from aieval_meta.editing.migration import migrate, without_labels_and_parameters
 from aieval_meta.formats.definitions.document import Document
 from aieval_meta.formats.definitions.loading import read_documents
 from aieval_meta.formats.definitions.xml import write_definition_xml
@@ -16,6 +16,7 @@ from aieval_meta.lint.engine import Linter, as_finding
 from aieval_meta.model.definition import (
     EVALUATION,
     FILE_SUFFIXES,
+    TESTING,
     Definition,
     is_api_name,
     stem_of,
@@ -123,7 +124,10 @@ def _prepared(source: Source, path: Path, request: Request) -> Definition:
             definition = replace(definition, name=source.stem)
         elif definition.name is None:
             definition = replace(definition, name=stem_of(path.name))
-    return migrate(definition, kind)
+    definition = migrate(definition, kind)
+    if kind == TESTING and request.format.endswith("xml"):
+        return without_labels_and_parameters(definition)
+    return definition
 
 
 def _written(
