@@ -4,27 +4,74 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from aieval_meta.history.comparing import ComparedCheck, Comparison
     from aieval_meta.jobs.compare import compare
     from aieval_meta.jobs.convert import convert
+    from aieval_meta.jobs.convert.request import Conversion
     from aieval_meta.jobs.coverage import coverage
     from aieval_meta.jobs.score import score
-    from aieval_meta.jobs.validate import validate
+    from aieval_meta.jobs.suites import read_suite, write_suite
+    from aieval_meta.jobs.validate import Validation, validate
+    from aieval_meta.lint.coverage import AgentCoverage, Coverage, Covered
+    from aieval_meta.model.definition import Case, Definition, Expectation, Inputs, Parameter, Turn, Variable
+    from aieval_meta.model.findings import Finding
+    from aieval_meta.model.verdicts import Check, Scorecard, ScoredCase, ScoredRun
     from aieval_meta.support.errors import AievalError
 
-__all__ = ["AievalError", "compare", "convert", "coverage", "score", "validate"]
+__all__ = [
+    "AgentCoverage",
+    "AievalError",
+    "Case",
+    "Check",
+    "ComparedCheck",
+    "Comparison",
+    "Conversion",
+    "Coverage",
+    "Covered",
+    "Definition",
+    "Expectation",
+    "Finding",
+    "Inputs",
+    "Parameter",
+    "Scorecard",
+    "ScoredCase",
+    "ScoredRun",
+    "Turn",
+    "Validation",
+    "Variable",
+    "compare",
+    "convert",
+    "coverage",
+    "read_suite",
+    "score",
+    "validate",
+    "write_suite",
+]
 
 # A name loads its module on first use, so that one command does not pay for the others.
-_MODULES = {
-    "AievalError": "support.errors",
-    "compare": "jobs.compare",
-    "convert": "jobs.convert",
-    "coverage": "jobs.coverage",
-    "score": "jobs.score",
-    "validate": "jobs.validate",
+_NAMES_BY_MODULE = {
+    "history.comparing": ("ComparedCheck", "Comparison"),
+    "jobs.compare": ("compare",),
+    "jobs.convert": ("convert",),
+    "jobs.convert.request": ("Conversion",),
+    "jobs.coverage": ("coverage",),
+    "jobs.score": ("score",),
+    "jobs.suites": ("read_suite", "write_suite"),
+    "jobs.validate": ("Validation", "validate"),
+    "lint.coverage": ("AgentCoverage", "Coverage", "Covered"),
+    "model.definition": ("Case", "Definition", "Expectation", "Inputs", "Parameter", "Turn", "Variable"),
+    "model.findings": ("Finding",),
+    "model.verdicts": ("Check", "Scorecard", "ScoredCase", "ScoredRun"),
+    "support.errors": ("AievalError",),
 }
 
 
 def __getattr__(name: str) -> object:
-    if name not in _MODULES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+    for module, names in _NAMES_BY_MODULE.items():
+        if name in names:
+            return getattr(import_module(f"{__name__}.{module}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, *(name for name in globals() if name.startswith("__"))]

@@ -26,7 +26,7 @@ def test_commands_print_what_the_page_shows(example, cli, page):
 
 
 def test_the_librarys_example_runs(example):
-    (code,) = blocks(ROOT / "docs" / "library.md", "python")
+    code = "".join(blocks(ROOT / "docs" / "library.md", "python"))
     names = {}
     exec(code, names)
     assert names["failed"] == [3, 4]

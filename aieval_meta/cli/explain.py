@@ -9,11 +9,12 @@ from aieval_meta.support.files import write_standard_output
 @click.command("explain")
 @click.argument("name", required=False, metavar="[RULE|SCORER]")
 def command(name: str | None) -> None:
-    """Explain a rule or a scorer, or list them all.
+    """Explain a rule, a scorer or the columns of a test table, or list them all.
 
     \b
     Examples:
       aieval-meta explain empty-topic
       aieval-meta explain coherence
+      aieval-meta explain columns
     """
     write_standard_output(explain(name))

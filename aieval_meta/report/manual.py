@@ -1,7 +1,8 @@
-"""The manuals of rules and scorers, for `explain`, SARIF and the docs."""
+"""The manuals of rules, scorers and table columns, for `explain`, SARIF and the docs."""
 
 from textwrap import fill, indent
 
+from aieval_meta.formats.definitions.table_columns import EXPECTED
 from aieval_meta.lint.rule import Rule
 from aieval_meta.lint.rules import GROUPS, RULES
 from aieval_meta.model.definition import EVALUATION, TESTING
@@ -17,18 +18,35 @@ EVIDENCE = (
     "[reported] practitioners' notes. What has no tag follows from the format or the source itself. Nothing was "
     "tried on an org."
 )
+_OTHER_COLUMNS = {
+    "Metrics": "scorers without a value, with commas: coherence, conciseness",
+    "Conversation History": '[{"role": "user", "message": "Hi"}, {"role": "agent", "message": "Hello"}]',
+    "Context Variable NAME": "the variable's value",
+    "Prompt Input NAME": "the value of a prompt template's input",
+    "Expected Response 2": "a second check of the same kind",
+    "Expected Topic Label": "a check's label",
+    "Comparison 1 Type": "string or numeric; also Comparison 1 Label, Actual, Operator and Expected",
+    "Other Expectations": '[{"name": "my_scorer", "value": "Yes", "label": "Mine"}]',
+    "Other Inputs": '[{"utterance": "Hi", "variables": [{"name": "Shop", "value": "7"}]}]',
+    "Test Number": "the case's number, which also gives the order",
+    "Position In Suite": "the order, where the numbers do not give it",
+    "Suite Name": "the suite's label; also Suite Description, Suite Full Name and Suite API Name",
+    "Subject Name": "the agent's API name; also Subject Type and Subject Version",
+    "Definition Type": f"{EVALUATION} or {TESTING}",
+}
 
 
 def explain(name: str | None) -> str:
     if name is None:
         return _index()
-    # instruction-following is a rule, and instruction_following a scorer.
-    rule = None if name in BY_NAME else RULES.get(name.strip().lower().replace("_", "-"))
-    if rule:
+    if name.strip().lower() == "columns":
+        return _columns_text()
+    rule = RULES.get(name.strip().lower().replace("_", "-"))
+    if rule and name not in BY_NAME:  # instruction-following is a rule, and instruction_following a scorer
         return f"{rule_text(rule)}\n\n{fill(EVIDENCE, _WIDTH)}\n"
     if scorer := BY_NAME.get(scorer_name(name)):
         return _scorer_text(scorer)
-    hint = suggest(name, [*RULES, *BY_NAME], "`aieval-meta explain` lists them.")
+    hint = suggest(name, [*RULES, *BY_NAME, "columns"], "`aieval-meta explain` lists them.")
     raise AievalError(f"There is no rule or scorer {name}. {hint}")
 
 
@@ -37,15 +55,29 @@ def _index() -> str:
     for title, rules in GROUPS.items():
         lines += [f"Rules: {title.lower()}", *aligned([(rule.id, rule.severity, rule.summary) for rule in rules]), ""]
     lines += ["Scorers", *aligned([(scorer.name, f"passes: {scorer.passes}") for scorer in SCORERS])]
-    return "\n".join([*lines, "", "`aieval-meta explain NAME` tells more about one of them.", ""])
+    lines += ["", "`aieval-meta explain NAME` tells more about one of them."]
+    lines += ["`aieval-meta explain columns` lists the columns of a test table.", ""]
+    return "\n".join(lines)
+
+
+def _columns_text() -> str:
+    rows = [("Utterance", "what the user says")]
+    rows += [(header, f"the expected value of {scorer}") for scorer, header in EXPECTED.items()]
+    rows += _OTHER_COLUMNS.items()
+    heading = "The columns of a test table. A row is a case, and a blank cell means no expectation."
+    return "\n".join([heading, "", *aligned(rows), ""])
 
 
 def _standing(rule: Rule) -> str:
-    return f"{rule.severity}, fixable" if rule.fixable else rule.severity
+    if rule.fixable:
+        return f"{rule.severity}, fixable"
+    return rule.severity
 
 
 def _bad_heading(rule: Rule) -> str:
-    return f"Bad, {rule.example.setting}:" if rule.example.setting else "Bad:"
+    if rule.example.setting:
+        return f"Bad, {rule.example.setting}:"
+    return "Bad:"
 
 
 def rule_text(rule: Rule) -> str:
@@ -61,21 +93,25 @@ def rule_markdown(rule: Rule) -> str:
 
 
 def _used_in(scorer: Scorer) -> str:
-    older = (
-        []
-        if scorer.in_evaluation == "no"
-        else [EVALUATION + (" (undocumented)" if scorer.in_evaluation == "enum" else "")]
-    )
-    newer = [f"{TESTING} ({', '.join(scorer.testing_subjects)})"] if scorer.testing_subjects else []
-    return "; ".join(older + newer)
+    types: list[str] = []
+    if scorer.in_evaluation == "documented":
+        types.append(EVALUATION)
+    elif scorer.in_evaluation == "enum":
+        types.append(f"{EVALUATION} (undocumented)")
+    if scorer.testing_subjects:
+        types.append(f"{TESTING} ({', '.join(scorer.testing_subjects)})")
+    return "; ".join(types)
 
 
 def _scorer_facts(scorer: Scorer) -> dict[str, str]:
+    threshold = f"passes on {scorer.passes}"
+    if scorer.kind == "latency":
+        threshold = scorer.passes
     return {
         "Also called": ", ".join((scorer.title, *scorer.aliases, *scorer.shown_as)),
         "Used in": _used_in(scorer),
         "Scale": SCALES[scorer.kind],
-        "Threshold": scorer.passes if scorer.kind == "latency" else f"passes on {scorer.passes}",
+        "Threshold": threshold,
         "Meaning": scorer.meaning,
         "After a failure": scorer.advice,
     }

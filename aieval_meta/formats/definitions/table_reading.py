@@ -16,7 +16,9 @@ from aieval_meta.support.text import UndecodableError
 from aieval_meta.support.words import listed, quoted, squash
 
 _TESTING_ONLY = {scorer.name for scorer in SCORERS if scorer.in_evaluation == "no"}
-_KNOWN_HINT = f"Checks go under {listed(columns.EXPECTED.values())} and Metrics. docs/tables.md lists every column."
+_KNOWN_HINT = (
+    f"Checks go under {listed(columns.EXPECTED.values())} and Metrics. `aieval-meta explain columns` lists them."
+)
 _HEADER_HINT = "The header row needs Utterance, then columns such as Expected Topic and Expected Response."
 
 

@@ -66,7 +66,7 @@ class RowReader:
         case.expectations.sort(key=lambda each: list(columns.EXPECTED).index(each.scorer))
         case.expectations += filter(None, map(self._comparison, sorted(comparisons)))
         case.expectations += self._metrics()
-        hint = "See Other Expectations and Other Inputs in docs/tables.md."
+        hint = "`aieval-meta explain columns` shows how to write this cell."
         case.expectations += self._json(columns.OTHER_EXPECTATIONS, partial(nodes_from_json, kind=Expectation), hint)
         case.inputs += self._json(columns.OTHER_INPUTS, partial(nodes_from_json, kind=Inputs), hint)
         inputs.history = self._json(columns.HISTORY, history_from_json, _HISTORY_HINT)

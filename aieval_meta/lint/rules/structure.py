@@ -251,7 +251,7 @@ house_rule = Rule(
     "error",
     """The file breaks a rule of the XSD given with --schema.
 
-    The evidence is your team's own. docs/validate.md has a schema that wants a description on every suite.
+    The evidence is your team's own. For example, your schema may require a description on every suite.
 
     Bad, under that schema:
         <description></description>
