@@ -24,7 +24,7 @@ from aieval_meta.support.words import listed
 @click.option(
     "--layout", type=click.Choice(LAYOUTS), default="full", help="All columns, or just those that an upload takes."
 )
-@click.option("--name", metavar="LABEL", help="The suite's label. The API name is always the file's stem.")
+@click.option("--name", metavar="LABEL", help="The suite's label. The API name is always the file's name.")
 @click.option("--subject-name", metavar="AGENT", help="The API name of the agent under test.")
 @click.option("--allow-loss", is_flag=True, help="Leave out what the destination has no place for.")
 @click.option("--force", is_flag=True, help="Replace existing files.")
@@ -57,7 +57,7 @@ def command(
         )
     except InvalidInputError as refusal:
         show_aside(findings_text(list(refusal.findings), has_colour(sys.stderr)))
-        say("Nothing was written. Mend the errors above, and convert again.", "error")
+        say("Nothing was written. Fix the errors above, and convert again.", "error")
         sys.exit(EXIT_FOUND)
     show_aside(findings_text(done.findings, has_colour(sys.stderr)))
     for loss in done.losses:

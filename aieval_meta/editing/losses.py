@@ -37,13 +37,18 @@ def losses(before: Definition, after: Definition) -> Iterator[str]:
             yield f"case {number}: its number, which would become {new_number}"
         if (case.inputs, case.expectations) != (new_case.inputs, new_case.expectations):
             for what, value, _ in (Counter(_facts(case)) - Counter(_facts(new_case))).elements():
-                yield f"case {number}: {what} {quoted(value)}" if value else f"case {number}: {what}"
+                if value:
+                    yield f"case {number}: {what} {quoted(value)}"
+                else:
+                    yield f"case {number}: {what}"
 
 
 def _facts(case: Case) -> Iterator[Fact]:
     for position, inputs in enumerate(case.inputs):
         for what, value, rest in _input_facts(inputs):
-            yield f"in its further inputs, {what}" if position else what, value, rest
+            if position > 0:
+                what = f"in its further inputs, {what}"
+            yield what, value, rest
     for expectation in case.expectations:
         yield _expectation_fact(expectation)
         if expectation.label:
@@ -72,5 +77,7 @@ def _expectation_fact(expectation: Expectation) -> Fact:
     parameters = []
     for each in expectation.parameters:
         name, text = (each.name or "").strip(), each.value or ""
-        parameters.append((name, text.strip() if name == "operator" else text, bool(each.is_reference)))
+        if name == "operator":
+            text = text.strip()
+        parameters.append((name, text, bool(each.is_reference)))
     return f"the expectation {scorer}", value, tuple(sorted(parameters))

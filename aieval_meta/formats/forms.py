@@ -24,7 +24,9 @@ _OLD_OR_LOCKED_EXCEL = b"\xd0\xcf\x11\xe0"
 
 
 def form_by_name(path: Path) -> Form | None:
-    return "xml" if type_by_file_name(path.name) else _BY_SUFFIX.get(path.suffix.lower())
+    if type_by_file_name(path.name):
+        return "xml"
+    return _BY_SUFFIX.get(path.suffix.lower())
 
 
 def form_by_content(data: bytes) -> Form:
@@ -39,12 +41,16 @@ def form_by_content(data: bytes) -> Form:
     opening = re.search(
         rb'(?m)^[ \t]*(?:\x1b\[[0-9;]*m)*(?:\[\s*)?\{\s*(?:\x1b\[[0-9;]*m)*"\w+"(?:\x1b\[[0-9;]*m)*\s*:', start
     )
-    return "json" if opening or start.startswith((b"{", b"[]")) else "delimited"
+    if opening or start.startswith((b"{", b"[]")):
+        return "json"
+    return "delimited"
 
 
 def form_of(path: Path, data: bytes) -> Form:
     by_content = form_by_content(data)
-    return by_content if by_content == "workbook" else form_by_name(path) or by_content
+    if by_content == "workbook":
+        return by_content
+    return form_by_name(path) or by_content
 
 
 def ascii_start(data: bytes) -> bytes:

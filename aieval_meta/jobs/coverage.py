@@ -13,6 +13,8 @@ def coverage(
     path: StrPath = ".", *, project: StrPath | None = None, encoding: str | None = None, settings: StrPath | None = None
 ) -> Coverage:
     """Counts the cases under `path` that expect each topic and action of the project's agents."""
-    projects = Projects(True if project is None else Path(project))
+    projects = Projects(True)
+    if project is not None:
+        projects = Projects(Path(project))
     files = select_files([Path(path)], projects, load_settings(settings).excludes, records=False)
     return measure_coverage(Path(path), files, projects, encoding)

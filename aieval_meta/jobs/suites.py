@@ -21,6 +21,7 @@ from aieval_meta.model.definition import (
     Parameter,
     Turn,
     Variable,
+    default_subject_type,
     stem_of,
     walk_nodes,
 )
@@ -101,12 +102,12 @@ def write_suite(
     file = Path(path)
     chosen = format_by_name(file)
     if chosen is None or chosen == "json" or names_a_folder(path):
-        raise AievalError(f"{display(file)} is no name for a suite's file. End it in .xml, .yaml, .csv or .xlsx.")
+        raise AievalError(f"{display(file)} does not say which format to write. End it in .xml, .yaml, .csv or .xlsx.")
     definition = _checked_copy(suite)
     if definition.subject_name is None and chosen not in ("csv", "xlsx"):
         raise AievalError("The suite does not say which agent it tests. Set its subject_name to the agent's API name.")
     if definition.subject_type is None:
-        definition.subject_type = _subject_type(definition)
+        definition.subject_type = default_subject_type(definition)
     document = Document(definition, _ByCase(definition))
     linter = Linter(Projects(given_project(project)))
     conversion = Conversion(findings=[as_finding(fault, file) for fault in linter.check(document, file)])
@@ -115,13 +116,6 @@ def write_suite(
     request = Request(source=file, destination=file, format=chosen, allow_loss=allow_loss, force=force)
     write_definitions([Source(file, stem_of(file.name), definition, document)], request, linter, conversion)
     return conversion
-
-
-def _subject_type(suite: Definition) -> str:
-    for case in suite.cases:
-        if case.inputs[0].prompt_inputs:
-            return "PROMPT"
-    return "AGENT"
 
 
 def _checked_copy(suite: Definition) -> Definition:

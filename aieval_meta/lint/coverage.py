@@ -83,14 +83,17 @@ def _add_agent(coverage: Coverage, index: AgentIndex, name: str, definitions: li
     """Measures against the newest version that the tests name and the project holds."""
     versions = {definition.version for definition in definitions}
     newest_first = sorted(filter(None, versions), key=lambda version: (len(version), version), reverse=True)
-    candidates = (
-        index.agent(name, version) for version in ([None] if None in versions else []) + [*newest_first, None]
-    )
+    order: list[str | None] = [*newest_first, None]
+    if None in versions:  # a test without a version means the newest
+        order.insert(0, None)
+    candidates = (index.agent(name, version) for version in order)
     agent = next((each for each in candidates if each and each.topics_known and each.topics), None)
     if agent:
         coverage.agents.append(_count(agent, [case for definition in definitions for case in definition.cases]))
         return
-    faults = newest.faults if (newest := index.agent(name)) else []
+    faults = []
+    if newest := index.agent(name):
+        faults = newest.faults
     coverage.warnings.append(f"{name} is left out: {'; '.join(faults) or 'its topics are not in the project'}.")
     coverage.complete &= not faults
 
@@ -99,14 +102,17 @@ def _count(agent: Agent, cases: list[Case]) -> AgentCoverage:
     topics = Counter({topic.name: 0 for topic in agent.topics})
     actions = Counter({action.name: 0 for action in agent.all_actions() if not action.is_step})
     for case in cases:
-        expected_topics = (
-            agent.topic((each.value or "").strip()) for each in case.expectations if each.scorer == TOPIC
-        )
-        topics.update({topic.name for topic in expected_topics if topic})
-        names = (
-            name for each in case.expectations if each.scorer == ACTIONS for name in action_names(each.value) or ()
-        )
-        actions.update({action.name for action in map(agent.action, names) if action and not action.is_step})
+        expected_topics, expected_actions = set(), set()
+        for each in case.expectations:
+            if each.scorer == TOPIC and (topic := agent.topic((each.value or "").strip())):
+                expected_topics.add(topic.name)
+            elif each.scorer == ACTIONS:
+                for name in action_names(each.value) or ():
+                    action = agent.action(name)
+                    if action and not action.is_step:
+                        expected_actions.add(action.name)
+        topics.update(expected_topics)
+        actions.update(expected_actions)
 
     def untested_first(counts: Counter[str]) -> list[Covered]:
         return sorted(map(Covered._make, counts.items()), key=lambda each: (each.cases, each.name.casefold()))

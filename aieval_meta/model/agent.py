@@ -40,8 +40,8 @@ class Action:
     aliases: set[str] = field(default_factory=set)
     is_step: bool = False  # a transition or another @utils call: valid in a test, but nothing to cover
 
-    def goes_by(self, name: str) -> bool:
-        return _goes_by(name, self.name, self.aliases)
+    def has_name(self, name: str) -> bool:
+        return _has_name(name, self.name, self.aliases)
 
 
 @dataclass(slots=True)
@@ -52,8 +52,8 @@ class Topic:
     actions_known: bool = True  # a standard topic is linked but not defined in source
     runs_first: bool = False  # Agent Script's start_agent, whose actions can precede any topic's
 
-    def goes_by(self, name: str) -> bool:
-        return _goes_by(name, self.name, self.aliases)
+    def has_name(self, name: str) -> bool:
+        return _has_name(name, self.name, self.aliases)
 
 
 @dataclass(slots=True)
@@ -72,17 +72,20 @@ class Agent:
 
     def topic(self, name: str) -> Topic | None:
         if name not in self._topic_by_name:
-            self._topic_by_name[name] = next((topic for topic in self.topics if topic.goes_by(name)), None)
+            self._topic_by_name[name] = next((topic for topic in self.topics if topic.has_name(name)), None)
         return self._topic_by_name[name]
 
     def action(self, name: str) -> Action | None:
         if name not in self._action_by_name:
-            matches = [action for action in self.all_actions() if action.goes_by(name)]
+            matches = [action for action in self.all_actions() if action.has_name(name)]
             self._action_by_name[name] = min(matches, key=lambda each: (each.is_step, each.name != name), default=None)
         return self._action_by_name[name]
 
     def all_actions(self) -> list[Action]:
-        return [*self.shared_actions, *(action for topic in self.topics for action in topic.actions)]
+        actions = list(self.shared_actions)
+        for topic in self.topics:
+            actions += topic.actions
+        return actions
 
     def add_topic(self, topic: Topic) -> None:
         """A script and the planner published from it declare the same topics."""
@@ -96,6 +99,6 @@ class Agent:
         self._topic_by_name.clear()
 
 
-def _goes_by(name: str, own_name: str, aliases: set[str]) -> bool:
+def _has_name(name: str, own_name: str, aliases: set[str]) -> bool:
     name = without_id_suffix(name)
     return same_name(name, own_name) or any(same_name(name, alias) for alias in aliases)

@@ -35,12 +35,16 @@ OPERATORS: dict[str, dict[str, Callable[[Any, Any], bool]]] = {
 
 def as_number(text: str) -> Decimal | None:
     plain = re.fullmatch(r"[+-]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]{1,4})?", text.strip())
-    return Decimal(plain[0]) if plain else None
+    if plain is None:
+        return None
+    return Decimal(plain[0])
 
 
 def as_finite_float(text: str) -> float | None:
     number = as_number(text)
-    return float(number) if number is not None and math.isfinite(number) else None
+    if number is None or not math.isfinite(number):
+        return None
+    return float(number)
 
 
 def looks_like_path(text: str) -> bool:

@@ -35,6 +35,8 @@ def _content_fields(kind: type[Node]) -> list[str]:
 
 @dataclass(slots=True)
 class Parameter(Node):
+    """The operator of a comparison, or one of its two sides."""
+
     name: str | None = None
     value: str | None = None
     is_reference: bool | None = None
@@ -42,6 +44,8 @@ class Parameter(Node):
 
 @dataclass(slots=True)
 class Expectation(Node):
+    """One check of a case. `name` is the scorer, and `value` what it expects."""
+
     name: str | None = None
     value: str | None = None
     label: str | None = None
@@ -52,11 +56,16 @@ class Expectation(Node):
         return canonical_name(self.name or "")
 
     def parameter(self, name: str) -> Parameter | None:
-        return next((each for each in self.parameters if (each.name or "").strip() == name), None)
+        for parameter in self.parameters:
+            if (parameter.name or "").strip() == name:
+                return parameter
+        return None
 
 
 @dataclass(slots=True)
 class Variable(Node):
+    """A context variable, or the input of a prompt template."""
+
     name: str | None = None
     value: str | None = None
     plural_tag: bool = field(default=False, compare=False)  # it was spelt `contextVariables`, as in API 64
@@ -64,6 +73,8 @@ class Variable(Node):
 
 @dataclass(slots=True)
 class Turn(Node):
+    """One message of the conversation before the utterance."""
+
     role: str | None = None
     message: str | None = None
     topic: str | None = None
@@ -72,6 +83,8 @@ class Turn(Node):
 
 @dataclass(slots=True)
 class Inputs(Node):
+    """What a case sends to the agent."""
+
     utterance: str | None = None
     variables: list[Variable] = field(default_factory=list)
     history: list[Turn] = field(default_factory=list)
@@ -80,6 +93,8 @@ class Inputs(Node):
 
 @dataclass(slots=True)
 class Case(Node):
+    """One test case."""
+
     number: int | None = None
     inputs: list[Inputs] = field(default_factory=list)  # the WSDL lets it repeat; real suites have one
     expectations: list[Expectation] = field(default_factory=list)
@@ -87,6 +102,8 @@ class Case(Node):
 
 @dataclass(slots=True)
 class Definition(Node):
+    """A test suite. `name` is its label; its API name is the name of its file."""
+
     type: DefinitionType = EVALUATION
     name: str | None = None
     description: str | None = None
@@ -102,18 +119,34 @@ class Definition(Node):
 
     @property
     def needs_run_eval(self) -> bool:
-        parameters = (each for case in self.cases for check in case.expectations for each in check.parameters)
-        return any(is_run_eval_reference(each.value) for each in parameters)
+        for case in self.cases:
+            for expectation in case.expectations:
+                if any(is_run_eval_reference(each.value) for each in expectation.parameters):
+                    return True
+        return False
 
     @property
     def version(self) -> str | None:
-        """The agent's version that is meant, if one can be told. None means the newest."""
+        """The agent's version that is meant, if it is clear. None means the newest."""
         number = re.fullmatch(r"[vV]?([0-9]+)", (self.subject_version or "").strip())
-        return f"v{number[1]}" if number else None
+        if number is None:
+            return None
+        return f"v{number[1]}"
 
     def numbered_cases(self) -> Iterator[tuple[int, Case]]:
-        """A case without a number goes by its position."""
-        return ((position if case.number is None else case.number, case) for position, case in enumerate(self.cases, 1))
+        """A case without a number takes its position as its number."""
+        for position, case in enumerate(self.cases, 1):
+            if case.number is None:
+                yield position, case
+            else:
+                yield case.number, case
+
+
+def default_subject_type(definition: Definition) -> str:
+    for case in definition.cases:
+        if any(inputs.prompt_inputs for inputs in case.inputs):
+            return "PROMPT"
+    return "AGENT"
 
 
 def walk_nodes(top: Node) -> list[Node]:

@@ -109,7 +109,7 @@ SCORERS = (
         "Response",
         "rating",
         passes="3 or more",
-        meaning="How well the reply does what the test describes. 5 is exact and whole, 3-4 gets there with gaps, "
+        meaning="How well the reply does what the test describes. 5 is exact and complete, 3-4 gets there with gaps, "
         "1-2 is unclear, partial or asks for what the agent could look up, and 0 misses the point.",
         advice=_REPLY_ADVICE,
         threshold=3,
@@ -169,7 +169,7 @@ SCORERS = (
         "Conciseness",
         "quality",
         passes="3 or more (1 on 0-1)",
-        meaning="Whether the reply is brief and still accurate. 0-2 rambles, repeats itself or strays.",
+        meaning="Whether the reply is brief and still accurate. 0-2 is too long, repeats itself or is off topic.",
         advice="Give the topic an instruction on length, and trim what its actions return.",
         threshold=3,
         unit_threshold=1,
@@ -239,7 +239,7 @@ SCORERS = (
         "string_comparison",
         "String comparison",
         "comparison",
-        passes="1: the operator holds",
+        passes="1: the comparison is true",
         meaning="Whether a text in the run's generatedData equals, contains, starts or ends with the expected text.",
         advice=_COMPARISON_ADVICE,
         shown_as=("string_assertion",),
@@ -249,8 +249,8 @@ SCORERS = (
         "numeric_comparison",
         "Numeric comparison",
         "comparison",
-        passes="1: the operator holds",
-        meaning="Whether a number in the run's generatedData stands in the given relation to the expected number.",
+        passes="1: the comparison is true",
+        meaning="Whether a number in the run's generatedData is equal to, above or below the expected number.",
         advice=_COMPARISON_ADVICE,
         shown_as=("numeric_assertion",),
         in_evaluation="documented",
@@ -282,8 +282,10 @@ def canonical_name(name: str) -> str:
 def scorer_name(shown: str) -> str:
     """For results and options, which also use display names such as "Subagent Evaluation"."""
     key = squash(shown.removeprefix("evaluator."))
-    stems = (key.removesuffix(ending) for ending in ("", "evaluation", "assertion"))
-    return next((_BY_SHOWN_NAME[stem] for stem in stems if stem in _BY_SHOWN_NAME), shown.strip())
+    for ending in ("", "evaluation", "assertion"):
+        if name := _BY_SHOWN_NAME.get(key.removesuffix(ending)):
+            return name
+    return shown.strip()
 
 
 def place_in_catalogue(name: str) -> int:

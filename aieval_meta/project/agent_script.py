@@ -65,7 +65,10 @@ def _entries(text: str) -> Iterator[tuple[list[str], str]]:
         while parents and parents[-1][0] >= indent:
             parents.pop()
         entry = _ENTRY.match(content)
-        # Prose is kept as a nameless parent, so that what is indented under it matches nothing.
-        parents.append((indent, entry[1] if entry else ""))
-        if entry and parents[0][0] == 0 and len(parents) <= 4:
+        if entry is None:
+            # Prose is kept as a nameless parent, so that what is indented under it matches nothing.
+            parents.append((indent, ""))
+            continue
+        parents.append((indent, entry[1]))
+        if parents[0][0] == 0 and len(parents) <= 4:
             yield [key for _, key in parents], entry[2].strip()

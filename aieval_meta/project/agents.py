@@ -31,7 +31,9 @@ class AgentIndex:
 
     def agent_of(self, definition: Definition) -> Agent | None:
         name = (definition.subject_name or "").strip()
-        return self.agent(name, definition.version) if name and not definition.tests_prompt else None
+        if not name or definition.tests_prompt:
+            return None
+        return self.agent(name, definition.version)
 
     def _agent(self, name: str, version: str | None = None) -> Agent | None:
         """Without a version, the newest. An agent may have a bot, a script, or both."""
@@ -39,8 +41,9 @@ class AgentIndex:
         scripts = [(path, script) for own, path, script in self._scripts if own.casefold() == name.casefold()]
         if bot is None and not scripts:
             return None
-        agent = Agent(name_of(bot) if bot else name)
+        agent = Agent(name)
         if bot:
+            agent.name = name_of(bot)
             self._add_bot(agent, bot, version)
         for path, script in _for_version(scripts, version):
             if not script.topics:
@@ -57,15 +60,17 @@ class AgentIndex:
         bot = self._parse(path, agent)
         if bot is None:
             return
-        versions: dict[str, Path | Element] = {
-            name: nested for nested in bot.iterfind("{*}botVersions") for name in texts(nested, "fullName")
-        }
+        versions: dict[str, Path | Element] = {}
+        for nested in bot.iterfind("{*}botVersions"):
+            for name in texts(nested, "fullName"):
+                versions[name] = nested
         for file in self.project.files("botVersion"):
             if file.parent.name == name_of(path):
                 versions[name_of(file)] = file
         agent.versions = sorted(versions, key=lambda name: (len(name), name))
-        chosen = versions.get(version or "".join(agent.versions[-1:]))
-        details = self._parse(chosen, agent) if isinstance(chosen, Path) else chosen
+        details = versions.get(version or "".join(agent.versions[-1:]))
+        if isinstance(details, Path):
+            details = self._parse(details, agent)
         if details is None:
             return
         agent.variables = {

@@ -39,16 +39,18 @@ def add_planner(agent: Agent, planner: Element, load_plugin: Callable[[str], Ele
 
 
 def _actions(owner: Element, definitions_tag: str | None, link_paths: tuple[str, ...]) -> list[Action]:
-    defined = owner.iterfind(f"{{*}}{definitions_tag}") if definitions_tag else ()
-    actions = [Action(*_names(each)) for each in defined]
-    for name in (name for path in link_paths for name in texts(owner, path)):
-        if not any(action.goes_by(name) for action in actions):
-            actions.append(Action(without_id_suffix(name)))
+    actions = []
+    if definitions_tag:
+        actions = [Action(*_names(each)) for each in owner.iterfind(f"{{*}}{definitions_tag}")]
+    for path in link_paths:
+        for name in texts(owner, path):
+            if not any(action.has_name(name) for action in actions):
+                actions.append(Action(without_id_suffix(name)))
     return actions
 
 
 def _names(local: Element) -> tuple[str, set[str]]:
-    """The name that a test must say, and the others that the part goes by."""
+    """The name that a test must say, and the other names of the same part."""
     tags = ("localDeveloperName", "developerName", "fullName", "source")
     names = [without_id_suffix(name) for tag in tags for name in texts(local, tag)] or [""]
     return names[0], set(names[1:])

@@ -66,10 +66,14 @@ class Project:
         return by_stem
 
     def namesakes(self, path: Path) -> list[Path]:
-        """The other definitions that deploy under this file's API name. None if this file does not deploy."""
+        """The other definitions that deploy under this file's API name. Empty if this file does not deploy."""
         absolute = Path(os.path.abspath(path))
-        same_stem = self._definitions.get(stem_of(path.name).casefold(), []) if type_by_file_name(path.name) else []
-        return [other for other in same_stem if other != absolute] if absolute in same_stem else []
+        if not type_by_file_name(path.name):
+            return []
+        same_stem = self._definitions.get(stem_of(path.name).casefold(), [])
+        if absolute not in same_stem:
+            return []
+        return [other for other in same_stem if other != absolute]
 
 
 def name_of(path: Path) -> str:

@@ -18,7 +18,9 @@ from aieval_meta.support.text import UndecodableError, decode
 
 def find_definitions(folder: Path, records: bool = False) -> Iterator[Path]:
     """Goes by markers, not by parsing, so that a broken test file is still found. Tables are never picked up."""
-    roots = [*FILE_SUFFIXES, *(RECORD_ROOTS if records else ())]
+    roots: list[str] = list(FILE_SUFFIXES)
+    if records:
+        roots += RECORD_ROOTS
     root_tag = re.compile(rf"(?s)(?:<\?.*?\?>|<!--.*?-->|<![^>]*>|\s)*+<(?:\w+:)?(?:{'|'.join(roots)})[\s>]".encode())
     for path in walk(folder):
         form = form_by_name(path)
@@ -39,8 +41,9 @@ def _is_spec(start: bytes) -> bool:
 
 def read_definition_bytes(path: Path) -> bytes:
     """Plain .xml and tables may hold results, which can be far larger than a suite."""
-    only_a_suite = type_by_file_name(path.name) or form_by_name(path) == "yaml"
-    return read_bytes(path, MAX_DEFINITION_BYTES if only_a_suite else MAX_FILE_BYTES)
+    if type_by_file_name(path.name) or form_by_name(path) == "yaml":
+        return read_bytes(path, MAX_DEFINITION_BYTES)
+    return read_bytes(path, MAX_FILE_BYTES)
 
 
 def read_documents(path: Path, data: bytes, encoding: str | None = None) -> list[Document]:
@@ -49,15 +52,18 @@ def read_documents(path: Path, data: bytes, encoding: str | None = None) -> list
     if form == "xml":
         return [read_definition_xml(XmlFile(data), type_by_file_name(path.name))]
     if form == "json":
-        raise AievalError(f"{display(path)} is JSON, which is no form of test definition. For results, use `score`.")
+        raise AievalError(
+            f"{display(path)} is JSON, which is not a format for test definitions. For results, use `score`."
+        )
     try:
         if form == "yaml":
-            from aieval_meta.formats.definitions.yaml_reading import read_spec
+            from aieval_meta.formats.definitions.yaml_reading import read_spec  # loads PyYAML
 
             return [read_spec(decode(data, "The file", encoding))]
         from aieval_meta.formats.definitions.table_reading import read_tables
 
         return read_tables(data, form == "workbook", encoding)
     except UndecodableError as fault:
-        rule = "yaml-syntax" if form == "yaml" else "table-syntax"
-        return [refused(Fault(rule, Place(), fault.message, fault.hint))]
+        if form == "yaml":
+            return [refused(Fault("yaml-syntax", Place(), fault.message, fault.hint))]
+        return [refused(Fault("table-syntax", Place(), fault.message, fault.hint))]

@@ -18,30 +18,32 @@ def nodes_to_json(nodes: list[Any]) -> str:
     def content(node: Node) -> dict[str, Any]:
         return {_KEYS.get(name, name): value for name, value in node.content() if value not in (None, [])}
 
-    return json.dumps(nodes, default=content, ensure_ascii=False) if nodes else ""
+    if not nodes:
+        return ""
+    return json.dumps(nodes, default=content, ensure_ascii=False)
 
 
 def history_to_json(turns: list[Turn], for_upload: bool) -> str:
     """An index is written only where it is not the turn's position; null stands for none."""
+    if not turns:
+        return ""
     items = []
     for position, turn in enumerate(turns):
         item: dict[str, Any] = {"role": turn.role, "message": turn.message}
-        if not for_upload:
-            item |= {} if turn.topic is None else {"topic": turn.topic}
-            item |= {} if turn.index == position else {"index": turn.index}
+        if not for_upload and turn.topic is not None:
+            item["topic"] = turn.topic
+        if not for_upload and turn.index != position:
+            item["index"] = turn.index
         items.append(item)
-    return json.dumps(items, ensure_ascii=False) if items else ""
+    return json.dumps(items, ensure_ascii=False)
 
 
 def history_from_json(cell: str) -> list[Turn]:
     items = _parsed(cell)
     if isinstance(items, list):
-        items = [
-            {"index": position} | {key.strip().lower(): value for key, value in item.items()}
-            if isinstance(item, dict)
-            else item
-            for position, item in enumerate(items)
-        ]
+        for position, item in enumerate(items):
+            if isinstance(item, dict):
+                items[position] = {"index": position} | {key.strip().lower(): value for key, value in item.items()}
     turns: list[Turn] = _validated(items, Turn)
     for turn in turns:
         turn.role = turn.role and turn.role.strip().lower()
@@ -62,10 +64,11 @@ def _parsed(cell: str) -> Any:
         # Decimals stay text, so that 1.50 is not changed to 1.5.
         return json.loads(cell, strict=False, parse_float=str, object_pairs_hook=without_repeats)
     except json.JSONDecodeError as fault:
-        curly = ", which has curly quotes" if "“" in cell or "”" in cell else ""
-        raise CellError(f"the JSON{curly} breaks at character {fault.pos + 1}") from None
+        if "“" in cell or "”" in cell:
+            raise CellError(f"the JSON, which has curly quotes, breaks at character {fault.pos + 1}") from None
+        raise CellError(f"the JSON breaks at character {fault.pos + 1}") from None
     except (ValueError, RecursionError):
-        raise CellError("the JSON is nested too deeply, or has an endless number") from None
+        raise CellError("the JSON is nested too deeply, or has a number that is too long") from None
 
 
 def _validated(items: Any, kind: type) -> list[Any]:
@@ -78,12 +81,15 @@ def _validated(items: Any, kind: type) -> list[Any]:
         where = error["loc"]
         if len(where) < 2:
             raise CellError("it must be a list of {...} items") from None
-        trouble = "is not a known key" if "unexpected" in error["type"] else "has the wrong kind of value"
+        trouble = "has the wrong kind of value"
+        if "unexpected" in error["type"]:
+            trouble = "is not a known key"
         raise CellError(f"{shorten(str(where[-1]))} in item {int(where[0]) + 1} {trouble}") from None
-    for node in (each for top in nodes for each in walk_nodes(top)):
-        for name in ("name", "role", "message", "utterance"):
-            if getattr(node, name, "") is None:
-                raise CellError(f"an item has no {name}")
+    for top in nodes:
+        for node in walk_nodes(top):
+            for name in ("name", "role", "message", "utterance"):
+                if getattr(node, name, "") is None:
+                    raise CellError(f"an item has no {name}")
     return nodes
 
 

@@ -9,7 +9,7 @@ from aieval_meta.formats.definitions.table_columns import Column, in_other_words
 from aieval_meta.formats.definitions.table_rows import RowReader
 from aieval_meta.formats.tables.reading import read_sheets
 from aieval_meta.formats.tables.sheet import HEADER_SEARCH_ROWS, Sheet, TableError, find_header
-from aieval_meta.model.definition import EVALUATION, FILE_SUFFIXES, TESTING, Case, Definition, Node
+from aieval_meta.model.definition import FILE_SUFFIXES, TESTING, Case, Definition, Node, default_subject_type
 from aieval_meta.model.findings import Fault, Place, Splice
 from aieval_meta.model.scorers import SCORERS
 from aieval_meta.support.text import UndecodableError
@@ -47,24 +47,28 @@ def read_tables(data: bytes, is_workbook: bool, encoding: str | None) -> list[Do
         elif not sheet.hidden and any(any(cells) for cells in sheet.rows):
             message = f"The sheet {quoted(sheet.title or '')} has no header of a test table, and is left out."
             documents.append(refused(Fault("own-column", sheet.place(0, 0), message, _HEADER_HINT)))
-    if all(fault.rule == "own-column" for each in documents for fault in each.faults) and not any(
-        each.definition for each in documents
-    ):
-        message = f"No header of a test table stands in the first {HEADER_SEARCH_ROWS} rows."
-        return [refused(Fault("table-syntax", sheets[0].place(0, 0) if sheets else Place(), message, _HEADER_HINT))]
-    return documents
+    for document in documents:
+        if document.definition or any(fault.rule != "own-column" for fault in document.faults):
+            return documents
+    place = Place()
+    if sheets:
+        place = sheets[0].place(0, 0)
+    message = f"No header of a test table is in the first {HEADER_SEARCH_ROWS} rows."
+    return [refused(Fault("table-syntax", place, message, _HEADER_HINT))]
 
 
 def holds_tests(data: bytes, is_workbook: bool, encoding: str | None) -> bool:
-    """True for a table that cannot be read, too: it may be a broken suite, which must not be passed over."""
+    """True for a table that cannot be read, too: it may be a broken suite, which must not be skipped."""
     try:
         sheets = read_sheets(data, is_workbook, encoding, _is_known, "The file")
     except (TableError, UndecodableError):
         return True
-    names = (name for sheet in sheets for cells in sheet.rows[:HEADER_SEARCH_ROWS] for name in cells)
-    return any(
-        column and (column == columns.UTTERANCE or column.kind == "value") for column in map(parse_header, names)
-    )
+    for sheet in sheets:
+        for cells in sheet.rows[:HEADER_SEARCH_ROWS]:
+            for column in map(parse_header, cells):
+                if column and (column == columns.UTTERANCE or column.kind == "value"):
+                    return True
+    return False
 
 
 def _is_known(cell: str) -> bool:
@@ -112,7 +116,7 @@ def _layout(sheet: Sheet, header: int, faults: list[Fault]) -> dict[Column, int]
         elif column:
             layout[column] = index
         elif meant := nearly_known(name) or in_other_words(name, present):
-            hint = f"Did you mean {meant}? If the column is your own, name it less alike."
+            hint = f"Did you mean {meant}? If the column is your own, give it a different name."
             faults.append(Fault("unknown-element", place, f"The column {quoted(name)} is not known.", hint))
             if (column := parse_header(meant)) and column not in present:
                 layout[column] = index  # read on, so that one slip is not reported twice
@@ -149,8 +153,7 @@ def _read_suite_fields(document: Document, definition: Definition, sheet: Sheet,
     for column in columns.SUITE_COLUMNS:
         setattr(definition, column.key, values.get(column))
     document.api_name = values.get(columns.API_NAME) or document.api_name
-    tests_prompt = any(inputs.prompt_inputs for case in definition.cases for inputs in case.inputs)
-    definition.subject_type = (definition.subject_type or ("PROMPT" if tests_prompt else "AGENT")).upper()
+    definition.subject_type = (definition.subject_type or default_subject_type(definition)).upper()
     written = values.get(columns.TYPE)
     kind = next((each for each in FILE_SUFFIXES if squash(each) == squash(written or "")), None)
     if written and not kind:
@@ -158,7 +161,10 @@ def _read_suite_fields(document: Document, definition: Definition, sheet: Sheet,
         hint = f"Write {' or '.join(FILE_SUFFIXES)}."
         document.faults.append(Fault("invalid-value", place, f"Definition Type is {quoted(written)}.", hint))
     scorers = {each.scorer for case in definition.cases for each in case.expectations}
-    definition.type = kind or (TESTING if definition.tests_prompt or scorers & _TESTING_ONLY else EVALUATION)
+    if kind:
+        definition.type = kind
+    elif definition.tests_prompt or scorers & _TESTING_ONLY:
+        definition.type = TESTING
 
 
 def _changed_cells(sheet: Sheet, header: int, layout: dict[Column, int]) -> Iterator[Fault]:
@@ -167,8 +173,17 @@ def _changed_cells(sheet: Sheet, header: int, layout: dict[Column, int]) -> Iter
         column = by_index.get(index)
         if row <= header or column is None:
             continue
-        type_index = layout.get(column._replace(key="type")) if column.kind == "comparison" else None
-        numeric = type_index is not None and squash(sheet.place(row, type_index).source_line).startswith("numeric")
-        if not (change.is_number and (numeric or column in (columns.NUMBER, columns.POSITION))):
-            hint = "Format the column as Text, and type the value again."
-            yield Fault("changed-cell", sheet.place(row, index), change.message, hint, "error" if change.lost else None)
+        if change.is_number and _takes_number(sheet, row, column, layout):
+            continue
+        hint = "Format the column as Text, and type the value again."
+        fault = Fault("changed-cell", sheet.place(row, index), change.message, hint)
+        if change.lost:
+            fault = fault._replace(severity="error")
+        yield fault
+
+
+def _takes_number(sheet: Sheet, row: int, column: Column, layout: dict[Column, int]) -> bool:
+    if column.kind != "comparison":
+        return column in (columns.NUMBER, columns.POSITION)
+    type_index = layout.get(column._replace(key="type"))
+    return type_index is not None and squash(sheet.place(row, type_index).source_line).startswith("numeric")

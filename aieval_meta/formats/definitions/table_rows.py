@@ -47,15 +47,14 @@ class RowReader:
 
     def case(self) -> Case:
         start = {"": self.at(columns.UTTERANCE)}
-        inputs = Inputs(
-            from_cell(self.cells[columns.UTTERANCE]) if columns.UTTERANCE in self.cells else None, origin=start
-        )
+        inputs = Inputs(self._text(columns.UTTERANCE), origin=start)
         case = Case(self.integer(columns.NUMBER), [inputs], origin=start | {"number": self.at(columns.NUMBER)})
         comparisons = set()
         for column, cell in self.cells.items():
-            if column.kind in ("variable", "prompt_input"):
-                variables = inputs.variables if column.kind == "variable" else inputs.prompt_inputs
-                variables.append(Variable(column.key, from_cell(cell), origin={"": self.at(column)}))
+            if column.kind == "variable":
+                inputs.variables.append(Variable(column.key, from_cell(cell), origin={"": self.at(column)}))
+            elif column.kind == "prompt_input":
+                inputs.prompt_inputs.append(Variable(column.key, from_cell(cell), origin={"": self.at(column)}))
             elif column.kind == "value":
                 case.expectations.append(self._expectation(column, cell))
             elif column.kind == "label" and (owner := column._replace(kind="value")) not in self.cells:
@@ -78,9 +77,13 @@ class RowReader:
         value = column.from_cell(cell)
         if column.key == ACTIONS and (names := action_names(value)) is not None:
             value = format_actions(names)
-        label = column._replace(kind="label")
-        text = from_cell(self.cells[label]) if label in self.cells else None
-        return Expectation(column.key, value, text, origin={"": self.at(column)})
+        label = self._text(column._replace(kind="label"))
+        return Expectation(column.key, value, label, origin={"": self.at(column)})
+
+    def _text(self, column: Column) -> str | None:
+        if column not in self.cells:
+            return None
+        return from_cell(self.cells[column])
 
     def _comparison(self, ordinal: int) -> Expectation | None:
         parts = {part: Column("comparison", part, ordinal) for part in columns.COMPARISON_PARTS}
@@ -88,13 +91,14 @@ class RowReader:
         if "operator" in given:
             given["operator"] = _OPERATOR_BY_KEY.get(squash(given["operator"]), given["operator"])
         if "type" in given:
+            anchor = parts["type"]
             kinds = [kind for kind in OPERATORS if squash(given["type"]) in (squash(kind), kind.partition("_")[0])]
         else:
+            anchor = parts[next(iter(given))]
             kinds = [kind for kind, operators in OPERATORS.items() if given.get("operator") in operators]
-        anchor = parts["type" if "type" in given else next(iter(given))]
         if len(kinds) != 1:
             hint = f"Write string or numeric under {parts['type'].header}."
-            self._fault(anchor, f"The type of comparison {ordinal} cannot be told.", hint)
+            self._fault(anchor, f"The type of comparison {ordinal} is not clear.", hint)
             return None
         parameters = [
             Parameter(name, given[name], looks_like_path(given[name]), origin={"": self.at(parts[name])})
@@ -115,8 +119,9 @@ class RowReader:
         except CellError as fault:
             self._fault(column, f"{column.header} cannot be read: {fault}.", hint)
             return []
-        for node in (each for top in nodes for each in walk_nodes(top)):
-            node.origin = {"": self.at(column)}
+        for top in nodes:
+            for node in walk_nodes(top):
+                node.origin = {"": self.at(column)}
         return nodes
 
     def _fault(self, column: Column, message: str, hint: str) -> None:

@@ -24,17 +24,24 @@ def definition_rows(definition: Definition, layout: Layout, api_name: str | None
         in_order = None not in numbers and numbers == sorted(number or 0 for number in numbers)
         suite = _suite_cells(definition, api_name)
         for position, (cells, number) in enumerate(zip(rows, numbers, strict=True), 1):
-            cells[columns.NUMBER] = "" if number is None else str(number)
-            cells[columns.POSITION] = "" if in_order else str(position)
+            if number is not None:
+                cells[columns.NUMBER] = str(number)
+            if not in_order:
+                cells[columns.POSITION] = str(position)
             cells |= suite  # on every row, so that any row can be deleted
-    used = dict.fromkeys(column for cells in rows for column, cell in cells.items() if cell and column not in _FIRST)
+    used: Cells = {}
+    for cells in rows:
+        used |= {column: cell for column, cell in cells.items() if cell and column not in _FIRST}
     order = _FIRST + sorted((column for column in used if layout == "full" or _uploads(column)), key=_rank)
     header = [column.header for column in order]
     if layout == "studio":
         header[1] = columns.STUDIO_TOPIC
         for cells in rows:
             cells[_FIRST[2]] = cells.get(_FIRST[2]) or "[]"  # a blank cell is said to fail the upload
-    return [header, *([cells.get(column, "") for column in order] for cells in rows)]
+    table = [header]
+    for cells in rows:
+        table.append([cells.get(column, "") for column in order])
+    return table
 
 
 def _uploads(column: Column) -> bool:
@@ -47,8 +54,11 @@ def _rank(column: Column) -> tuple[int, int]:
         *(columns.HISTORY, "variable", "prompt_input", "value", columns.METRICS, "comparison", "label"),
         *(columns.OTHER_EXPECTATIONS, columns.OTHER_INPUTS, columns.NUMBER, columns.POSITION, "suite"),
     ]
-    within = column.ordinal * 10 + COMPARISON_PARTS.index(column.key) if column.kind == "comparison" else 0
-    return order.index(column if column.kind == "case" else column.kind), within
+    if column.kind == "case":
+        return order.index(column), 0
+    if column.kind == "comparison":
+        return order.index(column.kind), column.ordinal * 10 + COMPARISON_PARTS.index(column.key)
+    return order.index(column.kind), 0
 
 
 def _suite_cells(definition: Definition, api_name: str | None) -> Cells:
@@ -56,16 +66,21 @@ def _suite_cells(definition: Definition, api_name: str | None) -> Cells:
     cells = {column: column.to_cell(value) for column, value in values.items() if value is not None}
     if definition.subject_type == "AGENT":
         del cells[Column("suite", "subject_type")]
-    return cells | {columns.TYPE: TESTING if definition.type == TESTING else "", columns.API_NAME: api_name or ""}
+    if definition.type == TESTING:
+        cells[columns.TYPE] = TESTING
+    if api_name:
+        cells[columns.API_NAME] = api_name
+    return cells
 
 
 def _case_cells(case: Case, for_upload: bool) -> Cells:
     inputs = case.inputs[0]
     cells = {
-        columns.UTTERANCE: "" if inputs.utterance is None else to_cell(inputs.utterance),
         columns.HISTORY: history_to_json(inputs.history, for_upload),
         columns.OTHER_INPUTS: nodes_to_json(case.inputs[1:]),
     }
+    if inputs.utterance is not None:
+        cells[columns.UTTERANCE] = to_cell(inputs.utterance)
     cells |= _variable_cells("variable", inputs.variables) | _variable_cells("prompt_input", inputs.prompt_inputs)
     cells |= _expectation_cells(case.expectations)
     if for_upload:  # the platform would take a marker for text
@@ -91,9 +106,11 @@ def _expectation_cells(expectations: list[Expectation]) -> Cells:
         scorer = each.scorer
         if scorer in EXPECTED and not each.parameters:
             ordinal = seen[scorer] = seen.get(scorer, 0) + 1
-            names = action_names(each.value) if scorer == ACTIONS else None
             column = Column("value", scorer, ordinal)
-            cells[column] = column.to_cell(each.value) if names is None else format_actions(names)
+            if scorer == ACTIONS and (names := action_names(each.value)) is not None:
+                cells[column] = format_actions(names)
+            else:
+                cells[column] = column.to_cell(each.value)
             if each.label is not None:
                 cells[Column("label", scorer, ordinal)] = to_cell(each.label)
         elif parts := _comparison_parts(each):
@@ -113,8 +130,9 @@ def _comparison_parts(comparison: Expectation) -> dict[str, str] | None:
         for each in comparison.parameters
         if bool(each.is_reference) == looks_like_path(each.value or "")
     }
-    whole = len(comparison.parameters) == len(PARAMETERS) and values.keys() == set(PARAMETERS)
-    if comparison.scorer not in OPERATORS or comparison.value is not None or not whole:
+    complete = len(comparison.parameters) == len(PARAMETERS) and values.keys() == set(PARAMETERS)
+    if comparison.scorer not in OPERATORS or comparison.value is not None or not complete:
         return None
-    label = "" if comparison.label is None else to_cell(comparison.label)
-    return values | {"type": comparison.scorer.removesuffix("_comparison"), "label": label}
+    if comparison.label is not None:
+        values["label"] = to_cell(comparison.label)
+    return values | {"type": comparison.scorer.removesuffix("_comparison")}

@@ -21,21 +21,26 @@ def read_delimited(text: str, is_header: IsHeader) -> Sheet:
     # Editors and git change line ends inside cells too, so a carriage return that is meant is written as _x000D_.
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     declared = re.match(r'(?i)"?sep=([^\w"\n])"?[,;\t]*\n', text)
-    stream = io.StringIO(text[declared.end() :] if declared else text)
+    separators, body, first_line = _SEPARATORS, text, 1
+    if declared:
+        separators, body, first_line = declared[1], text[declared.end() :], 2
+    stream = io.StringIO(body)
 
     def header_under(separator: str) -> tuple[int, list[str]]:
         stream.seek(0)
         rows = list(islice(csv.reader(stream, delimiter=separator), HEADER_SEARCH_ROWS))
+        if not rows:
+            return 0, []
         row, known = find_header(rows, is_header)
-        return known, rows[row] if rows else []
+        return known, rows[row]
 
-    separator = max(declared[1] if declared else _SEPARATORS, key=lambda each: header_under(each)[0])
+    separator = max(separators, key=lambda each: header_under(each)[0])
     header = header_under(separator)[1]
     spaced = len(header) > 1 and all(name.startswith(" ") for name in header[1:])
     stream.seek(0)
     reader = csv.reader(stream, delimiter=separator, skipinitialspace=spaced, strict=True)
     sheet = Sheet([])
-    line = first_line = 2 if declared else 1
+    line = first_line
     try:
         for cells in reader:
             sheet.rows.append([_unguarded(restore(cell)) for cell in cells])
@@ -50,7 +55,9 @@ def read_delimited(text: str, is_header: IsHeader) -> Sheet:
 
 
 def _unguarded(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and needs_guard(cell) else cell
+    if cell.startswith("'") and needs_guard(cell):
+        return cell[1:]
+    return cell
 
 
 def needs_guard(cell: str) -> bool:
@@ -59,20 +66,27 @@ def needs_guard(cell: str) -> bool:
 
 def write_csv(rows: Iterable[list[str]]) -> bytes:
     """For spreadsheets: the byte order mark tells Excel that this is UTF-8."""
-    safe = ([protect(cell).replace("\r", "_x000D_") for cell in map(_guarded, cells)] for cells in rows)
-    return _joined(safe).encode("utf-8-sig")
+    return _joined(map(_for_spreadsheet, cells) for cells in rows).encode("utf-8-sig")
+
+
+def _for_spreadsheet(cell: str) -> str:
+    return protect(_guarded(cell)).replace("\r", "_x000D_")
 
 
 def write_upload_csv(rows: Iterable[list[str]], guard: bool) -> bytes:
     """For the platform, which takes every character as it stands."""
-    return _joined([_guarded(cell) if guard else cell for cell in cells] for cells in rows).encode("utf-8")
+    if guard:
+        rows = [list(map(_guarded, cells)) for cells in rows]
+    return _joined(rows).encode("utf-8")
 
 
 def _guarded(cell: str) -> str:
-    return f"'{cell}" if needs_guard(cell) else cell
+    if needs_guard(cell):
+        return f"'{cell}"
+    return cell
 
 
-def _joined(rows: Iterable[list[str]]) -> str:
+def _joined(rows: Iterable[Iterable[str]]) -> str:
     stream = io.StringIO()
     csv.writer(stream).writerows(rows)
     return stream.getvalue()

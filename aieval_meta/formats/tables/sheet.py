@@ -22,7 +22,7 @@ class Change(NamedTuple):
     """What a spreadsheet made of a cell that should be text."""
 
     message: str
-    lost: bool = False  # what was typed cannot be told any more
+    lost: bool = False  # what was typed is lost
     is_number: bool = False
 
 
@@ -37,10 +37,14 @@ class Sheet:
     encoding_doubt: str | None = None
 
     def place(self, row: int, column: int) -> Place:
-        cells = self.rows[row] if row < len(self.rows) else []
-        line = self.lines[row] if row < len(self.lines) else row + 1
-        address = f"{self.title}!{cell_address(row, column)}" if self.title else cell_address(row, column)
-        return Place(line, column + 1, cells[column] if column < len(cells) else "", address)
+        text, line, address = "", row + 1, cell_address(row, column)
+        if row < len(self.rows) and column < len(self.rows[row]):
+            text = self.rows[row][column]
+        if row < len(self.lines):
+            line = self.lines[row]
+        if self.title:
+            address = f"{self.title}!{address}"
+        return Place(line, column + 1, text, address)
 
     def body(self, header: int) -> Iterator[tuple[int, list[str]]]:
         """The rows under the header, padded to its width, without blank rows and repeats of the header."""
@@ -51,27 +55,27 @@ class Sheet:
                 yield row, cells + [""] * (len(names) - len(cells))
 
     def stray_values(self, header: int) -> Iterator[Fault]:
-        """Values that would be passed over: above the header after a sort, or under none after a split text."""
+        """Values that would be skipped: above the header after a sort, or under none after a split text."""
         named = {column for column, name in enumerate(self.rows[header]) if name.strip()}
         for row, cells in enumerate(self.rows[:header]):
             filled = sum(bool(cell.strip()) for column, cell in enumerate(cells) if column in named)
             if filled > 1:  # a title has one cell, or two with a date or an owner
                 hint = "If it is a case, move the header above it. If it is a title, keep it to one cell."
-                message = "This row stands above the header, where no case is read."
-                severity: Severity = "error" if filled >= min(3, len(named)) else "warning"
+                message = "This row is above the header, where no case is read."
+                severity: Severity = "warning"
+                if filled >= min(3, len(named)):
+                    severity = "error"
                 yield Fault("table-syntax", self.place(row, min(named)), message, hint, severity)
         first = min(named, default=0)  # what stands left of the table, such as row numbers, split nothing
         for row, cells in self.body(header):
-            if len(cells) > len(named):
-                strays = (
-                    column
-                    for column, cell in enumerate(cells)
-                    if column > first and column not in named and cell.strip()
-                )
-                if (column := next(strays, None)) is not None:
+            if len(cells) <= len(named):
+                continue
+            for column, cell in enumerate(cells):
+                if column > first and column not in named and cell.strip():
                     hint = "Give the column a header, or put quotes around text that has the separator in it."
-                    message = f"{quoted(cells[column])} stands under no header."
+                    message = f"{quoted(cell)} is in a column with no header."
                     yield Fault("table-syntax", self.place(row, column), message, hint)
+                    break
 
 
 def find_header(rows: list[list[str]], is_header: IsHeader) -> tuple[int, int]:

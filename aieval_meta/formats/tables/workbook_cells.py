@@ -73,13 +73,17 @@ def _scan_sheet(archive: ZipFile, name: str, formats: dict[str, str], room: int)
             row = int(element.get("r", row + 2)) - 1
             column = -1
             for cell in element:
-                address = cell.get("r")
-                cell_row, column = _position(address) if address else (row, column + 1)
+                if address := cell.get("r"):
+                    cell_row, column = _position(address)
+                else:
+                    cell_row, column = row, column + 1
                 if not len(cell):
                     continue
                 last_row, last_column = max(last_row, cell_row), max(last_column, column)
                 if (kind := cell.get("t")) not in ("s", "inlineStr"):
-                    error = cell.findtext("{*}v") if kind == "e" else None
+                    error = None
+                    if kind == "e":
+                        error = cell.findtext("{*}v")
                     odd[cell_row, column] = OddCell(formats.get(cell.get("s"), ""), cell.findtext("{*}f"), error)
             element.clear()
             if (last_row + 1) * (last_column + 1) > room:

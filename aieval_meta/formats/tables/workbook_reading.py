@@ -46,9 +46,11 @@ def _fill_merged(sheet: Sheet, ranges: list[tuple[tuple[int, int], tuple[int, in
 
 
 def _as_text(values: list[list[object]], odd_cells: OddCells) -> Sheet:
-    sheet = Sheet([[value if isinstance(value, str) else str(value) for value in cells] for cells in values])
+    sheet = Sheet([list(map(str, cells)) for cells in values])
     for (row, column), odd in odd_cells.items():
-        stored = values[row][column] if row < len(values) and column < len(values[row]) else ""
+        stored: object = ""
+        if row < len(values) and column < len(values[row]):
+            stored = values[row][column]
         text, change = _typed(stored, odd)
         sheet.rows += [[] for _ in range(row + 1 - len(sheet.rows))]
         sheet.rows[row] += [""] * (column + 1 - len(sheet.rows[row]))
@@ -64,7 +66,9 @@ def _typed(value: object, odd: OddCell) -> tuple[str, Change | None]:
     text, change = _constant(value, odd.number_format)
     if odd.formula is None or (change and change.lost):
         return text, change
-    formula = f"The cell holds the formula ={shorten(odd.formula)}" if odd.formula else "The cell holds a formula"
+    formula = "The cell holds a formula"
+    if odd.formula:
+        formula = f"The cell holds the formula ={shorten(odd.formula)}"
     if not text:
         return text, Change(f"{formula}, with no stored result.")
     return text, Change(f"{formula}, and is read as its result.", is_number=isinstance(value, int | float))
@@ -86,9 +90,13 @@ def _constant(value: object, number_format: str) -> tuple[str, Change | None]:
         return text.zfill(len(number_format)), None
     if shown := re.fullmatch(r"(#,##)?0(?:\.(0+))?(%?)", number_format):
         # Excel picks these formats when someone types 50% or 1,000.
-        number *= 100 if shown[3] else 1
-        places = max(len(shown[2] or ""), len(f"{number.normalize():f}".partition(".")[2]))
-        if number_format != "0":
-            return f"{number:{',' if shown[1] else ''}.{places}f}{shown[3]}", None
+        thousands, decimals, percent = shown.groups("")
+        if percent:
+            number *= 100
+        places = max(len(decimals), len(f"{number.normalize():f}".partition(".")[2]))
+        if thousands:
+            return f"{number:,.{places}f}{percent}", None
+        if decimals or percent:
+            return f"{number:.{places}f}{percent}", None
     message = f"The cell is a number, and is read as {text}. Leading zeros, a + or a currency sign would be gone."
     return text, Change(message, is_number=True)

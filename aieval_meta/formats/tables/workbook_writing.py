@@ -47,7 +47,9 @@ def write_workbook(tables: list[Table]) -> bytes:
     sheets = [workbook.add_worksheet(table.title) for table in tables]
     for sheet, table in zip(sheets, tables, strict=True):
         _fill(sheet, table, styles)
-    offers = [(sheet, *offer) for sheet, table in zip(sheets, tables, strict=True) for offer in table.choices.items()]
+    offers = []
+    for sheet, table in zip(sheets, tables, strict=True):
+        offers += [(sheet, column, names) for column, names in table.choices.items()]
     if offers:
         _offer_choices(workbook.add_worksheet(_CHOICES_SHEET), offers)
     for step in progress([workbook.close], "Packing the workbook"):  # one long step, with no count of its own
@@ -67,8 +69,11 @@ def _fill(sheet: Any, table: Table, styles: dict[str, Any]) -> None:
             if row and column in table.number_columns and re.fullmatch(r"(?:0|[1-9]\d{0,9})(?:\.\d{0,4}[1-9])?", cell):
                 sheet.write_number(row, column, float(cell), styles["number"])
             elif cell:
-                coloured = column in table.verdict_columns and cell in _VERDICT_COLOURS
-                style = styles["header" if not row else cell if coloured else "text"]
+                style = styles["text"]
+                if row == 0:
+                    style = styles["header"]
+                elif column in table.verdict_columns and cell in _VERDICT_COLOURS:
+                    style = styles[cell]
                 sheet.write_string(row, column, _fitting(cell, table, row, column), style)
     sheet.freeze_panes(1, 0)
     sheet.autofilter(0, 0, len(table.rows) - 1, len(header) - 1)

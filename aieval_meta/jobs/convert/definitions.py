@@ -8,7 +8,6 @@ from aieval_meta.editing.migration import migrate, without_labels_and_parameters
 from aieval_meta.formats.definitions.document import Document
 from aieval_meta.formats.definitions.loading import read_documents
 from aieval_meta.formats.definitions.xml import write_definition_xml
-from aieval_meta.formats.definitions.yaml_writing import write_spec
 from aieval_meta.jobs.convert.request import Conversion, Request
 from aieval_meta.jobs.convert.sources import Source
 from aieval_meta.jobs.convert.tables import NamedSuite, suite_csv, suites_workbook
@@ -139,6 +138,8 @@ def _written(
     conversion: Conversion,
 ) -> bytes:
     if request.format == "yaml":
+        from aieval_meta.formats.definitions.yaml_writing import write_spec  # loads PyYAML
+
         return write_spec(suites[0])
     if request.format not in _TABLES:
         return write_definition_xml(suites[0])

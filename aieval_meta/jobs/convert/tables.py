@@ -1,6 +1,7 @@
 """Writes suites as a CSV file or a workbook, with what the user should know about opening it."""
 
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 from aieval_meta.formats.definitions.table_writing import definition_rows
@@ -23,17 +24,14 @@ class NamedSuite(NamedTuple):
 
 def suite_csv(definition: Definition, request: Request, name: str, notes: list[str]) -> bytes:
     rows = definition_rows(definition, request.layout)
-    cells = [(row, column, cell) for row, each in enumerate(rows) for column, cell in enumerate(each) if cell]
     if request.layout == "full":
-        if risky := [cell_address(row, column) for row, column, cell in cells if _CHANGED_BY_EXCEL.fullmatch(cell)]:
+        if risky := _addresses(rows, _CHANGED_BY_EXCEL.fullmatch):
             notes.append(
                 f"{name}: Excel turns {listed(risky)} into numbers or dates on opening a CSV file. To edit there, "
                 "convert to .xlsx."
             )
         return write_csv(rows)
-    if request.formula_guard and (
-        guarded := [cell_address(row, column) for row, column, cell in cells if needs_guard(cell)]
-    ):
+    if request.formula_guard and (guarded := _addresses(rows, needs_guard)):
         notes.append(
             f"{name}: {listed(guarded, 50)} got an apostrophe, so that a spreadsheet does not run the text as a "
             "formula. The upload would keep it: to upload the exact text, add --no-formula-guard."
@@ -41,15 +39,27 @@ def suite_csv(definition: Definition, request: Request, name: str, notes: list[s
     return write_upload_csv(rows, request.formula_guard)
 
 
+def _addresses(rows: list[list[str]], matches: Callable[[str], object]) -> list[str]:
+    found = []
+    for row, cells in enumerate(rows):
+        found += [cell_address(row, column) for column, cell in enumerate(cells) if cell and matches(cell)]
+    return found
+
+
 def suites_workbook(suites: list[NamedSuite], request: Request, projects: Projects) -> bytes:
     index = projects.index_for(request.source)
     taken = {"history"}  # Excel keeps this title for itself
     tables = []
     for position, (api_name, definition) in enumerate(suites, 1):
-        fits = len(api_name) <= MAX_TITLE and api_name.casefold() not in taken
-        title = api_name if fits else f"{api_name[: MAX_TITLE - len(str(position)) - 1]}~{position}"
+        if len(api_name) <= MAX_TITLE and api_name.casefold() not in taken:
+            title = api_name
+            rows = definition_rows(definition, request.layout)
+        else:
+            title = f"{api_name[: MAX_TITLE - len(str(position)) - 1]}~{position}"
+            rows = definition_rows(definition, request.layout, api_name)
         taken.add(title.casefold())
-        agent = index.agent_of(definition) if index else None
-        choices = {_TOPIC_COLUMN: sorted(topic.name for topic in agent.topics)} if agent and agent.topics else {}
-        tables.append(Table(title, definition_rows(definition, request.layout, None if fits else api_name), choices))
+        choices = {}
+        if index and (agent := index.agent_of(definition)) and agent.topics:
+            choices[_TOPIC_COLUMN] = sorted(topic.name for topic in agent.topics)
+        tables.append(Table(title, rows, choices))
     return write_workbook(tables)

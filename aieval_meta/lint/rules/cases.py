@@ -80,7 +80,7 @@ def nameless_variable(suite: Suite) -> Problems:
 
 @rule("warning", fixable=True)
 def plural_variables(suite: Suite) -> Problems:
-    """A variable is spelt contextVariables, as in API 64.
+    """A variable is spelled contextVariables, as in API 64.
 
     From API 65 the element is contextVariable [code]. Where the project's sourceApiVersion is 65 or later, this is an
     error, and it is fixed. Elsewhere the plural may be the spelling that deploys, so it is left alone.
@@ -90,7 +90,9 @@ def plural_variables(suite: Suite) -> Problems:
     Good:
         <contextVariable><variableName>EndUserLanguage</variableName></contextVariable>
     """
-    version = suite.index.project.api_version if suite.index else None
+    version = None
+    if suite.index:
+        version = suite.index.project.api_version
     for variable in (variable for inputs in suite.inputs for variable in inputs.variables if variable.plural_tag):
         message = "<contextVariables> is the spelling of API 64."
         if version and version >= _FIRST_API_WITHOUT_PLURAL:
@@ -125,7 +127,7 @@ def history_order(suite: Suite) -> Problems:
 
     The whole suite is rejected [reported]. The utterance is the user's next turn, so the history ends with the agent.
     For AiTestingDefinition nothing is known, so it is a warning. sf agent test run-eval replays only the user's turns
-    [code], so a spec that has one of its references is not held to this.
+    [code], so a spec that has one of its references is not checked for this.
 
     Bad:
         <conversationHistory><role>user</role><message>Hi</message></conversationHistory>
@@ -147,8 +149,10 @@ def _out_of_turn(turns: list[Turn]) -> Problem | None:
         if trimmed(turn.role) != (due := _ROLES[position % 2]):
             hint = "Start with the user, and let the two take turns."
             return Problem(turn, "role", f"Turn {position + 1} of the history must be the {due}'s.", hint)
-    hint = "Add the agent's reply, or make this turn the utterance."
-    return Problem(turns[-1], "role", "The history ends with the user.", hint) if len(turns) % 2 else None
+    if len(turns) % 2:
+        hint = "Add the agent's reply, or make this turn the utterance."
+        return Problem(turns[-1], "role", "The history ends with the user.", hint)
+    return None
 
 
 @rule("note")
@@ -165,9 +169,14 @@ def history_index(suite: Suite) -> Problems:
         <conversationHistory><index>1</index><role>agent</role><message>Hello</message></conversationHistory>
     """
     for turns in (inputs.history for inputs in suite.inputs if inputs.history):
-        for due, turn in enumerate(turns, 1 if turns[0].index == 1 else 0):
+        start = 0
+        if turns[0].index == 1:
+            start = 1
+        for due, turn in enumerate(turns, start):
             if turn.index not in (None, due):
-                yield Problem(turn, "index", f"This turn's index is {turn.index}.", f"By its place it is {due}.")
+                yield Problem(
+                    turn, "index", f"This turn's index is {turn.index}.", f"By its position, it should be {due}."
+                )
                 break
 
 
@@ -194,7 +203,7 @@ def turn_without_topic(suite: Suite) -> Problems:
 def repeated_inputs(suite: Suite) -> Problems:
     """A case has more than one inputs element.
 
-    The WSDL allows it [code], but no public suite does it [seen], and what the platform makes of it is not known.
+    The WSDL allows it [code], but no public suite does it [seen], and what the platform does with it is not known.
 
     Bad:
         <inputs><utterance>Is the canoe free?</utterance></inputs>

@@ -21,13 +21,16 @@ from aieval_meta.model.scorers import BY_NAME
 from aieval_meta.support.words import listed, nearest, quoted
 
 _MAX_PARAMETER = 100
+_CLOSERS = {"[": "]", "(": ")"}
 # Nearly every real path has this form, which spares loading the JSONPath library.
 _USUAL_PATH = r"\$(?:\.[A-Za-z_]\w*|\[(?:\*|0|[1-9]\d{0,5}|\?\(@(?:\.[A-Za-z_]\w*)+ ?== ?'[^'\\]*'\))\])+"
 _QUOTED_OR_PATTERN = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|=~\s*/(?:[^/\\]|\\.)*+/"""
 
 
 def _comparisons(suite: Suite) -> list[Expectation]:
-    return [] if suite.is_testing else suite.expectations(*OPERATORS)
+    if suite.is_testing:
+        return []
+    return suite.expectations(*OPERATORS)
 
 
 def _parameters(suite: Suite) -> Iterator[tuple[Parameter, str]]:
@@ -61,8 +64,10 @@ def missing_parameter(suite: Suite) -> Problems:
         names = [each.name and each.name.strip() for each in comparison.parameters]
         missing = [name for name in PARAMETERS if name not in names]
         if missing and None not in names:
-            strays = [name for name in names if name and name not in PARAMETERS]
-            hint = f"Is {quoted(strays[0])} meant as that?" if strays else "It needs operator, actual and expected."
+            unknown = [name for name in names if name and name not in PARAMETERS]
+            hint = "It needs operator, actual and expected."
+            if unknown:
+                hint = f"Is {quoted(unknown[0])} a typo for it?"
             yield Problem(comparison, "", f"The comparison has no {' and no '.join(missing)} parameter.", hint)
 
 
@@ -79,7 +84,9 @@ def surplus_parameter(suite: Suite) -> Problems:
     """
     for scorer in suite.by_scorer.keys() & BY_NAME.keys():
         for expectation in (each for each in suite.by_scorer[scorer] if each.parameters):
-            unused = list(PARAMETERS if scorer in OPERATORS else ())
+            unused: list[str] = []
+            if scorer in OPERATORS:
+                unused += PARAMETERS
             surplus = []
             for parameter in expectation.parameters:
                 if (name := trimmed(parameter.name)) in unused:
@@ -112,22 +119,26 @@ def unknown_operator(suite: Suite) -> Problems:
             and operator.value.strip() not in known
         ):
             match = nearest(operator.value.strip(), known, 0.8)
-            hint = f"Did you mean {match}?" if match else f"Use one of: {listed(known)}."
+            hint = f"Use one of: {listed(known)}."
+            if match:
+                hint = f"Did you mean {match}?"
             yield Problem(operator, "value", f"{comparison.scorer} has no operator {quoted(operator.value)}.", hint)
 
 
 @rule("error")
 def not_a_number(suite: Suite) -> Problems:
-    """A numeric comparison expects something that is no number.
+    """A numeric comparison expects something that is not a number.
 
-    It can never hold.
+    It can never pass.
 
     Bad, in a numeric_comparison:
         <parameter><name>expected</name><value>3 seconds</value></parameter>
     Good:
         <parameter><name>expected</name><value>3000</value></parameter>
     """
-    for comparison in [] if suite.is_testing else suite.expectations(NUMERIC_COMPARISON):
+    if suite.is_testing:
+        return
+    for comparison in suite.expectations(NUMERIC_COMPARISON):
         expected = comparison.parameter("expected")
         if expected and expected.value is not None and _is_plain_text(expected) and as_number(expected.value) is None:
             hint = "Write digits only, with a point for decimals."
@@ -158,8 +169,8 @@ def broken_path(suite: Suite) -> Problems:
 def _is_balanced(path: str) -> bool:
     closers = []
     for mark in re.findall(r"""[\[\]()'"]""", re.sub(_QUOTED_OR_PATTERN, "", path)):
-        if mark in "[(":
-            closers.append("]" if mark == "[" else ")")
+        if mark in _CLOSERS:
+            closers.append(_CLOSERS[mark])
         elif not closers or closers.pop() != mark:
             return False
     return not closers
@@ -184,7 +195,7 @@ def doubtful_path(suite: Suite) -> Problems:
             hint = "Start the path with $.generatedData, or set isReference to false for plain text."
             yield Problem(parameter, "value", f"The reference {quoted(path)} is not under $.generatedData.", hint)
         elif not re.fullmatch(_USUAL_PATH, path) and compile_path(path) is None:
-            hint = "Check it for slips. If it uses one of Jayway's additions, it may still work in an org."
+            hint = "Check it for typos. If it uses one of Jayway's additions, it may still work in an org."
             yield Problem(parameter, "value", "This JSONPath is not in the standard dialect.", hint)
 
 
@@ -201,11 +212,11 @@ def path_as_literal(suite: Suite) -> Problems:
     """
     for parameter, text in _parameters(suite):
         if not parameter.is_reference and looks_like_path(text) and not suite.is_for_run_eval:
-            certain = text.startswith("$.generatedData") and _is_balanced(text)
-            fix = Edit("set", "is_reference", "true") if certain else None
-            yield Problem(
-                parameter, "value", "This JSONPath is compared as plain text.", "Set isReference to true.", fix
-            )
+            fix = None
+            if text.startswith("$.generatedData") and _is_balanced(text):
+                fix = Edit("set", "is_reference", "true")
+            message = "This JSONPath is compared as plain text."
+            yield Problem(parameter, "value", message, "Set isReference to true.", fix)
 
 
 @rule("warning")

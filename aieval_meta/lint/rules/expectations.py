@@ -22,7 +22,7 @@ _VALUELESS = [scorer.name for scorer in SCORERS if not scorer.needs_value and sc
 def unknown_expectation(suite: Suite) -> Problems:
     """An expectation's name is not one that the platform knows.
 
-    The name is an enum [code], and sf's converter drops an unknown one without a word [code].
+    The name is an enum [code], and sf's converter drops an unknown one without a warning [code].
 
     Bad:
         <expectation><name>coherance</name></expectation>
@@ -33,9 +33,12 @@ def unknown_expectation(suite: Suite) -> Problems:
         return
     for name in suite.by_scorer.keys() - {*_DOCUMENTED, *_ENUM_ONLY}:
         match = nearest(name, _DOCUMENTED + _ENUM_ONLY + [*BY_NAME[TOPIC].aliases, *BY_NAME[ACTIONS].aliases])
-        hint = f"Did you mean {match}?" if match else suggest(name, _DOCUMENTED)
         if name in _TESTING:
             hint = "Only an AiTestingDefinition has this scorer."
+        elif match:
+            hint = f"Did you mean {match}?"
+        else:
+            hint = suggest(name, _DOCUMENTED)
         for expectation in suite.by_scorer[name]:
             if expectation.name is not None:
                 yield Problem(expectation, "name", f"{quoted(name)} is not a known expectation.", hint)
@@ -54,15 +57,21 @@ def unknown_scorer(suite: Suite) -> Problems:
     """
     if not suite.is_testing:
         return
-    subject = "PROMPT" if suite.definition.tests_prompt else "AGENT"
+    subject = "AGENT"
+    if suite.definition.tests_prompt:
+        subject = "PROMPT"
     built_in = [name for name in _TESTING if subject in BY_NAME[name].testing_subjects]
     others = suite.by_scorer.keys() - set(built_in)
-    custom = suite.index.scorer_names() if others and suite.index else []
+    custom = []
+    if others and suite.index:
+        custom = suite.index.scorer_names()
     for name in others - set(custom):
         message = f"{quoted(name)} is not a built-in scorer for {subject}, nor a custom one of the project."
         hint = suggest(name, built_in + custom, "If it is a custom scorer, retrieve its AiAgentScorerDefinition.")
-        if name in BY_NAME:
-            hint = "It is for an agent's tests." if name in _TESTING else "Only an AiEvaluationDefinition has it."
+        if name in _TESTING:
+            hint = "It is for an agent's tests."
+        elif name in BY_NAME:
+            hint = "Only an AiEvaluationDefinition has it."
         yield from (Problem(each, "name", message, hint) for each in suite.by_scorer[name] if each.name is not None)
 
 
@@ -177,14 +186,16 @@ def empty_response(suite: Suite) -> Problems:
 
 
 def _empty(suite: Suite, scorer: str, message: str) -> Problems:
-    for each in [] if suite.is_testing else suite.expectations(scorer):
+    if suite.is_testing:
+        return
+    for each in suite.expectations(scorer):
         if not trimmed(each.value):
             yield Problem(each, "", message, "Give it a value, or remove it.", Edit("remove"))
 
 
 @rule("note")
 def empty_action_list(suite: Suite) -> Problems:
-    """An empty action list stands beside real checks.
+    """An empty action list is in a case that has real checks.
 
     It does not mean "no action may run": it passes whatever runs, and so raises the pass rate [seen].
     score --action-match exact gives it the stricter meaning.
@@ -212,7 +223,9 @@ def instruction_following(suite: Suite) -> Problems:
     Good:
         <expectation><name>coherence</name></expectation>
     """
-    for each in [] if suite.is_testing else suite.expectations("instruction_following"):
+    if suite.is_testing:
+        return
+    for each in suite.expectations("instruction_following"):
         yield Problem(each, "name", "instruction_following is said to break the Testing Center page.", "Remove it.")
 
 
@@ -227,7 +240,9 @@ def undocumented_metric(suite: Suite) -> Problems:
     Good:
         <expectation><name>completeness</name></expectation>
     """
-    names = [] if suite.is_testing else [name for name in _ENUM_ONLY if name != "instruction_following"]
+    if suite.is_testing:
+        return
+    names = [name for name in _ENUM_ONLY if name != "instruction_following"]
     for each in suite.expectations(*names):
         yield Problem(each, "name", f"{each.scorer} is not documented for this type.", "Try it in a sandbox first.")
 
@@ -245,8 +260,8 @@ def odd_name(suite: Suite) -> Problems:
     """An agent, topic, action or variable is not written as an API name.
 
     A run reports API names, which have only letters, digits and underscores [seen]. The cause is most often a label,
-    N/A or none for "nothing", or a comma that moved a table's cells along. Where the agent's source is at hand, the
-    rules on names say more, and this one is silent.
+    N/A or none for "nothing", or a comma that moved a table's cells along. Where the project has the agent's source,
+    the rules on names say more, and this one is silent.
 
     Bad, outside a project:
         <expectation><name>topic_sequence_match</name><expectedValue>Shop Info</expectedValue></expectation>

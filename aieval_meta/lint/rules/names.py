@@ -1,4 +1,4 @@
-"""Rules that hold a test's names against the agent's source. The org may have more, so none is an error."""
+"""Rules that check a test's names against the agent's source. The org may have more, so none is an error."""
 
 from collections.abc import Iterable, Iterator
 from functools import cache
@@ -97,15 +97,16 @@ def unreadable_project(suite: Suite) -> Problems:
     Good:
         {"packageDirectories": [{"path": "force-app"}]}
     """
+    if suite.agent:
+        for fault in suite.agent.faults:
+            yield Problem(suite.definition, "subject_name", f"{fault}, so no names were checked.", "Fix that file.")
     if suite.index:
-        for fault in suite.agent.faults if suite.agent else []:
-            yield Problem(suite.definition, "subject_name", f"{fault}, so no names were checked.", "Mend that file.")
         for fault in suite.index.project.faults:
-            yield Problem(suite.definition, "", fault, "Mend that file.")
+            yield Problem(suite.definition, "", fault, "Fix that file.")
 
 
 def _is_standard(name: str, declared: Iterable[str]) -> bool:
-    """Source does not list the standard parts, so such a name counts as a slip only if it is nearly a linked one."""
+    """Source does not list the standard parts, so such a name counts as a typo only if it is nearly a linked one."""
     bare = map(without_namespace, declared)
     return name.startswith(STANDARD_NAMESPACES) and not nearest(without_namespace(name), bare, 0.85)
 
@@ -115,7 +116,7 @@ def unknown_topic(suite: Suite) -> Problems:
     """An expected topic, or one in the history, is not a topic of the agent.
 
     The check can never pass, and only a paid run would show that. Built-in topics such as Off_Topic need
-    no source, and names that start with p_16j cannot be settled offline [seen].
+    no source, and names that start with p_16j cannot be checked offline [seen].
 
     Bad:
         <expectation><name>topic_sequence_match</name><expectedValue>Booking</expectedValue></expectation>
@@ -145,7 +146,9 @@ def unknown_topic(suite: Suite) -> Problems:
 def _expected_actions(suite: Suite, agent: Agent) -> Iterator[tuple[Expectation, str, Topic | None]]:
     """Each expected action, with the topic that its case expects."""
     for case, scorers in suite.cases_with_scorers:
-        topic = agent.topic(trimmed(case.expectations[scorers.index(TOPIC)].value)) if TOPIC in scorers else None
+        topic = None
+        if TOPIC in scorers:
+            topic = agent.topic(trimmed(case.expectations[scorers.index(TOPIC)].value))
         for scorer, expectation in zip(scorers, case.expectations, strict=True):
             if scorer == ACTIONS:
                 yield from ((expectation, name, topic) for name in action_names(expectation.value) or ())
@@ -176,7 +179,10 @@ def unknown_action(suite: Suite) -> Problems:
         return suggest(name, declared, f"Its actions are: {listed(declared, 12) or 'none'}.")
 
     for expectation, name, topic in _expected_actions(suite, agent):
-        if hint := hint_if_unknown(name, topic.actions_known if topic else all_known):
+        in_source = all_known
+        if topic:
+            in_source = topic.actions_known
+        if hint := hint_if_unknown(name, in_source):
             yield Problem(expectation, "value", f"{agent.name} has no action {name}.", hint)
 
 
@@ -201,10 +207,12 @@ def action_of_other_topic(suite: Suite) -> Problems:
     @cache
     def owners(name: str) -> list[str]:
         """No owner means that the action is unknown, or valid anywhere."""
-        having = [(topic, action) for topic in agent.topics for action in topic.actions if action.goes_by(name)]
-        shared = any(action.goes_by(name) for action in agent.shared_actions)
+        having = [(topic, action) for topic in agent.topics for action in topic.actions if action.has_name(name)]
+        shared = any(action.has_name(name) for action in agent.shared_actions)
         anywhere = shared or any(topic.runs_first or action.is_step for topic, action in having)
-        return [] if anywhere else list(dict.fromkeys(topic.name for topic, _ in having))
+        if anywhere:
+            return []
+        return list(dict.fromkeys(topic.name for topic, _ in having))
 
     for expectation, name, topic in _expected_actions(suite, agent):
         if topic and topic.actions_known and owners(name) and topic.name not in owners(name):

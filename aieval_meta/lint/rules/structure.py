@@ -34,7 +34,7 @@ doctype = Rule(
 yaml_syntax = Rule(
     "yaml-syntax",
     "error",
-    """The spec is not well-formed YAML, or is past the limits on nesting and aliases.
+    """The spec is not well-formed YAML, or is over the limits on nesting and aliases.
 
     sf cannot read it either [code]. Most often a text has a colon in it and needs quotes.
 
@@ -95,7 +95,7 @@ unknown_element = Rule(
     "error",
     """An element or key is not part of the format, or a column is nearly a known one.
 
-    A deploy rejects an unknown element, and sf drops an unknown key without a word [code]. AiTestingDefinition has
+    A deploy rejects an unknown element, and sf drops an unknown key without a warning [code]. AiTestingDefinition has
     no public WSDL, so in its XML this is a warning.
 
     Bad:
@@ -152,7 +152,7 @@ invalid_value = Rule(
 stray_content = Rule(
     "stray-content",
     "warning",
-    """Text stands between elements, or an element has an attribute.
+    """Text is between elements, or an element has an attribute.
 
     The format has no place for either [code], so it never reaches the test.
 
@@ -166,7 +166,7 @@ stray_content = Rule(
 split_elements = Rule(
     "split-elements",
     "warning",
-    """Another element stands between two of a repeated kind.
+    """Another element is between two of a repeated kind.
 
     Other metadata types then fail with "Element ... is duplicated" [reported]. The fix moves them together.
 

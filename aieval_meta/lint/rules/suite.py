@@ -24,9 +24,9 @@ _MAX_TESTING_DESCRIPTION = 80
 
 @rule("error")
 def api_name(suite: Suite) -> Problems:
-    """The file's stem is not an API name.
+    """The file's name, without its suffix, is not an API name.
 
-    The stem is the name that the suite deploys under. It starts with a letter, has only letters, digits and single
+    That is the name that the suite deploys under. It starts with a letter, has only letters, digits and single
     underscores, does not end in one, and has at most 80 characters [doc]. The name element is only a label [seen].
 
     Bad, as file names:
@@ -37,7 +37,7 @@ def api_name(suite: Suite) -> Problems:
     stem = stem_of(suite.path.name)
     if type_by_file_name(suite.path.name) and not is_api_name(stem):
         hint = f"Rename it to {to_api_name(stem)}: at most {MAX_API_NAME} letters, digits and single inner underscores."
-        yield Problem(suite.definition, "", f"The file's stem {quoted(stem)} is not an API name.", hint)
+        yield Problem(suite.definition, "", f"The file name {quoted(stem)} is not an API name.", hint)
 
 
 @rule("warning")
@@ -61,7 +61,7 @@ def file_suffix(suite: Suite) -> Problems:
 
 @rule("error")
 def duplicate_api_name(suite: Suite) -> Problems:
-    """Two files of one project have the same stem.
+    """Two files of one project have the same API name.
 
     Both deploy as one component. Across the two types it is a warning: both deploy, but sf then cannot tell
     which one to run [code].
@@ -76,7 +76,10 @@ def duplicate_api_name(suite: Suite) -> Problems:
     if suite.index and (others := suite.index.project.namesakes(suite.path)):
         same_type = any(type_by_file_name(other.name) == suite.definition.type for other in others)
         message = f"{listed(map(suite.index.project.relative, others))} has the same API name."
-        yield Problem(suite.definition, "", message, "Rename one of them.", severity=None if same_type else "warning")
+        problem = Problem(suite.definition, "", message, "Rename one of them.")
+        if not same_type:
+            problem = problem._replace(severity="warning")
+        yield problem
 
 
 @rule("error")
@@ -107,7 +110,9 @@ def subject_type(suite: Suite) -> Problems:
     Good:
         <subjectType>AGENT</subjectType>
     """
-    allowed = ("AGENT", "PROMPT") if suite.is_testing else ("AGENT",)
+    allowed = ["AGENT"]
+    if suite.is_testing:
+        allowed.append("PROMPT")
     written = suite.definition.subject_type
     if written is not None and written.strip() not in allowed:
         hint = f"Write {' or '.join(allowed)}."
@@ -131,12 +136,14 @@ def subject_version(suite: Suite) -> Problems:
     written = suite.definition.subject_version
     if written is None or re.fullmatch(r"v[0-9]+", written.strip()):
         return
-    known = bool(written.strip()) and not suite.definition.tests_prompt
-    number = re.fullmatch(r"V?([0-9]+)", written.strip())
-    hint = f"Write v{number[1]}." if number else "Write v1, v2 and so on, or leave it out for the newest version."
-    fix = Edit("set", "subject_version", f"v{number[1]}") if number and known else None
+    hint, fix = "Write v1, v2 and so on, or leave it out for the newest version.", None
+    if number := re.fullmatch(r"V?([0-9]+)", written.strip()):
+        hint, fix = f"Write v{number[1]}.", Edit("set", "subject_version", f"v{number[1]}")
     message = f"subjectVersion is {quoted(written)}."
-    yield Problem(suite.definition, "subject_version", message, hint, fix, None if known else "warning")
+    if written.strip() and not suite.definition.tests_prompt:
+        yield Problem(suite.definition, "subject_version", message, hint, fix)
+    else:
+        yield Problem(suite.definition, "subject_version", message, hint, severity="warning")
 
 
 @rule("error")
@@ -153,7 +160,9 @@ def long_description(suite: Suite) -> Problems:
     Good:
         <description>Booking and returning gear</description>
     """
-    limit = _MAX_TESTING_DESCRIPTION if suite.is_testing else _MAX_DESCRIPTION
+    limit = _MAX_DESCRIPTION
+    if suite.is_testing:
+        limit = _MAX_TESTING_DESCRIPTION
     length = len(trimmed(suite.definition.description))
     if length > limit:
         message = f"The description has {length:,} characters, and the limit is {limit}."
@@ -202,8 +211,9 @@ def uneven_scorers(suite: Suite) -> Problems:
     odd = [(case, scorers) for case, scorers in suite.cases_with_scorers if usual != set(scorers)]
     if odd:
         case, scorers = odd[0]
-        others = f" So do {len(odd) - 1} more." if len(odd) > 1 else ""
-        message = f"This case differs from the others in {listed(sorted(usual ^ set(scorers)))}.{others}"
+        message = f"This case differs from the others in {listed(sorted(usual ^ set(scorers)))}."
+        if len(odd) > 1:
+            message += f" So do {len(odd) - 1} more."
         yield Problem(case, "", message, "Give every case the same scorers, or split the suite.")
 
 
