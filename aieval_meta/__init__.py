@@ -4,7 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from aieval_meta.history.comparing import ComparedCheck, Comparison
+    from aieval_meta.history.changes import ComparedCheck
+    from aieval_meta.history.comparing import Comparison
     from aieval_meta.jobs.compare import compare
     from aieval_meta.jobs.convert import convert
     from aieval_meta.jobs.convert.request import Conversion

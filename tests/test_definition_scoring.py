@@ -37,14 +37,16 @@ def path(action, field):
     return f"$.generatedData.invokedActions[*][?(@.function.name == '{action}')].function.input.{field}"
 
 
-def test_what_is_declared_but_has_no_result_is_an_error_and_stays_one(cli, report):
+def test_what_is_declared_but_has_no_result_is_an_error_and_is_not_saved(cli, report):
     write(SUITE, suite(case(CHECK, expect("coherence")), case(CHECK, utterance="Never ran")))
     write("run.json", run(result(PASSING)))
     scored = report("score", "run.json", "--definition", SUITE, "-o", "run.xml", "-o", "grid.csv", exits=3)
     assert verdicts(scored) == ["pass", "error", "error"]
     assert checks_of(scored)[1]["location"] == f"{SUITE}:5"
+    assert "score them with --definition too" in scored["warnings"][0]
     for stored in ("run.xml", "grid.csv"):
-        assert verdicts(report("score", stored, exits=3)) == ["pass", "error", "error"]
+        assert verdicts(report("score", stored)) == ["pass"]
+        assert verdicts(report("score", stored, "--definition", SUITE, exits=3)) == ["pass", "error", "error"]
 
 
 def test_cases_are_joined_by_their_inputs_not_their_numbers(report):

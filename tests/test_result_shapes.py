@@ -319,7 +319,7 @@ def test_run_eval_with_deeper_lists_and_an_evaluation_without_a_type(report):
     write("e.json", {"results": [{"id": "t", "evaluation_results": evaluations}]})
     ran, tone = checks_of(report("score", "e.json", exits=1))
     assert (ran["actual"], tone["scorer"], tone["verdict"]) == ("['A']", "tone", "pass")
-    assert "Its values say otherwise" in ran["reason"]
+    assert "its values say otherwise" in ran["reason"]
 
 
 @pytest.mark.parametrize("name", ["b.txt", "b.LOG", "b"])

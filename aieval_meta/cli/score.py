@@ -10,6 +10,7 @@ from aieval_meta.cli.console import EXIT_FOUND, EXIT_INCONCLUSIVE, has_colour, s
 from aieval_meta.jobs.outputs import FORMATS, parse_output
 from aieval_meta.jobs.score import score
 from aieval_meta.support.files import STANDARD_STREAM, display, write_standard_output
+from aieval_meta.support.notices import listener
 
 _EXITS = {"passed": 0, "failed": EXIT_FOUND, "inconclusive": EXIT_INCONCLUSIVE}
 
@@ -63,6 +64,7 @@ def command(results: tuple[str, ...], form: str, outputs: tuple[str, ...], **cho
     """
     if form == "xlsx" and sys.stdout.isatty():
         raise click.UsageError("A workbook cannot be shown on a terminal. Use -o grid.xlsx.")
+    listener.set(say)
     targets = [parse_output(output).path for output in outputs]
     card = score(
         results,

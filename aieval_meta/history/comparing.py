@@ -1,32 +1,17 @@
 """Compares baseline runs with candidate runs, check by check."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from aieval_meta.history.statistics import sign_test, wilson_interval
+from aieval_meta.history.changes import Attempt, ComparedCheck, compare_check
+from aieval_meta.history.statistics import mean, sign_test, wilson_interval
+from aieval_meta.matching.lineup import Line, line_up_cases, line_up_checks
+from aieval_meta.matching.suites import group_runs, key_of_run
+from aieval_meta.model.policy import Policy
 from aieval_meta.model.scorers import LATENCY
-from aieval_meta.model.verdicts import Check, Policy, Scorecard
-from aieval_meta.scoring.pairing import Slot, expected_text, pair_cases, pair_checks, pair_suites
-from aieval_meta.scoring.summary import on_five
+from aieval_meta.model.verdicts import Check, Scorecard, ScoredCase, ScoredRun, counted_cases
 
-Change = Literal["regressed", "unknown", "flaky", "fixed", "added", "removed", "unchanged"]
-State = Literal["pass", "fail", "error", "absent"]
-
-
-class ComparedCheck(NamedTuple):
-    suite: str
-    utterance: str | None
-    scorer: str
-    change: Change
-    baseline: list[State]  # one for each run
-    candidate: list[State]
-    title: str
-    number: int
-    reason: str  # of the last run that has the check, or of one that failed it
-    advisory: bool
-    expectation_change: tuple[str | None, str | None] | None
+Outcome = Literal["regressed", "inconclusive", "passed"]
 
 
 class PassRate(NamedTuple):
@@ -45,9 +30,8 @@ class Shift(NamedTuple):
     checks: int
 
 
-@dataclass(slots=True)
-class Comparison:
-    outcome: Literal["regressed", "inconclusive", "passed"]
+class Comparison(NamedTuple):
+    outcome: Outcome
     checks: list[ComparedCheck]
     baseline: PassRate
     candidate: PassRate
@@ -56,128 +40,131 @@ class Comparison:
     p_value: float
     shifts: list[Shift]
     single_runs: bool  # a suite has only one run on a side
-    gaps: list[str]  # why the comparison is not whole
+    gaps: list[str]  # why the comparison is incomplete
     warnings: list[str]
     policy: Policy
 
 
+class _Suite(NamedTuple):
+    baseline: list[ScoredRun]
+    candidate: list[ScoredRun]
+
+
 def compare_runs(baseline: Scorecard, candidate: Scorecard) -> Comparison:
-    checks: list[ComparedCheck] = []
-    moves: Counter[int] = Counter()
-    scores: defaultdict[str, list[tuple[float, float]]] = defaultdict(list)
+    tally = _Tally()
     gaps = [*_gaps("baseline", baseline), *_gaps("candidate", candidate)]
-    suites = list(pair_suites((baseline.runs, candidate.runs)))
-    for old_runs, new_runs in suites:
-        gaps += [] if new_runs else [f"The candidate has no run of {old_runs[0].suite}."]
-        for before, after in pair_cases((old_runs, new_runs)):
-            moves[_move(before, after)] += 1
-            for old, new in pair_checks(before, after):
-                checks += _compared(list(zip(before, old, strict=True)), list(zip(after, new, strict=True)))
-                _add_scores(scores, old, new)
-    counted = {check.change for check in checks if not check.advisory}
-    if not gaps and counted <= {"added", "removed"}:
+    suites = _suites(baseline.runs, candidate.runs)
+    for suite in suites:
+        if not suite.candidate:
+            gaps.append(f"The candidate has no run of {suite.baseline[0].suite}.")
+        for line in line_up_cases(suite.baseline + suite.candidate):
+            tally.add_case(suite, line)
+    changes = {check.change for check in tally.checks if not check.advisory}
+    if not gaps and changes <= {"added", "removed"}:
         gaps.append("No check was judged on both sides. Are they runs of the same suite?")
+    outcome: Outcome = "passed"
+    if "regressed" in changes:
+        outcome = "regressed"
+    elif "unknown" in changes or gaps:
+        outcome = "inconclusive"
     return Comparison(
-        outcome="regressed" if "regressed" in counted else "inconclusive" if "unknown" in counted or gaps else "passed",
-        checks=checks,
+        outcome=outcome,
+        checks=tally.checks,
         baseline=_pass_rate(baseline),
         candidate=_pass_rate(candidate),
-        worse=moves[-1],
-        better=moves[1],
-        p_value=sign_test(moves[-1], moves[1]),
-        shifts=[_shift(scorer, pairs) for scorer, pairs in scores.items()],
-        single_runs=any(len(side) == 1 for sides in suites for side in sides),
+        worse=tally.worse,
+        better=tally.better,
+        p_value=sign_test(tally.worse, tally.better),
+        shifts=tally.shifts(),
+        single_runs=any(len(suite.baseline) == 1 or len(suite.candidate) == 1 for suite in suites),
         gaps=gaps,
         warnings=[*dict.fromkeys(baseline.warnings + candidate.warnings), *_on_both_sides(baseline, candidate)],
         policy=candidate.policy,
     )
 
 
-def _compared(
-    before: list[tuple[Slot, Check | None]], after: list[tuple[Slot, Check | None]]
-) -> Iterator[ComparedCheck]:
-    """Nothing for a check that no run asked anything of."""
-    old, new = ([(slot, check) for slot, check in side if check] for side in (before, after))
-    if all(check.verdict in ("measured", "skipped") for _, check in old + new):
-        return
-    (run, case), shown = next((each for each in new if each[1].verdict != "pass"), (new or old)[-1])
-    assert case is not None
-    old_states, new_states = ([_state(*each) for each in side] for side in (before, after))
-    old_texts, new_texts = ({expected_text(check) for _, check in side} for side in (old, new))
-    yield ComparedCheck(
-        suite=run.suite,
-        utterance=case.utterance,
-        scorer=shown.scorer,
-        change=_change(set(old_states), set(new_states)),
-        baseline=old_states,
-        candidate=new_states,
-        title=shown.title,
-        number=case.number,
-        reason=shown.reason if new else "The candidate has no result for it.",
-        advisory=shown.advisory,
-        expectation_change=(old[-1][1].expected, new[-1][1].expected)
-        if old and new and old_texts != new_texts
-        else None,
-    )
+def _suites(baseline: list[ScoredRun], candidate: list[ScoredRun]) -> list[_Suite]:
+    """With one suite a side, their names do not matter. A run that may be of any suite goes with each."""
+    numbers = group_runs([key_of_run(scored.run) for scored in baseline + candidate])
+    before, after = numbers[: len(baseline)], numbers[len(baseline) :]
+    if len(set(before) - {None}) < 2 and len(set(after) - {None}) < 2:
+        return [_Suite(baseline, candidate)]
+    suites = {number: _Suite([], []) for number in numbers if number is not None}
+    for place, (number, run) in enumerate(zip(numbers, baseline + candidate, strict=True)):
+        homes = suites.values() if number is None else [suites[number]]
+        for suite in homes:
+            side = suite.baseline if place < len(baseline) else suite.candidate
+            side.append(run)
+    return list(suites.values())
 
 
-def _state(slot: Slot, check: Check | None) -> State:
-    """What a broken run or case lacks is unknown, not absent."""
-    if check and check.verdict in ("pass", "fail", "error"):
-        return check.verdict
-    broken_case = slot.case and (slot.case.result.errored or not slot.case.checks)
-    return "error" if broken_case or (not check and slot.run.unfinished) else "absent"
+class _Tally:
+    def __init__(self) -> None:
+        self.checks: list[ComparedCheck] = []
+        self.worse = 0
+        self.better = 0
+        self._means: dict[str, list[tuple[float, float]]] = {}
+
+    def add_case(self, suite: _Suite, case: Line[ScoredCase]) -> None:
+        split = len(suite.baseline)
+        if not case.undecided:
+            self._add_move(_passes(case.items[:split]), _passes(case.items[split:]))
+        for check in line_up_checks(case.items):
+            attempts = list(map(Attempt, suite.baseline + suite.candidate, case.items, check.items))
+            if compared := compare_check(attempts[:split], attempts[split:], case.undecided | check.undecided):
+                self.checks.append(compared)
+            self._add_scores(check.items[:split], check.items[split:])
+
+    def _add_move(self, before: list[float], after: list[float]) -> None:
+        """A case's checks rise and fall together, so they count once."""
+        if not before or not after:
+            return
+        if mean(after) < mean(before):
+            self.worse += 1
+        elif mean(after) > mean(before):
+            self.better += 1
+
+    def _add_scores(self, old: Sequence[Check | None], new: Sequence[Check | None]) -> None:
+        before, after = _scores(old), _scores(new)
+        if before and after:
+            scorer = next(check.scorer for check in old if check)
+            self._means.setdefault(scorer, []).append((mean(before), mean(after)))
+
+    def shifts(self) -> list[Shift]:
+        shifts = []
+        for scorer, means in self._means.items():
+            before, after = zip(*means, strict=True)
+            shifts.append(Shift(scorer, mean(before), mean(after), len(means)))
+        return shifts
 
 
-def _change(before: set[State], after: set[State]) -> Change:
-    before, after = before - {"absent"}, after - {"absent"}
-    if {"error"} in (before, after):
-        return "unknown"
-    if not before or not after:
-        return "added" if after else "removed"
-    if before >= {"pass", "fail"} or after >= {"pass", "fail"}:
-        return "flaky"
-    if "error" in before | after:
-        return "unknown"
-    return "unchanged" if before == after else "regressed" if "pass" in before else "fixed"
+def _passes(cases: Sequence[ScoredCase | None]) -> list[float]:
+    return [float(case.verdict == "pass") for case in cases if case and case.verdict in ("pass", "fail")]
 
 
-def _add_scores(scores: dict[str, list[tuple[float, float]]], old: list[Check | None], new: list[Check | None]) -> None:
-    before, after = ([score for score in map(_measure, filter(None, side)) if score is not None] for side in (old, new))
-    if before and after:
-        scores[next(filter(None, old)).scorer].append((_mean(before), _mean(after)))
-
-
-def _measure(check: Check) -> float | None:
-    return check.score if check.scorer == LATENCY and check.verdict != "error" else on_five(check)
-
-
-def _shift(scorer: str, pairs: list[tuple[float, float]]) -> Shift:
-    return Shift(scorer, _mean([old for old, _ in pairs]), _mean([new for _, new in pairs]), len(pairs))
-
-
-def _mean(values: list[float]) -> float:
-    return sum(values) / len(values)
-
-
-def _move(before: list[Slot], after: list[Slot]) -> int:
-    """Whether a case passes less (-1) or more (1) often. Its checks rise and fall together, so they count once."""
-    old, new = (
-        [float(case.verdict == "pass") for _, case in side if case and case.verdict in ("pass", "fail")]
-        for side in (before, after)
-    )
-    return (_mean(new) > _mean(old)) - (_mean(new) < _mean(old)) if old and new else 0
+def _scores(checks: Sequence[Check | None]) -> list[float]:
+    scores = []
+    for check in checks:
+        if check is None or check.verdict == "error":
+            continue
+        score = check.score if check.scorer == LATENCY else check.score_on_five
+        if score is not None:
+            scores.append(score)
+    return scores
 
 
 def _pass_rate(card: Scorecard) -> PassRate:
     counts = card.counts
-    total = counts["pass"] + counts["fail"] + counts["error"]
-    return PassRate(len(card.runs), counts["pass"], total, wilson_interval(counts["pass"], total) if total else None)
+    total = counted_cases(counts)
+    interval = None
+    if total:
+        interval = wilson_interval(counts["pass"], total)
+    return PassRate(len(card.runs), counts["pass"], total, interval)
 
 
 def _on_both_sides(baseline: Scorecard, candidate: Scorecard) -> list[str]:
-    old = {run.run.run_id or run.run.source for run in baseline.runs}
-    shared = {run.run.source for run in candidate.runs if (run.run.run_id or run.run.source) in old}
+    old = {scored.run.run_id or scored.run.source for scored in baseline.runs}
+    shared = {scored.run.source for scored in candidate.runs if (scored.run.run_id or scored.run.source) in old}
     return [f"The run in {source} is on both sides, which can hide a regression." for source in sorted(shared)]
 
 
@@ -188,7 +175,9 @@ def _gaps(side: str, card: Scorecard) -> Iterator[str]:
         elif run.counts.keys() == {"skipped"}:
             yield f"The {side} run {run.run.source} judged nothing."
         for case in run.cases:
-            if case.verdict == "error" and not any(
-                check.verdict == "error" and not check.advisory for check in case.checks
-            ):
+            if case.verdict == "error" and not _has_errored_check(case):
                 yield f"Case {case.number} of the {side} run {run.run.source} could not be judged. {case.reason}"
+
+
+def _has_errored_check(case: ScoredCase) -> bool:
+    return any(check.verdict == "error" and not check.advisory for check in case.checks)

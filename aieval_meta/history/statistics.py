@@ -1,8 +1,13 @@
-"""The two statistics of a comparison. The tests hold both against SciPy."""
+"""The statistics of a comparison. The tests check them against SciPy."""
 
 import math
+from collections.abc import Sequence
 
 _Z_95 = 1.959963984540054
+
+
+def mean(values: Sequence[float]) -> float:
+    return sum(values) / len(values)
 
 
 def wilson_interval(passed: int, total: int) -> tuple[float, float]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from aieval_meta.jobs.settings import Settings
+from aieval_meta.jobs.settings.values import Settings
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import StrPath, as_paths
 

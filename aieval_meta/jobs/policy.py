@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Mapping
 
-from aieval_meta.jobs.settings import Settings
-from aieval_meta.model.verdicts import ActionMatch, Policy, ScaleOption
-from aieval_meta.scoring.policy import make_policy
+from aieval_meta.jobs.settings.values import Settings
+from aieval_meta.model.policy import ActionMatch, Policy, ScaleOption
+from aieval_meta.scoring.policy import checked_policy
 
 
 def team_policy(
@@ -14,14 +14,19 @@ def team_policy(
     min_pass_rate: float | None,
     action_match: ActionMatch | None,
     advisory: Iterable[str] | None,
-    rescore: bool,
 ) -> Policy:
     """Arguments win over settings; thresholds do so scorer by scorer."""
-    return make_policy(
-        scale or team.scale,
-        [*team.thresholds.items(), *(thresholds or {}).items()],
-        team.min_pass_rate if min_pass_rate is None else min_pass_rate,
-        action_match or team.action_match,
-        team.advisory if advisory is None else [advisory] if isinstance(advisory, str) else advisory,
-        rescore,
-    )
+    policy = team.policy
+    if scale:
+        policy = policy._replace(scale=scale)
+    if thresholds:
+        policy = policy._replace(thresholds={**policy.thresholds, **thresholds})
+    if min_pass_rate is not None:
+        policy = policy._replace(min_pass_rate=min_pass_rate)
+    if action_match:
+        policy = policy._replace(action_match=action_match)
+    if isinstance(advisory, str):
+        advisory = [advisory]
+    if advisory is not None:
+        policy = policy._replace(advisory=frozenset(advisory))
+    return checked_policy(policy)

@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 from pydantic import BaseModel, Field, ValidationError
 
+from aieval_meta.judge.questions import Question
+from aieval_meta.model.policy import ScoreRange
 from aieval_meta.support.files import write_files
 from aieval_meta.support.words import plain_number, quoted
 
@@ -24,7 +26,7 @@ class _Verdict(BaseModel, strict=True):
     score: float = Field(allow_inf_nan=False)
 
 
-def read_answer(text: str) -> Answer:
+def read_answer(text: str, scale: ScoreRange) -> Answer:
     """Takes the object bare or in a code fence. Anything looser could pick up a score that the reply planted."""
     body = re.sub(r"(?s)\A\s*<think>.*?</think>", "", text).strip()
     fenced = re.findall(r"(?is)```(?:json)?\s*(.*?)```", body)
@@ -32,8 +34,8 @@ def read_answer(text: str) -> Answer:
         verdict = _Verdict.model_validate_json(fenced[0] if len(fenced) == 1 and not body.startswith("{") else body)
     except ValidationError:
         return Answer(error=f"its answer is not JSON with a reason and a score: {quoted(text)}")
-    if not 0 <= verdict.score <= 5:
-        return Answer(error=f"its score of {plain_number(verdict.score)} is off the scale of 0-5.")
+    if not scale.holds(verdict.score):
+        return Answer(error=f"its score of {plain_number(verdict.score)} is off the scale of {scale}.")
     return Answer(verdict.score, verdict.reason or None)
 
 
@@ -41,20 +43,21 @@ class AnswerCache(NamedTuple):
     folder: Path
     model: str
 
-    def get(self, messages: tuple[str, str]) -> Answer | None:
+    def get(self, question: Question) -> Answer | None:
         with suppress(OSError, UnicodeError):
-            answer = read_answer(self._path(messages).read_text(encoding="utf-8"))
+            answer = read_answer(self._path(question).read_text(encoding="utf-8"), question.scale)
             return None if answer.error else answer
         return None
 
-    def put(self, messages: tuple[str, str], answer: Answer) -> None:
+    def put(self, question: Question, answer: Answer) -> None:
         write_files(
-            {self._path(messages): json.dumps({"reason": answer.reason or "", "score": answer.score}).encode("ascii")}
+            {self._path(question): json.dumps({"reason": answer.reason or "", "score": answer.score}).encode("ascii")}
         )
 
     def prepare(self) -> None:
         """Fails before anything is paid for if the folder cannot be written."""
         write_files({self.folder / ".gitignore": b"*\n"})
 
-    def _path(self, messages: tuple[str, str]) -> Path:
-        return self.folder / f"{hashlib.sha256(json.dumps([self.model, *messages]).encode('ascii')).hexdigest()}.json"
+    def _path(self, question: Question) -> Path:
+        asked = json.dumps([self.model, question.instructions, question.data])
+        return self.folder / f"{hashlib.sha256(asked.encode('ascii')).hexdigest()}.json"

@@ -6,6 +6,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from aieval_meta.judge.answers import Answer, read_answer
+from aieval_meta.judge.questions import Question
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.words import quoted, shorten
 
@@ -34,10 +35,10 @@ class Server:
     def close(self) -> None:
         self._client.close()
 
-    def ask(self, messages: tuple[str, str]) -> Answer:
+    def ask(self, question: Question) -> Answer:
         """Raises where every other question would meet the same refusal."""
         try:
-            return read_answer(self._hidden(self._complete(messages)))
+            return read_answer(self._hidden(self._complete(question)), question.scale)
         except _NoAnswerError as why:
             return Answer(error=self._hidden(str(why)))
         except openai.APITimeoutError:
@@ -65,8 +66,8 @@ class Server:
             raise AievalError(f"{self.host} refused the key (HTTP {status}). Check {KEY_VARIABLE}.")
         return Answer(error=f"{self.host} answered HTTP {status}: {said}")
 
-    def _complete(self, messages: tuple[str, str]) -> str:
-        chat: Any = [{"role": "system", "content": messages[0]}, {"role": "user", "content": messages[1]}]
+    def _complete(self, question: Question) -> str:
+        chat: Any = [{"role": "system", "content": question.instructions}, {"role": "user", "content": question.data}]
         options = self._options
         try:
             completion = self._client.chat.completions.create(model=self.model, messages=chat, **options)

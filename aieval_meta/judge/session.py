@@ -1,21 +1,27 @@
-"""Puts every question to the judge, a few at a time, and records the judgements on the rows."""
+"""Puts every question to the judge, a few at a time, and returns the runs with its judgements."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
 from aieval_meta.judge.answers import Answer, AnswerCache
-from aieval_meta.judge.questions import CustomScorer, questions_for
+from aieval_meta.judge.questions import CustomScorer, PlannedRow, Question, plan_rows
 from aieval_meta.judge.server import Server
-from aieval_meta.model.results import Judgement
-from aieval_meta.scoring.job import Joined
+from aieval_meta.model.joined import JoinedCase
+from aieval_meta.model.policy import ZERO_TO_FIVE
+from aieval_meta.model.results import Judgement, Row, Run
+from aieval_meta.support.notices import announce
 from aieval_meta.support.progress import progress
 from aieval_meta.support.words import count
 
 _AT_ONCE = 4
-Messages = tuple[str, str]
+
+
+class Judged(NamedTuple):
+    runs: list[Run]
+    warnings: list[str]
 
 
 class Judge(NamedTuple):
@@ -25,35 +31,61 @@ class Judge(NamedTuple):
     scorers: Mapping[str, CustomScorer]
     cache_folder: Path
     rescore: bool
-    announce: Callable[[str], None]
 
-    def judge_runs(self, joined: Joined) -> list[str]:
-        cases = [(case, join) for run, join in joined for case in run.test_cases]
-        questions = [
-            each for case, join in cases if case.reply for each in questions_for(case, join, self.scorers, self.rescore)
-        ]
+    def judge_runs(self, runs: Sequence[tuple[Run, list[JoinedCase]]]) -> Judged:
+        """Each run comes with its own cases, in their order."""
+        plans = [[self._plan(case) for case in cases] for _, cases in runs]
+        questions = []
+        for plan in plans:
+            questions += [each.question for rows in plan for each in rows if each.question]
+        answers = self._answers(list(dict.fromkeys(questions)))
+        judged = []
+        without_reply = 0
+        for (run, _), plan in zip(runs, plans, strict=True):
+            cases = []
+            for case, rows in zip(run.test_cases, plan, strict=True):
+                cases.append(case._replace(test_results=tuple(self._judged_row(each, answers) for each in rows)))
+                if not case.reply and not case.errored:
+                    without_reply += 1
+            judged.append(run._replace(test_cases=tuple(cases)))
+        warnings = []
+        if without_reply:
+            warnings.append(f"The judge was not asked about {count(without_reply, 'case')} without a recorded reply.")
+        return Judged(judged, warnings)
+
+    def _plan(self, case: JoinedCase) -> list[PlannedRow]:
+        if not case.result.reply:
+            return [PlannedRow(row) for row in case.result.test_results]
+        return plan_rows(case, self.scorers, self.rescore)
+
+    def _judged_row(self, planned: PlannedRow, answers: dict[Question, Answer]) -> Row:
+        if planned.question is None:
+            return planned.row
+        judgement = Judgement(self.model, *answers[planned.question], planned.expected, planned.threshold)
+        if planned.question.scale != ZERO_TO_FIVE:
+            judgement = judgement._replace(scale=str(planned.question.scale))
+        return planned.row._replace(judgement=judgement)
+
+    def _answers(self, questions: list[Question]) -> dict[Question, Answer]:
         cache = AnswerCache(self.cache_folder, self.model)
-        cached = {question.messages: cache.get(question.messages) for question in questions}
-        answers = {messages: answer for messages, answer in cached.items() if answer}
-        if unasked := [messages for messages in cached if messages not in answers]:
-            with closing(Server(self.base_url, self.model, self.timeout)) as server:
-                cache.prepare()
-                self.announce(
-                    f"Sending {count(len(unasked), 'request')} with recorded replies to {server.host} ({self.model}); "
-                    f"{len(answers):,} cached."
-                )
-                answers |= _ask_all(server, cache, unasked)
-        for row, messages, expected, threshold in questions:
-            row.judgement = Judgement(self.model, *answers[messages], expected, threshold)
-        silent = sum(not case.reply and not case.errored for case, _ in cases)
-        return [f"The judge was not asked about {count(silent, 'case')} without a recorded reply."] if silent else []
+        answers = {question: answer for question in questions if (answer := cache.get(question))}
+        unasked = [question for question in questions if question not in answers]
+        if not unasked:
+            return answers
+        with closing(Server(self.base_url, self.model, self.timeout)) as server:
+            cache.prepare()
+            announce(
+                f"Sending {count(len(unasked), 'request')} with recorded replies to {server.host} ({self.model}); "
+                f"{len(answers):,} cached."
+            )
+            return answers | _ask_all(server, cache, unasked)
 
 
-def _ask_all(server: Server, cache: AnswerCache, unasked: list[Messages]) -> dict[Messages, Answer]:
-    def ask(messages: Messages) -> Answer:
-        answer = server.ask(messages)
+def _ask_all(server: Server, cache: AnswerCache, unasked: list[Question]) -> dict[Question, Answer]:
+    def ask(question: Question) -> Answer:
+        answer = server.ask(question)
         if not answer.error:
-            cache.put(messages, answer)
+            cache.put(question, answer)
         return answer
 
     # The first goes alone, so that a bad key, model or address costs one request.

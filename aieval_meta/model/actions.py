@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
+STANDARD_NAMESPACES = ("EmployeeCopilot__", "SvcCopilotTmpl__")
+
 _STRAIGHT = r"""(?:'[^'"\[\],]++'|"[^'"\[\],]++")"""
 _WELL_FORMED = re.compile(rf"\[\s*+(?:{_STRAIGHT}\s*+(?:,\s*+{_STRAIGHT}\s*+)*+)?\]")
 _STRAIGHTEN = str.maketrans('‘’‚‛`´“”„«»"', "'" * 12)
@@ -57,12 +59,19 @@ def format_actions(names: Iterable[str]) -> str:
 
 
 def without_namespace(name: str) -> str:
-    return name.partition("__")[2] or name
+    """Only Salesforce's own namespaces: acme__Get_Order is another package's action, and Cancel__Order one name."""
+    for namespace in STANDARD_NAMESPACES:
+        if name.startswith(namespace):
+            return name.removeprefix(namespace)
+    return name
 
 
 def same_name(one: str, other: str) -> bool:
-    """Tests name standard topics and actions with or without their namespace."""
-    return one == other or without_namespace(one) == other or one == without_namespace(other)
+    """Tests name topics and actions with or without a standard namespace and an id suffix."""
+    if one == other:
+        return True
+    one, other = without_id_suffix(one), without_id_suffix(other)
+    return without_namespace(one) == other or one in (other, without_namespace(other))
 
 
 def without_id_suffix(name: str) -> str:

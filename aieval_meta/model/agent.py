@@ -31,7 +31,6 @@ BUILT_IN_VARIABLES = frozenset(
         "currentAppName",
     }
 )
-STANDARD_NAMESPACES = ("EmployeeCopilot__", "SvcCopilotTmpl__")
 
 
 @dataclass(slots=True)

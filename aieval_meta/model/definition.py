@@ -10,7 +10,7 @@ from functools import cache
 from typing import Any, Literal
 
 from aieval_meta.model.comparisons import is_run_eval_reference
-from aieval_meta.model.scorers import canonical_name
+from aieval_meta.model.scorers import BY_NAME, canonical_name
 
 DefinitionType = Literal["AiEvaluationDefinition", "AiTestingDefinition"]
 EVALUATION: DefinitionType = "AiEvaluationDefinition"
@@ -54,6 +54,20 @@ class Expectation(Node):
     @property
     def scorer(self) -> str:
         return canonical_name(self.name or "")
+
+    @property
+    def has_value(self) -> bool:
+        """Whether its scorer needs a value, and it has one."""
+        return self._needs_value and bool((self.value or "").strip())
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether its scorer needs a value and it has none, so that it asks for nothing."""
+        return self._needs_value and not self.has_value
+
+    @property
+    def _needs_value(self) -> bool:
+        return self.scorer in BY_NAME and BY_NAME[self.scorer].needs_value
 
     def parameter(self, name: str) -> Parameter | None:
         for parameter in self.parameters:

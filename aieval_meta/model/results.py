@@ -1,19 +1,24 @@
-"""What the platform reported of a run, whichever shape it came in. Names follow the Connect API.
+"""What the platform reported of a run, whichever shape it came in. It is frozen once read.
 
-Text is decoded, and None where it was absent or empty. `other_fields` keeps whatever has no field of its own.
+Text is decoded, and None where it was absent or empty. `other_fields` and the `recorded_` fields hold JSON as it came.
+They are kept so that a saved run loses nothing, and only the writers look into them.
 """
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
 from functools import lru_cache
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
-from aieval_meta.model.scorers import ACTIONS, RESPONSE, RESPONSE_MATCH, TOPIC, scorer_name
+from aieval_meta.model.scorers import ACTIONS, TEXT_SCORERS, TOPIC, scorer_name
 
-Fields = dict[str, Any]
+PlatformVerdict = Literal["pass", "fail"]
+OtherFields = Mapping[str, object]
+NamedValues = tuple[tuple[str, str], ...]
+
 BY_DEFINITION = "definition"
 BY_JUDGE = "judge"
+
 _FINISHED = {"COMPLETED", "SUCCESS"}
-_PLATFORM_VERDICTS: dict[str, Literal["pass", "fail"]] = {
+_PLATFORM_VERDICTS: dict[str, PlatformVerdict] = {
     **dict.fromkeys(("PASS", "PASSED", "SUCCESS", "HIGH"), "pass"),
     **dict.fromkeys(("FAILURE", "FAILED", "FAIL", "LOW", "UNCERTAIN"), "fail"),
 }
@@ -24,7 +29,7 @@ def is_finished(status: str | None) -> bool:
     return status is None or status.strip().upper() in _FINISHED
 
 
-def verdict_of_word(word: str) -> Literal["pass", "fail"] | None:
+def verdict_of_word(word: str) -> PlatformVerdict | None:
     return _PLATFORM_VERDICTS.get(word.strip().upper())
 
 
@@ -37,12 +42,15 @@ class Judgement(NamedTuple):
     error: str | None = None
     expected_value: str | None = None
     threshold: float | None = None
+    scale: str | None = None  # such as 1-10; None for 0-5
 
 
-@dataclass(slots=True)
-class Row:
-    """One scorer's result for one case: an AiEvalTestCaseCritRslt."""
+class Row(NamedTuple):
+    """One scorer's result for one case: an AiEvalTestCaseCritRslt. The first three fields come from `row_meaning`."""
 
+    scorer: str
+    platform_verdict: PlatformVerdict | None
+    errored: bool
     name: str
     metric_label: str | None = None
     score: float | str | None = None  # text where it was no number
@@ -59,57 +67,66 @@ class Row:
     generated_data: str | None = None
     added_by: str | None = None  # set when this product, not the platform, made the row
     judgement: Judgement | None = None
-    other_fields: Fields | None = None
-    # Worked out once, because every step of scoring asks for them.
-    scorer: str = field(init=False)
-    platform_verdict: Literal["pass", "fail"] | None = field(init=False)
-    errored: bool = field(init=False)
-
-    def __post_init__(self) -> None:
-        self.scorer, self.platform_verdict, self.errored = _reading(
-            self.name, self.status, self.result or self.metric_score
-        )
+    other_fields: OtherFields | None = None
 
 
 @lru_cache(maxsize=1024)
-def _reading(name: str, status: str | None, word: str | None) -> tuple[str, Literal["pass", "fail"] | None, bool]:
-    return scorer_name(name), verdict_of_word(word or ""), not is_finished(status) or (word or "").upper() == "ERROR"
+def row_meaning(name: str, status: str | None, word: str | None) -> tuple[str, PlatformVerdict | None, bool]:
+    """A row's scorer, the platform's verdict, and whether it errored."""
+    word = word or ""
+    errored = not is_finished(status) or word.upper() == "ERROR"
+    return scorer_name(name), verdict_of_word(word), errored
 
 
-@dataclass(slots=True)
-class ResultInputs:
+def added_row(name: str, added_by: str, label: str | None = None, expected: str | None = None) -> Row:
+    return Row(*row_meaning(name, None, None), name, label, expected_value=expected, added_by=added_by)
+
+
+class ResultInputs(NamedTuple):
+    """None means that the run does not say. It is not the same as having none."""
+
     utterance: str | None = None
-    context_variables: Any = None  # as JSON had them; None where the shape does not say
-    conversation_history: Any = None
-    other_fields: Fields | None = None
+    variables: NamedValues | None = None
+    history: NamedValues | None = None  # each turn's role and message
+    prompt_inputs: NamedValues | None = None
+    recorded_variables: object = None
+    recorded_history: object = None
+    other_fields: OtherFields | None = None
 
 
-@dataclass(slots=True)
-class Generated:
+class Generated(NamedTuple):
     topic: str | None = None
     actions_sequence: str | None = None
     outcome: str | None = None
     generated_response: str | None = None
     invoked_actions: str | None = None
     session_id: str | None = None
-    other_fields: Fields | None = None
+    other_fields: OtherFields | None = None
 
 
-@dataclass(slots=True)
-class CaseResult:
+class CaseResult(NamedTuple):
     test_number: int
-    inputs: ResultInputs = field(default_factory=ResultInputs)
-    generated_data: Generated = field(default_factory=Generated)
-    test_results: list[Row] = field(default_factory=list)
+    inputs: ResultInputs = ResultInputs()
+    generated_data: Generated = Generated()
+    test_results: tuple[Row, ...] = ()
+    test_id: str | None = None  # another way to know it in the next run, such as run-eval's name for the test
     status: str | None = None
     start_time: str | None = None
     end_time: str | None = None
     error_message: str | None = None
-    other_fields: Fields | None = None
+    other_fields: OtherFields | None = None
 
     @property
     def errored(self) -> bool:
         return not is_finished(self.status) or self.error_message is not None
+
+    @property
+    def has_results(self) -> bool:
+        """Whether the platform gave it any row. The team's own judge cannot make up for that."""
+        for row in self.test_results:  # noqa: SIM110 (a generator would slow the scoring of large runs)
+            if not row.added_by:
+                return True
+        return False
 
     @property
     def why_errored(self) -> str:
@@ -117,9 +134,14 @@ class CaseResult:
 
     @property
     def reply(self) -> str | None:
-        rows = (row.generated_data for row in self.test_results)
-        recorded = self.generated_data.outcome or self.generated_data.generated_response
-        return recorded or self.actual_of(RESPONSE, RESPONSE_MATCH) or next(filter(None, rows), None)
+        generated = self.generated_data
+        reply = generated.outcome or generated.generated_response or self.actual_of(*TEXT_SCORERS)
+        if reply:
+            return reply
+        for row in self.test_results:
+            if row.generated_data:
+                return row.generated_data
+        return None
 
     @property
     def topic(self) -> str | None:
@@ -130,33 +152,51 @@ class CaseResult:
         return self.generated_data.actions_sequence or self.actual_of(ACTIONS)
 
     @property
-    def turns(self) -> list[tuple[str, str]] | None:
-        """The history as (role, message). None where the shape has none, or one that cannot be read."""
-        history = self.inputs.conversation_history
-        if isinstance(history, list) and all(isinstance(turn, dict) and "message" in turn for turn in history):
-            return [(str(turn.get("role", "")).lower(), str(turn["message"])) for turn in history]
-        return None
+    def turns(self) -> NamedValues | None:
+        return self.inputs.history
 
     def actual_of(self, *scorers: str) -> str | None:
-        return next((row.actual_value for row in self.test_results if row.actual_value and row.scorer in scorers), None)
+        for row in self.test_results:
+            if row.actual_value and row.scorer in scorers:
+                return row.actual_value
+        return None
 
 
-@dataclass(slots=True)
-class Run:
-    test_cases: list[CaseResult] = field(default_factory=list)
+class Runner(NamedTuple):
+    """How the runner that made a run behaves. The reader says so, and no code above it asks which shape it was."""
+
+    numbers_follow_definition: bool = False
+    fails_empty_action_list: bool = False  # when any action ran
+    runs_metrics: bool = True
+    runs_empty_action_list: bool = True
+
+
+class Run(NamedTuple):
+    test_cases: tuple[CaseResult, ...] = ()
     suite: str | None = None  # the definition's API name
     run_id: str | None = None
     status: str | None = None
     start_time: str | None = None
     end_time: str | None = None
     error_message: str | None = None
-    missing_work: list[str] = field(default_factory=list)  # how its own totals show that results are missing
-    other_fields: Fields | None = None
-    source: str = field(default="", compare=False)
+    missing_work: tuple[str, ...] = ()  # how its own totals show that results are missing
+    pass_percents: tuple[tuple[str, float], ...] = ()  # by scorer, from its own summary
+    runner: Runner = Runner()
+    other_fields: OtherFields | None = None
+    source: str = ""
 
     @property
     def unfinished(self) -> list[str]:
         """Why the run does not count as finished."""
-        reasons = [] if is_finished(self.status) else [f"Its status is {self.status}."]
-        reasons += self.missing_work or ([] if self.test_cases else ["It has no cases."])
-        return [*reasons, self.error_message] if reasons and self.error_message else reasons
+        reasons = []
+        if not is_finished(self.status):
+            reasons.append(f"Its status is {self.status}.")
+        reasons += self.missing_work
+        if not self.test_cases and not self.missing_work:
+            reasons.append("It has no cases.")
+        if self.error_message and self.error_message.strip():
+            reasons.append(f"It reports an error: {self.error_message}")
+        return reasons
+
+    def with_missing_work(self, *reasons: str) -> "Run":
+        return self._replace(missing_work=(*self.missing_work, *reasons))

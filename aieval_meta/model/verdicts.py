@@ -1,27 +1,16 @@
 """What this product makes of a run. The attributes that docs/library.md lists are public."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from aieval_meta.model.results import CaseResult, Row, Run
+from aieval_meta.model.definition import Case
+from aieval_meta.model.policy import Policy, Scale
+from aieval_meta.model.results import CaseResult, PlatformVerdict, Row, Run
 from aieval_meta.model.scorers import TOPIC, title_of
 
 Verdict = Literal["pass", "fail", "error", "skipped", "measured"]
 Gate = Literal["passed", "failed", "inconclusive"]
-Scale = Literal["0-1", "0-5"]
-ScaleOption = Literal["auto", "0-1", "0-5"]
-ActionMatch = Literal["contains", "ordered", "exact"]
-
-
-class Policy(NamedTuple):
-    scale: ScaleOption = "auto"
-    thresholds: Mapping[str, float] = {}  # on 0-5, and in milliseconds for latency
-    min_pass_rate: float = 100
-    action_match: ActionMatch = "contains"
-    advisory: frozenset[str] = frozenset()
-    rescore: bool = False
 
 
 class ScaleChoice(NamedTuple):
@@ -39,24 +28,24 @@ class Location(NamedTuple):
         return f"{self.path}:{self.cell or self.line}"
 
 
-@dataclass(slots=True)
-class Check:
+class Check(NamedTuple):
     row: Row
     scorer: str
     expected: str | None
     actual: str | None
-    platform_verdict: Literal["pass", "fail"] | None
-    verdict: Verdict = "error"
-    reason: str = ""
+    platform_verdict: PlatformVerdict | None
+    advisory: bool
+    reasoning: str | None
+    verdict: Verdict
+    reason: str
     score: float | None = None
     scale: str | None = None
     threshold: float | None = None  # on the scale of `score`
-    vacuous: bool = False
-    advisory: bool = False
+    vacuous: bool = False  # it passed, but checks nothing
     missing_actions: tuple[str, ...] = ()
     judge: str | None = None  # the team's model, where the score is its own
-    reasoning: str | None = None
     location: Location | None = None
+    recorded: bool = True  # False if only the definition has it; `row` then stands in for the result
 
     @property
     def disagrees(self) -> bool:
@@ -66,17 +55,30 @@ class Check:
     def title(self) -> str:
         """A comparison goes by its label too, since a case may have several."""
         label = self.row.metric_label
-        labelled = self.scorer.endswith("_comparison") and label and label not in (self.row.name, self.scorer)
-        return f"{title_of(self.scorer)} ({label})" if labelled else title_of(self.scorer)
+        if self.scorer.endswith("_comparison") and label and label not in (self.row.name, self.scorer):
+            return f"{title_of(self.scorer)} ({label})"
+        return title_of(self.scorer)
+
+    @property
+    def score_on_five(self) -> float | None:
+        """A judged score on 0-5, so that runs of both periods can be averaged."""
+        if self.score is None or self.verdict not in ("pass", "fail"):
+            return None
+        if self.scale == "0-1":
+            return self.score * 5
+        if self.scale == "0-5":
+            return self.score
+        return None
 
 
-@dataclass(slots=True)
-class ScoredCase:
+class ScoredCase(NamedTuple):
     result: CaseResult
     checks: list[Check]
     verdict: Verdict
     reason: str
     location: Location | None = None
+    declared: Case | None = None  # in the definition, where it is certain which case that is
+    recorded: bool = True  # False if only the definition has it; `result` then stands in for the result
 
     @property
     def number(self) -> int:
@@ -92,14 +94,19 @@ class ScoredCase:
         return [check for check in self.checks if check.verdict in ("fail", "error")]
 
     @property
+    def recorded_checks(self) -> list[Check]:
+        return [check for check in self.checks if check.recorded]
+
+    @property
     def topic(self) -> str | None:
         """The topic that the case is about: the expected one, or else the one that answered."""
-        expected = next((check.expected for check in self.checks if check.scorer == TOPIC), None)
-        return expected or self.result.topic
+        for check in self.checks:
+            if check.scorer == TOPIC and check.expected:
+                return check.expected
+        return self.result.topic
 
 
-@dataclass(slots=True)
-class ScoredRun:
+class ScoredRun(NamedTuple):
     run: Run
     suite: str
     cases: list[ScoredCase]
@@ -111,27 +118,37 @@ class ScoredRun:
 
     @property
     def counts(self) -> Counter[Verdict]:
-        return Counter(case.verdict for case in self.cases)
+        return Counter([case.verdict for case in self.cases])
+
+    @property
+    def recorded_cases(self) -> list[ScoredCase]:
+        return [case for case in self.cases if case.recorded]
 
 
-@dataclass(slots=True)
-class Scorecard:
+def counted_cases(counts: Counter[Verdict]) -> int:
+    """The cases that a pass rate is taken over."""
+    return counts["pass"] + counts["fail"] + counts["error"]
+
+
+class Scorecard(NamedTuple):
     gate: Gate
     reason: str
     runs: list[ScoredRun]
     policy: Policy
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[str]
 
     @property
     def counts(self) -> Counter[Verdict]:
-        return Counter(case.verdict for case in self.cases())
+        return Counter([case.verdict for case in self.cases()])
 
     @property
     def pass_rate(self) -> float | None:
         """In percent, of the cases that passed, failed or errored."""
         counts = self.counts
-        counted = counts["pass"] + counts["fail"] + counts["error"]
-        return 100 * counts["pass"] / counted if counted else None
+        if not counted_cases(counts):
+            return None
+        return 100 * counts["pass"] / counted_cases(counts)
 
     def cases(self) -> Iterator[ScoredCase]:
-        return (case for run in self.runs for case in run.cases)
+        for run in self.runs:
+            yield from run.cases

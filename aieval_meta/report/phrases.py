@@ -2,8 +2,9 @@
 
 from datetime import datetime
 
+from aieval_meta.model.policy import Policy
 from aieval_meta.model.scorers import BY_NAME
-from aieval_meta.model.verdicts import Check, Policy, Scorecard, ScoredCase, ScoredRun, Verdict
+from aieval_meta.model.verdicts import Check, Scorecard, ScoredCase, ScoredRun, Verdict
 from aieval_meta.scoring.summary import ScorerSummary, median, percentile_95
 from aieval_meta.support.words import listed, plain_number, shorten
 

@@ -1,156 +1,156 @@
-"""Joins a run's cases and rows to those that a definition declares."""
+"""Puts a run's cases and rows beside those that a definition declares. The run itself stays as it was read."""
 
-from collections.abc import Callable, Hashable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
-from aieval_meta.formats.definitions.document import Document
-from aieval_meta.model.actions import action_names
-from aieval_meta.model.definition import Case, Definition, Expectation, Inputs, Node, bare_variable_name
-from aieval_meta.model.results import BY_DEFINITION, BY_JUDGE, CaseResult, ResultInputs, Row, Run
-from aieval_meta.model.scorers import ACTIONS, BY_NAME, scorer_name
-from aieval_meta.model.verdicts import Location
+from aieval_meta.formats.definitions.declared import DeclaredSuite
+from aieval_meta.matching.cases import match_cases
+from aieval_meta.matching.checks import key_of_expectation, key_of_row, match_checks, same_expected
+from aieval_meta.matching.keys import expected_text, key_of_declared, key_of_result
+from aieval_meta.model.definition import Case, Expectation
+from aieval_meta.model.joined import JoinedCase, JoinedCheck
+from aieval_meta.model.results import BY_JUDGE, CaseResult, ResultInputs, Row, Run
+from aieval_meta.model.scorers import scorer_name
 from aieval_meta.support.words import count, listed
 
 NO_RESULT = "The definition declares this case, but the run has no result for it."
 
 
-class DeclaredSuite(NamedTuple):
-    path: str
-    api_name: str
-    definition: Definition
-    document: Document
-
-    def locate(self, node: Node) -> Location:
-        place = self.document.source.place(node, "")
-        return Location(self.path, place.line, place.cell)
-
-
-@dataclass(slots=True)
-class Join:
-    """Keyed by the id() of a result's case or row."""
-
+class JoinedRun(NamedTuple):
     suite: DeclaredSuite
-    cases: dict[int, Case] = field(default_factory=dict)
-    expectations: dict[int, Expectation] = field(default_factory=dict)
-    warnings: list[str] = field(default_factory=list)
+    cases: list[JoinedCase]  # the run's own in their order, then the declared ones that it lacks
+    undeclared: list[int]  # the numbers of the run's cases that the definition lacks
 
 
-def spaced(text: str | None) -> str:
-    return " ".join((text or "").split())
-
-
-def context_of(case: CaseResult) -> tuple[Hashable | None, Hashable | None]:
-    """The variables and the history in a form to compare. None for what the result's shape does not have."""
-    variables, turns = case.inputs.context_variables, case.turns
-    return (
-        _variables(list(variables.items())) if isinstance(variables, dict) else None,
-        None if turns is None else tuple(spaced(message) for _, message in turns),
-    )
-
-
-def _variables(pairs: list[tuple[str, object]]) -> Hashable:
-    texts = (
-        (name, str(value).lower() if isinstance(value, bool) else str(value))
-        for name, value in pairs
-        if value is not None
-    )
-    return tuple(sorted((bare_variable_name(name), text.strip()) for name, text in texts if text.strip()))
-
-
-def _declared_context(inputs: Inputs) -> tuple[Hashable, Hashable]:
-    variables = _variables([(each.name or "", each.value) for each in inputs.variables])
-    return variables, tuple(spaced(turn.message) for turn in inputs.history)
-
-
-def same_expected(expectation: Expectation, value: str | None) -> bool:
-    if expectation.parameters:
-        expected = expectation.parameter("expected")
-        return expected is not None and spaced(expected.value) == spaced(value)
-    if expectation.scorer == ACTIONS:
-        return (action_names(expectation.value) or ()) == (action_names(value) or ())
-    return spaced(expectation.value) == spaced(value)
-
-
-def join_run(run: Run, suite: DeclaredSuite) -> Join:
-    """Adds to the run a case or a row for each declared one without a result, so that none can be overlooked."""
-    join = Join(suite)
+def join_run(run: Run, suite: DeclaredSuite) -> JoinedRun:
     declared = [(number, case) for number, case in suite.definition.numbered_cases() if case.inputs]
-    results = _join_cases(declared, run.test_cases)
-    joined = {id(result) for result in results if result}
-    if extra := [case.test_number for case in run.test_cases if id(case) not in joined]:
-        join.warnings.append(
-            f"{suite.path} does not declare {count(len(extra), 'case')} of the run, scored as it ran: {listed(extra)}."
+    results = run.test_cases
+    matches = match_cases(
+        [key_of_declared(case, number) for number, case in declared],
+        [key_of_result(result, run.runner) for result in results],
+    )
+    joined: dict[int, JoinedCase] = {}
+    with_result = set(matches.pairs)
+    surplus = []
+    for left, right in matches.pairs.items():
+        case = declared[left][1]
+        joined[right] = JoinedCase(results[right], case, _join_checks(case.expectations, results[right].test_results))
+    for group in matches.undecided:
+        candidates = _Candidates([declared[left] for left in group.left], len(group.right))
+        for right in group.right:
+            joined[right] = candidates.join(results[right])
+        with_result.update(group.left[: len(group.right)])
+        surplus += group.right[len(group.left) :]
+
+    cases = []
+    for place, result in enumerate(results):
+        cases.append(joined.get(place) or JoinedCase(result, None, _join_checks([], result.test_results)))
+    for place, (number, case) in enumerate(declared):
+        if place not in with_result:
+            cases.append(_without_result(number, case))
+    undeclared = sorted({*range(len(results))} - joined.keys() | {*surplus})
+    return JoinedRun(suite, cases, [results[place].test_number for place in undeclared])
+
+
+def join_warnings(joined: JoinedRun, rescore: bool) -> list[str]:
+    path = joined.suite.path
+    warnings = []
+    if joined.undeclared:
+        cases = count(len(joined.undeclared), "case")
+        warnings.append(f"{path} does not declare {cases} of the run, scored as it ran: {listed(joined.undeclared)}.")
+    if rescore:
+        return warnings
+    changed = []
+    for case in joined.cases:
+        changed += [case.result.test_number for check in case.checks if _has_changed(check)]
+    if changed:
+        warnings.append(
+            f"{path} has changed {count(len(changed), 'expectation')} since the run (case "
+            f"{listed(dict.fromkeys(changed))}). They are scored as they ran; --rescore judges them as they are now."
         )
-    for (number, case), result in zip(declared, results, strict=True):
-        if result is None:
-            result = CaseResult(
-                number, ResultInputs(case.inputs[0].utterance), status="MISSING", error_message=NO_RESULT
-            )
-            run.test_cases.append(result)
-        join.cases[id(result)] = case
-        for expectation, row in _join_rows(case.expectations, result):
-            join.expectations[id(row)] = expectation
-    return join
+    return warnings
 
 
-def _join_cases(declared: list[tuple[int, Case]], results: list[CaseResult]) -> list[CaseResult | None]:
-    """By the inputs that both sides have. The number breaks ties, and is all there is without an utterance."""
-    if not any(case.inputs[0].utterance for _, case in declared):  # a prompt template's cases have no utterance
-        numbered = {result.test_number: result for result in results}
-        return [numbered.pop(number, None) for number, _ in declared]
-    waiting: dict[Hashable, list[CaseResult]] = {}
-    for result in results:
-        waiting.setdefault((spaced(result.inputs.utterance), *context_of(result)), []).append(result)
-    by_number = {(key, result.test_number): result for key, group in waiting.items() for result in reversed(group)}
-    matched: list[CaseResult | None] = [None] * len(declared)
-    taken: set[int] = set()
-    for by_order in (False, True):
-        for position, (number, case) in enumerate(declared):
-            utterance = spaced(case.inputs[0].utterance)
-            variables, history = _declared_context(case.inputs[0])
-            texts = (utterance,) if by_order else (utterance, "")
-            keys = [
-                (text, *context)
-                for text in texts
-                for context in ((variables, history), (None, history), (variables, None), (None, None))
-            ]
-            if by_order:
-                candidates = (result for key in keys if utterance for result in waiting.get(key, ()))
-            else:
-                candidates = (by_number[key, number] for key in keys if (key, number) in by_number)
-            if matched[position] is None:
-                matched[position] = next((each for each in candidates if id(each) not in taken), None)
-                taken.add(id(matched[position]))
-    return matched
+def _has_changed(check: JoinedCheck) -> bool:
+    row, expectation, doubt = check
+    if doubt or row is None or expectation is None or row.added_by:
+        return False
+    return expectation.has_value and bool(row.expected_value) and not same_expected(expectation, row.expected_value)
 
 
-def _join_rows(expectations: list[Expectation], result: CaseResult) -> Iterator[tuple[Expectation, Row]]:
-    rows = [row for row in result.test_results if row.added_by != BY_JUDGE]
-    waiting = list(expectations)
-    likenesses: list[Callable[[Expectation, Row], bool]] = [
-        lambda each, row: (
-            each.label is not None and each.label == row.metric_label and same_expected(each, row.expected_value)
-        ),
-        lambda each, row: each.label is not None and each.label == row.metric_label,
-        lambda each, row: same_expected(each, row.expected_value),
-        lambda each, row: True,
-    ]
-    for alike in likenesses:
-        for expectation in list(waiting):
-            scorer = scorer_name(expectation.scorer)
-            if row := next((row for row in rows if row.scorer == scorer and alike(expectation, row)), None):
-                rows = [each for each in rows if each is not row]
-                waiting = [each for each in waiting if each is not expectation]
-                yield expectation, row
-    for expectation in waiting:
-        if not is_empty(expectation):
-            row = Row(expectation.scorer, expectation.label, expected_value=expectation.value, added_by=BY_DEFINITION)
-            result.test_results.append(row)
-            yield expectation, row
+def _without_result(number: int, case: Case) -> JoinedCase:
+    stand_in = CaseResult(number, ResultInputs(case.inputs[0].utterance), status="MISSING", error_message=NO_RESULT)
+    return JoinedCase(stand_in, case, _join_checks(case.expectations, ()), recorded=False)
 
 
-def is_empty(expectation: Expectation) -> bool:
-    """Whether it needs a value and has none, and so asks for nothing."""
-    scorer = BY_NAME.get(expectation.scorer)
-    return scorer is not None and scorer.needs_value and not spaced(expectation.value)
+def _join_checks(expectations: list[Expectation], rows: Sequence[Row]) -> list[JoinedCheck]:
+    """The rows in their order, then the expectations that have none."""
+    places = [place for place, row in enumerate(rows) if row.added_by != BY_JUDGE]
+    matches = match_checks(list(map(key_of_expectation, expectations)), [key_of_row(rows[each]) for each in places])
+    pairs = dict(matches.pairs)
+    for group in matches.undecided:
+        # What the choice leaves out may be dropped, so it must never be a failure, nor a check that asks something.
+        asking_first = sorted(group.left, key=lambda left: expectations[left].is_empty)
+        failed_first = sorted(group.right, key=lambda right: _passed(rows[places[right]]))
+        pairs.update(zip(asking_first, failed_first, strict=False))
+    expectation_of = {places[right]: expectations[left] for left, right in pairs.items()}
+    checks = [JoinedCheck(row, expectation_of.get(place)) for place, row in enumerate(rows)]
+    for left, expectation in enumerate(expectations):
+        if left not in pairs and not expectation.is_empty:
+            checks.append(JoinedCheck(None, expectation))
+    return checks
+
+
+def _passed(row: Row) -> bool:
+    return not row.errored and row.platform_verdict == "pass"
+
+
+class _Candidates:
+    """Declared cases that the run's cases cannot be told apart by. Where they expect the same, that does no harm."""
+
+    def __init__(self, cases: list[tuple[int, Case]], results: int) -> None:
+        self._first = cases[0][1]
+        self._some_are_undeclared = results > len(cases)
+        numbers = listed(number for number, _ in cases)
+        self._doubt = (
+            f"It cannot be told which case of the definition this is: the run records nothing that tells case "
+            f"{numbers} from the others like it. Give each its own utterance, and run them again."
+        )
+        by_case = [_by_scorer(case) for _, case in cases]
+        self._expectations: list[Expectation] = []
+        self._differing = set()
+        for scorer in dict.fromkeys([scorer for each in by_case for scorer in each]):
+            versions = [each.get(scorer, []) for each in by_case]
+            fullest = max(versions, key=len)
+            self._expectations += fullest
+            if len({frozenset(map(_content, version)) for version in versions}) > 1:
+                self._differing.add(scorer)
+
+    def join(self, result: CaseResult) -> JoinedCase:
+        checks = []
+        for check in _join_checks(self._expectations, result.test_results):
+            if check.scorer in self._differing or (self._some_are_undeclared and not _is_unchanged(check)):
+                check = check._replace(doubt=self._doubt)
+            checks.append(check)
+        return JoinedCase(result, self._first, checks, certain=False)
+
+
+def _is_unchanged(check: JoinedCheck) -> bool:
+    if check.row is None:
+        return False
+    if check.expectation is None:
+        return not check.row.expected_value and check.row.platform_verdict != "fail"
+    return same_expected(check.expectation, check.row.expected_value)
+
+
+def _by_scorer(case: Case) -> dict[str, list[Expectation]]:
+    by_scorer: dict[str, list[Expectation]] = {}
+    for expectation in case.expectations:
+        if not expectation.is_empty:
+            by_scorer.setdefault(scorer_name(expectation.scorer), []).append(expectation)
+    return by_scorer
+
+
+def _content(expectation: Expectation) -> Hashable:
+    parameters = frozenset((each.name, each.value, bool(each.is_reference)) for each in expectation.parameters)
+    return expected_text(expectation.scorer, expectation.value), parameters

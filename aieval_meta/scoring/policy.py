@@ -1,59 +1,112 @@
-"""Checks a team's policy, so that a slip in it cannot loosen the gate."""
+"""Checks a team's policy, so that a typing mistake in it cannot loosen the gate."""
 
 import math
 from collections.abc import Iterable
 from typing import get_args
 
+from aieval_meta.model.policy import ActionMatch, Policy, ScaleOption, ScoreRange, name_for
 from aieval_meta.model.scorers import BY_NAME, LATENCY, scorer_name
-from aieval_meta.model.verdicts import ActionMatch, Policy, ScaleOption
+from aieval_meta.model.verdicts import ScoredRun
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.words import listed, nearest, plain_number
 
-
-def make_policy(
-    scale: ScaleOption,
-    thresholds: Iterable[tuple[str, float]],
-    min_pass_rate: float,
-    action_match: ActionMatch,
-    advisory: Iterable[str],
-    rescore: bool,
-) -> Policy:
-    for option, value, allowed in (("scale", scale, ScaleOption), ("action match", action_match, ActionMatch)):
-        if value not in get_args(allowed):
-            raise AievalError(f"The {option} cannot be {value}. Use one of: {listed(get_args(allowed))}.")
-    if 0 < min_pass_rate < 1:
-        raise AievalError(f"The minimum pass rate is in percent. For {min_pass_rate:g}, write {min_pass_rate * 100:g}.")
-    if not 0 <= min_pass_rate <= 100:
-        raise AievalError(f"The minimum pass rate is {min_pass_rate:g}. Give a percentage from 0 to 100.")
-    by_scorer = {scorer_name(name): float(threshold) for name, threshold in thresholds}
-    for name, threshold in by_scorer.items():
-        check_threshold(name, threshold)
-    return Policy(scale, by_scorer, min_pass_rate, action_match, frozenset(map(scorer_name, advisory)), rescore)
+_NEARLY_THE_SAME = 0.8
 
 
-def check_threshold(name: str, threshold: float) -> None:
+def checked_policy(policy: Policy) -> Policy:
+    """The policy with each scorer under its own name. Raises if a value cannot be meant."""
+    _check_choice("scale", policy.scale, get_args(ScaleOption))
+    _check_choice("action match", policy.action_match, get_args(ActionMatch))
+    rate = policy.min_pass_rate
+    if 0 < rate < 1:
+        raise AievalError(f"The minimum pass rate is in percent. For {rate:g}, write {rate * 100:g}.")
+    if not 0 <= rate <= 100:
+        raise AievalError(f"The minimum pass rate is {rate:g}. Give a percentage from 0 to 100.")
+    thresholds: dict[str, float] = {}
+    for given, threshold in policy.thresholds.items():
+        name = scorer_name(given)
+        thresholds[name_for(name, thresholds) or name] = float(threshold)
+    for name, threshold in thresholds.items():
+        check_threshold(name, threshold, _own_scale(name, policy))
+    return policy._replace(thresholds=thresholds, advisory=frozenset(map(scorer_name, policy.advisory)))
+
+
+def _check_choice(option: str, value: str, allowed: tuple[str, ...]) -> None:
+    if value not in allowed:
+        raise AievalError(f"The {option} cannot be {value}. Use one of: {listed(allowed)}.")
+
+
+def _own_scale(name: str, policy: Policy) -> ScoreRange | None:
+    return policy.custom_scorers.get(name_for(name, policy.custom_scorers) or name)
+
+
+def check_threshold(name: str, threshold: float, own_scale: ScoreRange | None) -> None:
     scorer = BY_NAME.get(name)
     given = f"The threshold of {name} is {plain_number(threshold)}"
     if scorer and scorer.threshold is None and name != LATENCY:
         raise AievalError(f"{name} takes no threshold. It passes on {scorer.passes}.")
     if not math.isfinite(threshold) or threshold < 0:
         raise AievalError(f"{given}. Give a number that is not negative.")
-    if 0 < threshold < 1 and name == LATENCY:
-        raise AievalError(f"{given}, but a budget is in milliseconds. Write {threshold * 1000:g}.")
-    if 0 < threshold < 1:
-        raise AievalError(f"{given}, but thresholds are given on 0-5, even for a run on 0-1. Write {threshold * 5:g}.")
-    if scorer and name != LATENCY and threshold > 5:
-        raise AievalError(f"{given}, and its scale ends at 5.")
+    if name == LATENCY:
+        if 0 < threshold < 1:
+            raise AievalError(f"{given}, but a budget is in milliseconds. Write {threshold * 1000:g}.")
+    elif scorer:
+        if 0 < threshold < 1:
+            raise AievalError(
+                f"{given}, but thresholds are given on 0-5, even for a run on 0-1. Write {threshold * 5:g}."
+            )
+        if threshold > 5:
+            raise AievalError(f"{given}, and its scale ends at 5.")
+    elif own_scale and not own_scale.holds(threshold):
+        raise AievalError(f"{given}, which is off its scale of {own_scale}.")
 
 
-def unused_names(policy: Policy, scorers: set[str]) -> list[str]:
-    """Warnings for the names that apply to nothing. One that is nearly a real name is refused as a slip."""
-    warnings = []
-    for name in sorted({*policy.thresholds, *policy.advisory} - scorers):
-        spellings = [*scorers, *BY_NAME, *(scorer.title for scorer in BY_NAME.values())]
-        if name not in BY_NAME and (meant := nearest(name, spellings, 0.8)):
+class ScorersSeen:
+    """The scorers of some runs, to check the names in a policy against."""
+
+    def __init__(self, runs: Iterable[ScoredRun], policy: Policy) -> None:
+        self._policy = policy
+        self._scores: dict[str, set[float]] = {}
+        for run in runs:
+            self.add(run)
+
+    def add(self, run: ScoredRun) -> None:
+        if not self._policy.thresholds and not self._policy.advisory:
+            return
+        seen = {(check.scorer, check.score) for case in run.cases for check in case.checks}
+        for scorer, score in seen:
+            scores = self._scores.setdefault(scorer, set())
+            if score is not None:
+                scores.add(score)
+
+    def warnings(self) -> list[str]:
+        """Warns of the names that apply to nothing. Raises for one that is nearly a real name."""
+        policy = self._policy
+        warnings = []
+        for name in sorted({*policy.thresholds, *policy.advisory}):
+            seen = name_for(name, self._scores)
+            if seen is None:
+                self._refuse_misspelt(name)
+                warnings.append(f"The policy names {name}, but the results have no such check.")
+            if 0 < policy.thresholds.get(name, 0) < 1 and not _own_scale(name, policy):
+                _refuse_unless_on_unit_scale(name, policy.thresholds[name], self._scores.get(seen or name, set()))
+        return warnings
+
+    def _refuse_misspelt(self, name: str) -> None:
+        if name in BY_NAME or name_for(name, self._policy.custom_scorers):
+            return
+        spellings = [*self._scores, *BY_NAME, *(scorer.title for scorer in BY_NAME.values())]
+        if meant := nearest(name, spellings, _NEARLY_THE_SAME):
             raise AievalError(
                 f"The policy names the scorer {name}, which is not known. Did you mean {scorer_name(meant)}?"
             )
-        warnings.append(f"The policy names {name}, but the results have no such check.")
-    return warnings
+
+
+def _refuse_unless_on_unit_scale(name: str, threshold: float, scores: set[float]) -> None:
+    """On any other scale, a threshold below 1 would pass nearly everything."""
+    if any(0 < score < 1 for score in scores) and max(scores) <= 1:
+        return
+    raise AievalError(
+        f"The threshold of {name} is {plain_number(threshold)}, but its scores do not show a scale of 0-1. On 0-5, "
+        f'write {threshold * 5:g}. Or state its scale in aieval-meta.toml: [scorers.{name}] with scale = "0-1".'
+    )

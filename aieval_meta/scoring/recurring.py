@@ -6,11 +6,10 @@ from typing import Literal, NamedTuple
 
 from aieval_meta.model.scorers import ACTIONS, BY_NAME, RESPONSE, TOPIC, title_of
 from aieval_meta.model.verdicts import Scorecard, ScoredCase
-from aieval_meta.scoring.summary import on_five
 from aieval_meta.support.words import shorten
 
 Kind = Literal["topic-confusion", "missing-action", "weak-topic", "repeated-error"]
-_ERROR_ADVICE = "These say nothing of the agent's quality. Mend the cause, then run the cases again."
+_ERROR_ADVICE = "These say nothing of the agent's quality. Fix the cause, then run the cases again."
 
 
 class Recurring(NamedTuple):
@@ -61,7 +60,7 @@ def _weak_topics(cases: list[ScoredCase]) -> Iterator[Recurring]:
     for position, case in enumerate(cases):
         topic = case.topic
         for check in case.checks:
-            if topic and (score := on_five(check)) is not None:
+            if topic and (score := check.score_on_five) is not None:
                 scores[topic, check.scorer].append(score)
                 if check.verdict == "fail":
                     failing[topic, check.scorer][position] = None

@@ -1,8 +1,9 @@
 """Decides, for each scorer of a run, whether its scores are on 0-1 or on 0-5. docs/scoring.md gives the rules."""
 
+from aieval_meta.model.policy import ScaleOption
 from aieval_meta.model.results import Run
 from aieval_meta.model.scorers import RESPONSE, SCORERS
-from aieval_meta.model.verdicts import ScaleChoice, ScaleOption
+from aieval_meta.model.verdicts import ScaleChoice
 
 _QUALITY = [scorer.name for scorer in SCORERS if scorer.kind == "quality"]
 _TWO_SCALES = {*_QUALITY, RESPONSE}

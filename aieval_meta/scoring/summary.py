@@ -70,10 +70,3 @@ def median(ordered: list[float]) -> float:
 def percentile_95(ordered: list[float]) -> float:
     """By nearest rank, so it is a time that was measured."""
     return ordered[math.ceil(0.95 * len(ordered)) - 1]
-
-
-def on_five(check: Check) -> float | None:
-    """A judged score on 0-5, so that runs of both periods can be averaged."""
-    if check.score is None or check.verdict not in ("pass", "fail") or check.scale not in ("0-1", "0-5"):
-        return None
-    return check.score * 5 if check.scale == "0-1" else check.score

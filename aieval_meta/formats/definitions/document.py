@@ -33,6 +33,7 @@ class Document:
     has_comments: bool = False
     fits_xml: bool = False  # the reader can tell that no text has a character that XML forbids
     sheet: str | None = None
+    scorers_with_a_column: frozenset[str] | None = None  # only a table says this
     api_name: str | None = None  # only a workbook says this; otherwise it is the file's stem
 
 

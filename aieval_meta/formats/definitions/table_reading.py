@@ -92,6 +92,7 @@ def _read_sheet(sheet: Sheet, header: int) -> Document:
     if columns.UTTERANCE not in layout and not any(column.kind == "prompt_input" for column in layout):
         faults.append(Fault("table-syntax", sheet.place(header, 0), "There is no Utterance column.", _HEADER_HINT))
         return document
+    document.scorers_with_a_column = _scorers_with_a_column(layout)
     faults += sheet.stray_values(header)
     rows = [RowReader(sheet, row, layout, cells, faults) for row, cells in sheet.body(header)]
     definition = document.definition = Definition(origin={"": (header, 0)})
@@ -126,6 +127,15 @@ def _layout(sheet: Sheet, header: int, faults: list[Fault]) -> dict[Column, int]
         message = f"Left out as your own: {listed((quoted(names[index]) for index in own), 30)}."
         faults.append(Fault("own-column", sheet.place(header, own[0]), message, _KNOWN_HINT))
     return dict(sorted(layout.items(), key=lambda item: item[0].ordinal))
+
+
+def _scorers_with_a_column(layout: dict[Column, int]) -> frozenset[str]:
+    scorers = {column.key for column in layout if column.kind == "value"}
+    if any(column.kind == "comparison" for column in layout):
+        scorers.update(scorer.name for scorer in SCORERS if scorer.kind == "comparison")
+    if columns.METRICS in layout:
+        scorers.update(scorer.name for scorer in SCORERS if scorer.kind != "comparison" and not scorer.needs_value)
+    return frozenset(scorers)
 
 
 def _in_order(rows: list[tuple[int | None, Case]]) -> list[Case]:

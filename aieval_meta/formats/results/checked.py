@@ -4,7 +4,7 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from aieval_meta.formats.results.api_form import ShapeError
+from aieval_meta.formats.results.errors import ShapeError
 
 Shape = TypeVar("Shape", bound=BaseModel)
 

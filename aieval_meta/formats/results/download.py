@@ -4,17 +4,19 @@ import re
 from collections.abc import Callable
 from functools import lru_cache
 
-from aieval_meta.formats.results.api_form import ShapeError, json_or_text, run_from_json
+from aieval_meta.formats.results.api_reading import run_from_json
 from aieval_meta.formats.results.cells import score_in_cell
+from aieval_meta.formats.results.errors import ShapeError
+from aieval_meta.formats.results.json_values import Fields, json_or_text
+from aieval_meta.formats.results.runners import DOWNLOAD_MARK
 from aieval_meta.formats.tables.sheet import Sheet
-from aieval_meta.model.results import Fields, Run, verdict_of_word
+from aieval_meta.model.results import Run, verdict_of_word
 from aieval_meta.model.scorers import (
     ACTIONS,
     BY_NAME,
     LATENCY,
-    RESPONSE,
-    RESPONSE_MATCH,
     SCORERS,
+    TEXT_SCORERS,
     TOPIC,
     place_in_catalogue,
     scorer_name,
@@ -106,7 +108,7 @@ def read_download(sheet: Sheet, header: int, warn: Callable[[str], None]) -> Run
             f"Run Status is blank in {listed(unstated)}. Such a row counts as a case that did not finish; if it is a "
             "total or a note, delete it."
         )
-    return run_from_json({"testCases": cases})
+    return run_from_json(DOWNLOAD_MARK | {"testCases": cases})
 
 
 def _meant(header: str) -> str | None:
@@ -127,7 +129,7 @@ def _case(values: dict[Column, str], has_status: bool) -> Fields:
         if scorer:
             _add_cell(rows.setdefault(scorer, {"name": scorer}), field, cell)
     reply = own.pop("outcome", "").replace("\\n", "\n") or None
-    for scorer in rows.keys() & {RESPONSE, RESPONSE_MATCH}:
+    for scorer in rows.keys() & set(TEXT_SCORERS):
         reply = rows[scorer]["actualValue"] = rows[scorer].get("actualValue", "").replace("\\n", "\n") or reply
     for row in rows.values():
         if row.get("status") and "metricExplainability" in row:

@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from aieval_meta.formats.results import grid_columns as columns
-from aieval_meta.formats.results.api_form import ShapeError, json_or_text, merge_other_fields, run_from_json
+from aieval_meta.formats.results.api_reading import run_from_json
 from aieval_meta.formats.results.cells import score_in_cell
+from aieval_meta.formats.results.errors import ShapeError
+from aieval_meta.formats.results.json_values import Fields, json_or_text, merge_other_fields
 from aieval_meta.formats.tables.sheet import Sheet
-from aieval_meta.model.results import Fields, Run
+from aieval_meta.model.results import Run
 from aieval_meta.model.scorers import LATENCY, scorer_name
 from aieval_meta.support.progress import progress
 from aieval_meta.support.words import squash
@@ -51,7 +53,7 @@ def read_grid(sheet: Sheet, header: int) -> Iterator[Run]:
     runs = [_run(by_run[ordinal]) for ordinal in sorted(by_run, key=lambda text: (len(text), text))]
     totals = [int(total[1]) for ordinal in by_run if (total := re.fullmatch(r"\d+ of ([0-9]{1,9})", ordinal))]
     if runs and max(totals, default=0) > len(runs):
-        runs[0].missing_work.append(f"The table has {len(runs)} of its {max(totals)} runs.")
+        runs[0] = runs[0].with_missing_work(f"The table has {len(runs)} of its {max(totals)} runs.")
     yield from runs or [Run()]
 
 
@@ -83,13 +85,13 @@ def _run(rows: list[tuple[int, dict[Column, str]]]) -> Run:
             raise ShapeError(f"in row {row + 1}, {fault}") from None
         cut += len(cases[-1]["testResults"]) < _count(values, columns.CHECK_COUNT)
     run = run_from_json(merge_other_fields(raw) | {"testCases": cases})
-    run.test_cases.sort(key=lambda case: case.test_number)
+    run = run._replace(test_cases=tuple(sorted(run.test_cases, key=lambda case: case.test_number)))
     if len(run.test_cases) < max(_count(values, columns.CASE_COUNT) for _, values in rows):
-        run.missing_work.append(f"Rows of its table are missing, or the {columns.CASE_COUNT} is.")
+        run = run.with_missing_work(f"Rows of its table are missing, or the {columns.CASE_COUNT} is.")
     elif len({tuple(values.items()) for _, values in rows}) < len(rows):
-        run.missing_work.append("A row is in its table twice, and may have replaced another.")
+        run = run.with_missing_work("A row is in its table twice, and may have replaced another.")
     if cut:
-        run.missing_work.append(f"Checks of its table are missing, or the {columns.CHECK_COUNT} is.")
+        run = run.with_missing_work(f"Checks of its table are missing, or the {columns.CHECK_COUNT} is.")
     return run
 
 

@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-from aieval_meta.formats.results import api_form
+from aieval_meta.formats.results import api_names
 from aieval_meta.formats.results import grid_columns as columns
-from aieval_meta.formats.results.api_form import own_fields
+from aieval_meta.formats.results.api_writing import own_fields
 from aieval_meta.formats.results.cells import score_cell
 from aieval_meta.formats.results.download import parse_download_header
 from aieval_meta.formats.results.grid_reading import parse_grid_header
+from aieval_meta.formats.results.json_values import Fields, as_text
 from aieval_meta.formats.tables.workbook_writing import MAX_CELL_UNITS
-from aieval_meta.model.results import Fields
 from aieval_meta.model.scorers import place_in_catalogue, title_of
 from aieval_meta.model.verdicts import Check, Scorecard, ScoredCase
 from aieval_meta.support.progress import progress
@@ -32,11 +32,11 @@ _READ_FIRST = [
 ]
 
 
-def check_columns(case: ScoredCase) -> dict[str, Check]:
+def check_columns(checks: list[Check]) -> dict[str, Check]:
     """A case's checks by the title of their column. A scorer's second check in a case gets #2."""
     by_title: dict[str, Check] = {}
     repeats: Counter[str] = Counter()
-    for check in case.checks:
+    for check in checks:
         title = name = title_of(check.scorer)
         while title in by_title:
             repeats[name] += 1
@@ -60,20 +60,21 @@ def grid_rows(card: Scorecard, extra: Mapping[str, list[str]]) -> list[list[str]
     rows: list[dict[str, str]] = []
     checks = []
     for ordinal, scored in enumerate(card.runs, 1):
-        run = scored.run
-        fields = own_fields(run, api_form.RUN_TEXTS) | {
+        run, cases = scored.run, scored.recorded_cases
+        fields = own_fields(run, api_names.RUN_TEXTS) | {
             "missingWork": run.missing_work or None,
             "otherFields": run.other_fields,
         }
         shared = {header: _cell(fields.get(key)) for header, key in columns.RUN_COLUMNS.items()}
-        shared[columns.CASE_COUNT] = str(len(scored.cases))
+        shared[columns.CASE_COUNT] = str(len(cases))
         shared[columns.RUN_ORDINAL] = f"{ordinal} of {len(card.runs)}" if len(card.runs) > 1 else ""
-        rows += (
-            [] if scored.cases else [shared | {columns.VERDICT: "error", columns.REASON: " ".join(scored.unfinished)}]
-        )
+        if not cases:
+            rows.append(shared | {columns.VERDICT: "error", columns.REASON: " ".join(scored.unfinished)})
         for case in progress(scored.cases, "Laying out the grid"):
-            checks.append(check_columns(case))
-            rows.append(shared | _case_cells(case, checks[-1]) | {name: next(cells) for name, cells in own.items()})
+            own_cells = {name: next(cells) for name, cells in own.items()}
+            if case.recorded:
+                checks.append(check_columns(case.recorded_checks))
+                rows.append(shared | _case_cells(case, checks[-1]) | own_cells)
     titles = column_titles(checks)
     order = [*_LEADING, *own, *(f"{title}: {field}" for title in titles for field in _READ_FIRST), columns.REASON]
     order += [*columns.HEADERS, *(f"{title}: {field}" for title in titles for field in columns.CHECK_COLUMNS)]
@@ -84,22 +85,22 @@ def grid_rows(card: Scorecard, extra: Mapping[str, list[str]]) -> list[list[str]
 
 def _case_cells(case: ScoredCase, checks: dict[str, Check]) -> dict[str, str]:
     result, inputs, generated = case.result, case.result.inputs, case.result.generated_data
-    given = {"contextVariables": inputs.context_variables, "conversationHistory": inputs.conversation_history}
+    given = {"contextVariables": inputs.recorded_variables, "conversationHistory": inputs.recorded_history}
     parts: dict[str, Fields] = {
-        "": own_fields(result, api_form.CASE_TEXTS) | {"testNumber": case.number, "otherFields": result.other_fields},
+        "": own_fields(result, api_names.CASE_TEXTS) | {"testNumber": case.number, "otherFields": result.other_fields},
         "inputs": {"utterance": inputs.utterance, "otherFields": inputs.other_fields}
         | {key: None if value is None else json.dumps(value, ensure_ascii=False) for key, value in given.items()},
-        "generatedData": own_fields(generated, api_form.GENERATED_TEXTS) | {"otherFields": generated.other_fields},
+        "generatedData": own_fields(generated, api_names.GENERATED_TEXTS) | {"otherFields": generated.other_fields},
     }
     cells = {header: _cell(parts[part].get(key)) for header, (part, key) in columns.CASE_COLUMNS.items()}
     cells |= {columns.VERDICT: case.verdict, columns.REASON: case.reason, columns.CHECK_COUNT: str(len(checks))}
     for title, check in checks.items():
         row, judgement = check.row, check.row.judgement
-        fields = own_fields(row, api_form.ROW_TEXTS) | {"otherFields": row.other_fields}
+        fields = own_fields(row, api_names.ROW_TEXTS) | {"otherFields": row.other_fields}
         fields["score"] = None if row.score is None else score_cell(row.score)
         view: list[Any] = [check.verdict, check.reason]
         if judgement:
-            fields["judgement"] = own_fields(judgement, api_form.JUDGEMENT_FIELDS)
+            fields["judgement"] = own_fields(judgement, api_names.JUDGEMENT_FIELDS)
             view += judgement[:3]
         values = {header: fields.get(key) for header, key in columns.CHECK_COLUMNS.items()} | dict(
             zip(columns.CHECK_VIEW, view, strict=False)
@@ -109,7 +110,7 @@ def _case_cells(case: ScoredCase, checks: dict[str, Check]) -> dict[str, str]:
 
 
 def _cell(value: Any) -> str:
-    return "" if value is None else plain_number(value) if isinstance(value, float) else api_form.as_text(value)
+    return "" if value is None else plain_number(value) if isinstance(value, float) else as_text(value)
 
 
 def spill_long_cells(rows: list[list[str]]) -> list[list[str]]:

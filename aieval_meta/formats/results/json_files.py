@@ -5,9 +5,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from aieval_meta.formats.results.api_form import DECODER, OtherFileError, ShapeError
+from aieval_meta.formats.results.errors import OtherFileError, ShapeError
+from aieval_meta.formats.results.json_values import DECODER, Fields
 from aieval_meta.formats.results.testing_center import read_testing_center
-from aieval_meta.model.results import Fields, Run
+from aieval_meta.model.results import Run
 from aieval_meta.support.words import shorten
 
 _OPENING = re.compile(r"(?m)(?:^|(?<=[}\]]))[ \t]*(?=(?:\[\s*)?\{)")

@@ -2,59 +2,86 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
-from aieval_meta.formats.forms import RUN_ROOT, ascii_start, form_by_content
-from aieval_meta.formats.results.api_form import TOO_DEEP, OtherFileError, ShapeError
+from aieval_meta.formats.forms import ascii_start, form_by_content
+from aieval_meta.formats.results.errors import NoScoresError, OtherFileError, ShapeError
 from aieval_meta.formats.results.finding import find_result_files
+from aieval_meta.formats.results.json_files import parse_documents, read_json_runs
+from aieval_meta.formats.results.json_values import TOO_DEEP
 from aieval_meta.model.definition import type_by_file_name
-from aieval_meta.model.results import Fields, Run
+from aieval_meta.model.results import Run
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import display, read_bytes, walk
 from aieval_meta.support.progress import progress
 from aieval_meta.support.text import UndecodableError, decode
 from aieval_meta.support.words import listed
 
-
-@dataclass(slots=True)
-class Results:
-    runs: list[Run] = field(default_factory=list)
-    files: list[Path] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+if TYPE_CHECKING:
+    from aieval_meta.formats.results.record_sets import RecordSets
 
 
-@dataclass(slots=True)
-class _RecordFolder:
-    """Records are put together only once all of a folder's files have been read."""
-
-    whole: bool = False
-    runs: list[tuple[Path, Fields]] = field(default_factory=list)
-    records: dict[str, Fields] = field(default_factory=dict)
+class Results(NamedTuple):
+    runs: list[Run]
+    files: list[Path]
+    warnings: list[str]
 
 
 def read_results(paths: list[Path], encoding: str | None = None, given: bytes | None = None) -> Results:
     """`given` is the content of the only path, where the caller has read it already."""
     reader = _Reader(encoding)
-    found = {path.absolute(): (path, named) for path, named in find_result_files(paths, reader.results.warnings)}
+    results = reader.results
+    found = {path.absolute(): (path, named) for path, named in find_result_files(paths, results.warnings)}
+    without_scores: dict[Path, NoScoresError] = {}
     for path, named in progress(list(found.values()), "Reading"):
         try:
             reader.read(path, named, given)
         except (ShapeError, UndecodableError) as fault:
-            if named or not isinstance(fault, OtherFileError):
+            if isinstance(fault, NoScoresError):
+                without_scores[path] = fault
+            elif isinstance(fault, OtherFileError) and not named:
+                results.warnings.append(f"{display(path)} is left out: {fault}")
+            else:
                 raise AievalError(f"{display(path)}: {fault}") from None
-            reader.results.warnings.append(f"{display(path)} is left out: {fault}")
         except RecursionError:
             raise AievalError(f"{display(path)}: {TOO_DEEP}") from None
-    reader.join_records()
-    # A folder that gave nothing stands for a suite that did not run.
-    read = {parent for file in reader.results.files for parent in (file.absolute(), *file.absolute().parents)}
-    if empty := [path for path in paths if path.absolute() not in read]:
-        holds_tests = any(type_by_file_name(file.name) for path in empty for file in walk(path))
-        hints = [*reader.results.warnings, *(["Tests go after --definition."] if holds_tests else [])]
-        raise AievalError(" ".join([f"No results found in {listed(map(display, empty))}.", *hints]))
-    reader.results.warnings += _repeated(reader.results.runs)
-    return reader.results
+    reader.add_records()
+    _refuse_unless_beside_json(without_scores, results.runs)
+    _refuse_empty_folders(paths, results)
+    results.warnings.extend(_repeated(results.runs))
+    return results
+
+
+def _run_id_in_name(path: Path) -> str | None:
+    named = re.match(r"test-result-(\w+)", path.name)
+    return named[1] if named else None
+
+
+def _refuse_unless_beside_json(without_scores: dict[Path, NoScoresError], runs: list[Run]) -> None:
+    """`sf --output-dir` writes its JUnit, TAP or table beside the JSON of the same run."""
+    read = set()
+    for run in runs:
+        source = Path(run.source)
+        read |= {(source.parent, run.run_id), (source.parent, _run_id_in_name(source))}
+    for path, fault in without_scores.items():
+        run_id = _run_id_in_name(path)
+        if run_id is None or (path.parent, run_id) not in read:
+            raise AievalError(f"{display(path)}: {fault}")
+
+
+def _refuse_empty_folders(paths: list[Path], results: Results) -> None:
+    """A folder that gave nothing stands for a suite that did not run."""
+    read: set[Path] = set()
+    for folder in {file.absolute().parent for file in results.files}:
+        read.update((folder, *folder.parents))
+    empty = [path for path in paths if path.is_dir() and path.absolute() not in read]
+    if not empty:
+        return
+    sentences = [f"No results found in {listed(map(display, empty))}.", *results.warnings]
+    if any(type_by_file_name(file.name) for path in empty for file in walk(path)):
+        sentences.append("Tests go after --definition.")
+    raise AievalError(" ".join(sentences))
 
 
 def _repeated(runs: list[Run]) -> Iterator[str]:
@@ -68,12 +95,17 @@ def _repeated(runs: list[Run]) -> Iterator[str]:
 
 
 class _Reader:
+    """The readers of XML and of tables are slow to import, so each loads with its first file."""
+
     def __init__(self, encoding: str | None) -> None:
-        self.results = Results()
+        self.results = Results([], [], [])
         self._encoding = encoding
-        self._folders: dict[Path, _RecordFolder] = {}
+        self._records: RecordSets | None = None
 
     def read(self, path: Path, named: bool, given: bytes | None) -> None:
+        def warn(message: str) -> None:
+            self.results.warnings.append(f"{display(path)}: {message}")
+
         data = read_bytes(path) if given is None else given
         form = form_by_content(data)
         if not ascii_start(data):
@@ -81,63 +113,29 @@ class _Reader:
         if form == "yaml":
             raise OtherFileError("it is a test spec, not results. It can go after --definition.")
         if form == "xml":
-            self._keep_records(path, named, data)
-        elif form == "json":
-            from aieval_meta.formats.results.json_files import parse_documents, read_json_runs
+            from aieval_meta.formats.results.record_sets import RecordSets
 
+            self._records = self._records or RecordSets()
+            self._records.add(path, named, data)
+        elif form == "json":
             text, _, doubt = decode(data, "it", self._encoding)
             del data  # a large run should not be in memory as bytes, text and objects at once
             documents = parse_documents(text)
             del text
             self._add(path, list(read_json_runs(documents)))
-            self.results.warnings += [f"{display(path)}: {doubt}"] if doubt else []
+            if doubt:
+                warn(doubt)
         else:
             from aieval_meta.formats.results.tables import read_result_tables
-
-            def warn(message: str) -> None:
-                self.results.warnings.append(f"{display(path)}: {message}")
 
             self._add(path, read_result_tables(data, form == "workbook", self._encoding, warn))
         self.results.files.append(path)
 
+    def add_records(self) -> None:
+        if self._records:
+            for path, runs in self._records.runs(self.results.warnings):
+                self._add(path, runs)
+
     def _add(self, path: Path, runs: list[Run]) -> None:
-        named = re.match(r"test-result-(\w+)", path.name)
         for run in runs:
-            run.source = display(path)
-            run.run_id = run.run_id or (named[1] if named else None)
-        self.results.runs += runs
-
-    def _keep_records(self, path: Path, named: bool, data: bytes) -> None:
-        from aieval_meta.formats.results.records_reading import parse_records
-
-        root, content = parse_records(data)
-        folder = self._folders.setdefault(path.parent, _RecordFolder())
-        folder.whole |= not named
-        if root == RUN_ROOT:
-            folder.runs.append((path, content))
-        else:
-            folder.records[path.name] = content
-
-    def join_records(self) -> None:
-        for parent, folder in self._folders.items():
-            from aieval_meta.formats.results.records_reading import read_loose_records, read_run
-
-            source = parent
-            try:
-                for source, document in folder.runs:
-                    if "runFolder" in document:
-                        self._add(source, self._lost_runs(parent, document["runFolder"]))
-                    else:
-                        self._add(source, [read_run(document, folder.records)])
-                if not folder.whole and any("runKey" in record for record in folder.records.values()):
-                    self.results.warnings.append(
-                        f"Only the named records of {display(parent)} count. Name the folder to score its whole run."
-                    )
-                source = parent / next(iter(folder.records)) if len(folder.records) == 1 else parent
-                self._add(source, list(read_loose_records(list(folder.records.values()), folder.whole)))
-            except ShapeError as fault:
-                raise AievalError(f"{display(source)}: {fault}") from None
-
-    def _lost_runs(self, parent: Path, names: list[str]) -> list[Run]:
-        lost = (str(name) for name in names if parent / str(name) not in self._folders)
-        return [Run(suite=name, missing_work=["Its folder is missing."]) for name in lost]
+            self.results.runs.append(run._replace(source=display(path), run_id=run.run_id or _run_id_in_name(path)))

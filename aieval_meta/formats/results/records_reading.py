@@ -4,13 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from aieval_meta.formats.forms import RECORD_ROOT, RECORD_ROOTS, RUN_ROOT
-from aieval_meta.formats.results.api_form import (
-    OtherFileError,
-    ShapeError,
-    json_or_text,
-    merge_other_fields,
-    run_from_json,
-)
+from aieval_meta.formats.results.api_reading import run_from_json
+from aieval_meta.formats.results.errors import NoScoresError, OtherFileError, ShapeError
+from aieval_meta.formats.results.json_values import Fields, json_or_text, merge_other_fields
+from aieval_meta.formats.results.runners import TESTING_CENTER
 from aieval_meta.formats.xml import NAMESPACE
 from aieval_meta.formats.xml.parsing import (
     Element,
@@ -23,7 +20,7 @@ from aieval_meta.formats.xml.parsing import (
 from aieval_meta.formats.xml.structure import check_structure
 from aieval_meta.model.definition import FILE_SUFFIXES
 from aieval_meta.model.findings import Fault
-from aieval_meta.model.results import Fields, Run
+from aieval_meta.model.results import Run
 from aieval_meta.support.text import restore
 from aieval_meta.support.words import count, listed
 
@@ -59,14 +56,18 @@ def parse_records(data: bytes) -> tuple[str, Fields]:
             "goes after -o."
         )
     if root in ("testsuites", "testsuite"):
-        fault = OtherFileError if b"<testcase" in data else ShapeError  # sf's has none, and stands for a run
-        raise fault("it is JUnit, which has no scores. Get them with `sf agent test results --job-id ID --json`.")
+        message = "it is JUnit, which has no scores. Get them with `sf agent test results --job-id ID --json`."
+        if b"<testcase" in data:
+            raise OtherFileError(message)
+        raise NoScoresError(message)  # sf's has no testcase, and stands for a run
     if root in FILE_SUFFIXES:
         raise OtherFileError("it is a test definition, not results. It can go after --definition.")
     file = XmlFile(data)
     if file.root is not None and root not in RECORD_ROOTS:
-        fault = ShapeError if any(word in root.lower() for word in ("error", "aieval", "envelope")) else OtherFileError
-        raise fault(f"its root element is <{root}>, not <{RUN_ROOT}> or <{RECORD_ROOT}>.")
+        message = f"its root element is <{root}>, not <{RUN_ROOT}> or <{RECORD_ROOT}>."
+        if any(word in root.lower() for word in ("error", "aieval", "envelope")):
+            raise ShapeError(message)
+        raise OtherFileError(message)
     if faults := check_records(file):
         first = faults[0]
         more = f" `aieval-meta validate` lists {len(faults) - 1} more." if len(faults) > 1 else ""
@@ -108,7 +109,7 @@ def read_run(document: Fields, beside: dict[str, Fields]) -> Run:
             case["testResults"].append(record)
     run = run_from_json(document)
     if lost:
-        run.missing_work.append(f"Its folder lacks {count(len(lost), 'record')}: {listed(lost, 4)}.")
+        run = run.with_missing_work(f"Its folder lacks {count(len(lost), 'record')}: {listed(lost, 4)}.")
     return run
 
 
@@ -119,11 +120,14 @@ def read_loose_records(records: list[Fields], whole_folder: bool) -> Iterator[Ru
         by_run.setdefault(record.pop("runKey", None), []).append(record)
     for key, rows in by_run.items():
         finished = [row.pop("runFinished", "true").strip() in ("true", "1") for row in rows]
+        numbered = all("testNumber" in row for row in rows)
         run = run_from_json({"testCases": _grouped_by_case(rows)})
+        if numbered and not key:  # made by hand, with the API's numbers
+            run = run._replace(runner=TESTING_CENTER)
         if key and whole_folder:
-            run.missing_work.append(f"The {MANIFEST} of these records is missing, so some of them may be too.")
+            run = run.with_missing_work(f"The {MANIFEST} of these records is missing, so some of them may be too.")
         elif not all(finished):
-            run.missing_work.append("These records are of a run or a case that did not finish.")
+            run = run.with_missing_work("These records are of a run or a case that did not finish.")
         yield run
 
 

@@ -4,10 +4,12 @@ from typing import Any
 
 from pydantic import AliasChoices, BaseModel, Field
 
-from aieval_meta.formats.results.api_form import as_text, invoked_names, run_from_json, value_at
+from aieval_meta.formats.results.api_reading import run_from_json
+from aieval_meta.formats.results.api_writing import invoked_names
 from aieval_meta.formats.results.checked import checked
+from aieval_meta.formats.results.json_values import Fields, as_text, value_at
 from aieval_meta.model.actions import format_actions
-from aieval_meta.model.results import Fields, Run
+from aieval_meta.model.results import Run
 from aieval_meta.model.scorers import ACTIONS, scorer_name
 from aieval_meta.support.words import count
 
@@ -49,7 +51,7 @@ def read_run_eval(raw: Fields) -> Run:
     kept = {key: value for key, value in raw.items() if key not in ("tests", "results")}
     run = run_from_json(kept | {"testCases": list(map(_case, shape.tests))})
     if errors := max(sum(len(test.errors or ()) for test in shape.tests), shape.summary.errors if shape.summary else 0):
-        run.missing_work.append(f"It reports {count(errors, 'error')}, so results are missing.")
+        run = run.with_missing_work(f"It reports {count(errors, 'error')}, so results are missing.")
     return run
 
 

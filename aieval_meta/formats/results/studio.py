@@ -5,9 +5,10 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from aieval_meta.formats.results.api_form import json_or_text, run_from_json, unescape, value_at
+from aieval_meta.formats.results.api_reading import run_from_json
 from aieval_meta.formats.results.checked import checked
-from aieval_meta.model.results import Fields, Run, is_finished
+from aieval_meta.formats.results.json_values import Fields, json_or_text, unescape, value_at
+from aieval_meta.model.results import Run, is_finished
 
 _API_NAMES = {
     "status": "result",
@@ -45,26 +46,30 @@ def read_studio(raw: Fields) -> Run:
     cases = shape.testCases or []
     run = run_from_json(raw | {"testCases": list(map(_case, cases))})
     if message := (shape.errorRepresentation or {}).get("errorMessage"):
-        run.error_message = unescape(str(message))
+        run = run._replace(error_message=unescape(str(message)))
     total = shape.summary.totalNumberOfTestCases if shape.summary else None
     if total is not None and total > len(cases):
-        run.missing_work.append(f"It has results for {len(cases)} of its {total} cases.")
+        run = run.with_missing_work(f"It has results for {len(cases)} of its {total} cases.")
     if run.status is None:
-        run.missing_work.append("It has no status.")
+        run = run.with_missing_work("It has no status.")
     elif run.status == "COMPLETED":
-        run.missing_work += _hidden_by_sf(shape, run)
+        run = run.with_missing_work(*_hidden_by_sf(shape, run))
     return run
 
 
 def _hidden_by_sf(shape: _Run, run: Run) -> list[str]:
     """`sf agent test run` and `resume` write COMPLETED over the status, also over FAILED and TERMINATED."""
     if shape.runStatus:
-        return [] if is_finished(shape.runStatus) else [f"Its runStatus is {shape.runStatus}."]
+        if is_finished(shape.runStatus):
+            return []
+        return [f"Its runStatus is {shape.runStatus}."]
     scorer_sets = {frozenset(row.scorer for row in case.test_results) for case in run.test_cases}
-    if not run.error_message and len(scorer_sets) < 2:
+    if len(scorer_sets) < 2:
         return []
-    sign = "It reports an error" if run.error_message else "Some cases lack scorers that others have"
-    return [f"{sign}, and sf calls even a failed run COMPLETED. `sf agent test results --json` keeps the real status."]
+    return [
+        "Some cases lack scorers that others have, and sf calls even a failed run COMPLETED. "
+        "`sf agent test results --json` keeps the real status."
+    ]
 
 
 def _unpacked(response: Any) -> Any:

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from aieval_meta.formats.results.api_form import OtherFileError, ShapeError
 from aieval_meta.formats.results.download import has_outcomes, parse_download_header, read_download
+from aieval_meta.formats.results.errors import NoScoresError, OtherFileError, ShapeError
 from aieval_meta.formats.results.grid_reading import is_grid, parse_grid_header, read_grid
 from aieval_meta.formats.tables.reading import read_sheets
 from aieval_meta.formats.tables.sheet import Sheet, TableError, find_header
@@ -34,7 +34,7 @@ def read_result_tables(data: bytes, is_workbook: bool, encoding: str | None, war
         raise OtherFileError("it is a table of test cases, with no column of results.")
     if is_workbook:
         raise OtherFileError("no sheet has the header of a result table.")
-    raise ShapeError(f"it is not a result table. sf's TAP and table outputs have no scores: use {_JSON_COMMAND}.")
+    raise NoScoresError(f"it is not a result table. sf's TAP and table outputs have no scores: use {_JSON_COMMAND}.")
 
 
 def holds_results(data: bytes, is_workbook: bool, encoding: str | None) -> bool:
@@ -63,7 +63,7 @@ def _read_sheet(sheet: Sheet, header: int, warn: Callable[[str], None]) -> list[
     parse = parse_grid_header if of_grid else parse_download_header
     runs = list(read_grid(sheet, header)) if of_grid else [read_download(sheet, header, warn)]
     if sheet.ends_mid_row:
-        runs[-1].missing_work.append("Its table ends in the middle of a row.")
+        runs[-1] = runs[-1].with_missing_work("Its table ends in the middle of a row.")
     if own := [quoted(name) for name in names if name.strip() and not parse(name)]:
         warn(f"these columns are your own, and are not scored: {listed(own, 30)}.")
     if lost := [sheet.place(*at).cell for at, change in sheet.changes.items() if change.lost]:

@@ -3,8 +3,10 @@
 import json
 from typing import Any
 
-from aieval_meta.formats.results.api_form import Escaped, map_texts, run_from_json, run_to_json
-from aieval_meta.model.results import Fields, Run
+from aieval_meta.formats.results.api_reading import Escaped, run_from_json
+from aieval_meta.formats.results.api_writing import run_to_json
+from aieval_meta.formats.results.json_values import Fields, map_texts
+from aieval_meta.model.results import Run
 from aieval_meta.support.text import utf8
 
 _FILLED_BY_SF = {"actualValue", "expectedValue", "metricExplainability"}
@@ -14,7 +16,7 @@ _DECODED_BY_SF = {"utterance", "invokedActions", *_FILLED_BY_SF}
 def read_testing_center(raw: Fields) -> Run:
     run = run_from_json(raw, _escaped_fields(raw))
     if run.status is None:
-        run.missing_work.append("It has no status.")
+        run = run.with_missing_work("It has no status.")
     return run
 
 

@@ -5,9 +5,10 @@ from aieval_meta.formats.results.record_folders import file_stems
 from aieval_meta.formats.results.testing_center import write_testing_center
 from aieval_meta.jobs.convert.request import Conversion, Request
 from aieval_meta.jobs.outputs import Output, render, write_outputs
-from aieval_meta.model.verdicts import Policy, Scorecard
+from aieval_meta.model.policy import Policy
+from aieval_meta.model.verdicts import Scorecard
+from aieval_meta.scoring.cases import score_run
 from aieval_meta.scoring.gate import make_scorecard
-from aieval_meta.scoring.job import score_results
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import display, write_files
 
@@ -20,11 +21,12 @@ def convert_results(request: Request, data: bytes | None, conversion: Conversion
             f"{display(request.source)} holds results, not tests. They convert to .xml records, .csv, .xlsx or .json, "
             "without --layout, --name or --subject-name."
         )
-    card = score_results(read_results([request.source], request.encoding, data), Policy())
-    conversion.notes += [
-        *card.warnings,
-        *(f"{run.suite} did not finish. {' '.join(run.unfinished)}" for run in card.runs if run.unfinished),
-    ]
+    results, policy = read_results([request.source], request.encoding, data), Policy()
+    card = make_scorecard([score_run(run, policy) for run in results.runs], policy, results.warnings)
+    conversion.notes += card.warnings
+    for run in card.runs:
+        if run.unfinished:
+            conversion.notes.append(f"{run.suite} did not finish. {' '.join(run.unfinished)}")
     if request.format == "xml":
         output = Output("records", request.destination, request.to_folder)
         written = write_outputs(card, [output], {}, request.refuse_to_replace)

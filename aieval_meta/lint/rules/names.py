@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 
 from aieval_meta.lint.rule import Problem, Problems, Suite, rule, trimmed
-from aieval_meta.model.actions import action_names, without_id_suffix, without_namespace
-from aieval_meta.model.agent import BUILT_IN_TOPICS, BUILT_IN_VARIABLES, STANDARD_NAMESPACES, Agent, Topic
+from aieval_meta.model.actions import STANDARD_NAMESPACES, action_names, without_id_suffix, without_namespace
+from aieval_meta.model.agent import BUILT_IN_TOPICS, BUILT_IN_VARIABLES, Agent, Topic
 from aieval_meta.model.definition import Expectation, Node, bare_variable_name
 from aieval_meta.model.scorers import ACTIONS, TOPIC
 from aieval_meta.support.words import listed, nearest, suggest

@@ -3,7 +3,8 @@
 import json
 from typing import Any
 
-from aieval_meta.history.comparing import ComparedCheck, Comparison
+from aieval_meta.history.changes import ComparedCheck
+from aieval_meta.history.comparing import Comparison
 from aieval_meta.report.compare import wording
 
 

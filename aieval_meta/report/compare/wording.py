@@ -3,7 +3,8 @@
 from collections import Counter
 from typing import get_args
 
-from aieval_meta.history.comparing import Change, ComparedCheck, Comparison, PassRate
+from aieval_meta.history.changes import Change, ComparedCheck
+from aieval_meta.history.comparing import Comparison, PassRate
 from aieval_meta.model.scorers import LATENCY, title_of
 from aieval_meta.report import phrases
 from aieval_meta.support.words import count, percent, quoted, shorten

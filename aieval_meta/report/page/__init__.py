@@ -10,7 +10,7 @@ from typing import Any
 from jinja2 import Environment, StrictUndefined, Template
 from markupsafe import Markup
 
-from aieval_meta.formats.results.api_form import case_document
+from aieval_meta.formats.results.api_writing import case_document
 from aieval_meta.formats.results.grid_writing import check_columns, column_titles
 from aieval_meta.model.actions import action_names
 from aieval_meta.model.scorers import ACTIONS, BY_NAME, SCALES, SCORERS
@@ -46,7 +46,7 @@ def score_page(card: Scorecard, extra: Mapping[str, list[str]]) -> str:
         for case in run.cases:
             cases.append((run.suite, case))
             topics.update([case.topic, case.result.topic])
-    checks = [check_columns(case) for _, case in cases]
+    checks = [check_columns(case.checks) for _, case in cases]
     titles = column_titles(checks)
     groups = recurring_failures(card)
     case_data = []

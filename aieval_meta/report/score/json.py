@@ -42,6 +42,7 @@ def _left_open(fields: dict[str, Any]) -> str:
 def _overview(card: Scorecard) -> dict[str, Any]:
     policy = card.policy._asdict()
     policy["advisory"] = sorted(card.policy.advisory)
+    del policy["custom_scorers"]  # each scorer's summary has its scale
     return {
         "version": 1,
         "gate": card.gate,

@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 
-from aieval_meta.formats.results.api_form import as_text, case_document
+from aieval_meta.formats.results.api_writing import case_document
+from aieval_meta.formats.results.json_values import as_text
 from aieval_meta.model.comparisons import compile_path, find_values
 from aieval_meta.model.verdicts import Scorecard
 from aieval_meta.support.errors import AievalError
@@ -24,5 +25,4 @@ def evaluate_columns(card: Scorecard, paths: Mapping[str, str]) -> dict[str, lis
         document = case_document(case.result)
         for name, path in compiled.items():
             cells[name].append(", ".join(map(as_text, find_values(path, document))))
-    card.warnings += [f"The column {name} matches nothing in any case." for name in cells if not any(cells[name])]
     return cells

@@ -1,0 +1,29 @@
+"""A suite that results are checked against, with the way back to its file."""
+
+from typing import NamedTuple
+
+from aieval_meta.formats.definitions.document import Document
+from aieval_meta.model.definition import TESTING, Definition, Node
+from aieval_meta.model.scorers import BY_NAME
+from aieval_meta.model.verdicts import Location
+
+
+class DeclaredSuite(NamedTuple):
+    path: str
+    api_name: str
+    definition: Definition
+    document: Document
+
+    def locate(self, node: Node) -> Location:
+        place = self.document.source.place(node, "")
+        return Location(self.path, place.line, place.cell)
+
+    def can_declare(self, scorer: str) -> bool:
+        """Whether the file has a place for this check. If it has none, leaving the check out says nothing."""
+        if scorer not in BY_NAME:
+            return False  # results may show a custom scorer under another name than the definition gives it
+        if self.document.scorers_with_a_column is not None:
+            return scorer in self.document.scorers_with_a_column
+        if self.definition.type == TESTING:
+            return bool(BY_NAME[scorer].testing_subjects)
+        return BY_NAME[scorer].in_evaluation == "documented"

@@ -1,0 +1,12 @@
+"""Tells a table of tests from one of results, and from any other table."""
+
+from pathlib import Path
+
+from aieval_meta.formats.definitions.table_reading import holds_tests
+from aieval_meta.formats.forms import form_by_name
+from aieval_meta.formats.results.tables import holds_results
+
+
+def is_test_table(path: Path, data: bytes, encoding: str | None) -> bool:
+    is_workbook = form_by_name(path) == "workbook"
+    return holds_tests(data, is_workbook, encoding) and not holds_results(data, is_workbook, encoding)

@@ -1,0 +1,137 @@
+"""Reads the definitions given with --definition, and finds each run's own among them."""
+
+from pathlib import Path
+
+from aieval_meta.formats.definitions.declared import DeclaredSuite
+from aieval_meta.formats.definitions.loading import find_definitions, read_definition_bytes, read_documents
+from aieval_meta.formats.forms import form_by_name
+from aieval_meta.matching.suites import key_of_run, likeness, questions_of
+from aieval_meta.model.definition import stem_of, type_by_file_name
+from aieval_meta.model.results import Run
+from aieval_meta.support.errors import AievalError
+from aieval_meta.support.files import display, walk
+from aieval_meta.support.words import listed
+
+# A suite that has one of these may have lost a check in the reading.
+_UNSAFE = (
+    "xml-syntax",
+    "yaml-syntax",
+    "table-syntax",
+    "unknown-element",
+    "doubled-element",
+    "missing-element",
+    "invalid-value",
+    "unreadable-action-list",
+    "doctype",
+    "wrong-root",
+)
+
+
+class DeclaredSuites:
+    def __init__(self, path: Path, encoding: str | None) -> None:
+        self.name = display(path)
+        self._path = path
+        self._encoding = encoding
+        self._read: dict[Path, list[DeclaredSuite]] = {}
+        self._faults: dict[Path, str] = {}
+        self.files = [path]
+        if path.is_dir():
+            self.files = [*find_definitions(path), *_test_tables(path, encoding)]
+
+    def suite_of(self, run: Run) -> DeclaredSuite | None:
+        """None for a run that names no suite and has no case to go by; it has not finished in any case."""
+        if not self._path.is_dir() and len(only := self._sound(self._path)) == 1:
+            return only[0]
+        if named := self._named(run.suite):
+            return self._most_alike(run, named, by_name=True)
+        if not run.test_cases:
+            return None
+        return self._most_alike(run, self._all(), by_name=False)
+
+    def without_a_run(self, joined: list[DeclaredSuite]) -> list[str]:
+        """The names of the other suites. Where there is metadata, specs and tables are taken to be its sources."""
+        ran = {suite.api_name.casefold() for suite in joined}
+        names = [stem_of(path.name) for path in self.files if type_by_file_name(path.name)]
+        if not names:
+            for path in self.files:
+                names += [suite.api_name for suite in self._suites_in(path)] or [stem_of(path.name)]
+        return [name for name in dict.fromkeys(names) if name.casefold() not in ran]
+
+    def _named(self, name: str | None) -> list[DeclaredSuite]:
+        """By the file's name, a sheet's title, or else the suite's label."""
+        if not name:
+            return []
+        name = name.casefold()
+        named = []
+        for path in self.files:
+            if stem_of(path.name).casefold() == name:
+                named += self._sound(path)
+        if named:
+            return named
+        suites = self._all()
+        named = [suite for suite in suites if suite.api_name.casefold() == name]
+        return named or [suite for suite in suites if (suite.definition.name or "").strip().casefold() == name]
+
+    def _most_alike(self, run: Run, suites: list[DeclaredSuite], by_name: bool) -> DeclaredSuite:
+        if by_name and len(suites) == 1:
+            return suites[0]
+        asked = key_of_run(run).questions
+        ranks = [(likeness(asked, questions_of(suite.definition)), _nearness_to_org(suite)) for suite in suites]
+        top = max(ranks, default=(0, 0))
+        best = [suite for suite, rank in zip(suites, ranks, strict=True) if rank == top]
+        subject = f"{run.source}: its suite"
+        if run.suite:
+            subject = f"{run.source}: the suite {run.suite}"
+        nothing_to_go_by = asked == {""} and not run.suite and not self._faults
+        if not best or not (by_name or top[0] or nothing_to_go_by):
+            raise AievalError(" ".join([f"{subject} is not in {self.name}.", *self._faults.values()]))
+        if len(best) > 1:
+            raise AievalError(
+                f"{subject} could be any of {listed(each.path for each in best)}. Name its file with --definition."
+            )
+        return best[0]
+
+    def _all(self) -> list[DeclaredSuite]:
+        return [suite for path in self.files for suite in self._suites_in(path)]
+
+    def _sound(self, path: Path) -> list[DeclaredSuite]:
+        suites = self._suites_in(path)
+        if path in self._faults:
+            raise AievalError(f"{self._faults[path]} Fix what `aieval-meta validate` finds there.")
+        return suites
+
+    def _suites_in(self, path: Path) -> list[DeclaredSuite]:
+        if path not in self._read:
+            self._read[path] = self._read_suites(path)
+        return self._read[path]
+
+    def _read_suites(self, path: Path) -> list[DeclaredSuite]:
+        documents = read_documents(path, read_definition_bytes(path), self._encoding)
+        suites = []
+        for document in documents:
+            for fault in document.faults:
+                if fault.rule in _UNSAFE and fault.severity != "warning":
+                    self._faults[path] = f"{display(path)}:{fault.place.cell or fault.place.line}: {fault.message}"
+                    return []
+            if document.definition:
+                api_name = document.api_name or stem_of(path.name)
+                suites.append(DeclaredSuite(display(path), api_name, document.definition, document))
+        return suites
+
+
+def _nearness_to_org(suite: DeclaredSuite) -> int:
+    """Among equals the metadata wins, because it is what ran. A spec is nearer to it than a table."""
+    if type_by_file_name(suite.path):
+        return 2
+    if suite.document.scorers_with_a_column is None:
+        return 1
+    return 0
+
+
+def _test_tables(folder: Path, encoding: str | None) -> list[Path]:
+    tables = [path for path in walk(folder) if form_by_name(path) in ("delimited", "workbook")]
+    if not tables:
+        return []
+    from aieval_meta.formats.table_kinds import is_test_table
+
+    return [path for path in tables if is_test_table(path, read_definition_bytes(path), encoding)]

@@ -1,0 +1,24 @@
+"""Sets up the team's own judge from the settings."""
+
+from aieval_meta.jobs.settings.values import SETTINGS_FILE, Settings
+from aieval_meta.judge.questions import CustomScorer
+from aieval_meta.judge.session import Judge
+from aieval_meta.model.policy import ZERO_TO_FIVE
+from aieval_meta.support.errors import AievalError
+
+_DEFAULT_THRESHOLD = 3.0
+
+
+def team_judge(team: Settings, rescore: bool) -> Judge:
+    if team.judge is None:
+        raise AievalError(f"--judge needs a [judge] section with base-url and model in {SETTINGS_FILE}.")
+    scorers = {}
+    for name, scorer in team.scorers.items():
+        if scorer.prompt:
+            threshold = _DEFAULT_THRESHOLD if scorer.threshold is None else scorer.threshold
+            scorers[name] = CustomScorer(scorer.prompt, threshold, scorer.scale or ZERO_TO_FIVE)
+    if not scorers and not rescore:
+        raise AievalError(
+            f"--judge has nothing to ask. Add a [scorers.NAME] with a prompt to {SETTINGS_FILE}, or use --rescore."
+        )
+    return Judge(*team.judge, scorers, team.folder / ".aieval-meta-cache", rescore)

@@ -1,0 +1,95 @@
+"""The sections and keys of aieval-meta.toml, and what to say about a wrong one."""
+
+from typing import Annotated, get_args
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from aieval_meta.model.policy import ActionMatch, ScaleOption
+from aieval_meta.support.words import listed, suggest
+
+Text = Annotated[str, Field(pattern=r"\S")]
+
+_WANTED = {
+    "list_type": 'must be a list, such as ["one", "two"]',
+    "float_type": "must be a plain number, without quotes or a unit",
+    "string_type": "must be text, in quotes",
+    "string_pattern_mismatch": "is blank",
+    "greater_than": "must be above 0",
+    "missing": "is missing",
+}
+
+
+class _Section(BaseModel):
+    """An unknown key is an error, because a misspelt one would loosen the gate unseen."""
+
+    model_config = ConfigDict(extra="forbid", strict=True, alias_generator=lambda name: name.replace("_", "-"))
+
+
+class ValidateSection(_Section):
+    ignore: list[str] = []
+    exclude: list[str] = []
+
+
+class ScoreSection(_Section):
+    scale: ScaleOption = "auto"
+    thresholds: dict[str, float] = {}
+    min_pass_rate: float = 100
+    action_match: ActionMatch = "contains"
+    advisory: list[str] = []
+
+
+class JudgeSection(_Section):
+    base_url: Text
+    model: Text
+    timeout: float = Field(60, gt=0, le=3600)
+
+
+class ScorerSection(_Section):
+    prompt: Text | None = None
+    threshold: float | None = None
+    scale: Text | None = None
+
+
+class SettingsFile(_Section):
+    validating: ValidateSection = Field(ValidateSection(), alias="validate")
+    score: ScoreSection = ScoreSection()
+    judge: JudgeSection | None = None
+    scorers: dict[str, ScorerSection] = {}
+
+
+_SECTIONS: dict[str, type[_Section]] = {
+    "validate": ValidateSection,
+    "score": ScoreSection,
+    "judge": JudgeSection,
+    "scorers": ScorerSection,
+}
+
+
+def explain_error(fault: ValidationError) -> str:
+    # A misspelt key also makes the right one missing, so it is told first.
+    error = min(fault.errors(), key=lambda each: each["type"] != "extra_forbidden")
+    steps = [step for step in error["loc"] if isinstance(step, str)]
+    key = ".".join(steps)
+    if error["type"] == "extra_forbidden":
+        return _unknown_key(steps)
+    if error["type"] == "literal_error":
+        field = _SECTIONS[steps[0]].model_fields[steps[-1].replace("-", "_")]
+        return f"{key} must be one of: {listed(get_args(field.annotation))}."
+    return f"{key} {_WANTED.get(error['type'], 'has the wrong kind of value')}."
+
+
+def _unknown_key(steps: list[str]) -> str:
+    key, name = ".".join(steps), steps[-1]
+    if steps[0] == "judge" and "key" in name.lower():
+        return f"{key} is not known. The key comes only from the environment: OPENAI_API_KEY."
+    for title, section in _SECTIONS.items():
+        if title != steps[0] and name.replace("_", "-") in _keys(section):
+            return f"{key} is in the wrong place. Put it under [{title}]."
+    known = _keys(SettingsFile)
+    if len(steps) > 1:
+        known = _keys(_SECTIONS[steps[0]])
+    return f"{key} is not known. {suggest(name, known)}"
+
+
+def _keys(section: type[_Section]) -> list[str]:
+    return [field.alias or name for name, field in section.model_fields.items()]

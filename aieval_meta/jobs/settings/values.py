@@ -1,0 +1,43 @@
+"""The settings as plain values, so that only reading a file loads pydantic."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from aieval_meta.model.policy import Policy, ScoreRange
+
+SETTINGS_FILE = "aieval-meta.toml"
+
+
+class JudgeSettings(NamedTuple):
+    base_url: str
+    model: str
+    timeout: float
+
+
+class ScorerSettings(NamedTuple):
+    """A scorer of the team's own. The judge scores one that has a prompt, and the platform the others."""
+
+    prompt: str | None
+    threshold: float | None
+    scale: ScoreRange | None
+
+
+class Settings(NamedTuple):
+    folder: Path = Path()
+    ignore: frozenset[str] = frozenset()
+    is_excluded: Callable[[str], bool] | None = None  # takes a path from `folder`, with / between its parts
+    policy: Policy = Policy()
+    judge: JudgeSettings | None = None
+    scorers: Mapping[str, ScorerSettings] = {}
+
+    def excludes(self, paths: list[Path]) -> set[Path]:
+        if self.is_excluded is None:
+            return set()
+        folder = self.folder.resolve()
+        excluded = set()
+        for path in paths:
+            real = path.resolve()
+            if real.is_relative_to(folder) and self.is_excluded(real.relative_to(folder).as_posix()):
+                excluded.add(path)
+        return excluded

@@ -1,0 +1,163 @@
+"""Which case of one list is which case of another. docs/scoring.md gives the rules, under "The same case".
+
+Cases are grouped by their keys and never compared two by two, so the work stays linear when many look alike.
+"""
+
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from operator import attrgetter
+
+from aieval_meta.matching.keys import CaseInputs, CaseKey, expected_text, loose_inputs, takes_value
+from aieval_meta.matching.matches import Group, Matches, split
+
+Recorded = frozenset[str]  # the names of the inputs that a case records
+Expectations = frozenset[tuple[str, str]]
+
+# Variables or a history alone do not show that two cases are the same.
+_MAIN_INPUTS = frozenset({"utterance", "prompt_inputs"})
+_NUMBERS = (attrgetter("test_id"), attrgetter("number"))
+
+
+def match_cases(left: Sequence[CaseKey], right: Sequence[CaseKey]) -> Matches:
+    return _Matcher(left, right).match()
+
+
+class _Side:
+    def __init__(self, keys: Sequence[CaseKey]) -> None:
+        self.keys = keys
+        self.recorded = [_recorded(key.inputs) for key in keys]
+
+    def inputs(self, place: int, shared: Recorded, loosely: bool) -> Hashable | None:
+        if not shared <= self.recorded[place]:
+            return None
+        inputs = self.keys[place].inputs
+        if loosely:
+            inputs = loose_inputs(inputs)
+        return tuple([value for name, value in zip(CaseInputs._fields, inputs, strict=True) if name in shared])
+
+    def by_recorded(self, places: list[int]) -> dict[Recorded, list[int]]:
+        groups: dict[Recorded, list[int]] = {}
+        for place in places:
+            groups.setdefault(self.recorded[place], []).append(place)
+        return groups
+
+    def expectations(self, places: list[int]) -> dict[int, Expectations]:
+        return {place: _expectations(self.keys[place]) for place in places}
+
+
+class _Matcher:
+    def __init__(self, left: Sequence[CaseKey], right: Sequence[CaseKey]) -> None:
+        self.left = _Side(left)
+        self.right = _Side(right)
+        self.matches = Matches()
+
+    def match(self) -> Matches:
+        """Cases that have more inputs in common go first, and exact text before loose text."""
+        everything = Group(list(range(len(self.left.keys))), list(range(len(self.right.keys))))
+        in_common = {one & other for one in set(self.left.recorded) for other in set(self.right.recorded)}
+        for shared in sorted(in_common, key=_strongest_first):
+            for loosely in (False, True):
+                for group in self._with_same_inputs(self.matches.rest(everything), shared, loosely):
+                    self._decide(self.matches.rest(group), shared, loosely)
+        return self.matches
+
+    def _with_same_inputs(self, cases: Group, shared: Recorded, loosely: bool) -> list[Group]:
+        """Groups whose two sides have exactly the `shared` inputs in common, and agree on them."""
+        if not cases.left or not cases.right:
+            return []
+        groups = []
+        for group in split(
+            cases,
+            lambda place: self.left.inputs(place, shared, loosely),
+            lambda place: self.right.inputs(place, shared, loosely),
+        ):
+            left, right = self.left.by_recorded(group.left), self.right.by_recorded(group.right)
+            kinds = [(one, other) for one in left for other in right if one & other == shared]
+            if len(kinds) == len(left) * len(right):
+                groups.append(group)
+                continue
+            # Some of them differ in a further input. Those that record the same inputs are the likelier pairs.
+            kinds.sort(key=lambda kind: (kind[0] != kind[1], sorted(kind[0]), sorted(kind[1])))
+            groups += [Group(left[one], right[other]) for one, other in kinds]
+        return groups
+
+    def _decide(self, group: Group, shared: Recorded, loosely: bool) -> None:
+        same_inputs = bool(shared & _MAIN_INPUTS)
+        if group.is_pair and same_inputs:
+            self.matches.take(group)
+            return
+        self._pair_by_all_expectations(group)
+        self._pair_by_one_expectation(self.matches.rest(group))
+        self._pair_by_number(self.matches.rest(group))
+        rest = self.matches.rest(group)
+        if not same_inputs and self._all_have_numbers(rest):
+            return  # the number is all that there is to go by, and it differs
+        # The loose comparison may yet bring the cases that an uneven group lacks.
+        if rest.is_even or loosely:
+            self.matches.take(rest)
+
+    def _pair_by_all_expectations(self, group: Group) -> None:
+        left, right = self.left.expectations(group.left), self.right.expectations(group.right)
+        scorers = _scorers(left) & _scorers(right)  # a shape may leave out the expected values of a scorer
+        for alike in split(group, lambda place: _of(scorers, left[place]), lambda place: _of(scorers, right[place])):
+            self._pair_by_number(alike)
+            if alike.is_even:
+                self.matches.take(self.matches.rest(alike))
+
+    def _pair_by_one_expectation(self, group: Group) -> None:
+        """Pairs two cases that alone share an expectation, unless another expectation points elsewhere."""
+        left = _holders(self.left.expectations(group.left))
+        right = _holders(self.right.expectations(group.right))
+        clues = [Group(places, right[each]) for each, places in left.items() if each in right]
+        pairs = {(clue.left[0], clue.right[0]) for clue in clues if clue.is_pair}
+        lefts, rights = Counter(one for one, _ in pairs), Counter(other for _, other in pairs)
+        for one, other in sorted(pairs):
+            if lefts[one] == 1 and rights[other] == 1:
+                self.matches.take(Group([one], [other]))
+
+    def _pair_by_number(self, group: Group) -> None:
+        for number_of in _NUMBERS:
+            left = {place: number_of(self.left.keys[place]) for place in group.left}
+            right = {place: number_of(self.right.keys[place]) for place in group.right}
+            for alike in split(self.matches.rest(group), left.get, right.get):
+                if alike.is_pair:
+                    self.matches.take(alike)
+
+    def _all_have_numbers(self, group: Group) -> bool:
+        keys = [self.left.keys[place] for place in group.left] + [self.right.keys[place] for place in group.right]
+        return any(None not in map(number_of, keys) for number_of in _NUMBERS)
+
+
+def _recorded(inputs: CaseInputs) -> Recorded:
+    return frozenset([name for name, value in zip(CaseInputs._fields, inputs, strict=True) if value is not None])
+
+
+def _strongest_first(shared: Recorded) -> tuple[bool, int, list[str]]:
+    return not shared & _MAIN_INPUTS, -len(shared), sorted(shared)
+
+
+def _expectations(key: CaseKey) -> Expectations:
+    """A metric counts by its name. An expectation that lacks its value says nothing."""
+    found = set()
+    for scorer, value in key.expectations:
+        if not takes_value(scorer):
+            found.add((scorer, ""))
+        elif text := expected_text(scorer, value):
+            found.add((scorer, text))
+    return frozenset(found)
+
+
+def _scorers(cases: dict[int, Expectations]) -> set[str]:
+    return {scorer for expectations in cases.values() for scorer, _ in expectations}
+
+
+def _of(scorers: set[str], expectations: Expectations) -> Expectations | None:
+    return frozenset(each for each in expectations if each[0] in scorers) or None
+
+
+def _holders(cases: dict[int, Expectations]) -> dict[tuple[str, str], list[int]]:
+    holders: dict[tuple[str, str], list[int]] = {}
+    for place, expectations in cases.items():
+        for each in expectations:
+            holders.setdefault(each, []).append(place)
+    return holders

@@ -1,0 +1,70 @@
+"""Which check of a case is which check of the same case elsewhere."""
+
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+from aieval_meta.matching.keys import declared_value, expected_text
+from aieval_meta.matching.matches import Group, Matches, split
+from aieval_meta.model.definition import Expectation
+from aieval_meta.model.results import Row
+from aieval_meta.model.scorers import scorer_name
+
+
+class CheckKey(NamedTuple):
+    scorer: str
+    label: str | None
+    expected: str | None
+
+
+def key_of_expectation(expectation: Expectation) -> CheckKey:
+    return CheckKey(scorer_name(expectation.scorer), expectation.label, declared_value(expectation))
+
+
+def key_of_row(row: Row) -> CheckKey:
+    return CheckKey(row.scorer, row.metric_label, row.expected_value)
+
+
+def same_expected(expectation: Expectation, recorded: str | None) -> bool:
+    scorer = expectation.scorer
+    declared = declared_value(expectation)
+    return declared == recorded or expected_text(scorer, declared) == expected_text(scorer, recorded)
+
+
+def is_stale(expectation: Expectation, row: Row) -> bool:
+    """Whether the row lacks a score for the expectation as it is now."""
+    if row.judgement:
+        return not same_expected(expectation, row.judgement.expected_value)
+    if row.added_by:
+        return True
+    return expectation.has_value and not same_expected(expectation, row.expected_value)
+
+
+def match_checks(left: Sequence[CheckKey], right: Sequence[CheckKey]) -> Matches:
+    """By scorer. Several of one scorer go by their label, and then by what they expect."""
+    matches = Matches()
+    everything = Group(list(range(len(left))), list(range(len(right))))
+    for group in split(everything, lambda place: left[place].scorer, lambda place: right[place].scorer):
+        if group.is_pair:
+            matches.take(group)
+            continue
+        for key_of in (_label_and_expected, _label, _expected):
+            rest = matches.rest(group)
+            left_keys = {place: key_of(left[place]) for place in rest.left}
+            right_keys = {place: key_of(right[place]) for place in rest.right}
+            for alike in split(rest, left_keys.get, right_keys.get):
+                if alike.is_even:
+                    matches.take(alike)
+        matches.take(matches.rest(group))
+    return matches
+
+
+def _label_and_expected(key: CheckKey) -> Hashable:
+    return key.label, _expected(key)
+
+
+def _label(key: CheckKey) -> Hashable | None:
+    return key.label
+
+
+def _expected(key: CheckKey) -> Hashable:
+    return expected_text(key.scorer, key.expected)

@@ -1,0 +1,116 @@
+"""What a case is known by, in one form for definitions and results."""
+
+import unicodedata
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from aieval_meta.model.actions import action_names, format_actions
+from aieval_meta.model.comparisons import OPERATORS
+from aieval_meta.model.definition import Case, Expectation, Variable, bare_variable_name
+from aieval_meta.model.results import BY_JUDGE, CaseResult, NamedValues, Runner
+from aieval_meta.model.scorers import ACTIONS, BY_NAME, scorer_name
+from aieval_meta.model.verdicts import ScoredCase
+
+# A download is thought to turn double quotes into single ones, and word processors curl both.
+_QUOTE_MARKS = str.maketrans(dict.fromkeys('"‘’‚‛“”„‟«»`´', "'"))
+
+
+class CaseInputs(NamedTuple):
+    """None for an input that the file does not record."""
+
+    utterance: str | None = None
+    prompt_inputs: NamedValues | None = None
+    variables: NamedValues | None = None
+    history: tuple[str, ...] | None = None  # the messages; their roles always alternate
+
+
+class CaseKey(NamedTuple):
+    inputs: CaseInputs
+    expectations: tuple[tuple[str, str | None], ...] = ()  # each scorer with its expected text
+    number: int | None = None  # only where it is the definition's number
+    test_id: str | None = None
+
+
+def loose_text(text: str | None) -> str:
+    """The text without regard to Unicode form, white space and the kind of quote marks."""
+    text = " ".join((text or "").split())
+    if text.isascii():
+        return text.replace('"', "'").replace("`", "'")
+    return unicodedata.normalize("NFKC", text.translate(_QUOTE_MARKS))
+
+
+def loose_inputs(inputs: CaseInputs) -> CaseInputs:
+    utterance, prompt_inputs, variables, history = inputs
+    if utterance is not None:
+        utterance = loose_text(utterance)
+    if prompt_inputs:
+        prompt_inputs = _sorted_values((name.removeprefix("Input:"), loose_text(text)) for name, text in prompt_inputs)
+    if variables:
+        variables = tuple((name, loose_text(text)) for name, text in variables)
+    if history:
+        history = tuple(map(loose_text, history))
+    return CaseInputs(utterance, prompt_inputs, variables, history)
+
+
+def expected_text(scorer: str, text: str | None) -> str:
+    """An expected value in a form to compare. Results spell an action list in several ways."""
+    if scorer == ACTIONS and (names := action_names(text)) is not None:
+        return format_actions(names)
+    return loose_text(text)
+
+
+def declared_value(expectation: Expectation) -> str | None:
+    """What a result records as the expected value of this expectation."""
+    if parameter := expectation.parameter("expected"):
+        return parameter.value
+    return expectation.value
+
+
+def takes_value(scorer: str) -> bool:
+    return scorer in OPERATORS or (scorer in BY_NAME and BY_NAME[scorer].needs_value)
+
+
+def key_of_declared(case: Case, number: int | None) -> CaseKey:
+    expectations = tuple([(scorer_name(each.scorer), declared_value(each)) for each in case.expectations])
+    if not case.inputs:
+        return CaseKey(CaseInputs(), expectations, number)
+    given = case.inputs[0]
+    inputs = CaseInputs(
+        given.utterance or None,
+        _declared_values(given.prompt_inputs) or None,
+        _declared_values(given.variables),
+        tuple([turn.message or "" for turn in given.history]),
+    )
+    return CaseKey(inputs, expectations, number)
+
+
+def key_of_result(case: CaseResult, runner: Runner) -> CaseKey:
+    given = case.inputs
+    prompt_inputs = variables = history = number = None
+    if given.prompt_inputs is not None:
+        prompt_inputs = _sorted_values(given.prompt_inputs)
+    if given.variables is not None:
+        variables = _sorted_values(given.variables)
+    if given.history is not None:
+        history = tuple([message for _, message in given.history])
+    if runner.numbers_follow_definition:
+        number = case.test_number
+    expectations = tuple([(row.scorer, row.expected_value) for row in case.test_results if row.added_by != BY_JUDGE])
+    return CaseKey(CaseInputs(given.utterance, prompt_inputs, variables, history), expectations, number, case.test_id)
+
+
+def key_of_scored(case: ScoredCase, runner: Runner) -> CaseKey:
+    """The definition fills in the inputs that the run does not record."""
+    key = key_of_result(case.result, runner)
+    if case.declared is None:
+        return key
+    return key._replace(inputs=key_of_declared(case.declared, None).inputs)
+
+
+def _declared_values(variables: list[Variable]) -> NamedValues:
+    return _sorted_values([(each.name or "", each.value or "") for each in variables])
+
+
+def _sorted_values(values: Iterable[tuple[str, str]]) -> NamedValues:
+    """A variable without a value counts as absent, since results may leave it out."""
+    return tuple(sorted([(bare_variable_name(name), text) for name, text in values if text.strip()]))

@@ -1,0 +1,147 @@
+"""Follows cases and checks through several runs. Each one that is followed has a line, with a place in every run."""
+
+from collections.abc import Callable, Hashable, Sequence
+from typing import Generic, NamedTuple, TypeVar
+
+from aieval_meta.matching.cases import match_cases
+from aieval_meta.matching.checks import CheckKey, match_checks
+from aieval_meta.matching.keys import CaseInputs, CaseKey, key_of_scored
+from aieval_meta.matching.matches import Matches
+from aieval_meta.model.verdicts import Check, ScoredCase, ScoredRun
+
+Key = TypeVar("Key")
+Item = TypeVar("Item")
+
+
+class Lineup(Generic[Key]):
+    """Takes one run at a time, so that a long history need not be in memory."""
+
+    def __init__(
+        self, match: Callable[[Sequence[Key], Sequence[Key]], Matches], merge: Callable[[Key, Key], Key]
+    ) -> None:
+        self._match = match
+        self._merge = merge
+        self.keys: list[Key] = []  # what is known of each line so far
+        self._alike: dict[int, set[int]] = {}
+
+    def add(self, keys: Sequence[Key]) -> list[int]:
+        """The line of each key. Those that cannot be told apart get the lines of their group in any order."""
+        matches = self._match(self.keys, keys)
+        line_of = {place: line for line, place in matches.pairs.items()}
+        for group in matches.undecided:
+            line_of.update(zip(group.right, group.left, strict=False))
+        for place, key in enumerate(keys):
+            if place in line_of:
+                self.keys[line_of[place]] = self._merge(self.keys[line_of[place]], key)
+            else:
+                line_of[place] = len(self.keys)
+                self.keys.append(key)
+        for group in matches.undecided:
+            self._mark_alike({*group.left, *(line_of[place] for place in group.right)})
+        return [line_of[place] for place in range(len(keys))]
+
+    def groups(self) -> list[list[int]]:
+        """Every line once: alone, or with those that could not be told from it."""
+        groups = []
+        seen: set[int] = set()
+        for line in range(len(self.keys)):
+            if line not in seen:
+                groups.append(sorted(self._alike.get(line, {line})))
+                seen.update(groups[-1])
+        return groups
+
+    def _mark_alike(self, lines: set[int]) -> None:
+        joined: set[int] = set()
+        for line in lines:
+            if line not in joined:
+                joined |= self._alike.get(line, {line})
+        self._alike.update(dict.fromkeys(joined, joined))
+
+
+class Line(NamedTuple, Generic[Item]):
+    items: list[Item | None]  # for each run; None where the run lacks it
+    undecided: frozenset[str]  # the scorers whose story depends on which of several alike ones this is
+
+
+def case_lineup() -> Lineup[CaseKey]:
+    return Lineup(match_cases, _merged_case)
+
+
+def line_up_cases(runs: Sequence[ScoredRun]) -> list[Line[ScoredCase]]:
+    lineup = case_lineup()
+    by_line = []
+    for run in runs:
+        lines = lineup.add([key_of_scored(case, run.run.runner) for case in run.cases])
+        by_line.append(dict(zip(lines, run.cases, strict=True)))
+    return _lines(lineup.groups(), by_line, lambda case: case.checks)
+
+
+def line_up_checks(cases: Sequence[ScoredCase | None]) -> list[Line[Check]]:
+    """The checks of one case, given that case in each run."""
+    checks = [case.checks if case else [] for case in cases]
+    by_scorer = [{check.scorer: check for check in each} for each in checks]
+    if list(map(len, by_scorer)) == list(map(len, checks)):  # one check for each scorer, as is usual
+        scorers = dict.fromkeys([scorer for each in by_scorer for scorer in each])
+        return [Line([each.get(scorer) for each in by_scorer], frozenset()) for scorer in scorers]
+    lineup = Lineup[CheckKey](match_checks, lambda _, newer: newer)
+    by_line = []
+    for each in checks:
+        lines = lineup.add([CheckKey(check.scorer, check.row.metric_label, check.expected) for check in each])
+        by_line.append(dict(zip(lines, each, strict=True)))
+    return _lines(lineup.groups(), by_line, lambda check: [check])
+
+
+def choice_matters(runs: Sequence[Sequence[Hashable | None]]) -> bool:
+    """Given the outcomes of some alike lines in each run, whether another pairing would tell another story.
+
+    None stands for a line that the run lacks.
+    """
+    if all(len(set(outcomes) - {None}) < 2 for outcomes in runs):
+        return False
+    return sum(len(set(outcomes)) > 1 for outcomes in runs) > 1
+
+
+def _lines(
+    groups: list[list[int]], by_line: list[dict[int, Item]], checks_of: Callable[[Item], list[Check]]
+) -> list[Line[Item]]:
+    lines = []
+    for group in groups:
+        undecided: frozenset[str] = frozenset()
+        if len(group) > 1:
+            undecided = _undecided(
+                [[checks_of(run[line]) if line in run else None for line in group] for run in by_line]
+            )
+        for line in group:
+            lines.append(Line([run.get(line) for run in by_line], undecided))
+    return lines
+
+
+def _undecided(runs: list[list[list[Check] | None]]) -> frozenset[str]:
+    scorers: set[str] = set()
+    for run in runs:
+        for checks in run:
+            scorers.update(check.scorer for check in checks or ())
+    undecided = set()
+    for scorer in scorers:
+        if choice_matters([[_verdicts(checks, scorer) for checks in run] for run in runs]):
+            undecided.add(scorer)
+    return frozenset(undecided)
+
+
+def _verdicts(checks: list[Check] | None, scorer: str) -> Hashable | None:
+    if checks is None:
+        return None
+    return tuple(sorted(check.verdict for check in checks if check.scorer == scorer))
+
+
+def _merged_case(older: CaseKey, newer: CaseKey) -> CaseKey:
+    """The newer run has the last word, but what it does not record is remembered."""
+    if older == newer:
+        return newer
+    inputs = [old if new is None else new for old, new in zip(older.inputs, newer.inputs, strict=True)]
+    return CaseKey(
+        CaseInputs._make(inputs),
+        newer.expectations or older.expectations,
+        older.number if newer.number is None else newer.number,
+        newer.test_id or older.test_id,
+    )

@@ -1,0 +1,90 @@
+"""Which suite a run is of. Studio's results and downloads have no suite name, so they go by what their cases ask."""
+
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+from aieval_meta.matching.keys import CaseKey, key_of_declared, key_of_result, loose_inputs, loose_text
+from aieval_meta.model.definition import Definition
+from aieval_meta.model.results import Run
+
+Questions = frozenset[Hashable]
+
+
+class SuiteKey(NamedTuple):
+    name: str | None
+    questions: Questions
+
+
+def key_of_run(run: Run) -> SuiteKey:
+    questions = {_question(key_of_result(case._replace(test_results=()), run.runner)) for case in run.test_cases}
+    return SuiteKey(run.suite, frozenset(questions))
+
+
+def questions_of(definition: Definition) -> Questions:
+    return frozenset(_question(key_of_declared(case, None)) for case in definition.cases)
+
+
+def _question(key: CaseKey) -> Hashable:
+    """What a case asks, as far as every shape records it. "" where a run records nothing."""
+    if key.inputs.utterance:
+        return loose_text(key.inputs.utterance)
+    return loose_inputs(key.inputs).prompt_inputs or key.test_id or ""
+
+
+def likeness(one: Questions, other: Questions) -> float:
+    """From 0, for no question in common, to 1."""
+    if not one & other:
+        return 0
+    return len(one & other) / len(one | other)
+
+
+def group_runs(runs: Sequence[SuiteKey]) -> list[int | None]:
+    """A suite number for each run. None for a run with neither a name nor cases, which may be of any suite."""
+    suites = _Suites()
+    numbers: dict[int, int] = {}
+    for place, run in enumerate(runs):
+        if run.name:
+            numbers[place] = suites.add(run)
+    for place, run in enumerate(runs):
+        if not run.name and run.questions:
+            numbers[place] = suites.add(run)
+    return [numbers.get(place) for place in range(len(runs))]
+
+
+class _Suites:
+    def __init__(self) -> None:
+        self._by_name: dict[str, int] = {}
+        self._by_questions: dict[Questions, int] = {}  # of the runs without a name
+        self._questions: list[set[Hashable]] = []
+        self._asked_in: dict[Hashable, list[int]] = {}
+
+    def add(self, run: SuiteKey) -> int:
+        if run.name:
+            number = self._by_name.setdefault(run.name.casefold(), len(self._questions))
+        elif run.questions in self._by_questions:
+            number = self._by_questions[run.questions]
+        else:
+            number = self._by_questions[run.questions] = self._most_alike(run.questions)
+        if number == len(self._questions):
+            self._questions.append(set())
+        for question in run.questions - self._questions[number]:
+            self._questions[number].add(question)
+            self._asked_in.setdefault(question, []).append(number)
+        return number
+
+    def _most_alike(self, questions: Questions) -> int:
+        """The one suite that shares half of its questions, or of the run's. Otherwise, a new suite."""
+        in_common: Counter[int] = Counter()
+        for question in questions:
+            in_common.update(self._asked_in.get(question, ()))
+        shares = {}
+        for number, common in in_common.items():
+            size = len(self._questions[number])
+            if 2 * common >= min(len(questions), size):
+                shares[number] = common / (len(questions) + size - common)
+        top = max(shares.values(), default=None)
+        best = [number for number, share in shares.items() if share == top]
+        if len(best) == 1:
+            return best[0]
+        return len(self._questions)

@@ -1,0 +1,83 @@
+"""Verdicts of the checks that score 0 or 1: topics, handoffs, actions and comparisons."""
+
+from aieval_meta.model.comparisons import is_run_eval_reference
+from aieval_meta.model.policy import ActionMatch
+from aieval_meta.model.results import PlatformVerdict, Row, Runner
+from aieval_meta.model.scorers import TOPIC, Scorer
+from aieval_meta.scoring.names import judge_action_order, judge_actions, judge_name
+from aieval_meta.scoring.outcome import Outcome
+from aieval_meta.scoring.ratings import by_platform
+from aieval_meta.support.words import plain_number
+
+NOTHING_EXPECTED = Outcome("skipped", "The test expects nothing here.")
+
+
+def on_binary_scale(outcome: Outcome, score: float | None) -> Outcome:
+    return Outcome(outcome.verdict, outcome.reason, score, "0 or 1", 1, outcome.vacuous, outcome.missing_actions)
+
+
+def by_binary_score(
+    row: Row, score: float | None, actual: str | None, scorer: Scorer, runner: Runner, action_match: ActionMatch
+) -> Outcome:
+    """`actual` is what the agent did, from the row or else from its case."""
+    if score not in (None, 0, 1):
+        assert score is not None
+        outcome = Outcome("error", f"The score {plain_number(score)} is off the scale of 0 or 1.")
+    elif scorer.kind == "comparison":
+        outcome = _comparison(row, score)
+    elif row.actual_value and not (row.expected_value or "").strip():
+        outcome = _nothing_expected(row, score)
+    elif scorer.kind == "actions":
+        failed = _platform_said(row, score) == "fail"
+        by_values = judge_actions(row.expected_value, actual, failed, runner.fails_empty_action_list)
+        outcome = _score_or_values(row, score, by_values)
+        if outcome.verdict == "pass":
+            outcome = judge_action_order(row.expected_value, actual, action_match) or outcome
+    else:
+        failed = _platform_said(row, score) == "fail"
+        outcome = _score_or_values(row, score, judge_name(row.expected_value, actual, failed))
+    return on_binary_scale(outcome, score)
+
+
+def _platform_said(row: Row, score: float | None) -> PlatformVerdict | None:
+    if score is None:
+        return row.platform_verdict
+    if score == 1:
+        return "pass"
+    return "fail"
+
+
+def _score_or_values(row: Row, score: float | None, by_values: Outcome | None) -> Outcome:
+    """The score decides, and the values say why."""
+    said = _platform_said(row, score)
+    if score is None or said is None:
+        return by_values or by_platform(row)
+    if by_values is None:
+        return Outcome(said, f"The platform scored it {score:g}.")
+    if by_values.verdict != said:
+        return Outcome(said, f"The platform scored it {score:g}, though its values say otherwise.")
+    return by_values
+
+
+def _nothing_expected(row: Row, score: float | None) -> Outcome:
+    """The row has what the agent did, and nothing to compare it with."""
+    said = _platform_said(row, score)
+    if said is None:
+        return NOTHING_EXPECTED
+    if said == "pass":
+        return Outcome("pass", "This checks nothing: no value was expected.", vacuous=True)
+    reason = "Nothing was expected, and the platform failed that."
+    if row.scorer == TOPIC:
+        reason += " If the definition leaves it empty, --definition skips it."
+    return Outcome("fail", reason)
+
+
+def _comparison(row: Row, score: float | None) -> Outcome:
+    if score is None:
+        return by_platform(row)
+    if score == 1:
+        return Outcome("pass", "The comparison holds.")
+    if is_run_eval_reference(row.actual_value):
+        reason = "The actual value is an unresolved template, so the platform never found what the path refers to."
+        return Outcome("fail", reason)
+    return Outcome("fail", "The comparison does not hold.")

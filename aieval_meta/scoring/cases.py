@@ -1,0 +1,47 @@
+"""From checks to a case's verdict."""
+
+from pathlib import PurePosixPath
+
+from aieval_meta.model.policy import Policy
+from aieval_meta.model.results import CaseResult, Run
+from aieval_meta.model.verdicts import Check, ScoredCase, ScoredRun, Verdict
+from aieval_meta.scoring.checks import RowScorer
+from aieval_meta.support.progress import progress
+from aieval_meta.support.words import listed
+
+
+def score_run(run: Run, policy: Policy) -> ScoredRun:
+    scorer = RowScorer(run, policy)
+    cases = [score_case(result, scorer) for result in progress(run.test_cases, "Scoring")]
+    suite = run.suite or PurePosixPath(run.source).stem or run.source
+    return ScoredRun(run, suite, cases, scorer.scales)
+
+
+def score_case(result: CaseResult, scorer: RowScorer) -> ScoredCase:
+    checks = [scorer.check(row, result) for row in result.test_results]
+    return ScoredCase(result, checks, *case_verdict(result, checks))
+
+
+def case_verdict(case: CaseResult, checks: list[Check]) -> tuple[Verdict, str]:
+    failed, errored = [], []
+    asked = False
+    for check in checks:
+        if check.advisory:
+            continue
+        if check.verdict == "pass":
+            asked = asked or not check.vacuous
+        elif check.verdict == "fail":
+            failed.append(check.title)
+        elif check.verdict == "error":
+            errored.append(check.title)
+    if failed:
+        return "fail", f"Failed: {listed(failed)}."
+    if case.errored:
+        return "error", case.why_errored
+    if errored:
+        return "error", f"Could not be judged: {listed(errored)}."
+    if not case.has_results:
+        return "error", "The case has no results."
+    if asked:
+        return "pass", "Every counted check passed."
+    return "skipped", "No counted check asked anything of the agent."

@@ -1,0 +1,115 @@
+"""Works out a string or numeric comparison from the recorded generatedData."""
+
+import re
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+from aieval_meta.formats.results.api_writing import case_document
+from aieval_meta.formats.results.json_values import as_text
+from aieval_meta.model.comparisons import (
+    NUMERIC_COMPARISON,
+    OPERATORS,
+    PARAMETERS,
+    as_number,
+    compile_path,
+    find_values,
+    is_run_eval_reference,
+)
+from aieval_meta.model.definition import Expectation, Parameter
+from aieval_meta.model.results import CaseResult
+from aieval_meta.scoring.outcome import Outcome
+from aieval_meta.support.words import count, listed, quoted
+
+_MOST_VALUES = 20
+
+
+class Compared(NamedTuple):
+    outcome: Outcome
+    expected: str | None = None
+    actual: str | None = None
+
+
+class _UndecidedError(Exception):
+    """The message is the reason of an `error` verdict."""
+
+
+def compare_values(comparison: Expectation, case: CaseResult) -> Compared:
+    try:
+        return _compare(comparison, case)
+    except _UndecidedError as why:
+        return Compared(Outcome("error", str(why)))
+
+
+def _compare(comparison: Expectation, case: CaseResult) -> Compared:
+    operator, actual, expected = (comparison.parameter(name) for name in PARAMETERS)
+    name = ""
+    if operator and operator.value:
+        name = operator.value.strip()
+    if not actual or not expected or name not in OPERATORS[comparison.scorer]:
+        raise _UndecidedError("The comparison lacks a parameter, or its operator is not known. Run `validate` on it.")
+    generated = case_document(case)["generatedData"]
+    if case.actions == "[]":
+        generated.setdefault("invokedActions", [])  # the API sends "" when nothing ran
+    actuals, targets = _values(actual, generated), _values(expected, generated)
+    if not actuals:
+        outcome = Outcome("fail", f"The path {actual.value} matches nothing.")
+    elif not targets:
+        outcome = Outcome("fail", f"The path {expected.value} matches nothing.")
+    elif len(set(targets)) > 1:
+        outcome = Outcome("error", f"The expected path matches {len(targets)} different values, and must match one.")
+    else:
+        outcome = _apply(comparison.scorer, name, actuals, targets[0])
+    return Compared(outcome, listed(targets, _MOST_VALUES) or None, listed(actuals, _MOST_VALUES) or None)
+
+
+def _apply(scorer: str, operator: str, actuals: list[str], target: str) -> Outcome:
+    holds = OPERATORS[scorer][operator]
+    several = ""
+    if len(actuals) > 1:
+        several = f" The path matches {count(len(actuals), 'value')}, and each must hold."
+    if scorer == NUMERIC_COMPARISON:
+        failing = [value for value in actuals if not holds(_number(value), _number(target))]
+    else:
+        failing = [value for value in actuals if not holds(value, target)]
+    if failing:
+        return Outcome("fail", f"{quoted(failing[0])} {operator} {quoted(target)} does not hold.{several}")
+    return Outcome("pass", f"{quoted(actuals[0])} {operator} {quoted(target)} holds.{several}")
+
+
+def _number(text: str) -> Decimal:
+    number = as_number(text)
+    if number is None:
+        raise _UndecidedError(f"{quoted(text)} is not a number.")
+    return number
+
+
+def _values(parameter: Parameter, generated: dict[str, Any]) -> list[str]:
+    text = parameter.value or ""
+    if is_run_eval_reference(text):
+        raise _UndecidedError(f"Only `sf agent test run-eval` can resolve {text.strip()}.")
+    if not parameter.is_reference:
+        return [text]
+    path = compile_path(text)
+    if path is None:
+        raise _UndecidedError(f"The path {text} is not in the JSONPath dialect that this product evaluates.")
+    document = {"generatedData": generated}
+    found = find_values(path, document) or _found_by_object_filter(text, document)
+    field = re.match(r"\s*\$\.generatedData\.(\w+)", text)
+    if field and not found:
+        if generated.get(field[1]) is None:
+            raise _UndecidedError(f"The run did not record generatedData.{field[1]}.")
+        if field[1] == "invokedActions" and isinstance(generated[field[1]], str):
+            raise _UndecidedError("The recorded generatedData.invokedActions is not readable JSON.")
+    return list(map(as_text, found))
+
+
+def _found_by_object_filter(text: str, document: dict[str, Any]) -> list[Any]:
+    """On an object, the platform's dialect (Jayway) filters the object itself, where RFC 9535 filters its members."""
+    for bracket in re.finditer(r"\[\?", text):
+        head = compile_path(text[: bracket.start()])
+        rest = compile_path(f"${text[bracket.start() :]}")
+        if head and rest:
+            objects = [each for each in find_values(head, document) if isinstance(each, dict)]
+            if found := find_values(rest, objects):
+                return found
+    return []

@@ -1,0 +1,84 @@
+"""Scores a run against its definition: nothing that is declared may be missing."""
+
+from aieval_meta.formats.definitions.declared import DeclaredSuite
+from aieval_meta.matching.checks import is_stale
+from aieval_meta.matching.keys import takes_value
+from aieval_meta.model.actions import action_names
+from aieval_meta.model.definition import Expectation
+from aieval_meta.model.joined import JoinedCase, JoinedCheck
+from aieval_meta.model.policy import Policy
+from aieval_meta.model.results import BY_DEFINITION, BY_JUDGE, CaseResult, Row, Run, Runner, added_row
+from aieval_meta.model.scorers import ACTIONS, TOPIC
+from aieval_meta.model.verdicts import Check, ScoredCase, ScoredRun
+from aieval_meta.scoring.cases import case_verdict, score_case
+from aieval_meta.scoring.checks import RowScorer
+from aieval_meta.scoring.joining import JoinedRun
+from aieval_meta.scoring.outcome import with_verdict
+from aieval_meta.scoring.rescoring import drop_undeclared, rescore_check
+from aieval_meta.support.progress import progress
+
+
+def score_joined_run(run: Run, joined: JoinedRun, policy: Policy) -> ScoredRun:
+    scorer = RowScorer(run, policy)
+    cases = [_score_case(case, joined.suite, scorer) for case in progress(joined.cases, "Scoring")]
+    return ScoredRun(run, run.suite or joined.suite.api_name, cases, scorer.scales)
+
+
+def _score_case(case: JoinedCase, suite: DeclaredSuite, scorer: RowScorer) -> ScoredCase:
+    if case.declared is None:
+        return score_case(case.result, scorer)
+    checks = []
+    for joined in case.checks:
+        check = scorer.check(_row(joined, scorer.policy.rescore), case.result)
+        if check.row.added_by != BY_JUDGE and not case.result.errored:
+            check = _apply_definition(check, joined, case.result, suite, scorer)
+        location = suite.locate(joined.expectation or case.declared)
+        checks.append(check._replace(row=joined.row or check.row, location=location, recorded=joined.row is not None))
+    verdict, reason = case_verdict(case.result, checks)
+    declared = case.declared if case.certain else None
+    return ScoredCase(case.result, checks, verdict, reason, suite.locate(case.declared), declared, case.recorded)
+
+
+def _row(joined: JoinedCheck, rescore: bool) -> Row:
+    row, expectation, _ = joined
+    if row is None:
+        assert expectation is not None
+        return added_row(expectation.scorer, BY_DEFINITION, expectation.label, expectation.value)
+    if rescore and expectation and row.judgement and is_stale(expectation, row):
+        return row._replace(judgement=None)  # it was for another expected text
+    return row
+
+
+def _apply_definition(
+    check: Check, joined: JoinedCheck, case: CaseResult, suite: DeclaredSuite, scorer: RowScorer
+) -> Check:
+    policy, expectation = scorer.policy, joined.expectation
+    if joined.doubt and (policy.rescore or joined.row is None):
+        return with_verdict(check, "error", joined.doubt)
+    if expectation is None or expectation.is_empty:
+        if _is_empty_topic_check(check.row):
+            return with_verdict(check, "skipped", "The definition expects nothing here.")
+        if policy.rescore and suite.can_declare(check.scorer):
+            return drop_undeclared(check)
+        return check
+    if joined.row is None and (reason := _never_run(expectation, scorer.runner)):
+        return with_verdict(check, "skipped", reason)
+    if policy.rescore:
+        return rescore_check(check, expectation, case, scorer.runner, policy.action_match)
+    if check.verdict == "skipped":
+        reason = "The definition expects something here, but the run did not judge it."
+        return with_verdict(check._replace(expected=expectation.value), "error", reason)
+    return check
+
+
+def _is_empty_topic_check(row: Row) -> bool:
+    """sf writes one when a spec has no topic, and the platform fails it."""
+    return row.scorer == TOPIC and not row.errored and not (row.expected_value or "").strip()
+
+
+def _never_run(expectation: Expectation, runner: Runner) -> str | None:
+    if not runner.runs_metrics and not takes_value(expectation.scorer):
+        return "This runner does not run metrics."
+    if not runner.runs_empty_action_list and expectation.scorer == ACTIONS and action_names(expectation.value) == ():
+        return "This runner does not check an expected []."
+    return None

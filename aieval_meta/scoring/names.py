@@ -1,0 +1,82 @@
+"""Verdicts that follow from an expected and an actual value: topics, handoffs and actions."""
+
+import operator
+from collections.abc import Callable
+
+from aieval_meta.model.actions import action_names, same_name
+from aieval_meta.model.policy import ActionMatch
+from aieval_meta.scoring.outcome import Outcome
+from aieval_meta.support.words import listed
+
+Names = tuple[str, ...]
+SameName = Callable[[str, str], bool]
+
+_MOST_NAMES = 20
+_NAME_DIFFERS = "The names differ only by a standard namespace or an id suffix, but the platform failed that."
+
+
+def judge_name(expected: str | None, actual: str | None, platform_failed: bool) -> Outcome | None:
+    """None when a value is missing."""
+    expected, actual = (expected or "").strip(), (actual or "").strip()
+    if not expected or not actual:
+        return None
+    if not same_name(expected, actual):
+        return Outcome("fail", f"It went to {actual}, not {expected}.")
+    if platform_failed and expected != actual:
+        return Outcome("fail", f"It went to {actual}, not {expected}. {_NAME_DIFFERS}")
+    return Outcome("pass", f"It went to {actual}.")
+
+
+def judge_actions(
+    expected_list: str | None, actual_list: str | None, platform_failed: bool, empty_means_none: bool
+) -> Outcome | None:
+    """Whether every expected action ran. None when a list is missing or cannot be read."""
+    expected, ran = action_names(expected_list), action_names(actual_list)
+    if expected == () and not empty_means_none and not (platform_failed and ran):
+        return Outcome("pass", "This checks nothing: an expected [] passes whatever runs.", vacuous=True)
+    if expected is None or ran is None:
+        return None
+    if not expected:
+        return _exactly(expected, ran)
+    if missing := _not_among(expected, ran, same_name):
+        return Outcome("fail", f"Did not run: {listed(missing, _MOST_NAMES)}.", missing_actions=missing)
+    if platform_failed and (misspelt := _not_among(expected, ran, operator.eq)):
+        alike = [name for name in dict.fromkeys(ran) if any(same_name(name, each) for each in misspelt)]
+        return Outcome("fail", f"It ran {listed(alike)}, not {listed(misspelt)}. {_NAME_DIFFERS}")
+    return Outcome("pass", "Every expected action ran.")
+
+
+def judge_action_order(expected_list: str | None, actual_list: str | None, mode: ActionMatch) -> Outcome | None:
+    """The further condition of `ordered` and `exact`, for a check that has passed. None where it adds nothing."""
+    expected, ran = action_names(expected_list), action_names(actual_list)
+    if mode == "contains" or (mode == "ordered" and expected == ()):
+        return None
+    if expected is None or ran is None:
+        return Outcome("error", f"--action-match {mode} needs both lists, and one is missing.")
+    if missing := _not_among(expected, ran, same_name):
+        return Outcome("fail", f"Did not run: {listed(missing, _MOST_NAMES)}.", missing_actions=missing)
+    remaining = iter(ran)
+    for name in expected:
+        if not any(same_name(name, each) for each in remaining):
+            return Outcome("fail", "The expected actions did not run in that order.")
+    if mode == "ordered":
+        return Outcome("pass", "The expected actions ran in order.")
+    return _exactly(expected, ran)
+
+
+def _exactly(expected: Names, ran: Names) -> Outcome:
+    if extra := _not_among(ran, expected, same_name):
+        return Outcome("fail", f"Ran but not expected: {listed(extra, _MOST_NAMES)}.")
+    if len(ran) > len(expected):
+        return Outcome("fail", "An action ran more often than expected.")
+    if not expected:
+        return Outcome("pass", "No action ran.")
+    return Outcome("pass", "Exactly the expected actions ran.")
+
+
+def _not_among(names: Names, others: Names, same: SameName) -> Names:
+    missing = []
+    for name in names:
+        if name not in others and name not in missing and not any(same(name, other) for other in others):
+            missing.append(name)
+    return tuple(missing)

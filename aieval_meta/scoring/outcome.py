@@ -1,0 +1,26 @@
+"""A check's verdict with its grounds."""
+
+from typing import NamedTuple
+
+from aieval_meta.model.verdicts import Check, Verdict
+
+
+class Outcome(NamedTuple):
+    """The fields of a Check from `verdict` on, in the same order."""
+
+    verdict: Verdict
+    reason: str
+    score: float | None = None
+    scale: str | None = None
+    threshold: float | None = None
+    vacuous: bool = False
+    missing_actions: tuple[str, ...] = ()
+
+
+def with_outcome(check: Check, outcome: Outcome) -> Check:
+    return check._replace(**outcome._asdict())
+
+
+def with_verdict(check: Check, verdict: Verdict, reason: str) -> Check:
+    """For a check that is set aside. Its score stays, for the reader to see."""
+    return check._replace(verdict=verdict, reason=reason, vacuous=False, missing_actions=())
