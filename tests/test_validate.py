@@ -258,7 +258,9 @@ def test_sarif_meets_its_schema(cli, tool):
 def test_github_annotations_are_escaped(cli):
     write(f"a,b/{SUITE}", suite(case(expect("50%\n::stop"))))
     (line,) = cli("validate", "--format", "github", exits=1).stdout.splitlines()
-    assert line.startswith(f'::error file=a%2Cb/{SUITE},line=4,col=18,title=unknown-expectation::"50%25 ::stop"')
+    assert line.startswith(
+        f'::error file=a%2Cb/{SUITE},line=4,col=18,endLine=5,title=unknown-expectation::"50%25 ::stop"'
+    )
 
 
 def test_the_pre_commit_hook_installs_from_git_and_stops_a_broken_test(tool, monkeypatch, tmp_path):

@@ -7,7 +7,11 @@ import click
 from aieval_meta.cli import options
 from aieval_meta.cli.console import EXIT_CANNOT, EXIT_FOUND, has_colour, say
 from aieval_meta.jobs.validate import Validation, validate
+from aieval_meta.report.findings.github import github_annotations
+from aieval_meta.report.findings.json import findings_json
+from aieval_meta.report.findings.sarif import findings_sarif
 from aieval_meta.report.findings.text import findings_summary, findings_text
+from aieval_meta.report.terminal import safe
 from aieval_meta.support.files import write_standard_output
 from aieval_meta.support.text import utf8
 
@@ -16,7 +20,7 @@ from aieval_meta.support.text import utf8
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
 @options.output_format("text", "json", "sarif", "github")
 @click.option("--strict", is_flag=True, help="Exit 1 on warnings too.")
-@click.option("--fix", is_flag=True, help="Mend what can be mended without a guess.")
+@click.option("--fix", is_flag=True, help="Fix what can be fixed without a guess.")
 @click.option("--diff", is_flag=True, help="Show what --fix would change, and change nothing.")
 @options.project
 @click.option("--schema", metavar="XSD", help="The team's own XSD 1.1 rules.")
@@ -54,7 +58,10 @@ def command(
         encoding=encoding,
         settings=options.settings_file(),
     )
-    write_standard_output(_shown_diff(outcome.diff) if diff else _report(outcome, form))
+    if diff:
+        write_standard_output(_shown_diff(outcome.diff))
+    else:
+        write_standard_output(_report(outcome, form))
     for path in outcome.fixed:
         say(f"Fixed {path}")
     if (fix or diff) and outcome.findings and not (outcome.fixed or outcome.diff):
@@ -71,22 +78,16 @@ def command(
 
 def _shown_diff(diff: str) -> bytes | str:
     """Exact for a file or a pipe, so that it can be applied."""
-    from aieval_meta.report.terminal import safe
-
-    return "".join(f"{safe(line)}\n" for line in diff.splitlines()) if sys.stdout.isatty() else utf8(diff)
+    if sys.stdout.isatty():
+        return "".join(f"{safe(line)}\n" for line in diff.splitlines())
+    return utf8(diff)
 
 
 def _report(outcome: Validation, form: str) -> bytes | str:
     if form == "json":
-        from aieval_meta.report.findings.json import findings_json
-
         return findings_json(outcome.findings)
     if form == "sarif":
-        from aieval_meta.report.findings.sarif import findings_sarif
-
         return findings_sarif(outcome.findings, outcome.unreadable)
     if form == "github":
-        from aieval_meta.report.findings.github import github_annotations
-
         return utf8(github_annotations(outcome.findings))
     return findings_text(outcome.findings, has_colour(sys.stdout))

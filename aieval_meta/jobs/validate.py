@@ -4,9 +4,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from aieval_meta.formats.definitions.editing import SuiteFile
 from aieval_meta.formats.definitions.loading import find_definitions, read_definition_bytes
 from aieval_meta.jobs.arguments import Paths, given_paths, given_project, load_settings
 from aieval_meta.lint.engine import Linter, as_finding
+from aieval_meta.lint.fixing import fix_file
 from aieval_meta.model.definition import type_by_file_name
 from aieval_meta.model.findings import Finding
 from aieval_meta.project.discovery import Projects
@@ -49,7 +51,7 @@ def validate(
     team, projects = load_settings(settings), Projects(given_project(project))
     linter = Linter(projects, team.ignore, encoding)
     if schema is not None:
-        from aieval_meta.lint.house_rules import HouseRules
+        from aieval_meta.lint.house_rules import HouseRules  # loads xmlschema
 
         linter = linter._replace(house_rules=HouseRules(Path(schema)))
     return validate_files(select_files(given_paths(paths), projects, team.excludes, records=True), linter, fix, diff)
@@ -58,7 +60,7 @@ def validate(
 def select_files(
     paths: list[Path], projects: Projects, excluded: Callable[[list[Path]], set[Path]], records: bool
 ) -> list[Path]:
-    """`excluded` holds for named files too, because pre-commit names every file."""
+    """`excluded` applies to named files too, because pre-commit names every file."""
 
     def candidates() -> Iterator[Path]:
         for path in paths:
@@ -68,20 +70,29 @@ def select_files(
                 yield path
                 continue
             for found in find_definitions(path, records):
-                index = projects.index_for(found) if type_by_file_name(found.name) else None
-                if not (index and index.project.ignores(found)):
+                if not _is_force_ignored(found, projects):
                     yield found
 
     found = list({path.absolute(): path for path in candidates()}.values())
     dropped = excluded(found)
     kept = [path for path in found if path not in dropped]
     if not kept and (not found or any(path.is_dir() for path in paths)):
+        searched = listed(map(display, paths))
+        if found:
+            searched += ", apart from excluded ones"
         raise AievalError(
-            f"No test files found in {listed(map(display, paths))}{', apart from excluded ones' if found else ''}. "
+            f"No test files found in {searched}. "
             "Folders are searched for definition XML and YAML specs; name a CSV file or a workbook itself. For "
             "results, use `score`."
         )
     return kept
+
+
+def _is_force_ignored(path: Path, projects: Projects) -> bool:
+    if not type_by_file_name(path.name):
+        return False
+    index = projects.index_for(path)
+    return index is not None and index.project.ignores(path)
 
 
 def validate_files(paths: list[Path], linter: Linter, fix: bool, diff: bool) -> Validation:
@@ -94,15 +105,15 @@ def validate_files(paths: list[Path], linter: Linter, fix: bool, diff: bool) -> 
             data = read_definition_bytes(path)
             faults = linter.check_file(path, data)
             if (fix or diff) and any(fault.fix for fault in faults):
-                from aieval_meta.lint.fixing import fix_file, unified_diff
-
-                fixed, remaining = fix_file(linter, path, data, faults)
+                original = SuiteFile.read(path, data, linter.encoding)
+                fixed, remaining = fix_file(linter, original)
                 if diff:
-                    validation.diff += unified_diff(path, data, fixed, linter.encoding)
-                elif fixed != data:
-                    write_files({path: fixed})
-                    validation.fixed.append(display(path))
+                    validation.diff += original.diff(fixed)
+                else:
                     faults = remaining
+                    if fixed.data != data:
+                        write_files({path: fixed.data})
+                        validation.fixed.append(display(path))
         except AievalError as fault:
             validation.unreadable.append(str(fault))
             continue

@@ -4,13 +4,15 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from aieval_meta.formats.definitions.document import Document
+from aieval_meta.formats.definitions.document import Document, EditableSource
 from aieval_meta.formats.definitions.loading import read_documents
 from aieval_meta.formats.definitions.xml import XmlSource
 from aieval_meta.formats.forms import RECORD_ROOTS, form_of
 from aieval_meta.formats.xml.parsing import XmlFile, read_prolog
-from aieval_meta.lint.rule import Suite
+from aieval_meta.formats.xml.silences import silences
+from aieval_meta.lint.rule import Problem, Suite
 from aieval_meta.lint.rules import RULES
+from aieval_meta.model.changes import Change
 from aieval_meta.model.definition import Definition, type_by_file_name
 from aieval_meta.model.findings import Fault, Finding
 from aieval_meta.project.discovery import Projects
@@ -29,12 +31,16 @@ class Linter(NamedTuple):
 
     def check_file(self, path: Path, data: bytes) -> list[Fault]:
         if form_of(path, data) == "xml" and read_prolog(data).root in RECORD_ROOTS and not type_by_file_name(path.name):
-            from aieval_meta.formats.results.records_reading import check_records
+            from aieval_meta.formats.results.records_reading import check_records  # loads the result readers
 
             file = XmlFile(data)
-            faults = _unsilenced(check_records(file), file)
-        else:
-            faults = [fault for each in read_documents(path, data, self.encoding) for fault in self.check(each, path)]
+            return self.without_ignored(_unsilenced(check_records(file), file))
+        faults = []
+        for document in read_documents(path, data, self.encoding):
+            faults += self.check(document, path)
+        return self.without_ignored(faults)
+
+    def without_ignored(self, faults: list[Fault]) -> list[Fault]:
         return [fault for fault in faults if fault.rule not in self.ignore]
 
     def check(self, document: Document, path: Path) -> list[Fault]:
@@ -42,26 +48,41 @@ class Linter(NamedTuple):
         faults = list(document.faults)
         if document.definition:
             faults += self._run_rules(document, document.definition, path, self.projects.index_for(path))
-            faults += self.house_rules(document) if self.house_rules else ()
+            if self.house_rules:
+                faults += self.house_rules(document)
         if isinstance(document.source, XmlSource):
             faults = _unsilenced(faults, document.source.file)
-        # The cases of a Studio spec share their scorers, and so their faults.
-        return sorted(dict.fromkeys(faults), key=lambda fault: (fault.place[:2], fault.rule))
+        return sorted(_merged(faults), key=lambda fault: (fault.place.line, fault.place.column, fault.rule))
 
     def _run_rules(
         self, document: Document, definition: Definition, path: Path, index: "AgentIndex | None"
     ) -> Iterator[Fault]:
         suite = Suite(definition, document, path, index)
         for rule in RULES.values():
-            for problem in rule.check(suite) if rule.check and rule.id not in self.ignore else ():
-                fix = tuple(document.source.splices(problem.node, problem.fix)) if problem.fix else ()
+            if rule.check is None or rule.id in self.ignore:
+                continue
+            for problem in rule.check(suite):
                 place = document.source.place(problem.node, problem.field)
-                yield Fault(rule.id, place, problem.message, problem.hint, problem.severity, fix)
+                yield Fault(rule.id, place, problem.message, problem.hint, problem.severity, _fix(problem, document))
+
+
+def _fix(problem: Problem, document: Document) -> tuple[Change, ...]:
+    if problem.fix and isinstance(document.source, EditableSource):
+        change = problem.fix.change_to(problem.node)
+        if document.source.allows(change):
+            return (change,)
+    return ()
+
+
+def _merged(faults: list[Fault]) -> list[Fault]:
+    """The cases of a Studio spec share their scorers, and so their faults. The one fault fixes all the cases."""
+    fixes: dict[Fault, list[Change]] = {}
+    for fault in faults:
+        fixes.setdefault(fault._replace(fix=()), []).extend(fault.fix)
+    return [fault._replace(fix=tuple(changes)) for fault, changes in fixes.items()]
 
 
 def _unsilenced(faults: list[Fault], file: XmlFile) -> list[Fault]:
-    from aieval_meta.formats.xml.silences import silences
-
     silenced: dict[str, list[range]] = {}
     for silence in silences(file):
         for name in silence.rules:
@@ -80,8 +101,18 @@ def _unsilenced(faults: list[Fault], file: XmlFile) -> list[Fault]:
 
 
 def as_finding(fault: Fault, path: Path) -> Finding:
-    line, column, source_line, cell = fault.place
-    severity = fault.severity or RULES[fault.rule].severity
+    place = fault.place
     return Finding(
-        display(path), line, column, fault.rule, severity, fault.message, fault.hint, source_line, cell, bool(fault.fix)
+        path=display(path),
+        line=place.line,
+        column=place.column,
+        rule=fault.rule,
+        severity=fault.severity or RULES[fault.rule].severity,
+        message=fault.message,
+        hint=fault.hint,
+        source_line=place.source_line,
+        cell=place.cell,
+        fixable=bool(fault.fix),
+        end_line=place.end_line,
+        end_column=place.end_column,
     )

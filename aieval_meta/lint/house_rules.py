@@ -51,8 +51,10 @@ class HouseRules:
         # A spec or a table is checked as the XML that it becomes.
         file = XmlFile(write_definition_xml(definition))
         twin = read_definition_xml(file, None).definition
-        pairs = zip(walk_nodes(twin), walk_nodes(definition), strict=True) if twin else ()
-        node_of = {written.origin: node for written, node in pairs}
+        node_of = {}
+        if twin:
+            pairs = zip(walk_nodes(twin), walk_nodes(definition), strict=True)
+            node_of = {written.origin: node for written, node in pairs}
         for error, element in self._errors(file):
             owner = next(each for each in (element, *element.iterancestors()) if each in node_of)
             yield self._fault(error, source.place(node_of[owner], ""))
@@ -60,18 +62,28 @@ class HouseRules:
     def _errors(self, file: XmlFile) -> Iterator[tuple[Any, Element]]:
         if file.root is not None:
             errors: Iterator[Any] = self._schema.iter_errors(file.root)
-            yield from ((error, file.root if error.elem is None else error.elem) for error in errors)
+            for error in errors:
+                if error.elem is None:
+                    yield error, file.root
+                else:
+                    yield error, error.elem
 
     def _fault(self, error: Any, place: Place) -> Fault:
         """Worded by the schema's own xs:documentation where it has one."""
         check = error.validator
-        said = check.elem.findtext("{*}annotation/{*}documentation") if hasattr(check, "elem") else None
+        said = None
+        if hasattr(check, "elem"):
+            said = check.elem.findtext("{*}annotation/{*}documentation")
         if isinstance(check, XsdAssert):
             broken = f"the assertion {check.elem.get('test')}"
         elif isinstance(check, XsdFacet):
             broken = f"its {check.elem.tag.rpartition('}')[2]} facet"
         else:
             broken = "the content that it declares"
-        subject = "This" if error.elem is None else f"<{local_name(error.elem)}>"
-        message = " ".join(said.split()) if said else f"{subject} breaks a house rule."
+        if said:
+            message = " ".join(said.split())
+        elif error.elem is None:
+            message = "This breaks a house rule."
+        else:
+            message = f"<{local_name(error.elem)}> breaks a house rule."
         return Fault("house-rule", place, message, f"See {self._name}: {shorten(broken, 200)}.")

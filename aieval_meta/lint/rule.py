@@ -4,14 +4,15 @@ import re
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
+from textwrap import dedent
 from typing import TYPE_CHECKING, NamedTuple
 
 from aieval_meta.formats.definitions.document import Document, Edit
+from aieval_meta.model.agent import Agent
 from aieval_meta.model.definition import TESTING, Case, Definition, Expectation, Node
 from aieval_meta.model.findings import Severity
 
-if TYPE_CHECKING:
-    from aieval_meta.model.agent import Agent
+if TYPE_CHECKING:  # it loads lxml, which `explain` does not need
     from aieval_meta.project.agents import AgentIndex
 
 # From Python 3.13 on, docstrings lose their indent.
@@ -28,7 +29,9 @@ class Suite:
         self.document = document
         self.is_testing = definition.type == TESTING
         # For an error whose evidence covers only AiEvaluationDefinition.
-        self.unless_testing: Severity = "warning" if self.is_testing else "error"
+        self.unless_testing: Severity = "error"
+        if self.is_testing:
+            self.unless_testing = "warning"
         self.inputs = [inputs for case in definition.cases for inputs in case.inputs]
         self.by_scorer: dict[str, list[Expectation]] = {}
         self.cases_with_scorers: list[tuple[Case, list[str]]] = []
@@ -43,12 +46,14 @@ class Suite:
 
     @cached_property
     def is_for_run_eval(self) -> bool:
-        """That runner takes a spec without deploying it, so what is known of deploys and Testing Center is moot."""
+        """That runner takes a spec without deploying it, so the limits of deploys and Testing Center do not apply."""
         return not self.document.is_metadata and self.definition.needs_run_eval
 
     @cached_property
-    def agent(self) -> "Agent | None":
-        return self.index.agent_of(self.definition) if self.index else None
+    def agent(self) -> Agent | None:
+        if self.index is None:
+            return None
+        return self.index.agent_of(self.definition)
 
 
 class Problem(NamedTuple):
@@ -88,8 +93,6 @@ class Rule(NamedTuple):
 
     @property
     def example(self) -> Example:
-        from textwrap import dedent
-
         _, setting, examples = _BAD_HEADING.split(self.manual)
         bad, _, good = examples.partition("Good:\n")
         return Example(setting or "", dedent(bad).strip(), dedent(good).strip())
@@ -106,4 +109,4 @@ def is_blank(text: str | None) -> bool:
 
 
 def trimmed(text: str | None) -> str:
-    return text.strip() if text else ""
+    return (text or "").strip()

@@ -1,7 +1,9 @@
-"""What is wrong with a file, where, and how it can be mended."""
+"""What is wrong with a file, where, and how it can be fixed."""
 
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
+
+from aieval_meta.model.changes import Change
 
 Severity = Literal["error", "warning", "note"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
@@ -12,30 +14,27 @@ class Place(NamedTuple):
     column: int = 1
     source_line: str = ""
     cell: str | None = None
-
-
-class Splice(NamedTuple):
-    """Replaces the characters from `start` up to `end` of a file's text."""
-
-    start: int
-    end: int
-    text: str
+    end_line: int | None = None  # None where only a point or a cell is known
+    end_column: int | None = None  # the column after the last character
 
 
 class Fault(NamedTuple):
-    """A breach of a rule, before the engine gives it a path and the rule's severity."""
+    """A broken rule, before the engine gives it a path and the rule's severity."""
 
     rule: str
     place: Place
     message: str
     hint: str
     severity: Severity | None = None  # where it differs from the rule's own
-    fix: tuple[Splice, ...] = ()
+    fix: tuple[Change, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
 class Finding:
-    """One thing that `validate` has to say. In a table, `column` counts cells, and `cell` is the address."""
+    """One thing that `validate` has to say. In a table, `column` counts cells, and `cell` is the address.
+
+    `end_column` is the column after the last character. The end is None where only a point or a cell is known.
+    """
 
     path: str
     line: int
@@ -47,7 +46,11 @@ class Finding:
     source_line: str = ""
     cell: str | None = None
     fixable: bool = False
+    end_line: int | None = None
+    end_column: int | None = None
 
     @property
     def location(self) -> str:
-        return f"{self.path}:{self.cell}" if self.cell else f"{self.path}:{self.line}:{self.column}"
+        if self.cell:
+            return f"{self.path}:{self.cell}"
+        return f"{self.path}:{self.line}:{self.column}"

@@ -1,26 +1,39 @@
 """A definition as read from a file, with the way back from the model to places in that file."""
 
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol, runtime_checkable
 
+from aieval_meta.model.changes import Change, Remove, RenameTag, SetField
 from aieval_meta.model.definition import Definition, Node
-from aieval_meta.model.findings import Fault, Place, Splice
+from aieval_meta.model.findings import Fault, Place
 
 
 class Edit(NamedTuple):
-    """A fix in the model's terms: set a field to a value, remove the node, or rename its tag."""
+    """A rule's fix for the node that it reports: set a field, remove the node, or rename its tag."""
 
     action: Literal["set", "remove", "rename"]
     field: str = ""
     value: str = ""
+
+    def change_to(self, node: Node) -> Change:
+        if self.action == "remove":
+            return Remove(node)
+        if self.action == "rename":
+            return RenameTag(node, self.value)
+        if self.field == "is_reference":
+            return SetField(node, self.field, self.value == "true")
+        return SetField(node, self.field, self.value)
 
 
 class Source(Protocol):
     def place(self, node: Node, field: str) -> Place:
         """Where a node's field stands, or the node itself if the field is "" or absent."""
 
-    def splices(self, node: Node, edit: Edit) -> list[Splice]:
-        """The edit as changes to the file's text; none if this format cannot make it."""
+
+@runtime_checkable
+class EditableSource(Protocol):
+    def allows(self, change: Change) -> bool:
+        """A quick test for what the edit engine is sure to refuse."""
 
 
 @dataclass(slots=True)
@@ -40,9 +53,6 @@ class Document:
 class _Nowhere:
     def place(self, node: Node, field: str) -> Place:
         return Place()
-
-    def splices(self, node: Node, edit: Edit) -> list[Splice]:
-        return []
 
 
 def refused(fault: Fault) -> Document:

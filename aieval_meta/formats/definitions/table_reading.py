@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from aieval_meta.formats.definitions import table_columns as columns
-from aieval_meta.formats.definitions.document import Document, Edit, refused
+from aieval_meta.formats.definitions.document import Document, refused
 from aieval_meta.formats.definitions.table_columns import Column, in_other_words, nearly_known, parse_header
 from aieval_meta.formats.definitions.table_rows import RowReader
 from aieval_meta.formats.tables.reading import read_sheets
 from aieval_meta.formats.tables.sheet import HEADER_SEARCH_ROWS, Sheet, TableError, find_header
 from aieval_meta.model.definition import FILE_SUFFIXES, TESTING, Case, Definition, Node, default_subject_type
-from aieval_meta.model.findings import Fault, Place, Splice
+from aieval_meta.model.findings import Fault, Place
 from aieval_meta.model.scorers import SCORERS
 from aieval_meta.support.text import UndecodableError
 from aieval_meta.support.words import listed, quoted, squash
@@ -27,9 +27,6 @@ class TableSource(NamedTuple):
 
     def place(self, node: Node, field: str) -> Place:
         return self.sheet.place(*(node.origin.get(field) or node.origin[""]))
-
-    def splices(self, node: Node, edit: Edit) -> list[Splice]:
-        return []
 
 
 def read_tables(data: bytes, is_workbook: bool, encoding: str | None) -> list[Document]:

@@ -1,12 +1,16 @@
 """AiEvaluationDefinition and AiTestingDefinition XML."""
 
 from collections.abc import Callable, Iterator
+from functools import cache
 from typing import Any, NamedTuple
 
-from aieval_meta.formats.definitions.document import Document, Edit
+from aieval_meta.formats.definitions.document import Document
 from aieval_meta.formats.xml import NAMESPACE
 from aieval_meta.formats.xml.parsing import Element, XmlFile, local_name, move_into_namespace, qualified
+from aieval_meta.formats.xml.silences import is_silenced
 from aieval_meta.formats.xml.structure import check_structure
+from aieval_meta.formats.xml.writing import write_xml
+from aieval_meta.model.changes import Change, Regroup, Remove
 from aieval_meta.model.definition import (
     EVALUATION,
     FILE_SUFFIXES,
@@ -21,20 +25,20 @@ from aieval_meta.model.definition import (
     Turn,
     Variable,
 )
-from aieval_meta.model.findings import Fault, Place, Splice
+from aieval_meta.model.findings import Fault, Place
 from aieval_meta.support.words import nearest
 
 
-class _Shape(NamedTuple):
+class Shape(NamedTuple):
     """How an element's children map to a node's fields. Reading, writing and locating all follow it."""
 
     make: Callable[[], Any]
     texts: dict[str, str]
-    lists: dict[str, tuple[str, "_Shape"]]
+    lists: dict[str, tuple[str, "Shape"]]
 
 
-def _shape(make: Callable[[], Any], texts: dict[str, str], **lists: tuple[str, _Shape]) -> _Shape:
-    return _Shape(
+def _shape(make: Callable[[], Any], texts: dict[str, str], **lists: tuple[str, Shape]) -> Shape:
+    return Shape(
         make,
         {qualified(tag): field for tag, field in texts.items()},
         {qualified(tag): target for tag, target in lists.items()},
@@ -65,12 +69,12 @@ _SUITE_TAGS = {
 }
 
 
-def _suite_shape(check_tag: str) -> _Shape:
+def _suite_shape(check_tag: str) -> Shape:
     lists = {"inputs": ("inputs", _INPUTS), check_tag: ("expectations", _EXPECTATION)}
     return _shape(Definition, _SUITE_TAGS, testCase=("cases", _shape(Case, {"number": "number"}, **lists)))
 
 
-_SUITES = {EVALUATION: _suite_shape("expectation"), TESTING: _suite_shape("scorer")}
+SUITE_SHAPES = {EVALUATION: _suite_shape("expectation"), TESTING: _suite_shape("scorer")}
 
 # The XSD check has already set aside the values that these would choke on.
 _TYPED: dict[str, Callable[[str], Any]] = {
@@ -84,34 +88,24 @@ class XmlSource(NamedTuple):
     file: XmlFile
 
     def place(self, node: Node, field: str) -> Place:
-        child = _child(node, field)
-        return self.file.positions.place(node.origin if child is None else child)
+        if tags := _tags(field):
+            for child in node.origin.iterchildren(*tags):
+                return self.file.positions.place(child)
+        return self.file.positions.place(node.origin)
 
-    def splices(self, node: Node, edit: Edit) -> list[Splice]:
-        from aieval_meta.formats.xml import edits
-
+    def allows(self, change: Change) -> bool:
         positions = self.file.positions
-        if edit.action == "remove":
-            return edits.remove(positions, node.origin)
-        if edit.action == "rename":
-            return edits.rename(positions, node.origin, edit.value)
-        if (child := _child(node, edit.field)) is not None:
-            return edits.set_text(positions, child, edit.value)
-        return edits.add_child(positions, node.origin, _tags(edit.field)[0].rpartition("}")[2], edit.value)
+        return not (isinstance(change, Remove) and is_silenced(positions, positions.span(change.node.origin)))
 
 
+@cache
 def _tags(field: str) -> list[str]:
-    def tags_in(shape: _Shape) -> Iterator[str]:
-        yield from (tag for tag, name in shape.texts.items() if name == field)
-        for _, inner in shape.lists.values():
-            yield from tags_in(inner)
-
-    return list(tags_in(_SUITES[EVALUATION]))
-
-
-def _child(node: Node, field: str) -> Element | None:
-    tags = _tags(field)
-    return next((child for child in node.origin if child.tag in tags), None) if tags else None
+    tags = []
+    shapes = [SUITE_SHAPES[EVALUATION]]
+    for shape in shapes:
+        tags += [tag for tag, name in shape.texts.items() if name == field]
+        shapes += [inner for _, inner in shape.lists.values()]
+    return tags
 
 
 def read_definition_xml(file: XmlFile, named_type: DefinitionType | None) -> Document:
@@ -127,8 +121,8 @@ def read_definition_xml(file: XmlFile, named_type: DefinitionType | None) -> Doc
             document.unread.append(f"line {fault.place.line}: {fault.message} {fault.hint}")
             fault = fault._replace(severity="warning")
         document.faults.append(fault)
-    strays: list[Element] = []
-    definition: Definition = _read(file.root, _SUITES[kind], strays)
+    strays: list[Node] = []
+    definition: Definition = _read(file.root, SUITE_SHAPES[kind], strays)
     definition.type = kind
     document.definition = definition
     document.faults += _split_elements(file, strays)
@@ -140,7 +134,9 @@ def _check_root(file: XmlFile, named_type: DefinitionType | None, faults: list[F
     if file.root is None:
         return None
     name = local_name(file.root)
-    meant = nearest(name, FILE_SUFFIXES, 0.8) if name not in FILE_SUFFIXES else name
+    meant: str | None = name
+    if name not in FILE_SUFFIXES:
+        meant = nearest(name, FILE_SUFFIXES, 0.8)
     kind = next((each for each in FILE_SUFFIXES if each == meant), None)
     if name != (named_type or kind):
         hint = f"The root must be <{named_type or kind or EVALUATION}>."
@@ -157,7 +153,7 @@ def _check_root(file: XmlFile, named_type: DefinitionType | None, faults: list[F
     return kind
 
 
-def _read(element: Element, shape: _Shape, strays: list[Element]) -> Any:
+def _read(element: Element, shape: Shape, strays: list[Node]) -> Any:
     make, texts, lists = shape
     node = make()
     node.origin = element
@@ -166,46 +162,52 @@ def _read(element: Element, shape: _Shape, strays: list[Element]) -> Any:
         tag = child.tag
         if field := texts.get(tag):
             text = child.text or ""
-            setattr(node, field, (_TYPED[field](text) if text.strip() else None) if field in _TYPED else text)
+            if field not in _TYPED:
+                setattr(node, field, text)
+            elif text.strip():
+                setattr(node, field, _TYPED[field](text))
         elif target := lists.get(tag):
             items = getattr(node, target[0])
-            if items and tag != previous and any(item.origin.tag == tag for item in items):
-                strays.append(child)
-            items.append(_read(child, target[1], strays))
+            item = _read(child, target[1], strays)
+            if items and tag != previous and any(each.origin.tag == tag for each in items):
+                strays.append(item)
+            items.append(item)
         else:
             continue
         previous = tag
     return node
 
 
-def _split_elements(file: XmlFile, strays: list[Element]) -> Iterator[Fault]:
-    first_strays = {(stray.getparent(), stray.tag): stray for stray in reversed(strays)}
+def _split_elements(file: XmlFile, strays: list[Node]) -> Iterator[Fault]:
+    first_strays = {(stray.origin.getparent(), stray.origin.tag): stray for stray in reversed(strays)}
     for stray in first_strays.values():
-        from aieval_meta.formats.xml.edits import regroup
-
-        tag = local_name(stray)
+        tag = local_name(stray.origin)
         message = f"Another element stands between this <{tag}> and the one before it."
-        fix = tuple(regroup(file.positions, stray))
-        yield Fault("split-elements", file.positions.place(stray), message, f"Keep each <{tag}> together.", fix=fix)
+        place = file.positions.place(stray.origin)
+        yield Fault("split-elements", place, message, f"Keep each <{tag}> together.", fix=(Regroup(stray),))
 
 
 def write_definition_xml(definition: Definition) -> bytes:
-    from aieval_meta.formats.xml.writing import write_xml
-
-    return write_xml(definition.type, _tree(definition, _SUITES[definition.type]))
+    return write_xml(definition.type, as_tree(definition, SUITE_SHAPES[definition.type]))
 
 
-def _tree(node: Node, shape: _Shape) -> dict[str, Any]:
+def as_text(value: str | int | bool) -> str:
+    if isinstance(value, str):
+        return value
+    return str(value).lower()
+
+
+def as_tree(node: Node, shape: Shape) -> dict[str, Any]:
     start = len(NAMESPACE) + 2
     tree: dict[str, Any] = {}
     for tag, field in shape.texts.items():
         value = getattr(node, field)
         if value is not None:
-            tree[tag[start:]] = value if isinstance(value, str) else str(value).lower()
+            tree[tag[start:]] = as_text(value)
     for tag, (field, inner) in shape.lists.items():
         items = getattr(node, field)
         if field == "variables":  # a file retrieved with API 64 keeps its spelling
             items = [item for item in items if item.plural_tag == (tag == _PLURAL_TAG)]
         if items:
-            tree[tag[start:]] = [_tree(item, inner) for item in items]
+            tree[tag[start:]] = [as_tree(item, inner) for item in items]
     return tree

@@ -1,6 +1,8 @@
 """YAML text to nodes with positions, within limits on nesting and alias expansion."""
 
 import re
+from bisect import bisect_left, bisect_right
+from copy import copy
 from functools import cached_property
 from typing import Any
 
@@ -31,8 +33,10 @@ class YamlFile:
         self.text = text
         self.root: Node | None = None
         self.faults: list[Fault] = []
+        self.shared: set[Node] = set()  # aliases, and nodes with an anchor or a tag
+        self.aliases: dict[Node, tuple[int, int]] = {}  # where the * stands; the node's marks are its anchor's
         try:
-            self.root = _compose(text)
+            self.root = _compose(text, self.shared, self.aliases)
         except yaml.MarkedYAMLError as fault:
             said = f"{fault.context} {fault.problem}"
             known = (wording for part, wording in _WORDING.items() if part in said)
@@ -44,10 +48,56 @@ class YamlFile:
             self.faults.append(Fault("yaml-syntax", place, "This character is not allowed in YAML.", "Delete it."))
 
     def place(self, node: Node) -> Place:
-        return self._place(node.start_mark.line, node.start_mark.column)
+        """The whole node. For the root, which is the whole file, only its first key."""
+        if node is self.root and isinstance(node, yaml.MappingNode) and node.value:
+            node = node.value[0][0]
+        return self.place_between(node.start_mark.index, self._own_end(node))
 
-    def offsets(self, node: Node) -> tuple[int, int]:
-        return node.start_mark.index, node.end_mark.index
+    def place_between(self, start: int, end: int) -> Place:
+        line = bisect_right(self._line_starts, start) - 1
+        end_line = bisect_right(self._line_starts, end) - 1
+        place = self._place(line, start - self._line_starts[line])
+        return place._replace(end_line=end_line + 1, end_column=end - self._line_starts[end_line] + 1)
+
+    def start(self, node: Node) -> int:
+        if node in self.aliases:
+            return self.aliases[node][0]
+        return int(node.start_mark.index)
+
+    def end(self, node: Node) -> int:
+        if node in self.aliases:
+            return self.aliases[node][1]
+        return self._own_end(node)
+
+    def is_shared(self, node: Node) -> bool:
+        """Whether it is shared itself, or stands inside a node that is."""
+        if not self.shared:
+            return False
+        index = bisect_right(self._anchors, node.start_mark.index, key=self.start) - 1
+        return node in self.shared or (index >= 0 and node.start_mark.index < self.end(self._anchors[index]))
+
+    def anchor_between(self, start: int, end: int) -> Node | None:
+        index = bisect_left(self._anchors, start, key=self.start)
+        if index < len(self._anchors) and self.start(self._anchors[index]) < end:
+            return self._anchors[index]
+        return None
+
+    @cached_property
+    def _anchors(self) -> list[Node]:
+        return sorted(self.shared - self.aliases.keys(), key=self.start)
+
+    def _own_end(self, node: Node) -> int:
+        """Without the blank lines and comments that the parser counts to a block."""
+        if isinstance(node, yaml.MappingNode) and not node.flow_style:
+            return self.end(node.value[-1][1])
+        if isinstance(node, yaml.SequenceNode) and not node.flow_style:
+            return self.end(node.value[-1])
+        start: int = node.start_mark.index
+        return start + len(self.text[start : node.end_mark.index].rstrip(" \t\r\n"))
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [0, *(found.end() for found in re.finditer(_BREAK, self.text))]
 
     def rest_of_line(self, node: Node) -> str:
         return self._lines[node.end_mark.line][node.end_mark.column :]
@@ -60,12 +110,13 @@ class YamlFile:
         return Place(line + 1, column + 1, self._lines[min(line, len(self._lines) - 1)])
 
     def _refuse(self, mark: Any, message: str, hint: str) -> None:
-        self.faults.append(
-            Fault("yaml-syntax", self._place(mark.line, mark.column) if mark else Place(), message, hint)
-        )
+        place = Place()
+        if mark:
+            place = self._place(mark.line, mark.column)
+        self.faults.append(Fault("yaml-syntax", place, message, hint))
 
 
-def _compose(text: str) -> Node | None:
+def _compose(text: str, shared: set[Node], aliases: dict[Node, tuple[int, int]]) -> Node | None:
     """PyYAML's own composer recurses, so it would crash on deep nesting, and it does not count what aliases repeat."""
     documents: list[Node] = []
     opened: list[tuple[Any, list[Node], int]] = []  # a collection's start, its parent's items, and the total before it
@@ -81,22 +132,28 @@ def _compose(text: str) -> Node | None:
             opened.append((event, items, total))
             items, total = [], total + 1
         elif kind in (yaml.SequenceEndEvent, yaml.MappingEndEvent):
-            held, (event, items, before) = items, opened.pop()
+            held, end = items, event.end_mark
+            event, items, before = opened.pop()
             if kind is yaml.MappingEndEvent:
-                items.append(yaml.MappingNode("", list(zip(held[::2], held[1::2], strict=True)), event.start_mark))
+                pairs = list(zip(held[::2], held[1::2], strict=True))
+                items.append(yaml.MappingNode("", pairs, event.start_mark, end, event.flow_style))
             else:
-                items.append(yaml.SequenceNode("", held, event.start_mark))
+                items.append(yaml.SequenceNode("", held, event.start_mark, end, event.flow_style))
         elif kind is yaml.AliasEvent:
             if event.anchor not in anchored:
                 raise yaml.MarkedYAMLError(problem="undefined alias", problem_mark=event.start_mark)
-            items.append(anchored[event.anchor][0])
+            items.append(copy(anchored[event.anchor][0]))
+            aliases[items[-1]] = event.start_mark.index, event.end_mark.index
             total += anchored[event.anchor][1]
         elif kind is yaml.DocumentStartEvent and documents:
             raise yaml.MarkedYAMLError(problem="single document", problem_mark=event.start_mark)
         if items and getattr(event, "anchor", None):
             anchored[event.anchor] = items[-1], total - before
-        if len(opened) > MAX_NESTING or total > MAX_YAML_NODES:
-            raise yaml.MarkedYAMLError(
-                problem="too large" if total > MAX_YAML_NODES else "depth", problem_mark=event.start_mark
-            )
-    return documents[0] if documents else None
+            shared.add(items[-1])
+        elif items and getattr(event, "tag", None):
+            shared.add(items[-1])
+        if total > MAX_YAML_NODES:
+            raise yaml.MarkedYAMLError(problem="too large", problem_mark=event.start_mark)
+        if len(opened) > MAX_NESTING:
+            raise yaml.MarkedYAMLError(problem="depth", problem_mark=event.start_mark)
+    return next(iter(documents), None)

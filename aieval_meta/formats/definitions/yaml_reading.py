@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from yaml import MappingNode, ScalarNode, SequenceNode
 from yaml import Node as YamlNode
 
-from aieval_meta.formats.definitions.document import Document, Edit
+from aieval_meta.formats.definitions.document import Document
 from aieval_meta.formats.definitions.values import as_integer
 from aieval_meta.formats.definitions.yaml_parsing import YamlFile
 from aieval_meta.model.actions import format_actions, parse_actions
+from aieval_meta.model.changes import Change, SetField
 from aieval_meta.model.definition import TESTING, Case, Definition, Expectation, Inputs, Node, Parameter, Turn, Variable
-from aieval_meta.model.findings import Fault, Place, Splice
+from aieval_meta.model.findings import Fault, Place
 from aieval_meta.model.scorers import ACTIONS, RESPONSE, TOPIC
 from aieval_meta.support.text import Decoded
 from aieval_meta.support.words import nearest, quoted, suggest
@@ -24,8 +26,9 @@ SUITE_KEYS = {
     "subjectName": "subject_name",
     "subjectVersion": "subject_version",
 }
+CORE_KEYS = {"expectedTopic": TOPIC, "expectedActions": ACTIONS, "expectedOutcome": RESPONSE}
 _INPUT_KEYS = ("utterance", "contextVariables", "conversationHistory")
-_LEGACY_KEYS = (*_INPUT_KEYS, "expectedTopic", "expectedActions", "expectedOutcome", "customEvaluations", "metrics")
+_LEGACY_KEYS = (*_INPUT_KEYS, *CORE_KEYS, "customEvaluations", "metrics")
 _STUDIO_KEYS = ("inputs", "scorers")
 _NULLS = {"", "~", "null", "Null", "NULL"}
 _SHAPE_WORDS = {ScalarNode: "text", SequenceNode: "a list", MappingNode: "a set of keys"}
@@ -33,34 +36,40 @@ _SHAPE_WORDS = {ScalarNode: "text", SequenceNode: "a list", MappingNode: "a set 
 Entries = dict[str, YamlNode]
 
 
-class YamlSource(NamedTuple):
-    """A node's origin maps its fields, and "" for itself, to YAML nodes."""
+class Origin(dict[str, Any]):
+    """Maps a node's fields, and "" for itself, to YAML nodes. Each node has its own, which edits know it by."""
 
+    __slots__ = ()
+    __hash__ = object.__hash__  # type: ignore[assignment]
+
+
+class YamlSource(NamedTuple):
     file: YamlFile
+    encoding: str
 
     def place(self, node: Node, field: str) -> Place:
         return self.file.place(node.origin.get(field) or node.origin[""])
 
-    def splices(self, node: Node, edit: Edit) -> list[Splice]:
-        scalar = node.origin.get(edit.field)
-        if edit.action != "set" or not isinstance(scalar, ScalarNode):
-            return []
-        start, end = self.file.offsets(scalar)
-        if self.file.text[start:end].startswith(("&", "!", "|", ">")) or start == end:
-            return []  # anchors, tags and blocks are for a person to edit
-        return [Splice(start, end, edit.value if edit.value.isalnum() else f'"{edit.value}"')]
+    def allows(self, change: Change) -> bool:
+        origin = change.node.origin
+        nodes = [origin[""]]
+        if isinstance(change, SetField) and origin.get(change.field):
+            nodes.append(origin[change.field])
+        return not any(map(self.file.is_shared, nodes))
 
 
 def read_spec(decoded: Decoded) -> Document:
     file = YamlFile(decoded.text)
-    document = Document(None, YamlSource(file), list(file.faults))
+    document = Document(None, YamlSource(file, decoded.encoding), list(file.faults))
     document.has_comments = "#" in decoded.text and re.search(r"(?m)^[ \t]*#", decoded.text) is not None
     document.fits_xml = not re.search(r"\\[0abefvxuU]", decoded.text)  # YAML has such characters only as escapes
     if decoded.doubt:
         document.faults.append(Fault("guessed-encoding", Place(), decoded.doubt, "Save it as UTF-8."))
     if file.faults:
         return document
-    keys = [str(key.value) for key, _ in file.root.value] if isinstance(file.root, MappingNode) else []
+    keys = []
+    if isinstance(file.root, MappingNode):
+        keys = [str(key.value) for key, _ in file.root.value]
     if file.root is None or not nearest("testCases", keys, 0.8):
         hint = "A test spec has name, subjectType, subjectName and testCases."
         document.faults.append(Fault("wrong-root", Place(), "This is not a test spec: it has no testCases.", hint))
@@ -88,26 +97,33 @@ class _SpecReader:
         if definition.tests_prompt or (items and any(key.value in _STUDIO_KEYS for key, _ in items[0].value)):
             definition.type = TESTING
         for item in items:
-            studio = definition.type == TESTING
-            definition.cases += self.studio_cases(item) if studio else [self.legacy_case(item)]
+            if definition.type == TESTING:
+                definition.cases += self.studio_cases(item)
+            else:
+                definition.cases.append(self.legacy_case(item))
         for number, case in enumerate(definition.cases, 1):
             case.number = number
         return definition
 
     def legacy_case(self, item: YamlNode) -> Case:
         entries = self.entries(item, _LEGACY_KEYS, ("utterance",))
-        case = Case(inputs=[self.inputs(item, entries)], origin={"": item})
-        for key, name in (("expectedTopic", TOPIC), ("expectedActions", ACTIONS), ("expectedOutcome", RESPONSE)):
+        case = Case(inputs=[self.inputs(item, entries)], origin=Origin({"": item}))
+        for key, name in CORE_KEYS.items():
             node = entries.get(key)
-            value = self.actions(node, key) if name == ACTIONS else self.text(node, key)
+            if name == ACTIONS:
+                value = self.actions(node, key)
+            else:
+                value = self.text(node, key)
             if value is not None:
-                case.expectations.append(Expectation(name, value, origin={"": node}))
+                case.expectations.append(Expectation(name, value, origin=Origin({"": node})))
             elif node and not _is_null(node):
-                case.expectations.append(Expectation(origin={"": node}))  # reported already; the case is not empty
+                case.expectations.append(
+                    Expectation(origin=Origin({"": node}))
+                )  # reported already; the case is not empty
         case.expectations += map(self.comparison, self.mappings(entries, "customEvaluations"))
         for metric in self.items(entries.get("metrics"), "metrics"):
             if (text := self.text(metric, "A metric")) is not None:
-                case.expectations.append(Expectation(text, origin={"": metric}))
+                case.expectations.append(Expectation(text, origin=Origin({"": metric})))
         return case
 
     def studio_cases(self, item: YamlNode) -> Iterator[Case]:
@@ -116,18 +132,24 @@ class _SpecReader:
         if isinstance(inputs := entries.get("inputs"), SequenceNode) and not inputs.value:
             self.fault("missing-element", inputs, "inputs is empty, so this case would vanish.", "Add an input.")
         if not (held := self.mappings(entries, "inputs")):
-            yield Case(expectations=scorers, origin={"": item})  # reported already; the suite is not empty
+            yield Case(
+                expectations=scorers, origin=Origin({"": item, "item": item})
+            )  # reported already; the suite is not empty
         for each in held:
             given = self.entries(each, (*_INPUT_KEYS, "promptInput"))
-            yield Case(inputs=[self.inputs(each, given)], expectations=list(scorers), origin={"": each})
+            # Each case has its own copies, so that a change to one case cannot reach the others unnoticed.
+            own = [replace(scorer, origin=Origin(scorer.origin)) for scorer in scorers]
+            yield Case(inputs=[self.inputs(each, given)], expectations=own, origin=Origin({"": each, "item": item}))
 
     def scorer(self, item: YamlNode) -> Expectation:
         entries = self.entries(item, ("name", "expected"), ("name",))
         scorer = Expectation()
         self.fill(scorer, item, entries, {"name": "name"})
         expected = scorer.origin["value"] = entries.get("expected")
-        listed = scorer.scorer == ACTIONS and isinstance(expected, SequenceNode)
-        scorer.value = self.actions(expected, "expected") if listed else self.text(expected, "expected")
+        if scorer.scorer == ACTIONS and isinstance(expected, SequenceNode):
+            scorer.value = self.actions(expected, "expected")
+        else:
+            scorer.value = self.text(expected, "expected")
         return scorer
 
     def inputs(self, item: YamlNode, entries: Entries) -> Inputs:
@@ -140,7 +162,9 @@ class _SpecReader:
 
     def variable(self, item: YamlNode, name_key: str) -> Variable:
         variable = Variable()
-        required = (name_key,) if name_key == "name" else (name_key, "value")
+        required: tuple[str, ...] = (name_key, "value")
+        if name_key == "name":
+            required = (name_key,)
         entries = self.entries(item, (name_key, "value"), required)
         self.fill(variable, item, entries, {name_key: "name", "value": "value"})
         return variable
@@ -185,11 +209,12 @@ class _SpecReader:
             elif isinstance(item, ScalarNode):
                 hint = "Give each action its own list item, without brackets."
                 self.fault("unreadable-action-list", item, f"{quoted(name)} is not one action's name.", hint)
-        whole = isinstance(node, SequenceNode) and len(names) == len(node.value)
-        return format_actions(names) if whole else None
+        if isinstance(node, SequenceNode) and len(names) == len(node.value):
+            return format_actions(names)
+        return None
 
     def fill(self, target: Node, item: YamlNode, entries: Entries, fields: dict[str, str]) -> None:
-        target.origin = {"": item}
+        target.origin = Origin({"": item})
         for key, field in fields.items():
             if node := entries.get(key):
                 target.origin[field] = node
@@ -198,10 +223,14 @@ class _SpecReader:
     def entries(self, item: YamlNode, known: tuple[str, ...], required: tuple[str, ...] = ()) -> Entries:
         entries: Entries = {}
         for key_node, value in item.value:
-            key = key_node.value if isinstance(key_node, ScalarNode) else "?"
+            key = "?"
+            if isinstance(key_node, ScalarNode):
+                key = key_node.value
             if key not in known:
                 written = {each.value for each, _ in item.value if isinstance(each, ScalarNode)}
-                hint = "sf does not merge keys: write them out." if key == "<<" else suggest(key, known)
+                hint = suggest(key, known)
+                if key == "<<":
+                    hint = "sf does not merge keys: write them out."
                 self.fault("unknown-element", key_node, f"The key {quoted(key)} is not known here.", hint)
                 if meant := nearest(key, set(known) - written):
                     entries[meant] = value
@@ -227,7 +256,9 @@ class _SpecReader:
         return str(node.value)
 
     def items(self, node: YamlNode | None, what: str) -> list[Any]:
-        return list(node.value) if node and not _is_null(node) and self.has_shape(node, SequenceNode, what) else []
+        if node and not _is_null(node) and self.has_shape(node, SequenceNode, what):
+            return list(node.value)
+        return []
 
     def mappings(self, entries: Entries, key: str) -> list[MappingNode]:
         items = self.items(entries.get(key), key)

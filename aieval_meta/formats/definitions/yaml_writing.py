@@ -14,7 +14,9 @@ _ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 
 
 def write_spec(definition: Definition) -> bytes:
-    write_case = _studio_case if definition.type == TESTING else _legacy_case
+    write_case = _legacy_case
+    if definition.type == TESTING:
+        write_case = _studio_case
     spec = {key: getattr(definition, field) for key, field in SUITE_KEYS.items()}
     spec["testCases"] = [write_case(case) for case in definition.cases]
     return ("\n".join(_mapping_lines(spec)) + "\n").encode("utf-8")
@@ -30,10 +32,9 @@ def _legacy_case(case: Case) -> dict[str, Any]:
             comparisons.append(_comparison(expectation))
         else:
             metrics.append(expectation.scorer)
-    actions = action_names(core.get(ACTIONS))
     return _inputs(case.inputs[0]) | {
         "expectedTopic": core.get(TOPIC),
-        "expectedActions": None if actions is None else list(actions),
+        "expectedActions": action_names(core.get(ACTIONS)),
         "expectedOutcome": core.get(RESPONSE),
         "customEvaluations": comparisons or None,
         "metrics": metrics or None,
@@ -50,7 +51,9 @@ def _comparison(expectation: Expectation) -> dict[str, Any]:
 def _studio_case(case: Case) -> dict[str, Any]:
     def expected(scorer: Expectation) -> str | None:
         # sf drops a value from a scorer that it knows to take none.
-        return None if scorer.scorer in BY_NAME and not BY_NAME[scorer.scorer].needs_value else scorer.value
+        if scorer.scorer in BY_NAME and not BY_NAME[scorer.scorer].needs_value:
+            return None
+        return scorer.value
 
     scorers = [{"name": each.scorer, "expected": expected(each)} for each in case.expectations]
     return {"inputs": [_inputs(case.inputs[0])], "scorers": scorers}
@@ -61,17 +64,17 @@ def _inputs(inputs: Inputs) -> dict[str, Any]:
         return [{key: each.name, "value": each.value} for each in variables] or None
 
     # sf wants an index on every turn or on none, and drops the topic of a user's turn.
-    indexes = [position if turn.index is None else turn.index for position, turn in enumerate(inputs.history)]
-    counted = indexes == list(range(len(indexes)))
-    history = [
-        {
-            "role": turn.role,
-            "message": turn.message,
-            "topic": turn.topic if turn.role == "agent" else None,
-            "index": None if counted else index,
-        }
-        for index, turn in zip(indexes, inputs.history, strict=True)
-    ]
+    needs_indexes = any(turn.index not in (None, position) for position, turn in enumerate(inputs.history))
+    history = []
+    for position, turn in enumerate(inputs.history):
+        keys: dict[str, Any] = {"role": turn.role, "message": turn.message}
+        if turn.role == "agent":
+            keys["topic"] = turn.topic
+        if needs_indexes:
+            keys["index"] = turn.index
+            if turn.index is None:
+                keys["index"] = position
+        history.append(keys)
     return {
         "utterance": inputs.utterance,
         "contextVariables": named(inputs.variables, "name"),
@@ -84,22 +87,31 @@ def _mapping_lines(mapping: dict[str, Any]) -> list[str]:
     """PyYAML's emitter follows YAML 1.1, and leaves bare what sf's YAML 1.2 reads as a number, such as 12e3."""
     lines = []
     for key, value in mapping.items():
-        if isinstance(value, list):
-            lines.append(f"{key}:" if value else f"{key}: []")
+        if isinstance(value, list | tuple) and not value:
+            lines.append(f"{key}: []")
+        elif isinstance(value, list | tuple):
+            lines.append(f"{key}:")
             for item in value:
-                first, *rest = _mapping_lines(item) if isinstance(item, dict) else [_scalar(item)]
-                lines += [f"  - {first}", *(f"    {line}" for line in rest)]
+                if isinstance(item, dict):
+                    first, *rest = _mapping_lines(item)
+                    lines += [f"  - {first}", *(f"    {line}" for line in rest)]
+                else:
+                    lines.append(f"  - {write_scalar(item)}")
         elif value is not None:
-            lines.append(f"{key}: {_scalar(value)}")
+            lines.append(f"{key}: {write_scalar(value)}")
     return lines
 
 
-def _scalar(value: str | int | bool) -> str:
+def write_scalar(value: str | int | bool) -> str:
     if not isinstance(value, str):
         return str(value).lower()
     safe = value[:1].isalpha() and value.isprintable() and not re.search(r": | #|[: ]$", value)
     if safe and value.lower() not in _RESERVED:
         return value
+    return double_quoted(value)
+
+
+def double_quoted(value: str) -> str:
     escaped = re.sub(r'[\\"\x00-\x1f\x7f-\xa0\u2028\u2029\ufeff]', _escape, value)
     return f'"{escaped}"'
 

@@ -1,81 +1,177 @@
-"""Edits to a file's text that touch only the lines of one element, and keep its comments."""
+"""Splices that touch only the lines of one element, keep its comments, and follow the file's layout."""
 
 import re
-from itertools import dropwhile
+from bisect import bisect_left
+from functools import cached_property
+from typing import Any
 
-from aieval_meta.formats.xml.parsing import Element, local_name
-from aieval_meta.formats.xml.positions import Positions
-from aieval_meta.formats.xml.silences import silencing_comments
+from aieval_meta.formats.splices import EditError, Splice, break_before, line_ending
+from aieval_meta.formats.xml.parsing import Element, XmlFile, local_name
+from aieval_meta.formats.xml.silences import MARK, is_silenced
 from aieval_meta.formats.xml.writing import escape
-from aieval_meta.model.findings import Splice
+
+_TRAILING_COMMENT = re.compile(r"[ \t]*<!--(?:(?!-->).)*-->(?=[ \t]*[\r\n])")
+_END_OF_LINE = re.compile(r"[ \t]*(?=[\r\n])")
+_NAME = re.compile(r"[^\s/>]*")
+_PRETTIER_WIDTH = 80
 
 
-def set_text(positions: Positions, element: Element, text: str) -> list[Splice]:
-    span = positions.span(element)
-    if span.content_start == span.end:
-        return [Splice(span.end - 2, span.end, f">{escape(text)}</{_written_name(positions, element)}>")]
-    comments = "".join(_comments_in(positions, span.content_start, span.content_end))
-    return [Splice(span.content_start, span.content_end, escape(text) + comments)]
+class ElementEdits:
+    def __init__(self, file: XmlFile) -> None:
+        assert file.root is not None
+        self._root = file.root
+        self._text = file.text
+        self._positions = file.positions
+        self._newline = line_ending(file.text)
 
+    def set_text(self, element: Element, text: str) -> Splice:
+        span = self._positions.span(element)
+        if span.content_start == span.end:
+            return Splice(span.end - 2, span.end, f">{self._escaped(text)}</{self._written_name(element)}>")
+        comments = "".join(self._comments_in(span.content_start, span.content_end))
+        return Splice(span.content_start, span.content_end, self._escaped(text) + comments)
 
-def add_child(positions: Positions, parent: Element, tag: str, text: str) -> list[Splice]:
-    """Adds it before the first child and any comment that silences that child, in that child's layout."""
-    first = positions.span(parent[0])
-    start = min([first.start, *(comment.start for comment in silencing_comments(positions, first))])
-    name = _written_name(positions, parent).removesuffix(local_name(parent)) + tag
-    return [Splice(start, start, f"<{name}>{escape(text)}</{name}>{_break_before(positions.text, start)}")]
+    def add_children(self, parent: Element, children: list[tuple[Element | None, str, Any]]) -> list[Splice]:
+        """Each child has the element that it follows (None at the start), its tag, and its text or `Tree`."""
+        if not children:
+            return []
+        span = self._positions.span(parent)
+        name = self._written_name(parent)
+        prefix = name[: name.find(":") + 1]
+        depth = len(list(parent.iterancestors())) + 1
+        own_break = self._break_before(parent)
+        line_break = ""
+        if len(parent):
+            line_break = self._break_before(parent[0])
+        elif own_break:
+            line_break = own_break + self._indent
+        splices = []
+        for after, tag, content in children:
+            offset = self._past_comment(span.content_start)
+            if after is not None:
+                offset = self._end(after)
+            splices.append(Splice(offset, offset, self._written(prefix, tag, content, line_break, depth)))
+        added = "".join(splice.text for splice in splices)
+        if span.content_start == span.end:
+            return [Splice(span.end - 2, span.end, f">{added}{own_break}</{name}>")]
+        if span.content_start == span.content_end:
+            return [Splice(span.content_start, span.content_end, added + own_break)]
+        return splices
 
+    def rename(self, element: Element, tag: str) -> list[Splice]:
+        span = self._positions.span(element)
+        written = self._written_name(element)
+        name = written[: written.find(":") + 1] + tag
+        starts = [span.start + 1]
+        if span.content_start != span.end:
+            starts.append(span.content_end + 2)
+        return [Splice(start, start + len(written), name) for start in starts]
 
-def rename(positions: Positions, element: Element, tag: str) -> list[Splice]:
-    span = positions.span(element)
-    written = _written_name(positions, element)
-    name = written[: written.find(":") + 1] + tag
-    starts = [span.start + 1] if span.content_start == span.end else [span.start + 1, span.content_end + 2]
-    return [Splice(start, start + len(written), name) for start in starts]
+    def remove(self, element: Element) -> Splice:
+        span = self._positions.span(element)
+        if is_silenced(self._positions, span):
+            message = f"The ignore comment of this <{local_name(element)}> would then apply to another element."
+            raise EditError(self._positions.place(element), message, "Delete the comment first.")
+        line_break = ""
+        if _END_OF_LINE.match(self._text, span.end):
+            line_break = self._break_before(element)
+        comments = "".join(line_break + comment for comment in self._comments_in(span.start, span.end))
+        return Splice(span.start - len(line_break), span.end, comments)
 
+    def regroup(self, stray: Element) -> list[Splice]:
+        """Moves `stray` and later elements with its tag, and their comments, up behind the earlier ones."""
+        target = self._end(next(stray.itersiblings(stray.tag, preceding=True)))
+        splices = []
+        for element in (stray, *stray.itersiblings(stray.tag)):
+            previous = element.getprevious()
+            assert previous is not None
+            start, end = self._end(previous), self._end(element)
+            splices += [Splice(target, target, self._text[start:end]), Splice(start, end, "")]
+        return splices
 
-def remove(positions: Positions, element: Element) -> list[Splice]:
-    span = positions.span(element)
-    if silencing_comments(positions, span):
-        return []  # they would go on to silence the next element
-    line_break = _break_before(positions.text, span.start)
-    comments = "".join(line_break + comment for comment in _comments_in(positions, span.start, span.end))
-    return [Splice(span.start - len(line_break), span.end, comments)]
+    def _written(self, prefix: str, tag: str, content: Any, line_break: str, depth: int) -> str:
+        name = prefix + tag
+        if isinstance(content, str):
+            written = f"<{name}>{self._escaped(content)}</{name}>"
+            if line_break and len(written) + len(line_break.lstrip("\r\n")) > _PRETTIER_WIDTH:
+                written = written.replace(">", self._wrapped_tags.get(depth, "") + ">", 1)
+            return line_break + written
+        inner_break = ""
+        if line_break and tag not in self._one_line_tags:
+            inner_break = line_break + self._indent
+        pieces = [f"{line_break}<{name}>"]
+        for child_tag, items in sorted(content.items()):
+            if not isinstance(items, list):
+                items = [items]
+            pieces += [self._written(prefix, child_tag, item, inner_break, depth + 1) for item in items]
+        if inner_break:
+            pieces.append(line_break)
+        return "".join(pieces) + f"</{name}>"
 
+    def _escaped(self, text: str) -> str:
+        text = escape(text).replace("\n", self._newline)
+        if self._has_plain_quotes:
+            return text.replace("&apos;", "'").replace("&quot;", '"')
+        return text
 
-def regroup(positions: Positions, stray: Element) -> list[Splice]:
-    """Moves `stray` and its later namesakes, with their comments, up behind the first run of their kind."""
-    parent = stray.getparent()
-    assert parent is not None
-    children = list(parent)
-    first_stray = children.index(stray)
-    anchor = next(child for child in reversed(children[:first_stray]) if child.tag == stray.tag)
-    blocks = [
-        (_end_with_comment(positions, children[index - 1]), _end_with_comment(positions, child))
-        for index, child in dropwhile(lambda item: item[0] < first_stray, enumerate(children))
-        if child.tag == stray.tag
-    ]
-    target = _end_with_comment(positions, anchor)
-    moved = "".join(positions.text[start:end] for start, end in blocks)
-    return [Splice(target, target, moved), *(Splice(start, end, "") for start, end in blocks)]
+    @cached_property
+    def _has_plain_quotes(self) -> bool:
+        if "&apos;" in self._text or "&quot;" in self._text:
+            return False
+        has_quotes = any("'" in each.text or '"' in each.text for each in self._root.iter() if each.text)
+        return has_quotes and "&#" not in self._text and "&amp;#" not in self._text
 
+    @cached_property
+    def _indent(self) -> str:
+        """One level of it."""
+        for element in self._root.iter():
+            if len(element):
+                outer = self._break_before(element).lstrip("\r\n")
+                inner = self._break_before(element[0]).lstrip("\r\n")
+                if len(inner) > len(outer):
+                    return inner[len(outer) :]
+        return ""
 
-def _written_name(positions: Positions, element: Element) -> str:
-    span = positions.span(element)
-    return re.split(r"[\s/>]", positions.text[span.start + 1 : span.content_start], maxsplit=1)[0]
+    @cached_property
+    def _one_line_tags(self) -> set[str]:
+        """Those whose children the file always writes on the tag's own line."""
+        one_line, several_lines = set(), set()
+        for element in self._root.iter():
+            if len(element) and self._break_before(element[0]):
+                several_lines.add(local_name(element))
+            elif len(element):
+                one_line.add(local_name(element))
+        return one_line - several_lines
 
+    @cached_property
+    def _wrapped_tags(self) -> dict[int, str]:
+        """Prettier breaks a long line before the > of its start tag. This is that break, for each depth."""
+        breaks: dict[int, str] = {}
+        for element in self._root.iterdescendants():
+            if line_break := break_before(self._text, self._positions.span(element).content_start - 1):
+                breaks.setdefault(len(list(element.iterancestors())), line_break)
+        return breaks
 
-def _break_before(text: str, offset: int) -> str:
-    """The line break and indent before `offset`, or "" if something else stands on its line."""
-    found = re.search(r"(?:\r\n|\r|\n)[ \t]*\Z", text[max(offset - 200, 0) : offset])
-    return found[0] if found else ""
+    def _written_name(self, element: Element) -> str:
+        found = _NAME.match(self._text, self._positions.span(element).start + 1)
+        assert found
+        return found[0]
 
+    def _break_before(self, element: Element) -> str:
+        return break_before(self._text, self._positions.span(element).start)
 
-def _comments_in(positions: Positions, start: int, end: int) -> list[str]:
-    return [positions.text[each.start : each.end] for each in positions.comments if start <= each.start < end]
+    def _comments_in(self, start: int, end: int) -> list[str]:
+        comments = self._positions.comments
+        first = bisect_left(comments, start, key=lambda each: each.start)
+        last = bisect_left(comments, end, key=lambda each: each.start)
+        return [self._text[each.start : each.end] for each in comments[first:last]]
 
+    def _end(self, element: Element) -> int:
+        return self._past_comment(self._positions.span(element).end)
 
-def _end_with_comment(positions: Positions, element: Element) -> int:
-    end = positions.span(element).end
-    trailing = re.compile(r"[ \t]*<!--(?:(?!-->).)*-->(?=[ \t]*[\r\n])").match(positions.text, end)
-    return trailing.end() if trailing else end
+    def _past_comment(self, offset: int) -> int:
+        """A comment at the end of a line belongs to that line, unless it silences the next element."""
+        comment = _TRAILING_COMMENT.match(self._text, offset)
+        if comment and MARK not in comment[0]:
+            return comment.end()
+        return offset

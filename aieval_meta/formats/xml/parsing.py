@@ -5,16 +5,14 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 from xml.parsers import expat
 
 from lxml import etree
 
 from aieval_meta.formats.xml import NAMESPACE
+from aieval_meta.formats.xml.positions import Positions
 from aieval_meta.model.findings import Fault, Place
-
-if TYPE_CHECKING:
-    from aieval_meta.formats.xml.positions import Positions
 
 Element = etree._Element
 
@@ -99,10 +97,8 @@ class XmlFile:
         return self.data.decode(self.encoding, errors="replace")
 
     @cached_property
-    def positions(self) -> "Positions":
+    def positions(self) -> Positions:
         """Worked out on first use, so a sound file never pays for it."""
-        from aieval_meta.formats.xml.positions import Positions
-
         assert self.root is not None
         return Positions(self.text, self.root)
 
@@ -129,13 +125,13 @@ class XmlFile:
             yield Fault("xml-syntax", self._place(line, 1), "A merge conflict is unresolved.", hint)
         if conflicts:
             return
-        told: set[int] = set()
+        reported: set[int] = set()
         for code, line, column in errors or [("", 1, 1)]:
             place = self._place(line, column)
             wording = _wording(code, place, at_end=not "".join(self._lines[line:]).strip())
             in_text = wording in (_AMPERSAND, _CONTROL_CHARACTER)
-            if (in_text or not told) and line not in told:
-                told.add(line)
+            if (in_text or not reported) and line not in reported:
+                reported.add(line)
                 yield Fault("xml-syntax", place, *wording)
             if not in_text:
                 return
@@ -167,7 +163,9 @@ _WORDING_BY_CODE = {
 
 def _code(error: Any) -> str:
     """Older releases of lxml have no name for this fault."""
-    return "RESOURCE_LIMIT" if error.message.startswith("Excessive depth") else str(error.type_name)
+    if error.message.startswith("Excessive depth"):
+        return "RESOURCE_LIMIT"
+    return str(error.type_name)
 
 
 def _wording(code: str, place: Place, at_end: bool) -> tuple[str, str]:
@@ -176,5 +174,7 @@ def _wording(code: str, place: Place, at_end: bool) -> tuple[str, str]:
         return _AMPERSAND
     if at_end and not place.source_line.rstrip().endswith(">") and "<" in place.source_line:
         return _CUT_SHORT
-    unknown = ("The XML is malformed here.", "Write &lt; for a < in text, and check each tag's brackets and quotes.")
-    return next((wording for part, wording in _WORDING_BY_CODE.items() if part in code), unknown)
+    for part, wording in _WORDING_BY_CODE.items():
+        if part in code:
+            return wording
+    return "The XML is malformed here.", "Write &lt; for a < in text, and check each tag's brackets and quotes."

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 from xml.parsers import expat
 
-from aieval_meta.formats.xml.parsing import Element
+from lxml.etree import _Element as Element
+
 from aieval_meta.model.findings import Place
 
 _TAG = re.compile(r"""<[^>"']*+(?:(?:"[^"]*+"|'[^']*+')[^>"']*+)*+>""")
@@ -35,7 +36,7 @@ class Positions:
         self.text = text
         self.comments: list[Comment] = []
         self.spans: list[Span] = []  # in document order
-        first = 1 if text.startswith("\ufeff") else 0
+        first = int(text.startswith("\ufeff"))
         self._line_starts = [first, *(found.end() for found in re.finditer(r"\r\n|\r|\n", text))]
         self._scan(text[first:])
         self._span_of = dict(zip(root.iter(), self.spans, strict=False))
@@ -44,14 +45,25 @@ class Positions:
         return self._span_of.get(element) or Span(0, 0, 0, 0)
 
     def place(self, element: Element) -> Place:
-        return self.place_at(self.span(element).start)
+        """The whole element. For the root, which is the whole file, only its start tag."""
+        span = self.span(element)
+        if element.getparent() is None:
+            return self.place_between(span.start, span.content_start)
+        return self.place_between(span.start, span.end)
 
-    def place_at(self, offset: int) -> Place:
-        line = max(bisect_right(self._line_starts, offset), 1)
-        start = self._line_starts[line - 1]
-        end = self._line_starts[line] if line < len(self._line_starts) else len(self.text)
+    def place_between(self, start: int, end: int) -> Place:
+        line, column = self._line_and_column(start)
+        line_start = self._line_starts[line - 1]
         # The cap keeps a file that is all on one line from being copied for every finding.
-        return Place(line, max(offset - start, 0) + 1, self.text[start : min(end, start + 2000)].rstrip("\r\n"))
+        line_end = line_start + 2000
+        if line < len(self._line_starts):
+            line_end = min(line_end, self._line_starts[line])
+        source_line = self.text[line_start:line_end].rstrip("\r\n")
+        return Place(line, column, source_line, None, *self._line_and_column(end))
+
+    def _line_and_column(self, offset: int) -> tuple[int, int]:
+        line = max(bisect_right(self._line_starts, offset), 1)
+        return line, max(offset - self._line_starts[line - 1], 0) + 1
 
     def offset(self, place: Place) -> int:
         return self._line_starts[place.line - 1] + place.column - 1
@@ -66,7 +78,9 @@ class Positions:
         def on_start(_name: str, _attributes: object) -> None:
             start = here()
             tag = _TAG.match(self.text, start)
-            end = tag.end() if tag else start
+            end = start
+            if tag:
+                end = tag.end()
             open_spans.append(Span(start, end, end, end))
             self.spans.append(open_spans[-1])
 
@@ -79,7 +93,7 @@ class Positions:
         def on_comment(comment: str) -> None:
             start = here()
             end = self.text.index("-->", start + 4) + 3
-            self.comments.append(Comment(comment, start, end, open_spans[-1] if open_spans else None))
+            self.comments.append(Comment(comment, start, end, next(reversed(open_spans), None)))
 
         parser.StartElementHandler = on_start
         parser.EndElementHandler = on_end

@@ -15,7 +15,9 @@ from aieval_meta.model.findings import Fault
 def schema_path(name: str) -> Path:
     """A wheel has the schemas inside the package; a checkout has them beside it."""
     package = Path(__file__).parents[2]
-    folder = package / "schemas" if (package / "schemas").is_dir() else package.parent / "schemas"
+    folder = package / "schemas"
+    if not folder.is_dir():
+        folder = package.parent / "schemas"
     return folder / f"{name}.xsd"
 
 
@@ -29,6 +31,6 @@ def check_structure(file: XmlFile, schema: str) -> list[Fault]:
     assert file.root is not None
     if _compiled(schema).validate(file.root):
         return []
-    from aieval_meta.formats.xml.structure_faults import structure_faults
+    from aieval_meta.formats.xml.structure_faults import structure_faults  # loads xmlschema
 
     return structure_faults(file, schema_path(schema))

@@ -70,7 +70,9 @@ def _check(element: Element, declaration: Any, positions: Positions) -> Iterator
         tag = local_name(child)
         if tag not in allowed or child.tag != qualified(tag):
             vacant = [each for each, rule in allowed.items() if not rule.single or each not in written]
-            meant = tag if tag in allowed else nearest(tag, vacant, 0.75)
+            meant: str | None = tag
+            if tag not in allowed:
+                meant = nearest(tag, vacant, 0.75)
             yield _unknown(child, name, meant, list(allowed), positions)
             child.tag = qualified(meant or _SET_ASIDE)
             if not meant:
@@ -115,13 +117,18 @@ def _bad_value(element: Element, kind: Any, positions: Positions) -> Iterator[Fa
     text = element.text or ""
     if kind.local_name == "string" or element.get(f"{_SCHEMA_INSTANCE}nil") == "true" or _fits(text, kind):
         return
-    wanted = _TYPE_WORDS.get(kind.local_name) or (
-        f"one of {listed(kind.enumeration)}" if kind.enumeration else "a name"
-    )
-    message = f"<{local_name(element)}> is {quoted(text) if text.strip() else 'blank'}."
+    wanted = "a name"
+    if kind.local_name in _TYPE_WORDS:
+        wanted = _TYPE_WORDS[kind.local_name]
+    elif kind.enumeration:
+        wanted = f"one of {listed(kind.enumeration)}"
+    shown = "blank"
+    if text.strip():
+        shown = quoted(text)
+    message = f"<{local_name(element)}> is {shown}."
     yield Fault("invalid-value", positions.place(element), message, f"Write {wanted}.")
     if kind.local_name == "boolean":  # the rules go on with what was meant
-        element.text = "true" if text.strip().lower() in ("true", "yes") else "false"
+        element.text = str(text.strip().lower() in ("true", "yes")).lower()
     else:
         element.tag = qualified(_SET_ASIDE)
 

@@ -25,7 +25,9 @@ def write_xml(root: str, tree: Tree) -> bytes:
 def _add_children(lines: list[str], tree: Tree, indent: str) -> None:
     for tag in sorted(tree):
         content = tree[tag]
-        for item in content if isinstance(content, list) else (content,):
+        if not isinstance(content, list):
+            content = [content]
+        for item in content:
             if isinstance(item, str):
                 lines.append(f"{indent}<{tag}>{escape(item)}</{tag}>")
             elif item is not None:

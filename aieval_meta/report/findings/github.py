@@ -10,12 +10,23 @@ def github_annotations(findings: list[Finding]) -> str:
     """Errors first, because GitHub shows only the first few annotations of a step."""
     lines = []
     for each in sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity)):
-        message = f"{each.cell}: {each.message}" if each.cell else each.message
-        properties = (
-            f"file={_property(each.path)},line={each.line},col={1 if each.cell else each.column},title={each.rule}"
-        )
+        message = each.message
+        if each.cell:
+            message = f"{each.cell}: {message}"
+        properties = f"file={_property(each.path)},{_position(each)},title={each.rule}"
         lines.append(f"::{_COMMANDS[each.severity]} {properties}::{_data(message)}%0A{_data(each.hint)}\n")
     return "".join(lines)
+
+
+def _position(finding: Finding) -> str:
+    if finding.cell:
+        return f"line={finding.line},col=1"
+    start = f"line={finding.line},col={finding.column}"
+    if finding.end_line is None or finding.end_column is None:
+        return start
+    if finding.end_line > finding.line:  # GitHub takes an end column only within one line
+        return f"{start},endLine={finding.end_line}"
+    return f"{start},endLine={finding.end_line},endColumn={finding.end_column}"
 
 
 def _data(text: str) -> str:

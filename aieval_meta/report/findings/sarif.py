@@ -44,12 +44,21 @@ def _result(finding: Finding) -> dict[str, Any]:
     path = Path(finding.path)
     if path.is_absolute() and path.is_relative_to(Path.cwd()):
         path = path.relative_to(Path.cwd())  # code scanning matches paths against the repository
-    uri = path.as_uri() if path.is_absolute() else quote(path.as_posix(), errors="surrogateescape")
-    region = {"startLine": finding.line, "startColumn": 1 if finding.cell else finding.column}
+    if path.is_absolute():
+        uri = path.as_uri()
+    else:
+        uri = quote(path.as_posix(), errors="surrogateescape")
+    text = f"{finding.message} {finding.hint}"
+    region = {"startLine": finding.line, "startColumn": finding.column}
+    if finding.cell:
+        text = f"{finding.cell}: {text}"
+        region["startColumn"] = 1
+    elif finding.end_line and finding.end_column:
+        region |= {"endLine": finding.end_line, "endColumn": finding.end_column}
     return {
         "ruleId": finding.rule,
         "ruleIndex": list(RULES).index(finding.rule),
         "level": finding.severity,
-        "message": _message(f"{f'{finding.cell}: ' if finding.cell else ''}{finding.message} {finding.hint}"),
+        "message": _message(text),
         "locations": [{"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}],
     }

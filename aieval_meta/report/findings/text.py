@@ -24,9 +24,13 @@ def findings_text(findings: list[Finding], colour: bool) -> str:
         alike: dict[str, list[Finding]] = {}
         for finding in group:
             # Each warning may name another topic or action, so only the same words count as a repeat.
-            alike.setdefault(finding.message if finding.severity == "warning" else "", []).append(finding)
+            words = ""
+            if finding.severity == "warning":
+                words = finding.message
+            alike.setdefault(words, []).append(finding)
         for repeats in alike.values():
-            lines += [line for finding in repeats[:_SHOWN_OF_A_KIND] for line in _block(finding, colour)]
+            for finding in repeats[:_SHOWN_OF_A_KIND]:
+                lines += _block(finding, colour)
             if rest := repeats[_SHOWN_OF_A_KIND:]:
                 places = listed((each.cell or f"line {each.line}" for each in rest), 6)
                 lines += [safe(f"{rest[0].path}: {len(rest):,} more of [{rest[0].rule}], at {places}"), ""]
@@ -42,15 +46,30 @@ def _block(finding: Finding, colour: bool) -> Iterator[str]:
         before = safe(finding.source_line[: finding.column - 1].lstrip()[-_SNIPPET_WIDTH // 2 :])
         line = safe(before + finding.source_line[finding.column - 1 :][: _SNIPPET_WIDTH - len(before)])
         yield f"  {finding.line} | {line}"
-        yield f"  {' ' * len(str(finding.line))} | {' ' * len(before)}{paint('^', finding.severity, colour)}"
-    yield f"  hint: {safe(finding.hint)}{' (--fix does this)' if finding.fixable else ''}"
+        underline = "^" * max(min(_marked_width(finding), len(line) - len(before)), 1)
+        yield f"  {' ' * len(str(finding.line))} | {' ' * len(before)}{paint(underline, finding.severity, colour)}"
+    hint = safe(finding.hint)
+    if finding.fixable:
+        hint += " (--fix does this)"
+    yield f"  hint: {hint}"
     yield ""
+
+
+def _marked_width(finding: Finding) -> int:
+    """Of a range over several lines, only the first line is shown."""
+    if finding.end_column is None:
+        return 1
+    marked = finding.source_line[finding.column - 1 :]
+    if finding.end_line == finding.line:
+        marked = marked[: finding.end_column - finding.column]
+    return len(safe(marked.rstrip()))
 
 
 def findings_summary(findings: list[Finding], files: int) -> str:
     counts = Counter(finding.severity for finding in findings)
     found = ", ".join(count(counts[severity], severity) for severity in SEVERITIES if counts[severity])
     fixable = sum(finding.fixable for finding in findings)
-    return f"{count(files, 'file')} checked: {found or 'no findings'}." + (
-        f" --fix mends {fixable:,}." if fixable else ""
-    )
+    summary = f"{count(files, 'file')} checked: {found or 'no findings'}."
+    if fixable:
+        summary += f" --fix can fix {fixable:,}."
+    return summary

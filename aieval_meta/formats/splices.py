@@ -1,0 +1,61 @@
+"""Changes to a file's text, and the error for a change that has no safe place."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from aieval_meta.model.findings import Place
+from aieval_meta.support.errors import AievalError
+
+
+class Splice(NamedTuple):
+    """Replaces the characters from `start` up to `end` of a file's text."""
+
+    start: int
+    end: int
+    text: str
+
+
+class EditError(AievalError):
+    """`path` is left out by code that sees only the text."""
+
+    def __init__(self, place: Place, message: str, hint: str, path: str = "") -> None:
+        location = f"line {place.line}"
+        if path:
+            location = f"{path}:{place.cell or place.line}"
+        super().__init__(f"{location}: {message} {hint}")
+        self.place = place
+        self.message = message
+        self.hint = hint
+
+
+def apply_splices(text: str, splices: Iterable[Splice]) -> str:
+    """Insertions at the same offset keep their order."""
+    pieces = []
+    position = 0
+    for splice in sorted(splices, key=lambda each: (each.start, each.end)):
+        if splice.start < position:
+            place = Place(text.count("\n", 0, splice.start) + 1)
+            raise EditError(place, "Two changes overlap here.", "Make them one after the other.")
+        pieces += [text[position : splice.start], splice.text]
+        position = splice.end
+    pieces.append(text[position:])
+    return "".join(pieces)
+
+
+def line_ending(text: str) -> str:
+    found = re.search(r"\r\n|\r|\n", text)
+    if found:
+        return found[0]
+    return "\n"
+
+
+def break_before(text: str, offset: int) -> str:
+    """The line break and indent before `offset`, or "" if something else stands on its line."""
+    start = offset
+    while start and text[start - 1] in " \t":
+        start -= 1
+    for ending in ("\r\n", "\n", "\r"):
+        if text.endswith(ending, 0, start):
+            return ending + text[start:offset]
+    return ""
