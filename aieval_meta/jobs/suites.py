@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
-from aieval_meta.formats.definitions.document import Document, Edit
+from aieval_meta.formats.definitions.document import Document
 from aieval_meta.formats.definitions.loading import read_definition_bytes, read_documents
 from aieval_meta.jobs.arguments import given_project
 from aieval_meta.jobs.convert.definitions import write_definitions
@@ -25,7 +25,7 @@ from aieval_meta.model.definition import (
     stem_of,
     walk_nodes,
 )
-from aieval_meta.model.findings import Place, Splice
+from aieval_meta.model.findings import Place
 from aieval_meta.project.discovery import Projects
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import StrPath, display, names_a_folder
@@ -169,6 +169,3 @@ class _ByCase:
     def place(self, node: Node, field: str) -> Place:
         place: Place = node.origin
         return place
-
-    def splices(self, node: Node, edit: Edit) -> list[Splice]:
-        return []

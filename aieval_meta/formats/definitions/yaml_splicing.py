@@ -180,7 +180,8 @@ class Splicer:
             inside = self._file.end(node) - 1
             yield Splice(inside, inside, ", ".join(added.get(_START, ())))
             return
-        comma = "," + (break_before(self._text, spans[-1][0]) or " ")
+        line_breaks = (break_before(self._text, start) for start, _ in spans)
+        comma = "," + next(filter(None, line_breaks), " ")
         last_kept = max(set(range(len(spans))) - removed, default=None)
         if last_kept is None:
             texts = [text for position in added for text in added[position]]
