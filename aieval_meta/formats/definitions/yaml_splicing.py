@@ -182,8 +182,8 @@ class Splicer:
             return
         line_breaks = (break_before(self._text, start) for start, _ in spans)
         comma = "," + next(filter(None, line_breaks), " ")
-        last_kept = max(set(range(len(spans))) - removed, default=None)
-        if last_kept is None:
+        first_kept = min(set(range(len(spans))) - removed, default=None)
+        if first_kept is None:
             texts = [text for position in added for text in added[position]]
             yield self._remove_inside(node, spans[0][0], spans[-1][1])._replace(text=comma.join(texts))
             return
@@ -193,7 +193,7 @@ class Splicer:
             else:
                 yield Splice(spans[position][1], spans[position][1], comma + comma.join(texts))
         for position in removed:
-            if position < last_kept:
+            if position < first_kept:
                 yield self._remove_inside(node, spans[position][0], spans[position + 1][0])
             else:
                 yield self._remove_inside(node, spans[position - 1][1], spans[position][1])
