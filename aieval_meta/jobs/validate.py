@@ -4,11 +4,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from aieval_meta.formats.definitions.editing import SuiteFile
 from aieval_meta.formats.definitions.loading import find_definitions, read_definition_bytes
 from aieval_meta.jobs.arguments import Paths, given_paths, given_project, load_settings
 from aieval_meta.lint.engine import Linter, as_finding
-from aieval_meta.lint.fixing import fix_file
 from aieval_meta.model.definition import type_by_file_name
 from aieval_meta.model.findings import Finding
 from aieval_meta.project.discovery import Projects
@@ -105,8 +103,9 @@ def validate_files(paths: list[Path], linter: Linter, fix: bool, diff: bool) -> 
             data = read_definition_bytes(path)
             faults = linter.check_file(path, data)
             if (fix or diff) and any(fault.fix for fault in faults):
-                original = SuiteFile.read(path, data, linter.encoding)
-                fixed, remaining = fix_file(linter, original)
+                from aieval_meta.lint.fixing import fix_file  # a run without fixes does not load the edit engine
+
+                original, fixed, remaining = fix_file(linter, path, data)
                 if diff:
                     validation.diff += original.diff(fixed)
                 else:

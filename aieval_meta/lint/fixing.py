@@ -1,5 +1,7 @@
 """Makes the fixes of a file's faults, through the edit engine."""
 
+from pathlib import Path
+
 from aieval_meta.formats.definitions.editing import SuiteFile
 from aieval_meta.formats.splices import EditError
 from aieval_meta.lint.engine import Linter
@@ -10,8 +12,9 @@ from aieval_meta.model.findings import Fault
 _MOST_ROUNDS = 20
 
 
-def fix_file(linter: Linter, file: SuiteFile) -> tuple[SuiteFile, list[Fault]]:
-    """The fixed file, and the faults that remain in it."""
+def fix_file(linter: Linter, path: Path, data: bytes) -> tuple[SuiteFile, SuiteFile, list[Fault]]:
+    """The file before and after its fixes, and the faults that remain."""
+    original = file = SuiteFile.read(path, data, linter.encoding)
     faults = linter.without_ignored(linter.check(file.document, file.path))
     for _ in range(_MOST_ROUNDS):
         fixed = file
@@ -23,7 +26,7 @@ def fix_file(linter: Linter, file: SuiteFile) -> tuple[SuiteFile, list[Fault]]:
             break
         file = fixed
         faults = linter.without_ignored(linter.check(file.document, file.path))
-    return file, [fault._replace(fix=()) for fault in faults]
+    return original, file, [fault._replace(fix=()) for fault in faults]
 
 
 def _batches(faults: list[Fault]) -> list[list[Fault]]:
