@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping
+from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,6 +27,20 @@ FORMAT_BY_SUFFIX = {
 }
 FORMATS = list(FORMAT_BY_SUFFIX.values())
 
+# A module of `report` and its function. Each loads only when it is asked for.
+_RENDERERS = {
+    "text": ("score.text", "score_text"),
+    "json": ("score.json", "score_json"),
+    "junit": ("score.junit", "score_junit"),
+    "records": ("score.records", "score_records"),
+    "tap": ("score.tap", "score_tap"),
+    "markdown": ("score.markdown", "score_markdown"),
+    "html": ("page", "score_page"),
+    "csv": ("score.csv", "score_csv"),
+    "xlsx": ("score.workbook", "score_workbook"),
+}
+_WITH_OWN_COLUMNS = ("json", "html", "csv", "xlsx")
+
 
 class Output(NamedTuple):
     format: str
@@ -35,66 +50,37 @@ class Output(NamedTuple):
 
 def parse_output(spec: StrPath) -> Output:
     text = os.fspath(spec)
+    chosen, target = None, text
     named, equals, rest = text.partition("=")
-    chosen, target = (named, rest) if equals and named in FORMATS else (None, text)
+    if equals and named in FORMATS:
+        chosen, target = named, rest
     if not target:
         raise AievalError(f"-o {text} names no file.")
     if target != "-" and names_a_folder(target):
         if chosen not in (None, "records"):
             raise AievalError(f"-o {text} is a folder, which only records can go to. Name a file.")
         return Output("records", Path(target), is_folder=True)
+    if chosen:
+        return Output(chosen, Path(target))
     name = f".{Path(target).name.lower()}"  # so that plain junit.xml is JUnit too
-    chosen = chosen or next((each for suffix, each in FORMAT_BY_SUFFIX.items() if name.endswith(suffix)), None)
-    if chosen is None:
-        raise AievalError(
-            f"-o {text} does not say its format. End it in {listed(FORMAT_BY_SUFFIX, 20)} or /, or write FORMAT={text}."
-        )
-    return Output(chosen, Path(target))
+    for suffix, form in FORMAT_BY_SUFFIX.items():
+        if name.endswith(suffix):
+            return Output(form, Path(target))
+    raise AievalError(
+        f"-o {text} does not say its format. End it in {listed(FORMAT_BY_SUFFIX, 20)} or /, or write FORMAT={text}."
+    )
 
 
 def render(card: Scorecard, form: str, extra: Extra) -> bytes:
-    """Each format loads only when it is asked for."""
-    match form:
-        case "json":
-            from aieval_meta.report.score.json import score_json
-
-            return score_json(card, extra)
-        case "junit":
-            from aieval_meta.report.score.junit import score_junit
-
-            return score_junit(card)
-        case "tap":
-            from aieval_meta.report.score.tap import score_tap
-
-            return utf8(score_tap(card))
-        case "markdown":
-            from aieval_meta.report.score.markdown import score_markdown
-
-            return utf8(score_markdown(card))
-        case "html":
-            from aieval_meta.report.page import score_page
-
-            return utf8(score_page(card, extra))
-        case "csv":
-            from aieval_meta.formats.results.grid_writing import grid_rows
-            from aieval_meta.formats.tables.delimited import write_csv
-
-            return write_csv(grid_rows(card, extra))
-        case "xlsx":
-            from aieval_meta.report.score.workbook import score_workbook
-
-            return score_workbook(card, extra)
-        case "records":
-            from aieval_meta.formats.results.records_writing import write_run
-
-            if len(card.runs) > 1:
-                raise AievalError(
-                    f"One record file holds one run, and there are {len(card.runs)}. Write to a folder: records/."
-                )
-            return write_run(card.runs[0])
-    from aieval_meta.report.score.text import score_text
-
-    return utf8(score_text(card))
+    module, function = _RENDERERS[form]
+    write = getattr(import_module(f"aieval_meta.report.{module}"), function)
+    if form in _WITH_OWN_COLUMNS:
+        content = write(card, extra)
+    else:
+        content = write(card)
+    if isinstance(content, str):
+        return utf8(content)
+    return bytes(content)
 
 
 def write_outputs(

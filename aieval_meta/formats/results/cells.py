@@ -13,7 +13,9 @@ def score_cell(score: float | str) -> str:
     if isinstance(score, str):
         return f'"{score}"'
     text = plain_number(score)
-    return f"{text}0" if _THOUSANDS.fullmatch(text) else text
+    if _THOUSANDS.fullmatch(text):
+        return f"{text}0"
+    return text
 
 
 def score_in_cell(cell: str, milliseconds: bool = False) -> float | str | None:
@@ -26,4 +28,6 @@ def score_in_cell(cell: str, milliseconds: bool = False) -> float | str | None:
         if _THOUSANDS.fullmatch(text):
             text = re.sub(r"\D", "", text)
     number = as_finite_float(text.replace(",", "."))
-    return (cell or None) if number is None else number
+    if number is None:
+        return cell or None
+    return number

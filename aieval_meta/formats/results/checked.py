@@ -14,7 +14,12 @@ def checked(shape: type[Shape], raw: object) -> Shape:
         return shape.model_validate(raw)
     except ValidationError as fault:
         error = fault.errors()[0]
-        where = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in error["loc"]).lstrip(".")
-        raise ShapeError(
-            f"{where} {'is missing' if error['type'] == 'missing' else 'has the wrong kind of value'}."
-        ) from None
+        where = ""
+        for step in error["loc"]:
+            if isinstance(step, int):
+                where += f"[{step}]"
+            else:
+                where += f".{step}"
+        if error["type"] == "missing":
+            raise ShapeError(f"{where.lstrip('.')} is missing.") from None
+        raise ShapeError(f"{where.lstrip('.')} has the wrong kind of value.") from None

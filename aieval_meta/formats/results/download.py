@@ -66,7 +66,9 @@ def parse_download_header(header: str) -> Column | None:
         if found := pattern.fullmatch(header.strip()):
             return scorer_name(found[1]), field
     # A bare name heads a score or a verdict, unless it could as well head the topic or the reply itself.
-    return (scorer_name(header), "either") if scorer_name(header) in BY_NAME and key not in _AMBIGUOUS else None
+    if scorer_name(header) in BY_NAME and key not in _AMBIGUOUS:
+        return scorer_name(header), "either"
+    return None
 
 
 def has_outcomes(header: list[str], certain: bool = False) -> bool:
@@ -92,7 +94,9 @@ def read_download(sheet: Sheet, header: int, warn: Callable[[str], None]) -> Run
     own: dict[str, int] = {}
     for index, name in enumerate(names):
         if name.strip() and index not in layout.values():
-            own[f"{name} (column {index + 1})" if name in own else name] = index
+            if name in own:
+                name = f"{name} (column {index + 1})"
+            own[name] = index
     cases, unstated = [], []
     status = layout.get(("", "status"))
     for row, cells in sheet.body(header):
@@ -101,8 +105,9 @@ def read_download(sheet: Sheet, header: int, warn: Callable[[str], None]) -> Run
             case = _case(values, has_status=status is not None)
             if status is not None and not cells[status].strip():
                 unstated.append(sheet.place(row, status).cell)
-            kept = {name: cells[index] for name, index in own.items() if cells[index]}
-            cases.append(case | ({"ownColumns": kept} if kept else {}))
+            if kept := {name: cells[index] for name, index in own.items() if cells[index]}:
+                case["ownColumns"] = kept
+            cases.append(case)
     if unstated:
         warn(
             f"Run Status is blank in {listed(unstated)}. Such a row counts as a case that did not finish; if it is a "
@@ -143,11 +148,9 @@ def _case(values: dict[Column, str], has_status: bool) -> Fields:
     # What the agent did is recorded even where nothing was expected of it.
     asked = [row for row in rows.values() if row.keys() - {"name", "actualValue"}]
     asked.sort(key=lambda row: (place_in_catalogue(row["name"]), row["name"]))
-    return (
-        ({"status": "blank"} if has_status else {})
-        | own
-        | {"inputs": inputs, "generatedData": generated, "testResults": asked}
-    )
+    if has_status:
+        own.setdefault("status", "blank")
+    return own | {"inputs": inputs, "generatedData": generated, "testResults": asked}
 
 
 def _add_cell(row: Fields, field: str, cell: str) -> None:
@@ -157,5 +160,7 @@ def _add_cell(row: Fields, field: str, cell: str) -> None:
     score = score_in_cell(cell, row["name"] == LATENCY)
     if field == "score" or (field == "either" and isinstance(score, float)):
         row["score"] = score
+    elif verdict_of_word(cell):
+        row["result"] = cell.strip()
     else:
-        row["result" if verdict_of_word(cell) else "status"] = cell.strip()
+        row["status"] = cell.strip()

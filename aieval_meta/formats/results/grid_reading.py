@@ -29,7 +29,9 @@ def parse_grid_header(header: str) -> tuple[Column, int] | None:
     check, colon, field = name.rpartition(":")
     if colon and check and squash(field) in _CHECK_HEADER_BY_KEY:
         return (check.strip(), _CHECK_HEADER_BY_KEY[squash(field)]), piece
-    return (("", _HEADER_BY_KEY[squash(name)]), piece) if squash(name) in _HEADER_BY_KEY else None
+    if squash(name) in _HEADER_BY_KEY:
+        return ("", _HEADER_BY_KEY[squash(name)]), piece
+    return None
 
 
 def is_grid(header: list[str]) -> bool:
@@ -58,13 +60,17 @@ def read_grid(sheet: Sheet, header: int) -> Iterator[Run]:
 
 
 def _value(key: str, cell: str) -> object:
-    return json_or_text(cell) if key in columns.HOLDING_JSON else cell
+    if key in columns.HOLDING_JSON:
+        return json_or_text(cell)
+    return cell
 
 
 def _count(values: dict[Column, str], header: str) -> float:
     """What is not a count can be met by no number of rows."""
     number = score_in_cell(values.get(("", header), ""))
-    return number if isinstance(number, float) else float("inf")
+    if isinstance(number, float):
+        return number
+    return float("inf")
 
 
 def _run(rows: list[tuple[int, dict[Column, str]]]) -> Run:
@@ -103,7 +109,10 @@ def _case(values: dict[Column, str]) -> Fields:
             key = columns.CHECK_COLUMNS[header]
             scorer = scorer_name(check.partition(" #")[0])
             row = checks.setdefault(check, {"name": scorer})
-            row[key] = score_in_cell(cell, scorer == LATENCY) if key == "score" else _value(key, cell)
+            if key == "score":
+                row[key] = score_in_cell(cell, scorer == LATENCY)
+            else:
+                row[key] = _value(key, cell)
         elif not check and header in columns.CASE_COLUMNS:
             part, key = columns.CASE_COLUMNS[header]
             parts[part][key] = _value(key, cell)

@@ -3,7 +3,6 @@
 import json
 from collections import Counter
 from collections.abc import Mapping
-from typing import Any
 
 from aieval_meta.formats.results import api_names
 from aieval_meta.formats.results import grid_columns as columns
@@ -53,10 +52,7 @@ def column_titles(cases: list[dict[str, Check]]) -> list[str]:
 
 def grid_rows(card: Scorecard, extra: Mapping[str, list[str]]) -> list[list[str]]:
     """The header first. `extra` has the user's own columns, each with a cell for every case."""
-    own = {
-        f"{name} (column)" if parse_grid_header(name) or parse_download_header(name) else name: iter(cells)
-        for name, cells in extra.items()
-    }
+    own = {_own_header(name): iter(cells) for name, cells in extra.items()}
     rows: list[dict[str, str]] = []
     checks = []
     for ordinal, scored in enumerate(card.runs, 1):
@@ -67,7 +63,8 @@ def grid_rows(card: Scorecard, extra: Mapping[str, list[str]]) -> list[list[str]
         }
         shared = {header: _cell(fields.get(key)) for header, key in columns.RUN_COLUMNS.items()}
         shared[columns.CASE_COUNT] = str(len(cases))
-        shared[columns.RUN_ORDINAL] = f"{ordinal} of {len(card.runs)}" if len(card.runs) > 1 else ""
+        if len(card.runs) > 1:
+            shared[columns.RUN_ORDINAL] = f"{ordinal} of {len(card.runs)}"
         if not cases:
             rows.append(shared | {columns.VERDICT: "error", columns.REASON: " ".join(scored.unfinished)})
         for case in progress(scored.cases, "Laying out the grid"):
@@ -83,34 +80,53 @@ def grid_rows(card: Scorecard, extra: Mapping[str, list[str]]) -> list[list[str]
     return [header, *([cells.get(name, "") for name in header] for cells in rows)]
 
 
+def _own_header(name: str) -> str:
+    """A column of the user's own must not be read back as one of the run's."""
+    if parse_grid_header(name) or parse_download_header(name):
+        return f"{name} (column)"
+    return name
+
+
 def _case_cells(case: ScoredCase, checks: dict[str, Check]) -> dict[str, str]:
     result, inputs, generated = case.result, case.result.inputs, case.result.generated_data
-    given = {"contextVariables": inputs.recorded_variables, "conversationHistory": inputs.recorded_history}
     parts: dict[str, Fields] = {
         "": own_fields(result, api_names.CASE_TEXTS) | {"testNumber": case.number, "otherFields": result.other_fields},
-        "inputs": {"utterance": inputs.utterance, "otherFields": inputs.other_fields}
-        | {key: None if value is None else json.dumps(value, ensure_ascii=False) for key, value in given.items()},
+        "inputs": {"utterance": inputs.utterance, "otherFields": inputs.other_fields},
         "generatedData": own_fields(generated, api_names.GENERATED_TEXTS) | {"otherFields": generated.other_fields},
     }
+    if inputs.recorded_variables is not None:
+        parts["inputs"]["contextVariables"] = json.dumps(inputs.recorded_variables, ensure_ascii=False)
+    if inputs.recorded_history is not None:
+        parts["inputs"]["conversationHistory"] = json.dumps(inputs.recorded_history, ensure_ascii=False)
     cells = {header: _cell(parts[part].get(key)) for header, (part, key) in columns.CASE_COLUMNS.items()}
     cells |= {columns.VERDICT: case.verdict, columns.REASON: case.reason, columns.CHECK_COUNT: str(len(checks))}
     for title, check in checks.items():
-        row, judgement = check.row, check.row.judgement
-        fields = own_fields(row, api_names.ROW_TEXTS) | {"otherFields": row.other_fields}
-        fields["score"] = None if row.score is None else score_cell(row.score)
-        view: list[Any] = [check.verdict, check.reason]
-        if judgement:
-            fields["judgement"] = own_fields(judgement, api_names.JUDGEMENT_FIELDS)
-            view += judgement[:3]
-        values = {header: fields.get(key) for header, key in columns.CHECK_COLUMNS.items()} | dict(
-            zip(columns.CHECK_VIEW, view, strict=False)
-        )
-        cells |= {f"{title}: {header}": _cell(value) for header, value in values.items() if value is not None}
+        for header, value in _check_values(check).items():
+            if value is not None:
+                cells[f"{title}: {header}"] = _cell(value)
     return cells
 
 
-def _cell(value: Any) -> str:
-    return "" if value is None else plain_number(value) if isinstance(value, float) else as_text(value)
+def _check_values(check: Check) -> dict[str, object]:
+    row, judgement = check.row, check.row.judgement
+    fields = own_fields(row, api_names.ROW_TEXTS) | {"otherFields": row.other_fields}
+    if row.score is not None:
+        fields["score"] = score_cell(row.score)
+    view: list[object] = [check.verdict, check.reason]
+    if judgement:
+        fields["judgement"] = own_fields(judgement, api_names.JUDGEMENT_FIELDS)
+        view += [judgement.model, judgement.score, judgement.reason]
+    values = {header: fields.get(key) for header, key in columns.CHECK_COLUMNS.items()}
+    values.update(zip(columns.CHECK_VIEW, view, strict=False))
+    return values
+
+
+def _cell(value: object) -> str:
+    if value is None:
+        return ""
+    if isinstance(value, float):
+        return plain_number(value)
+    return as_text(value)
 
 
 def spill_long_cells(rows: list[list[str]]) -> list[list[str]]:

@@ -29,7 +29,10 @@ def parse_documents(text: str) -> list[Any]:
             raise ShapeError(f"the JSON is cut short or malformed at {where}. Fetch the results again.") from None
         except ValueError:
             raise ShapeError("the JSON has a number with thousands of digits.") from None
-        documents += document if isinstance(document, list) else [document]
+        if isinstance(document, list):
+            documents += document
+        else:
+            documents.append(document)
     if not documents:
         raise ShapeError("it holds no run.")
     return documents
@@ -40,12 +43,16 @@ def read_json_runs(documents: list[Any]) -> Iterator[Run]:
         if not isinstance(document, dict):
             raise ShapeError("it is a JSON list of something other than runs.")
         inner = document.get("result")
-        yield _read(inner if isinstance(inner, dict) and inner else document)
+        if isinstance(inner, dict) and inner:
+            document = inner
+        yield _read(document)
 
 
 def _read(raw: Fields) -> Run:
     cases = raw.get("testCases")
-    marks = {key for case in cases if isinstance(case, dict) for key in case} if isinstance(cases, list) else set()
+    marks: set[str] = set()
+    if isinstance(cases, list):
+        marks.update(*[case for case in cases if isinstance(case, dict)])
     of_studio = "subjectResponse" in marks or "errorRepresentation" in raw or raw.keys() >= {"summary", "testCases"}
     if "testScorerResults" in marks or (of_studio and "testResults" not in marks):
         from aieval_meta.formats.results.studio import read_studio
@@ -58,13 +65,13 @@ def _read(raw: Fields) -> Run:
 
         return read_run_eval(raw)
     if said := raw.get("message") or raw.get("error_description") or raw.get("error"):
-        name = raw.get("errorCode") or raw.get("name")
-        raise ShapeError(f"it holds an error{f' ({name})' if name else ''}, not results: {shorten(str(said), 500)}")
-    if (
-        raw.keys() >= {"version", "gate"}
-        or raw.keys() >= {"version", "findings"}
-        or raw.keys() >= {"version", "checks"}
-    ):
+        what = "an error"
+        if name := raw.get("errorCode") or raw.get("name"):
+            what += f" ({name})"
+        raise ShapeError(f"it holds {what}, not results: {shorten(str(said), 500)}")
+    if "version" in raw and raw.keys() & {"gate", "findings", "checks"}:
         raise OtherFileError("it is a report of this product. To score a run again, keep its results or records.")
-    fault = ShapeError if not raw or raw.keys() & {"status", "result", "runId"} else OtherFileError
-    raise fault("it is JSON, but not the results of a test run. Save them with `sf agent test results --json`.")
+    message = "it is JSON, but not the results of a test run. Save them with `sf agent test results --json`."
+    if not raw or raw.keys() & {"status", "result", "runId"}:
+        raise ShapeError(message)
+    raise OtherFileError(message)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from aieval_meta.formats.forms import RECORD_ROOT
 from aieval_meta.formats.results.records_reading import MANIFEST
-from aieval_meta.formats.results.records_writing import write_folder, write_index
+from aieval_meta.formats.results.records_writing import numbered_if_taken, write_folder, write_index
 from aieval_meta.formats.xml.parsing import read_prolog
 from aieval_meta.model.definition import to_api_name
 from aieval_meta.model.verdicts import ScoredRun
@@ -16,33 +16,40 @@ from aieval_meta.support.files import display, read_bytes
 
 def file_stems(runs: list[ScoredRun]) -> list[str]:
     """A safe and distinct name for each run."""
-    seen: Counter[str] = Counter()
-    stems = []
-    for stem in (to_api_name(run.suite) for run in runs):
-        seen[stem.casefold()] += 1
-        stems.append(stem if seen[stem.casefold()] == 1 else f"{stem}-{seen[stem.casefold()]}")
-    return stems
+    taken: Counter[str] = Counter()
+    return [numbered_if_taken(to_api_name(run.suite), taken) for run in runs]
 
 
 def plan_folder(runs: list[ScoredRun], folder: Path) -> tuple[dict[Path, bytes], list[Path]]:
     """The files to write, and an older run's records to remove. Several runs get a subfolder each."""
-    stems = file_stems(runs) if len(runs) > 1 else []
-    files = write_index(folder, stems) if stems else {}
-    for run, each in zip(runs, [folder / stem for stem in stems] or [folder], strict=True):
-        files |= write_folder(run, each)
+    files: dict[Path, bytes] = {}
+    homes = [folder]
+    if len(runs) > 1:
+        stems = file_stems(runs)
+        files = write_index(folder, stems)
+        homes = [folder / stem for stem in stems]
+    for run, home in zip(runs, homes, strict=True):
+        files |= write_folder(run, home)
     stale = []
-    for each in sorted({folder, *(folder / stem for stem in stems), *_older_subfolders(folder)}):
-        for path in (path for path in sorted(each.glob("*.xml")) if path.is_file()):
-            data = read_bytes(path)
-            if path.name != MANIFEST and path not in files and read_prolog(data).root != RECORD_ROOT:
-                continue
-            if b"<runKey>" not in data and b"<runFolder>" not in data:
-                raise AievalError(f"{display(path)} is not from an earlier `-o folder/`. Write to another folder.")
-            stale += [] if path in files else [path]
+    for home in sorted({folder, *homes, *_older_subfolders(folder)}):
+        for path in sorted(home.glob("*.xml")):
+            if path.is_file() and _is_older_record(path, path in files) and path not in files:
+                stale.append(path)
     return files, stale
 
 
+def _is_older_record(path: Path, in_the_way: bool) -> bool:
+    """Raises for a file that would be replaced or read as part of the run, and that this product did not write."""
+    data = read_bytes(path)
+    if path.name != MANIFEST and not in_the_way and read_prolog(data).root != RECORD_ROOT:
+        return False
+    if b"<runKey>" not in data and b"<runFolder>" not in data:
+        raise AievalError(f"{display(path)} is not from an earlier `-o folder/`. Write to another folder.")
+    return True
+
+
 def _older_subfolders(folder: Path) -> list[Path]:
-    index = read_bytes(folder / MANIFEST) if (folder / MANIFEST).is_file() else b""
-    names = re.findall(rb"<runFolder>([\w-]+)</runFolder>", index)
+    if not (folder / MANIFEST).is_file():
+        return []
+    names = re.findall(rb"<runFolder>([\w-]+)</runFolder>", read_bytes(folder / MANIFEST))
     return [folder / name.decode("ascii") for name in names]

@@ -27,6 +27,7 @@ from aieval_meta.support.words import count, listed
 FORMAT_VERSION = 1
 MANIFEST = "manifest.xml"
 _REPEATING = {"AiEvalTestCaseResult", RECORD_ROOT, "recordFile", "runFolder", "missingWork"}
+_HOLDING_ELEMENTS = ("AiEvalTestCaseResult", "inputs", "testResults")
 _HOLDING_JSON = ("contextVariables", "conversationHistory")
 _CONTEXT = ("testNumber", "utterance", "runKey", "runFinished")
 
@@ -70,8 +71,10 @@ def parse_records(data: bytes) -> tuple[str, Fields]:
         raise OtherFileError(message)
     if faults := check_records(file):
         first = faults[0]
-        more = f" `aieval-meta validate` lists {len(faults) - 1} more." if len(faults) > 1 else ""
-        raise ShapeError(f"line {first.place.line}: {first.message} {first.hint}{more}")
+        message = f"line {first.place.line}: {first.message} {first.hint}"
+        if len(faults) > 1:
+            message += f" `aieval-meta validate` lists {len(faults) - 1} more."
+        raise ShapeError(message)
     assert file.root is not None
     return root, _content(file.root)
 
@@ -80,11 +83,23 @@ def _content(element: Element) -> Fields:
     fields: Fields = {}
     for child in element:
         tag = local_name(child)
-        value: Any = _content(child) if len(child) or tag == "AiEvalTestCaseResult" else restore(child.text or "")
+        if tag == "assessment":
+            continue  # it is worked out afresh
+        value: Any
+        if len(child) or tag in _HOLDING_ELEMENTS:
+            value = _content(child)
+        else:
+            value = restore(child.text or "")
         if tag in _REPEATING:
             fields.setdefault(tag, []).append(value)
-        elif value and not (tag in ("inputs", "testResults") and isinstance(value, str)) and tag != "assessment":
-            fields["score" if tag == "scoreText" else tag] = json_or_text(value) if tag in _HOLDING_JSON else value
+        elif not value:
+            continue
+        elif tag in _HOLDING_JSON:
+            fields[tag] = json_or_text(value)
+        elif tag == "scoreText":
+            fields["score"] = value
+        else:
+            fields[tag] = value
     return merge_other_fields(fields)
 
 
@@ -113,7 +128,7 @@ def read_run(document: Fields, beside: dict[str, Fields]) -> Run:
     return run
 
 
-def read_loose_records(records: list[Fields], whole_folder: bool) -> Iterator[Run]:
+def read_loose_records(records: list[Fields], searched: bool) -> Iterator[Run]:
     """Records without a manifest. Those written for one run stay apart from those of another."""
     by_run: dict[str | None, list[Fields]] = {}
     for record in records:
@@ -124,7 +139,7 @@ def read_loose_records(records: list[Fields], whole_folder: bool) -> Iterator[Ru
         run = run_from_json({"testCases": _grouped_by_case(rows)})
         if numbered and not key:  # made by hand, with the API's numbers
             run = run._replace(runner=TESTING_CENTER)
-        if key and whole_folder:
+        if key and searched:
             run = run.with_missing_work(f"The {MANIFEST} of these records is missing, so some of them may be too.")
         elif not all(finished):
             run = run.with_missing_work("These records are of a run or a case that did not finish.")
@@ -132,18 +147,23 @@ def read_loose_records(records: list[Fields], whole_folder: bool) -> Iterator[Ru
 
 
 def _grouped_by_case(rows: list[Fields]) -> list[Fields]:
-    keys = [(int(row.pop("testNumber")) if "testNumber" in row else None, row.pop("utterance", None)) for row in rows]
-    utterance_of = {number: utterance for number, utterance in reversed(keys) if utterance and number is not None}
-    free = max((number or 0 for number, _ in keys), default=0)
+    """By number and utterance. A case without a number takes the next free one."""
+    utterance_of: dict[int, str] = {}
+    highest = 0
+    for row in rows:
+        if "testNumber" in row:
+            row["testNumber"] = int(row["testNumber"])
+            highest = max(highest, row["testNumber"])
+            if "utterance" in row:
+                utterance_of.setdefault(row["testNumber"], row["utterance"])
     cases: dict[tuple[int | None, str | None], Fields] = {}
-    for (number, utterance), row in zip(keys, rows, strict=True):
-        key = number, utterance or (None if number is None else utterance_of.get(number))
+    for row in rows:
+        number = row.pop("testNumber", None)
+        utterance = row.pop("utterance", None) or utterance_of.get(number)
+        key = number, utterance
         if key not in cases:
-            free += number is None
-            cases[key] = {
-                "testNumber": free if number is None else number,
-                "inputs": {"utterance": key[1]},
-                "testResults": [],
-            }
+            if number is None:
+                number = highest = highest + 1
+            cases[key] = {"testNumber": number, "inputs": {"utterance": utterance}, "testResults": []}
         cases[key]["testResults"].append(row)
     return sorted(cases.values(), key=lambda case: case["testNumber"])

@@ -40,11 +40,18 @@ def write_folder(scored: ScoredRun, folder: Path) -> dict[Path, bytes]:
         context["runFinished"] = str(not (scored.unfinished or result.errored)).lower()
         for check in case.recorded_checks:
             stem = f"{case.number}-{to_api_name(check.scorer).lower()}"
-            taken[stem] += 1
-            names.append(f"{stem}.xml" if taken[stem] == 1 else f"{stem}-{taken[stem]}.xml")
+            names.append(f"{numbered_if_taken(stem, taken)}.xml")
             files[folder / names[-1]] = write_xml(RECORD_ROOT, context | _record(check))
         cases.append(_case(result, {"recordFile": names}))
     return files | {folder / MANIFEST: write_xml(RUN_ROOT, _run(scored.run, cases) | {"runKey": key})}
+
+
+def numbered_if_taken(stem: str, taken: Counter[str]) -> str:
+    """Counts the stem in `taken`. Windows and macOS do not tell file names apart by letter case."""
+    taken[stem.casefold()] += 1
+    if taken[stem.casefold()] == 1:
+        return stem
+    return f"{stem}-{taken[stem.casefold()]}"
 
 
 def write_index(folder: Path, subfolders: list[str]) -> dict[Path, bytes]:
@@ -58,31 +65,41 @@ def _run(run: Run, cases: list[Fields]) -> Fields:
 
 
 def _case(case: CaseResult, records: Fields) -> Fields:
-    given = {"contextVariables": case.inputs.recorded_variables, "conversationHistory": case.inputs.recorded_history}
-    inputs = _fields(case.inputs, api_names.INPUT_TEXTS) | {
-        key: _packed(value) for key, value in given.items() if value is not None
-    }
-    return _fields(case, api_names.CASE_TEXTS) | {
-        "testNumber": str(case.test_number),
-        "inputs": inputs or None,
-        "generatedData": _fields(case.generated_data, api_names.GENERATED_TEXTS) or None,
-        "testResults": records if case.test_results else None,
-    }
+    inputs = _fields(case.inputs, api_names.INPUT_TEXTS)
+    if case.inputs.recorded_variables is not None:
+        inputs["contextVariables"] = _packed(case.inputs.recorded_variables)
+    if case.inputs.recorded_history is not None:
+        inputs["conversationHistory"] = _packed(case.inputs.recorded_history)
+    fields = _fields(case, api_names.CASE_TEXTS)
+    fields["testNumber"] = str(case.test_number)
+    fields["inputs"] = inputs or None
+    fields["generatedData"] = _fields(case.generated_data, api_names.GENERATED_TEXTS) or None
+    if case.test_results:
+        fields["testResults"] = records
+    return fields
 
 
 def _record(check: Check) -> Fields:
     row = check.row
-    record = _fields(row, api_names.ROW_TEXTS) | _texts(
-        {"scoreText" if isinstance(row.score, str) else "score": row.score}
-    )
+    record = _fields(row, api_names.ROW_TEXTS)
+    if isinstance(row.score, str):
+        record["scoreText"] = protect(row.score)
+    elif row.score is not None:
+        record["score"] = plain_number(row.score)
     if row.judgement:
         record["judgement"] = _texts(own_fields(row.judgement, api_names.JUDGEMENT_FIELDS))
     assessment = {"verdict": check.verdict, "reason": check.reason, "scale": check.scale, "threshold": check.threshold}
-    return record | {"assessment": _texts(assessment | {"vacuous": "true" if check.vacuous else None})}
+    if check.vacuous:
+        assessment["vacuous"] = "true"
+    record["assessment"] = _texts(assessment)
+    return record
 
 
-def _fields(node: Run | CaseResult | ResultInputs | Generated | Row, texts: dict[str, str]) -> Fields:
-    return _texts(own_fields(node, texts)) | ({"otherFields": _packed(node.other_fields)} if node.other_fields else {})
+def _fields(part: Run | CaseResult | ResultInputs | Generated | Row, texts: dict[str, str]) -> Fields:
+    fields = _texts(own_fields(part, texts))
+    if part.other_fields:
+        fields["otherFields"] = _packed(part.other_fields)
+    return fields
 
 
 def _packed(value: object) -> str:
@@ -90,8 +107,10 @@ def _packed(value: object) -> str:
 
 
 def _texts(fields: Fields) -> Fields:
-    return {
-        key: protect(value) if isinstance(value, str) else plain_number(value)
-        for key, value in fields.items()
-        if value is not None
-    }
+    texts = {}
+    for key, value in fields.items():
+        if isinstance(value, str):
+            texts[key] = protect(value)
+        elif value is not None:
+            texts[key] = plain_number(value)
+    return texts

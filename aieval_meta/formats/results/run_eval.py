@@ -50,48 +50,65 @@ def read_run_eval(raw: Fields) -> Run:
     shape = checked(_Run, raw)
     kept = {key: value for key, value in raw.items() if key not in ("tests", "results")}
     run = run_from_json(kept | {"testCases": list(map(_case, shape.tests))})
-    if errors := max(sum(len(test.errors or ()) for test in shape.tests), shape.summary.errors if shape.summary else 0):
+    errors = sum(len(test.errors or ()) for test in shape.tests)
+    if shape.summary:
+        errors = max(errors, shape.summary.errors)
+    if errors:
         run = run.with_missing_work(f"It reports {count(errors, 'error')}, so results are missing.")
     return run
 
 
 def _case(test: _Test) -> Fields:
-    evaluations = test.evaluations or []
-    message = "; ".join(map(_error_text, test.errors or []))
-    if (
-        not message
-        and (test.status or "passed").lower() != "passed"
-        and all(each.is_pass is not False for each in evaluations)
-    ):
-        message = (
-            f"sf reports this test as {test.status}, but shows no failed evaluation. One that errored is left out."
-        )
-    state = _last_execution(test.outputs or [])
-    sent = [each.get("response") for each in test.outputs or [] if each.get("type") == "agent.send_message"]
-    names = invoked_names(state.get("invokedActions"))
-    generated = {
+    case = dict(test.model_extra or {})
+    for key, value in (("testStatus", test.status), ("outputs", test.outputs), ("errors", test.errors)):
+        if value:
+            case[key] = value
+    outputs = test.outputs or []
+    state = _last_execution(outputs)
+    case["inputs"] = {"utterance": state.get("userUtterance")}
+    case["generatedData"] = {
         "topic": state.get("topic"),
-        "outcome": state.get("agentResponse") or next((each for each in reversed(sent) if isinstance(each, str)), None),
+        "outcome": state.get("agentResponse") or _last_reply(outputs),
         "invokedActions": state.get("invokedActions"),
-        "actionsSequence": None if names is None else format_actions(names),
     }
-    kept = {"testStatus": test.status, "outputs": test.outputs, "errors": test.errors}
-    return (
-        (test.model_extra or {})
-        | {key: value for key, value in kept.items() if value}
-        | {"inputs": {"utterance": state.get("userUtterance")}, "generatedData": generated}
-        | {"testResults": list(map(_row, evaluations)), "errorMessage": message, "status": "ERROR" if message else None}
-    )
+    names = invoked_names(state.get("invokedActions"))
+    if names is not None:
+        case["generatedData"]["actionsSequence"] = format_actions(names)
+    case["testResults"] = list(map(_row, test.evaluations or []))
+    if message := _error_message(test):
+        case |= {"status": "ERROR", "errorMessage": message}
+    return case
+
+
+def _error_message(test: _Test) -> str | None:
+    if test.errors:
+        return "; ".join(map(_error_text, test.errors))
+    shows_failure = any(evaluation.is_pass is False for evaluation in test.evaluations or [])
+    if test.status and test.status.lower() != "passed" and not shows_failure:
+        return f"sf reports this test as {test.status}, but shows no failed evaluation. One that errored is left out."
+    return None
 
 
 def _error_text(error: Any) -> str:
-    return as_text((error.get("error_message") or error.get("message") or error) if isinstance(error, dict) else error)
+    return as_text(value_at(error, "error_message") or value_at(error, "message") or error)
 
 
 def _last_execution(outputs: list[Fields]) -> Fields:
-    output = next((each for each in reversed(outputs) if each.get("type") == "agent.get_state"), None)
-    state = value_at(output, "response", "planner_response", "lastExecution")
-    return state if isinstance(state, dict) else {}
+    for output in reversed(outputs):
+        if output.get("type") == "agent.get_state":
+            state = value_at(output, "response", "planner_response", "lastExecution")
+            if isinstance(state, dict):
+                return state
+            break
+    return {}
+
+
+def _last_reply(outputs: list[Fields]) -> str | None:
+    for output in reversed(outputs):
+        reply = output.get("response")
+        if output.get("type") == "agent.send_message" and isinstance(reply, str):
+            return reply
+    return None
 
 
 def _row(evaluation: _Evaluation) -> Fields:

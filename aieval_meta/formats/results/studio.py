@@ -47,7 +47,7 @@ def read_studio(raw: Fields) -> Run:
     run = run_from_json(raw | {"testCases": list(map(_case, cases))})
     if message := (shape.errorRepresentation or {}).get("errorMessage"):
         run = run._replace(error_message=unescape(str(message)))
-    total = shape.summary.totalNumberOfTestCases if shape.summary else None
+    total = (shape.summary or _Summary()).totalNumberOfTestCases
     if total is not None and total > len(cases):
         run = run.with_missing_work(f"It has results for {len(cases)} of its {total} cases.")
     if run.status is None:
@@ -77,15 +77,18 @@ def _unpacked(response: Any) -> Any:
     if not isinstance(response, str):
         return response
     parsed = json_or_text(response)
-    return json_or_text(unescape(response)) if parsed is response else parsed
+    if parsed is response:
+        return json_or_text(unescape(response))
+    return parsed
 
 
 def _case(case: _Case) -> Fields:
     response = _unpacked(case.subjectResponse)
     at = partial(value_at, response)
     own = case.model_extra or {}
-    given = own.get("inputs") or {}  # a prompt template's case has a list of names and values
-    inputs = given if isinstance(given, dict) else {"values": given}
+    inputs = own.get("inputs") or {}
+    if not isinstance(inputs, dict):
+        inputs = {"values": inputs}  # a prompt template's case has a list of names and values
     return own | {
         "inputs": {"utterance": at("userInput")} | inputs,
         "generatedData": {"outcome": at("value", "fullResponse") or at("agentMessage", "message") or at("text")},

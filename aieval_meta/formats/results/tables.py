@@ -24,7 +24,9 @@ def read_result_tables(data: bytes, is_workbook: bool, encoding: str | None, war
     has_utterances = False
     for sheet in sheets:
         header, known = find_header(sheet.rows, _is_known)
-        names = sheet.rows[header] if known else []
+        if not known:
+            continue
+        names = sheet.rows[header]
         has_utterances |= ("", "utterance") in map(parse_download_header, names)
         if is_grid(names) or (known > 1 and has_outcomes(names)):
             runs += _read_sheet(sheet, header, warn)
@@ -59,9 +61,11 @@ def _read_sheet(sheet: Sheet, header: int, warn: Callable[[str], None]) -> list[
         warn(str(_refusal(fault)))
     if sheet.encoding_doubt:
         warn(f"{sheet.encoding_doubt} If that is wrong, use --encoding.")
-    of_grid = is_grid(names)
-    parse = parse_grid_header if of_grid else parse_download_header
-    runs = list(read_grid(sheet, header)) if of_grid else [read_download(sheet, header, warn)]
+    parse: Callable[[str], object]
+    if is_grid(names):
+        parse, runs = parse_grid_header, list(read_grid(sheet, header))
+    else:
+        parse, runs = parse_download_header, [read_download(sheet, header, warn)]
     if sheet.ends_mid_row:
         runs[-1] = runs[-1].with_missing_work("Its table ends in the middle of a row.")
     if own := [quoted(name) for name in names if name.strip() and not parse(name)]:

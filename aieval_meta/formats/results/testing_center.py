@@ -5,7 +5,7 @@ from typing import Any
 
 from aieval_meta.formats.results.api_reading import Escaped, run_from_json
 from aieval_meta.formats.results.api_writing import run_to_json
-from aieval_meta.formats.results.json_values import Fields, map_texts
+from aieval_meta.formats.results.json_values import Fields, map_texts, value_at
 from aieval_meta.model.results import Run
 from aieval_meta.support.text import utf8
 
@@ -22,18 +22,19 @@ def read_testing_center(raw: Fields) -> Run:
 
 def _escaped_fields(raw: Fields) -> Escaped:
     """sf decodes some fields. It also cuts the inputs down and fills in blanks, which gives its files away."""
-
-    def shows_sf(case: Any) -> bool:
-        inputs, rows = case.get("inputs"), case.get("testResults")
-        cut_down = isinstance(inputs, dict) and inputs.keys() <= {"utterance"}
-        filled = (
-            isinstance(row, dict) and row.keys() >= _FILLED_BY_SF for row in (rows if isinstance(rows, list) else ())
-        )
-        return cut_down and all(filled)
-
     cases = raw.get("testCases")
-    saved_by_sf = isinstance(cases, list) and all(isinstance(case, dict) and shows_sf(case) for case in cases)
-    return lambda key: not (saved_by_sf and key in _DECODED_BY_SF)
+    if isinstance(cases, list) and all(map(_is_saved_by_sf, cases)):
+        return lambda key: key not in _DECODED_BY_SF
+    return lambda _: True
+
+
+def _is_saved_by_sf(case: Any) -> bool:
+    inputs, rows = value_at(case, "inputs"), value_at(case, "testResults")
+    if not isinstance(inputs, dict) or inputs.keys() - {"utterance"}:
+        return False
+    if not isinstance(rows, list):
+        return True
+    return all(isinstance(row, dict) and row.keys() >= _FILLED_BY_SF for row in rows)
 
 
 def write_testing_center(run: Run) -> bytes:
