@@ -164,3 +164,24 @@ def test_rescoring_judges_what_changed_and_keeps_what_the_platform_said(server, 
     ]
     assert (checks[0]["platform_verdict"], checks[0]["expected"]) == ("fail", "Greets")
     assert all(text in read("r.xml") for text in ("<score>1</score>", "<result>FAILURE</result>", "Old text"))
+
+
+@pytest.mark.parametrize(
+    ("score", "verdict", "exits"),
+    [(7.5, "pass", 0), (10, "pass", 0), (7.4, "fail", 1), (0, "error", 3), (11, "error", 3)],
+)
+def test_a_custom_scorer_is_judged_on_its_own_scale(server, report, score, verdict, exits):
+    write("aieval-meta.toml", read("aieval-meta.toml").replace("threshold = 4", 'scale = "1-10"\nthreshold = 7.5'))
+    server.answer = lambda _: completion(json.dumps({"reason": "Warm.", "score": score}))
+    assert verdicts(report("score", "run.json", "--judge", "-o", "r.xml", exits=exits)) == ["pass", verdict]
+    assert "10" in server.requests[0]["messages"][0]["content"]
+    Path("aieval-meta.toml").unlink()
+    assert verdicts(report("score", "r.xml", exits=exits)) == ["pass", verdict]
+
+
+def test_a_scorer_without_a_prompt_is_not_sent_to_the_judge(server, report):
+    write("aieval-meta.toml", read("aieval-meta.toml") + '\n[scorers.tone]\nscale = "1-10"\nthreshold = 7.5')
+    write("run.json", run(result(row("tone", 7.5), generatedData={"outcome": "Hello"})))
+    checks = checks_of(report("score", "run.json", "--judge"))
+    assert [(check["scorer"], check.get("judge")) for check in checks] == [("tone", None), ("voice", "tiny")]
+    assert len(server.requests) == 1

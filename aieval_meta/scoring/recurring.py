@@ -9,7 +9,9 @@ from aieval_meta.model.verdicts import Scorecard, ScoredCase
 from aieval_meta.support.words import shorten
 
 Kind = Literal["topic-confusion", "missing-action", "weak-topic", "repeated-error"]
+Fault = tuple[Kind, str, str]  # with its title and advice
 _ERROR_ADVICE = "These say nothing of the agent's quality. Fix the cause, then run the cases again."
+_EMPTY_TOPIC_ADVICE = "Remove it with `validate --fix`, or score with --definition."
 
 
 class Recurring(NamedTuple):
@@ -21,52 +23,60 @@ class Recurring(NamedTuple):
 
 def recurring_failures(card: Scorecard) -> list[Recurring]:
     """The largest groups first. It takes two cases to make one."""
-    groups: defaultdict[tuple[Kind, str, str], dict[int, None]] = defaultdict(dict)
     cases = list(card.cases())
+    groups = [*_same_faults(cases), *_weak_topics(cases)]
+    recurring = [group for group in groups if len(group.cases) > 1]
+    return sorted(recurring, key=lambda group: len(group.cases), reverse=True)
+
+
+def _same_faults(cases: list[ScoredCase]) -> Iterator[Recurring]:
+    positions: defaultdict[Fault, set[int]] = defaultdict(set)
     for position, case in enumerate(cases):
-        for key in _faults(case) if case.verdict != "pass" else ():
-            groups[key][position] = None
-    found = [Recurring(*key, list(positions)) for key, positions in groups.items()] + list(_weak_topics(cases))
-    return sorted((group for group in found if len(group.cases) > 1), key=lambda group: -len(group.cases))
+        if case.verdict == "pass":
+            continue
+        for fault in _faults(case):
+            positions[fault].add(position)
+    for fault, found in positions.items():
+        yield Recurring(*fault, sorted(found))
 
 
-def _faults(case: ScoredCase) -> Iterator[tuple[Kind, str, str]]:
+def _faults(case: ScoredCase) -> Iterator[Fault]:
     if case.verdict == "error" and (case.result.errored or not case.checks):
-        yield "repeated-error", f"Error: {shorten(case.reason, 120)}", _ERROR_ADVICE
+        yield _error(case.reason)
         return
     for check in case.faults:
         if check.verdict == "error":
-            yield "repeated-error", f"Error: {shorten(check.row.error_message or check.reason, 120)}", _ERROR_ADVICE
+            yield _error(check.row.error_message or check.reason)
         elif check.scorer == TOPIC and not check.expected and check.row.actual_value:
-            yield (
-                "topic-confusion",
-                "The topic check is empty, so it fails",
-                "Remove it with `validate --fix`, or score with --definition.",
-            )
+            yield "topic-confusion", "The topic check is empty, so it fails", _EMPTY_TOPIC_ADVICE
         elif check.scorer == TOPIC and check.expected and check.actual:
-            yield (
-                "topic-confusion",
-                f"{shorten(check.expected)} is taken for {shorten(check.actual)}",
-                BY_NAME[TOPIC].advice,
-            )
+            title = f"{shorten(check.expected)} is taken for {shorten(check.actual)}"
+            yield "topic-confusion", title, BY_NAME[TOPIC].advice
         for name in check.missing_actions:
             yield "missing-action", f"{shorten(name)} does not run", BY_NAME[ACTIONS].advice
+
+
+def _error(message: str) -> Fault:
+    return "repeated-error", f"Error: {shorten(message, 120)}", _ERROR_ADVICE
 
 
 def _weak_topics(cases: list[ScoredCase]) -> Iterator[Recurring]:
     """For each topic and judged scorer, the cases under the threshold; the lowest mean first."""
     scores: defaultdict[tuple[str, str], list[float]] = defaultdict(list)
-    failing: defaultdict[tuple[str, str], dict[int, None]] = defaultdict(dict)
+    failing: defaultdict[tuple[str, str], set[int]] = defaultdict(set)
     for position, case in enumerate(cases):
         topic = case.topic
+        if not topic:
+            continue
         for check in case.checks:
-            if topic and (score := check.score_on_five) is not None:
-                scores[topic, check.scorer].append(score)
-                if check.verdict == "fail":
-                    failing[topic, check.scorer][position] = None
+            score = check.score_on_five
+            if score is None:
+                continue
+            scores[topic, check.scorer].append(score)
+            if check.verdict == "fail":
+                failing[topic, check.scorer].add(position)
     means = {key: sum(scores[key]) / len(scores[key]) for key in failing}
-    for topic, scorer in sorted(means, key=means.__getitem__):
+    for topic, scorer in sorted(means, key=lambda key: means[key]):
         title = f"{shorten(topic)} scores low on {title_of(scorer)} (mean {means[topic, scorer]:.1f} of 5)"
-        yield Recurring(
-            "weak-topic", title, BY_NAME.get(scorer, BY_NAME[RESPONSE]).advice, list(failing[topic, scorer])
-        )
+        advice = BY_NAME.get(scorer, BY_NAME[RESPONSE]).advice
+        yield Recurring("weak-topic", title, advice, sorted(failing[topic, scorer]))

@@ -11,21 +11,31 @@ Evidence = set[tuple[float, str | None]]  # scores, each with the platform's ver
 
 
 def choose_scales(run: Run, option: ScaleOption) -> dict[str, ScaleChoice]:
-    evidence: dict[str, Evidence] = {}
-    for case in run.test_cases:
-        for row in case.test_results:
-            if row.scorer in _TWO_SCALES and isinstance(row.score, float) and not row.errored:
-                evidence.setdefault(row.scorer, set()).add((row.score, row.platform_verdict))
-    settled = {name: choice for name in _QUALITY if (choice := _by_own_scores(evidence.get(name, set())))}
+    evidence = _evidence(run)
+    settled = {}
+    for name in _QUALITY:
+        if choice := _by_own_scores(evidence.get(name, set())):
+            settled[name] = choice
     scales = {}
     for name, scores in evidence.items():
         if name == RESPONSE:
             scales[name] = _response_scale(scores)
         elif option != "auto":
             scales[name] = ScaleChoice(option, "it was set by --scale", inferred=False)
+        elif name in settled:
+            scales[name] = settled[name]
         else:
-            scales[name] = settled.get(name) or _by_siblings(settled)
+            scales[name] = _by_other_scorers(settled)
     return scales
+
+
+def _evidence(run: Run) -> dict[str, Evidence]:
+    evidence: dict[str, Evidence] = {}
+    for case in run.test_cases:
+        for row in case.test_results:
+            if row.scorer in _TWO_SCALES and isinstance(row.score, float) and not row.errored:
+                evidence.setdefault(row.scorer, set()).add((row.score, row.platform_verdict))
+    return evidence
 
 
 def _by_own_scores(scores: Evidence) -> ScaleChoice | None:
@@ -40,14 +50,19 @@ def _by_own_scores(scores: Evidence) -> ScaleChoice | None:
     return None
 
 
-def _by_siblings(settled: dict[str, ScaleChoice]) -> ScaleChoice:
-    if len({choice.scale for choice in settled.values()}) == 1:
-        name, choice = next(iter(settled.items()))
-        return ScaleChoice(choice.scale, f"{name} is")
-    return ScaleChoice(None, "the other quality scorers disagree" if settled else "nothing in the run shows it")
+def _by_other_scorers(settled: dict[str, ScaleChoice]) -> ScaleChoice:
+    if not settled:
+        return ScaleChoice(None, "nothing in the run shows it")
+    scales = {choice.scale for choice in settled.values()}
+    if len(scales) > 1:
+        return ScaleChoice(None, "the other quality scorers disagree")
+    first = next(iter(settled))
+    return ScaleChoice(settled[first].scale, f"{first} is")
 
 
 def _response_scale(scores: Evidence) -> ScaleChoice:
-    if all(score <= 1 for score, _ in scores) and any(verdict == "pass" for _, verdict in scores):
+    highest = max(score for score, _ in scores)
+    platform_verdicts = {verdict for _, verdict in scores}
+    if highest <= 1 and "pass" in platform_verdicts:
         return ScaleChoice("0-1", "no score is above 1, and the platform passed one")
     return ScaleChoice("0-5", "that is its documented scale", inferred=False)

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from aieval_meta.model.scorers import LATENCY, place_in_catalogue, title_of
 from aieval_meta.model.verdicts import Check, Scorecard
 
+Groups = dict[tuple[str, str | None, str | None], list[Check]]  # by scorer, scale and judge
+
 
 @dataclass(slots=True)
 class ScorerSummary:
@@ -35,32 +37,43 @@ class ScorerSummary:
 
 
 def summarise(card: Scorecard) -> list[ScorerSummary]:
-    groups: dict[tuple[str, str | None, str | None], list[Check]] = {}
+    groups: Groups = {}
     for case in card.cases():
         for check in case.checks:
             groups.setdefault((check.scorer, check.scale, check.judge), []).append(check)
-    # Checks that never reached a scale, such as errored ones, go with the scorer's others.
-    for scorer, scale, judge in list(groups):
-        home = next((key for key in groups if key[0] == scorer and key[1] is not None), None)
-        if scale is None and home:
-            groups[home] += groups.pop((scorer, scale, judge))
+    _merge_checks_without_scale(groups)
     summaries = [_summary(*key, checks) for key, checks in groups.items()]
     return sorted(summaries, key=lambda each: (place_in_catalogue(each.scorer), each.scorer))
 
 
+def _merge_checks_without_scale(groups: Groups) -> None:
+    """Checks that never reached a scale, such as errored ones, go with the scorer's first group that has one."""
+    first_with_scale: dict[str, list[Check]] = {}
+    for (scorer, scale, _), checks in groups.items():
+        if scale is not None:
+            first_with_scale.setdefault(scorer, checks)
+    for scorer, scale, judge in list(groups):
+        if scale is None and scorer in first_with_scale:
+            first_with_scale[scorer].extend(groups.pop((scorer, scale, judge)))
+
+
 def _summary(scorer: str, scale: str | None, judge: str | None, checks: list[Check]) -> ScorerSummary:
-    return ScorerSummary(
-        scorer,
-        scale,
-        next((check.threshold for check in checks if check.threshold is not None), None),
-        judge,
-        checks[0].advisory,
-        Counter(["vacuous" if check.vacuous else check.verdict for check in checks]),
-        sum([check.disagrees for check in checks]),
-        sorted(
-            [check.score for check in checks if check.score is not None and check.verdict not in ("error", "skipped")]
-        ),
-    )
+    summary = ScorerSummary(scorer, scale, judge=judge, advisory=checks[0].advisory)
+    verdicts = []
+    for check in checks:
+        verdict: str = check.verdict
+        if check.score is not None and verdict not in ("error", "skipped"):
+            summary.scores.append(check.score)
+        if check.vacuous:
+            verdict = "vacuous"
+        verdicts.append(verdict)
+        if check.disagrees:
+            summary.disagreements += 1
+        if summary.threshold is None:
+            summary.threshold = check.threshold
+    summary.counts.update(verdicts)
+    summary.scores.sort()
+    return summary
 
 
 def median(ordered: list[float]) -> float:
