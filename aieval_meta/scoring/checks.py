@@ -81,7 +81,7 @@ class RowScorer:
         if scorer.kind == "latency":
             return ratings.by_budget(score, wanted)
         if scorer.threshold is None:
-            return by_binary_score(row, score, actual, scorer, self.runner, self.policy.action_match)
+            return self._binary(row, score, actual, scorer)
         if score is None:
             return ratings.without_score(row, scorer.threshold, wanted)
         key = (scorer.name, score, row.platform_verdict)
@@ -89,6 +89,14 @@ class RowScorer:
             choice = self.scales.get(scorer.name, _DOCUMENTED)
             self._outcomes[key] = ratings.by_rating(score, row.platform_verdict, scorer, choice, wanted)
         return self._outcomes[key]
+
+    def _binary(self, row: Row, score: float | None, actual: str | None, scorer: Scorer) -> Outcome:
+        key = (scorer.name, score, row.result, row.metric_score, row.expected_value, row.actual_value, actual)
+        outcome = self._outcomes.get(key)
+        if outcome is None:
+            outcome = by_binary_score(row, score, actual, scorer, self.runner, self.policy.action_match)
+            self._outcomes[key] = outcome
+        return outcome
 
 
 def _done_in_case(scorer: str, case: CaseResult) -> str | None:

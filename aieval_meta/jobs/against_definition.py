@@ -1,0 +1,44 @@
+"""Scores runs against the suites of --definition."""
+
+from pathlib import Path
+
+from aieval_meta.jobs.declared_suites import DeclaredSuites
+from aieval_meta.model.joined import JoinedCase, without_definition
+from aieval_meta.model.policy import Policy
+from aieval_meta.model.results import Run
+from aieval_meta.model.verdicts import ScoredRun
+from aieval_meta.scoring.cases import score_run
+from aieval_meta.scoring.declared import score_joined_run
+from aieval_meta.scoring.joining import join_run, join_warnings
+from aieval_meta.support.words import count, listed
+
+
+class AgainstDefinition:
+    def __init__(self, path: Path, encoding: str | None) -> None:
+        self.suites = DeclaredSuites(path, encoding)
+
+    def own_cases(self, run: Run) -> list[JoinedCase]:
+        suite = self.suites.suite_of(run)
+        if suite is None:
+            return list(map(without_definition, run.test_cases))
+        return [case for case in join_run(run, suite).cases if case.recorded]
+
+    def score(self, runs: list[Run], policy: Policy, warnings: list[str]) -> tuple[list[ScoredRun], list[str]]:
+        """The scored runs, and the names of the suites that have no run."""
+        scored, ran = [], []
+        for run in runs:
+            suite = self.suites.suite_of(run)
+            if suite is None:
+                scored.append(score_run(run, policy))
+                continue
+            joined = join_run(run, suite)
+            warnings += join_warnings(joined, policy.rescore)
+            scored.append(score_joined_run(run, joined, policy))
+            ran.append(suite)
+        not_covered = self.suites.without_a_run(ran)
+        if not_covered:
+            warnings.append(
+                f"{self.suites.name} has {count(len(not_covered), 'suite')} with no run here, which the gate does not "
+                f"cover: {listed(not_covered)}."
+            )
+        return scored, not_covered
