@@ -107,7 +107,7 @@ class _Tally:
 
     def add_case(self, suite: _Suite, case: Line[ScoredCase]) -> None:
         split = len(suite.baseline)
-        if not case.undecided:
+        if not case.verdict_undecided:
             self._add_move(_passes(case.items[:split]), _passes(case.items[split:]))
         for check in line_up_checks(case.items):
             attempts = list(map(Attempt, suite.baseline + suite.candidate, case.items, check.items))

@@ -4,7 +4,7 @@ Cases are grouped by their keys and never compared two by two, so the work stays
 """
 
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from operator import attrgetter
 
 from aieval_meta.matching.keys import CaseInputs, CaseKey, expected_text, loose_inputs, takes_value
@@ -88,7 +88,7 @@ class _Matcher:
             return
         self._pair_by_all_expectations(group)
         self._pair_by_one_expectation(self.matches.rest(group))
-        self._pair_by_number(self.matches.rest(group))
+        self._pair_by_number(self._without_equals(self.matches.rest(group)))
         rest = self.matches.rest(group)
         if not same_inputs and self._all_have_numbers(rest):
             return  # the number is all that there is to go by, and it differs
@@ -96,10 +96,21 @@ class _Matcher:
         if rest.is_even or loosely:
             self.matches.take(rest)
 
-    def _pair_by_all_expectations(self, group: Group) -> None:
+    def _with_same_expectations(self, group: Group) -> Iterable[Group]:
         left, right = self.left.expectations(group.left), self.right.expectations(group.right)
         scorers = _scorers(left) & _scorers(right)  # a shape may leave out the expected values of a scorer
-        for alike in split(group, lambda place: _of(scorers, left[place]), lambda place: _of(scorers, right[place])):
+        return split(group, lambda place: _of(scorers, left[place]), lambda place: _of(scorers, right[place]))
+
+    def _without_equals(self, group: Group) -> Group:
+        """Leaves out the cases whose expectations the other side still has: a number must not overrule those."""
+        left, right = set(group.left), set(group.right)
+        for alike in self._with_same_expectations(group):
+            left.difference_update(alike.left)
+            right.difference_update(alike.right)
+        return Group(sorted(left), sorted(right))
+
+    def _pair_by_all_expectations(self, group: Group) -> None:
+        for alike in self._with_same_expectations(group):
             self._pair_by_number(alike)
             if alike.is_even:
                 self.matches.take(self.matches.rest(alike))

@@ -10,7 +10,7 @@ from aieval_meta.matching.matches import Matches
 from aieval_meta.model.verdicts import Check, ScoredCase, ScoredRun
 
 Key = TypeVar("Key")
-Item = TypeVar("Item")
+Item = TypeVar("Item", ScoredCase, Check)
 
 
 class Lineup(Generic[Key]):
@@ -61,6 +61,7 @@ class Lineup(Generic[Key]):
 class Line(NamedTuple, Generic[Item]):
     items: list[Item | None]  # for each run; None where the run lacks it
     undecided: frozenset[str]  # the scorers whose story depends on which of several alike ones this is
+    verdict_undecided: bool = False  # the same, for the story of its verdict as a whole
 
 
 def case_lineup() -> Lineup[CaseKey]:
@@ -107,13 +108,21 @@ def _lines(
     lines = []
     for group in groups:
         undecided: frozenset[str] = frozenset()
+        verdict_undecided = False
         if len(group) > 1:
             undecided = _undecided(
                 [[checks_of(run[line]) if line in run else None for line in group] for run in by_line]
             )
+            verdict_undecided = choice_matters([[_verdict(run.get(line)) for line in group] for run in by_line])
         for line in group:
-            lines.append(Line([run.get(line) for run in by_line], undecided))
+            lines.append(Line([run.get(line) for run in by_line], undecided, verdict_undecided))
     return lines
+
+
+def _verdict(item: ScoredCase | Check | None) -> str | None:
+    if item is None:
+        return None
+    return item.verdict
 
 
 def _undecided(runs: list[list[list[Check] | None]]) -> frozenset[str]:
