@@ -1,0 +1,249 @@
+"""What `compare` makes of small runs."""
+
+import pytest
+from builders import ACTIONS, ERRORED, FAILING, LATENCY, PASSING, RESPONSE, TOPIC, result, row, run, write
+
+from aieval_meta import compare
+
+COHERENT = row("coherence", 4, "PASS")
+SKIPPED = row(TOPIC, 0, "FAILURE", status="ERROR")
+TOPIC_ROWS = {"p": [PASSING], "f": [FAILING | {"expectedValue": "Bookings", "actualValue": "Returns"}]}
+TOPIC_ROWS |= {"e": [ERRORED | {"expectedValue": "Bookings"}], "s": [SKIPPED], "-": []}
+
+
+def compared(baseline, candidate, **options):
+    before = [write(f"old{place}.json", each) for place, each in enumerate(baseline)]
+    after = [write(f"new{place}.json", each) for place, each in enumerate(candidate)]
+    return compare(before, after, **options)
+
+
+def one_case_runs(states):
+    """A run for each letter: its topic check passed, failed, errored, was skipped or is absent."""
+    return [run(result(*TOPIC_ROWS[state], COHERENT)) for state in states]
+
+
+def cases(states, utterances="abcdefgh", **more):
+    pairs = zip(states, utterances, strict=False)
+    return run(*[result(*TOPIC_ROWS[state], utterance=utterance) for state, utterance in pairs], **more)
+
+
+def changes(comparison):
+    return sorted(check.change for check in comparison.checks)
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "change", "outcome"),
+    [
+        ("p", "p", "unchanged", "passed"),
+        ("f", "f", "unchanged", "passed"),
+        ("pp", "ff", "regressed", "regressed"),
+        ("p-", "-f", "regressed", "regressed"),
+        ("f", "p", "fixed", "passed"),
+        ("pf", "f", "flaky", "passed"),
+        ("p", "pf", "flaky", "passed"),
+        ("pfe", "p", "flaky", "passed"),
+        ("pf", "e", "unknown", "inconclusive"),
+        ("e", "pf", "unknown", "inconclusive"),
+        ("-", "e", "unknown", "inconclusive"),
+        ("pe", "f", "unknown", "inconclusive"),
+        ("p", "fe", "unknown", "inconclusive"),
+        ("-", "f", "added", "passed"),
+        ("s", "p", "added", "passed"),
+        ("p", "-", "removed", "passed"),
+        ("p", "s", "removed", "passed"),
+    ],
+)
+def test_what_became_of_a_check(before, after, change, outcome):
+    comparison = compared(one_case_runs(before), one_case_runs(after))
+    [check] = [check for check in comparison.checks if check.scorer == TOPIC]
+    states = {"p": "pass", "f": "fail", "e": "error", "s": "absent", "-": "absent"}
+    assert check.baseline == [states[letter] for letter in before]
+    assert check.candidate == [states[letter] for letter in after]
+    assert (check.change, comparison.outcome, comparison.gaps) == (change, outcome, [])
+    assert comparison.single_runs is (1 in (len(before), len(after)))
+
+
+def test_a_check_that_asks_nothing_is_left_out():
+    each = run(result(SKIPPED, row(LATENCY, 900), COHERENT))
+    assert [check.scorer for check in compared([each], [each]).checks] == ["coherence"]
+
+
+def test_an_advisory_check_is_shown_but_does_not_count():
+    comparison = compared(one_case_runs("p"), one_case_runs("f"), advisory=[TOPIC])
+    check = comparison.checks[0]
+    assert (check.suite, check.utterance, check.number, check.title) == ("Suite", "Is the canoe free?", 1, "Topic")
+    assert (check.change, check.advisory, comparison.outcome) == ("regressed", True, "passed")
+    assert TOPIC in comparison.policy.advisory
+
+
+@pytest.mark.parametrize(("after", "number"), [("ppp", 4), ("pfp", 3), ("ffp", 2), ("p--", 2), ("---", 1)])
+def test_the_run_that_is_shown(after, number):
+    runs = [run(result(*TOPIC_ROWS[state], COHERENT, testNumber=place)) for place, state in enumerate("f" + after, 1)]
+    check = compared(runs[:1], runs[1:]).checks[0]
+    assert check.number == number
+    assert ("Returns" in check.reason) is ("f" in after)
+    assert (check.reason == "The candidate has no result for it.") is (after == "---")
+
+
+@pytest.mark.parametrize(
+    ("scorer", "before", "after", "change"),
+    [
+        (TOPIC, ["A"], ["A"], None),
+        (TOPIC, ["A"], ["B"], ("A", "B")),
+        (TOPIC, ["A", "A", "B"], ["C", "C", "D"], ("B", "D")),
+        (ACTIONS, ['["A","B"]'], ["[ 'A', 'B' ]"], None),
+    ],
+)
+def test_a_changed_expectation(scorer, before, after, change):
+    sides = [[run(result(row(scorer, 1, "PASS", text, text))) for text in side] for side in (before, after)]
+    assert compared(*sides).checks[0].expectation_change == change
+
+
+def test_an_added_or_removed_check_has_no_changed_expectation():
+    twice = [run(result(row(TOPIC, 1, "PASS", text, text))) for text in "AB"]
+    assert compared(twice, one_case_runs("-")).checks[0].expectation_change is None
+    assert compared(one_case_runs("-"), twice).checks[1].expectation_change is None
+
+
+@pytest.mark.parametrize(
+    ("broken", "state", "gap"),
+    [
+        (
+            cases("p", "b", status="ERROR", errorMessage="Down"),
+            "error",
+            "The {} run {} did not finish. Its status is ERROR. It reports an error: Down",
+        ),
+        (cases("s", "a"), "absent", "The {} run {} judged nothing."),
+        (cases("s", "a", status="ERROR"), "absent", "The {} run {} did not finish. Its status is ERROR."),
+        (cases("-", "a"), "error", "Case 1 of the {} run {} could not be judged. "),
+        (
+            run(result(COHERENT, utterance="a", errorMessage="Down")),
+            "error",
+            "Case 1 of the {} run {} could not be judged. Down",
+        ),
+    ],
+)
+def test_a_broken_run_is_never_green(broken, state, gap):
+    comparison = compared([cases("p")], [broken])
+    assert (comparison.outcome, comparison.checks[0].candidate) == ("inconclusive", [state])
+    assert comparison.gaps[0].startswith(gap.format("candidate", "new0.json"))
+    assert compared([broken], [cases("p")]).gaps[0].startswith(gap.format("baseline", "old0.json"))
+
+
+def test_an_advisory_error_does_not_explain_an_errored_case():
+    broken = run(result(ERRORED, COHERENT, errorMessage="Down"))
+    assert compared(one_case_runs("p"), [broken], advisory=[TOPIC]).outcome == "inconclusive"
+
+
+def test_a_regression_counts_beside_an_error():
+    assert compared([cases("pp")], [cases("fe", status="ERROR")]).outcome == "regressed"
+
+
+def test_runs_with_nothing_in_common():
+    comparison = compared([cases("p", "a")], [cases("p", "b")])
+    assert (comparison.outcome, changes(comparison)) == ("inconclusive", ["added", "removed"])
+    assert comparison.gaps == ["No check was judged on both sides. Are they runs of the same suite?"]
+
+
+def test_suites():
+    one, two, failed = (cases(state, subjectName=name) for state, name in [("p", "One"), ("p", "Two"), ("f", "Two")])
+    assert changes(compared([one], [failed])) == ["regressed"]
+    checks = compared([one, two], [failed, one]).checks
+    assert [(check.suite, check.change) for check in checks] == [("One", "unchanged"), ("Two", "regressed")]
+    assert changes(compared([one], [one, failed])) == ["added", "unchanged"]
+    assert compared([one, two], [one]).gaps == ["The candidate has no run of Two."]
+
+
+def test_a_run_without_name_or_cases_may_be_of_any_suite():
+    one, two, empty = cases("p", subjectName="One"), cases("p", subjectName="Two"), run(subjectName=None)
+    assert [check.candidate for check in compared([one, two], [one, two, empty]).checks] == [["pass", "error"]] * 2
+    assert [check.candidate for check in compared([one, empty], [two, empty]).checks] == [["pass", "error"]]
+
+
+def test_a_run_on_both_sides():
+    warning = "The run in new0.json is on both sides, which can hide a regression."
+    assert compared([cases("p", runId="1")], [cases("p", runId="1")]).warnings == [warning]
+    assert compared([cases("p", runId="1")], [cases("p", runId="2")]).warnings == []
+    assert compared([cases("p")], [cases("p")]).warnings == []
+    assert compare("new0.json", "new0.json").warnings == [warning]
+
+
+def test_pass_rates_and_moves():
+    comparison = compared([cases("pppffpfpe")], [cases("fffppp"), cases("ffpppp"), cases("ffpfppfe")])
+    assert (comparison.worse, comparison.better, comparison.p_value) == (3, 2, 1)
+    assert comparison.baseline[:3] == (1, 5, 8)
+    assert comparison.candidate[:3] == (3, 10, 20)
+    assert comparison.candidate.interval == pytest.approx((0.2993, 0.7007), abs=0.0001)
+    assert compared([cases("pppp")], [cases("ffff")]).p_value == 2 / 16
+    assert compared([cases("s")], [cases("p")]).baseline == (1, 0, 0, None)
+
+
+def test_mean_scores_are_of_the_checks_that_both_sides_scored():
+    def scored(*scores):
+        rows = [(row(RESPONSE, score, "PASS", "Kind"), row(LATENCY, score * 100)) for score in scores]
+        return run(*[result(PASSING, *each, utterance=str(place)) for place, each in enumerate(rows)])
+
+    errored = run(result(row(LATENCY, 0, status="ERROR"), row(RESPONSE, None, "PASS", "Kind"), utterance="0"))
+    comparison = compared([scored(5, 3, 5), scored(4, 4)], [errored, scored(2, 4)], scale="0-5")
+    assert comparison.shifts == [(RESPONSE, 4, 3, 2), (LATENCY, 400, 300, 2)]
+
+
+def unnumbered(*results):
+    """Every case has one number, so that it tells nothing."""
+    return run(*[each | {"testNumber": 1} for each in results])
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "expected", "worse"),
+    [
+        ("pp", "pf", "regressed unchanged", 1),
+        ("pf", "pp", "fixed unchanged", 0),
+        ("pf", "pf", "unknown unknown", 0),
+        ("pf", "f", "unknown unknown", 0),
+        ("p", "pf", "unknown unknown", 0),
+        ("pp", "f", "regressed removed", 1),
+    ],
+)
+def test_cases_that_cannot_be_told_apart(before, after, expected, worse):
+    for order in (after, after[::-1]):
+        runs = [unnumbered(*[result(*TOPIC_ROWS[state], COHERENT) for state in side]) for side in (before, order)]
+        comparison = compared(runs[:1], runs[1:])
+        checks = [check for check in comparison.checks if check.scorer == TOPIC]
+        assert sorted(check.change for check in checks) == expected.split()
+        assert ("cannot be told which is which" in checks[0].reason) is ("unknown" in expected)
+        assert changes(comparison).count("unknown") == expected.count("unknown")
+        assert comparison.worse == worse
+
+
+def test_alike_cases_that_fail_different_checks_count_as_neither_worse_nor_better():
+    good, off_topic = result(PASSING, COHERENT), result(*TOPIC_ROWS["f"], COHERENT)
+    rambling = result(PASSING, row("coherence", 1, "FAILURE"))
+    for order in ([good, rambling], [rambling, good]):
+        comparison = compared([unnumbered(good, off_topic)], [unnumbered(*order)], scale="0-5")
+        assert changes(comparison) == ["fixed", "regressed", "unchanged", "unchanged"]
+        assert (comparison.worse, comparison.better) == (0, 0)
+
+
+def test_the_number_tells_alike_cases_apart():
+    assert changes(compared([cases("pf", "aa")], [cases("fp", "aa")])) == ["fixed", "regressed"]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "expected"),
+    [
+        ("a1p b1f", "b1p a1f", "fixed regressed"),
+        ("a1p a2f", "a2f a1p", "unchanged unchanged"),
+        ("a1p b1f", "b1f", "removed unchanged"),
+        ("a1p a1f", "a1p a1f", "unknown unknown"),
+        ("a1p a1p", "a1p a1f", "regressed unchanged"),
+    ],
+)
+def test_several_checks_of_one_scorer(before, after, expected):
+    """Each word is a label, an expected value and a verdict."""
+
+    def side(text):
+        words = {"p": (1, "PASS"), "f": (0, "FAILURE")}
+        rows = [row("string_comparison", *words[end], value, metricLabel=label) for label, value, end in text.split()]
+        return [run(result(*rows))]
+
+    assert changes(compared(side(before), side(after))) == expected.split()
