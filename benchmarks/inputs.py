@@ -51,13 +51,17 @@ def case_xml(number, seed):
 
 
 def write_suite(path, size, first=1):
+    return write_cases(path, [case_xml(number, first + number - 1) for number in range(1, size + 1)])
+
+
+def write_cases(path, cases):
     header = {"name": "Bench", "subjectName": "Trail_Agent", "subjectType": "AGENT", "subjectVersion": "v1"}
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(
         '<?xml version="1.0" encoding="UTF-8"?>\n'
         '<AiEvaluationDefinition xmlns="http://soap.sforce.com/2006/04/metadata">\n'
         + "".join(element(tag, text, 1) for tag, text in header.items())
-        + "".join(case_xml(number, first + number - 1) for number in range(1, size + 1))
+        + "".join(cases)
         + "</AiEvaluationDefinition>\n",
         encoding="utf-8",
     )
@@ -111,7 +115,36 @@ def case_result(number):
 
 
 def write_results(path, size):
+    return write_run(path, [case_result(number) for number in range(1, size + 1)])
+
+
+def write_run(path, cases):
     run = {"status": "COMPLETED", "startTime": "2026-11-18T09:00:00Z", "endTime": "2026-11-18T09:20:00Z"}
-    run |= {"subjectName": "Bench", "testCases": [case_result(number) for number in range(1, size + 1)]}
+    run |= {"subjectName": "Bench", "testCases": cases}
     path.write_text(json.dumps(run, ensure_ascii=False, indent=2), encoding="utf-8")
     return path
+
+
+def write_alike(folder, size, told_apart_by):
+    """A suite and two runs in which every case has one utterance. Their numbers differ, so that they tell nothing."""
+    _, utterance, topic, actions, _ = plan(1)
+    declared, results = [], []
+    for number in range(1, size + 1):
+        result, expected, inputs = case_result(1), "Says that it is free", [("utterance", utterance)]
+        if told_apart_by == "expectations":
+            expected += f" at shop {number}"
+        if told_apart_by == "variables":
+            inputs.insert(0, ("contextVariable", [("variableName", "ShopCode"), ("variableValue", str(number))]))
+            result["inputs"]["contextVariables"] = [{"name": "ShopCode", "value": str(number)}]
+        result["testResults"][2]["expectedValue"] = expected
+        values = {"topic_sequence_match": topic, "action_sequence_match": str(actions), "bot_response_rating": expected}
+        children = [("expectation", [("expectedValue", value), ("name", name)]) for name, value in values.items()]
+        children += [("expectation", [("name", name)]) for name in METRICS]
+        declared.append(element("testCase", [*children, ("inputs", inputs), ("number", str(number))], 1))
+        results.append(result)
+    paths = [write_cases(folder / "Bench.aiEvaluationDefinition-meta.xml", declared)]
+    for name, first in (("old.json", size + 1), ("new.json", 2 * size + 1)):
+        results.reverse()
+        numbered = [result | {"testNumber": number} for number, result in enumerate(results, first)]
+        paths.append(write_run(folder / name, numbered))
+    return paths

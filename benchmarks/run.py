@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from inputs import write_project, write_results, write_suite
+from inputs import write_alike, write_project, write_results, write_suite
 from timing import paired
 
 CLI = Path(sys.executable).with_name("aieval-meta")
@@ -106,6 +106,11 @@ def scaling_jobs(folder, size):
     jobs |= {f"score {name}": ["score", folder / name] for name in ("run.xml", "records/", "run.csv", "run.xlsx")}
     jobs["score --rescore"] = ["score", matching, "--definition", suite, "--rescore"]
     jobs["compare"] = ["compare", "--baseline", results, "--candidate", results]
+    for told_apart_by in ("variables", "expectations", "nothing"):
+        declared, old, new = write_alike(folder / told_apart_by, size // 10, told_apart_by)
+        alike = f"one utterance, told apart by {told_apart_by}"
+        jobs[f"score --rescore, {alike}"] = ["score", old, "--definition", declared, "--rescore"]
+        jobs[f"compare, {alike}"] = ["compare", "--baseline", old, "--candidate", new]
     return jobs
 
 
