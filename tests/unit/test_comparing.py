@@ -247,3 +247,4 @@ def test_several_checks_of_one_scorer(before, after, expected):
         return [run(result(*rows))]
 
     assert changes(compared(side(before), side(after))) == expected.split()
+    assert changes(compared(side(before) * 2, side(after))) == expected.split()

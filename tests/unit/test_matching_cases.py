@@ -57,6 +57,11 @@ EXAMPLES = {
         [key(variables=SOUTH), key()],
         "bB",
     ),
+    "the same, with a history, for two utterances": (
+        [key(history=("1",)), key(), key("Bye", history=("1",)), key("Bye")],
+        [key(history=("2",)), key(), key("Bye", history=("2",)), key("Bye")],
+        "bB dD",
+    ),
     "cases that record different inputs are all candidates": (
         [key(variables=NORTH), key(history=("1",))],
         [key()],
