@@ -70,8 +70,11 @@ def _actions_that_ran(case: CaseResult) -> str | None:
 
 def _comparison(check: Check, comparison: Expectation, case: CaseResult) -> Check:
     outcome, expected, actual = compare_values(comparison, case)
-    if outcome.verdict == "pass" and check.verdict == "fail" and not _shows_a_change(check.row, comparison):
-        return with_verdict(check, "fail", _MAY_BE_UNCHANGED)
+    if check.verdict == "fail" and not _shows_a_change(check.row, comparison):
+        if outcome.verdict == "pass":
+            return with_verdict(check, "fail", _MAY_BE_UNCHANGED)
+        if outcome.verdict == "error":
+            return with_verdict(check, "fail", f"The platform failed it, and it cannot be rescored. {outcome.reason}")
     if expected or actual:
         check = check._replace(expected=expected, actual=actual)
     return _rescored(check, outcome)

@@ -1,0 +1,220 @@
+"""What holds for every run, in every shape. To hunt for faults, set INVARIANT_EXAMPLES to a few hundred."""
+
+import os
+import random
+from pathlib import Path
+
+import pytest
+import shapes
+from builders import ACTIONS, RESPONSE, TOPIC
+from shapes import COMPARISON, METRICS, Asked, Sample
+
+import aieval_meta
+
+EXAMPLES = int(os.environ.get("INVARIANT_EXAMPLES", "9"))
+WRITERS = {
+    "raw": shapes.raw_json,
+    "sf": shapes.sf_json,
+    "studio": shapes.studio_json,
+    "prompt": shapes.studio_json,
+    "run-eval": shapes.run_eval_json,
+    "download": shapes.download_csv,
+}
+SAVED = {"records": "saved.xml", "result table": "saved.csv"}
+TOPICS = ("Bookings", "Returns")
+ACTION_LISTS = ((), ("Find",), ("Find", "Book"), ("Book", "Find"), ("acme__Find",), ("Find", "Find"))
+
+every_shape = pytest.mark.parametrize("shape", [*WRITERS, *SAVED])
+
+
+class Example:
+    """A small suite whose cases look alike, with a run of it. Most checks pass, so that one fault decides the gate."""
+
+    def __init__(self, shape, seed):
+        self.name = f"{shape} {seed}"
+        self.random = random.Random(self.name)
+        self.saved_as = SAVED.get(shape)
+        self.shape = shape
+        if self.saved_as:
+            self.shape = self.random.choice(list(WRITERS))
+        self.form = ("xml", "yaml", "table")[seed % 3]
+        if self.shape == "prompt" and self.form == "table":
+            self.form = "xml"
+        self.samples = []
+        for number in range(1, self.random.randint(2, 4) + 1):
+            self.samples.append(self._sample(number))
+        studio = self.shape in ("studio", "prompt")
+        if self.form == "xml":
+            self.definition = shapes.xml_definition(self.samples, studio)
+        elif self.form == "yaml":
+            self.definition = shapes.yaml_definition(self.samples, studio)
+        else:
+            self.definition = shapes.upload_table(self.samples)
+        self.modes = [{}, {"definition": self.definition}, {"definition": self.definition, "rescore": True}]
+
+    def __repr__(self):
+        return "\n".join([f"{self.name}: {self.shape} with {self.form}", *map(repr, self.samples)])
+
+    def results(self, samples=None):
+        name = WRITERS[self.shape](samples or self.samples)
+        if self.saved_as:
+            return shapes.saved(name, self.saved_as)
+        return name
+
+    def _chance(self, share):
+        return self.random.random() < share
+
+    def _sample(self, number):
+        choice = self.random.choice
+        sample = Sample(number, None, topic=choice(TOPICS), actions=choice(ACTION_LISTS), errored=self._chance(0.03))
+        if self.shape == "prompt":
+            sample = sample._replace(prompt=choice(["Acme", "Acme", "Globex"]))
+        else:
+            utterance = choice(["Yes", "Yes", "Yes", 'Is "R&D" free?', "Is 'R&D' free?"])
+            shop, earlier = choice([None, None, "North", "South"]), choice([None, None, "Book it", "Cancel it"])
+            sample = sample._replace(utterance=utterance, shop=shop, earlier=earlier)
+        checks = [check._replace(errored=self._chance(0.04)) for check in self._checks(sample)]
+        return sample._replace(checks=tuple(checks))
+
+    def _checks(self, sample):
+        choice, scores = self.random.choice, (5, 5, 5, 4, 4, 3, 2)
+        if self.shape == "prompt":
+            checks = [Asked("response_match", choice(["Greets", "Sums up"]), choice(scores))]
+        else:
+            topic = choice([sample.topic] * 4 + list(TOPICS))
+            actions = choice([sample.actions, sample.actions, (), ("Find",)])
+            checks = [
+                Asked(TOPIC, topic, int(topic == sample.topic)),
+                Asked(ACTIONS, actions, int(set(actions) <= set(sample.actions))),
+                Asked(RESPONSE, choice(["Greets", "Says it's free"]), choice(scores)),
+            ]
+            checks = self.random.sample(checks, self.random.randint(1, 3))
+        checks += [Asked(metric, None, choice(scores)) for metric in METRICS if self._chance(0.25)]
+        if self.shape in ("raw", "sf", "run-eval"):
+            for label in ("first", "second"):
+                if self._chance(0.25):
+                    topic = choice([sample.topic] * 3 + list(TOPICS))
+                    holds = topic == sample.topic and not self._chance(0.2)  # the platform may not resolve the path
+                    checks.append(Asked(COMPARISON, topic, int(holds), label=choice([label, None])))
+        return checks
+
+    def declares(self, check):
+        if self.shape == "run-eval" and not shapes.run_eval_sends(check):
+            return False
+        return self.form != "table" or check.scorer in (TOPIC, ACTIONS, RESPONSE)
+
+    def is_told_apart_without_numbers(self):
+        def marks(sample):
+            sent = [check for check in sample.checks if self.declares(check) and check.expected is not None]
+            return sample.utterance, sample.prompt, frozenset((check.scorer, check.expected) for check in sent)
+
+        return len(set(map(marks, self.samples))) == len(self.samples)
+
+
+def examples(shape):
+    return (Example(shape, seed) for seed in range(EXAMPLES))
+
+
+def own_cases(card):
+    return card.runs[0].recorded_cases
+
+
+def verdicts(case):
+    return case.verdict, sorted((check.scorer, check.verdict) for check in case.checks)
+
+
+def own_checks(card):
+    return [check for case in own_cases(card) for check in case.recorded_checks]
+
+
+@every_shape
+def test_reordering_or_renumbering_changes_no_verdict(shape):
+    for example in examples(shape):
+        results = example.results()
+        before = [aieval_meta.score(results, **mode) for mode in example.modes]
+        order = list(range(len(example.samples)))
+        while order == sorted(order):
+            example.random.shuffle(order)
+        moved = [example.samples[place] for place in order]
+        if example.shape in ("studio", "prompt") or example.is_told_apart_without_numbers():
+            moved = [sample._replace(number=number) for number, sample in enumerate(moved, 1)]
+        numbers = [sample.number for sample in moved]
+        if example.shape in ("download", "run-eval"):
+            numbers = sorted(numbers)  # these shapes have none, so their cases are counted
+        results = example.results(moved)
+        for mode, old in zip(example.modes, before, strict=True):
+            new = aieval_meta.score(results, **mode)
+            by_number = {case.number: verdicts(case) for case in own_cases(new)}
+            wanted = [verdicts(own_cases(old)[place]) for place in order]
+            assert (new.gate, [by_number[number] for number in numbers]) == (old.gate, wanted), (mode, order, example)
+
+
+@every_shape
+def test_a_stricter_policy_never_passes_what_a_looser_one_fails(shape):
+    loosest_first = [
+        {"thresholds": {RESPONSE: 2, "coherence": 2}, "advisory": ["completeness"], "min_pass_rate": 50},
+        {},
+        {"action_match": "ordered"},
+        {"action_match": "exact", "thresholds": {RESPONSE: 4, "coherence": 5, "response_match": 4}},
+    ]
+    for example in examples(shape):
+        results, mode = example.results(), example.random.choice(example.modes)
+        cards = [aieval_meta.score(results, **mode, **policy) for policy in loosest_first]
+        for place, loose in enumerate(cards):
+            for strict in cards[place + 1 :]:
+                assert (loose.gate, strict.gate) != ("failed", "passed"), (mode, example)
+                for one, other in zip(loose.cases(), strict.cases(), strict=True):
+                    for looser, stricter in zip([one, *one.checks], [other, *other.checks], strict=True):
+                        assert looser.verdict != "fail" or stricter.verdict == "fail", (mode, example)
+
+
+@every_shape
+def test_the_unchanged_definition_never_turns_a_failure_into_a_pass(shape):
+    for example in examples(shape):
+        results = example.results()
+        action_match = example.random.choice(["contains", "ordered", "exact"])
+        plain, *others = (aieval_meta.score(results, action_match=action_match, **mode) for mode in example.modes)
+        for card in others:
+            assert (plain.gate, card.gate) != ("failed", "passed"), example
+            assert len(own_cases(card)) == len(list(card.cases())), example
+            for before, after in zip(own_checks(plain), own_checks(card), strict=True):
+                assert before.verdict != "fail" or after.verdict in ("fail", "error"), (after, example)
+                assert (before.verdict, after.verdict) != ("pass", "fail"), (after, example)
+
+
+@every_shape
+def test_taking_out_what_is_declared_never_makes_a_run_pass(shape):
+    for example in examples(shape):
+        samples = example.samples
+        results = example.results()
+        cards = [aieval_meta.score(results, **mode) for mode in example.modes[1:]]
+        at_fault = [case.number - 1 for case in own_cases(cards[0]) if case.verdict in ("fail", "error")]
+        good = [sample for place, sample in enumerate(samples) if place not in at_fault]
+        results = example.results(good if 0 < len(good) < len(samples) else samples[1:])
+        for mode in example.modes[1:]:
+            assert aieval_meta.score(results, **mode).gate != "passed", (mode, example)
+
+        cut = []
+        for sample in samples:
+            kept = [check for check in sample.checks if check.passed or not example.declares(check)]
+            cut.append(sample._replace(checks=tuple(kept)))
+        if cut == samples:
+            continue
+        results = example.results(cut)
+        assert aieval_meta.score(results, **example.modes[1]).gate != "passed", example
+        # --rescore takes a check without a result for a new one, and judges it by what the agent did.
+        if any(check.scorer in (TOPIC, RESPONSE) and check.verdict == "fail" for check in own_checks(cards[1])):
+            assert aieval_meta.score(results, **example.modes[2]).gate != "passed", example
+
+
+@every_shape
+def test_scoring_changes_nothing_that_was_read(shape):
+    for example in examples(shape):
+        first, *others = example.samples[:-1]
+        results = example.results([first._replace(checks=first.checks[1:]), *others])
+        given = Path(results).read_bytes()
+        name = example.random.choice(["again.xml", "again.csv"])
+        stored = [aieval_meta.score(shapes.saved(results, name, **mode)).runs[0].run for mode in example.modes]
+        assert stored[0].test_cases == stored[1].test_cases == stored[2].test_cases, (name, example)
+        assert len(stored[0].test_cases) == len(example.samples) - 1, (name, example)
+        assert Path(results).read_bytes() == given
