@@ -25,6 +25,7 @@ _UNSAFE = (
     "doctype",
     "wrong-root",
 )
+_SAME_SUITE = 0.5  # the share of their utterances that two files have in common
 
 
 class DeclaredSuites:
@@ -49,12 +50,22 @@ class DeclaredSuites:
         return self._most_alike(run, self._all(), by_name=False)
 
     def without_a_run(self, joined: list[DeclaredSuite]) -> list[str]:
-        """The names of the other suites. Where there is metadata, specs and tables are taken to be its sources."""
+        """The names of the other suites. A spec or table that metadata was made from is no suite of its own."""
         ran = {suite.api_name.casefold() for suite in joined}
-        names = [stem_of(path.name) for path in self.files if type_by_file_name(path.name)]
-        if not names:
-            for path in self.files:
-                names += [suite.api_name for suite in self._suites_in(path)] or [stem_of(path.name)]
+        metadata = [path for path in self.files if type_by_file_name(path.name)]
+        names = [stem_of(path.name) for path in metadata]
+        sources = [path for path in self.files if not type_by_file_name(path.name)]
+        in_metadata = []
+        if sources:
+            for path in metadata:
+                in_metadata += [questions_of(suite.definition) for suite in self._suites_in(path)]
+        for path in sources:
+            if not self._suites_in(path):
+                names.append(stem_of(path.name))
+            for suite in self._suites_in(path):
+                questions = questions_of(suite.definition)
+                if not any(likeness(questions, each) >= _SAME_SUITE for each in in_metadata):
+                    names.append(suite.api_name)
         return [name for name in dict.fromkeys(names) if name.casefold() not in ran]
 
     def _named(self, name: str | None) -> list[DeclaredSuite]:
