@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from aieval_meta.model.actions import action_names, format_actions
-from aieval_meta.model.comparisons import OPERATORS
+from aieval_meta.model.comparisons import NUMERIC_COMPARISON, OPERATORS, as_number
 from aieval_meta.model.definition import Case, Expectation, Variable, bare_variable_name
 from aieval_meta.model.results import BY_JUDGE, CaseResult, NamedValues, Runner
 from aieval_meta.model.scorers import ACTIONS, BY_NAME, scorer_name
@@ -53,9 +53,11 @@ def loose_inputs(inputs: CaseInputs) -> CaseInputs:
 
 
 def expected_text(scorer: str, text: str | None) -> str:
-    """An expected value in a form to compare. Results spell an action list in several ways."""
+    """An expected value in a form to compare. Results spell an action list or a number in several ways."""
     if scorer == ACTIONS and (names := action_names(text)) is not None:
         return format_actions(names)
+    if scorer == NUMERIC_COMPARISON and (number := as_number(text or "")) is not None:
+        return str(number.normalize())
     return loose_text(text)
 
 
