@@ -7,7 +7,7 @@ from aieval_meta.model.actions import action_names
 from aieval_meta.model.definition import Expectation
 from aieval_meta.model.joined import JoinedCase, JoinedCheck
 from aieval_meta.model.policy import Policy
-from aieval_meta.model.results import BY_DEFINITION, BY_JUDGE, CaseResult, Row, Run, Runner, added_row
+from aieval_meta.model.results import BY_DEFINITION, BY_JUDGE, Row, Run, Runner, added_row
 from aieval_meta.model.scorers import ACTIONS, TOPIC
 from aieval_meta.model.verdicts import Check, ScoredCase, ScoredRun
 from aieval_meta.scoring.cases import case_verdict, score_case
@@ -31,7 +31,7 @@ def _score_case(case: JoinedCase, suite: DeclaredSuite, scorer: RowScorer) -> Sc
     for joined in case.checks:
         check = scorer.check(_row(joined, scorer.policy.rescore), case.result)
         if check.row.added_by != BY_JUDGE and not case.result.errored:
-            check = _apply_definition(check, joined, case.result, suite, scorer)
+            check = _apply_definition(check, joined, case, suite, scorer)
         location = suite.locate(joined.expectation or case.declared)
         checks.append(check._replace(row=joined.row or check.row, location=location, recorded=joined.row is not None))
     verdict, reason = case_verdict(case.result, checks)
@@ -50,7 +50,7 @@ def _row(joined: JoinedCheck, rescore: bool) -> Row:
 
 
 def _apply_definition(
-    check: Check, joined: JoinedCheck, case: CaseResult, suite: DeclaredSuite, scorer: RowScorer
+    check: Check, joined: JoinedCheck, case: JoinedCase, suite: DeclaredSuite, scorer: RowScorer
 ) -> Check:
     policy, expectation = scorer.policy, joined.expectation
     if joined.doubt and (policy.rescore or joined.row is None):
@@ -58,17 +58,25 @@ def _apply_definition(
     if expectation is None or expectation.is_empty:
         if _is_empty_topic_check(check.row):
             return with_verdict(check, "skipped", "The definition expects nothing here.")
-        if policy.rescore and suite.can_declare(check.scorer):
+        if policy.rescore and _has_a_place(check.scorer, case, suite):
             return drop_undeclared(check)
         return check
     if joined.row is None and (reason := _never_run(expectation, scorer.runner)):
         return with_verdict(check, "skipped", reason)
     if policy.rescore:
-        return rescore_check(check, expectation, case, scorer.runner, policy.action_match)
+        return rescore_check(check, expectation, case.result, scorer.runner, policy.action_match)
     if check.verdict == "skipped":
         reason = "The definition expects something here, but the run did not judge it."
         return with_verdict(check._replace(expected=expectation.value), "error", reason)
     return check
+
+
+def _has_a_place(scorer: str, case: JoinedCase, suite: DeclaredSuite) -> bool:
+    """Whether the definition could declare this check beside those that the case has."""
+    if not suite.can_declare(scorer):
+        return False
+    taken = any(each.scorer == scorer and each.expectation and each.expectation.has_value for each in case.checks)
+    return not taken or suite.can_repeat(scorer)
 
 
 def _is_empty_topic_check(row: Row) -> bool:

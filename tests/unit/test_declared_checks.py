@@ -104,3 +104,19 @@ def test_a_row_that_the_judge_added_neither_drops_out_nor_stands_for_a_declared_
     added = row("coherence", addedBy="judge", judgement={"model": "own-model", "score": 1})
     assert [check.verdict for check in checks([CHECK], [added, PASSING])] == ["fail", "pass"]
     assert [check.verdict for check in checks([expect("coherence")], [added], rescore=False)] == ["fail", "error"]
+
+
+@pytest.mark.parametrize(
+    ("definition", "verdict"),
+    [
+        (shapes.xml_definition, "skipped"),
+        (lambda samples: shapes.yaml_definition(samples, studio=True), "skipped"),
+        (shapes.yaml_definition, "fail"),
+        (shapes.upload_table, "fail"),
+    ],
+)
+def test_a_second_check_of_a_scorer_drops_out_only_where_it_could_be_declared(definition, verdict):
+    ran = Sample(1, "Hi", (Asked(RESPONSE, "Greets", 5), Asked(RESPONSE, "Says when", 1), Asked(TOPIC, "Hours", 0)))
+    declared = definition([ran._replace(checks=ran.checks[:1])])
+    card = aieval_meta.score(shapes.sf_json([ran]), definition=declared, rescore=True)
+    assert verdicts(card) == [["pass", verdict, "skipped"]]

@@ -27,3 +27,9 @@ class DeclaredSuite(NamedTuple):
         if self.definition.type == TESTING:
             return bool(BY_NAME[scorer].testing_subjects)
         return BY_NAME[scorer].in_evaluation == "documented"
+
+    def can_repeat(self, scorer: str) -> bool:
+        """Whether a case can have this check twice. Upload tables and legacy specs have one place for each value."""
+        if self.document.is_metadata or not BY_NAME[scorer].needs_value:
+            return True
+        return self.definition.type == TESTING and self.document.scorers_with_a_column is None
