@@ -150,3 +150,9 @@ def test_with_too_many_alike_results_only_unchanged_checks_are_certain(declared,
     card = alike([declared] * 2, [rows] * 3)
     assert verdicts(card) == [wanted] * 3
     assert card.warnings == [f"{SUITE} does not declare 1 case of the run, scored as it ran: 3."]
+
+
+def test_the_number_decides_where_the_run_takes_it_from_the_definition():
+    results = [result(FAILING, generatedData=DID, testNumber=number) for number in (2, 1)]
+    card = score([case(CHECK, number=1), case(expect(TOPIC, "Hours"), number=2)], results, rescore=True)
+    assert {each.number: each.verdict for each in card.cases()} == {1: "pass", 2: "fail"}
