@@ -79,7 +79,7 @@ def warnings(scores, **policy):
         ([4], {"advisory": {"brand_voice"}}, []),
         ([4], {"advisory": {"tone"}, "thresholds": {"coherence": 4}}, ["coherence", "tone"]),
         ([4], {"advisory": {"coherent"}, "custom_scorers": {"coherent": None}}, ["coherent"]),
-        ([4], {"advisory": {"cohort_ce"}}, ["cohort_ce"]),
+        ([4], {"advisory": {"adherence"}}, ["adherence"]),
         ([4], {"thresholds": {"brand_voice": 0}}, []),
         ([4], {"thresholds": {"brand_voice": 1}}, []),
         ([0.2, 1, None], {"thresholds": {"brand_voice": 0.5}}, []),

@@ -99,3 +99,8 @@ def test_the_largest_group_comes_first_and_then_the_lowest_mean():
         ("weak-topic", "B scores low on voice (mean 1.0 of 5)", BY_NAME[RESPONSE].advice, [4, 5]),
         ("weak-topic", "A scores low on Coherence (mean 2.5 of 5)", BY_NAME["coherence"].advice, [1, 2]),
     ]
+
+
+def test_size_orders_groups_of_different_kinds():
+    found = recurring(*[case(CONFUSED)] * 2, *[case()] * 3)
+    assert [group.kind for group in found] == ["repeated-error", "topic-confusion"]
