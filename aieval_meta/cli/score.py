@@ -7,8 +7,9 @@ import click
 
 from aieval_meta.cli import options
 from aieval_meta.cli.console import EXIT_FOUND, EXIT_INCONCLUSIVE, has_colour, say
-from aieval_meta.jobs.outputs import FORMATS, parse_output
+from aieval_meta.jobs.outputs import parse_outputs
 from aieval_meta.jobs.score import score
+from aieval_meta.jobs.score_outputs import FORMAT_BY_SUFFIX, FORMATS
 from aieval_meta.support.files import STANDARD_STREAM, display, write_standard_output
 from aieval_meta.support.notices import listener
 
@@ -65,7 +66,7 @@ def command(results: tuple[str, ...], form: str, outputs: tuple[str, ...], **cho
     if form == "xlsx" and sys.stdout.isatty():
         raise click.UsageError("A workbook cannot be shown on a terminal. Use -o grid.xlsx.")
     listener.set(say)
-    targets = [parse_output(output).path for output in outputs]
+    targets = [output.path for output in parse_outputs(outputs, FORMAT_BY_SUFFIX)]
     card = score(
         results,
         outputs=outputs if form == "text" else [*outputs, f"{form}=-"],

@@ -1,13 +1,13 @@
 """Scores runs, decides the gate, and writes the reports."""
 
-import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from aieval_meta.formats.results.reading import read_results
 from aieval_meta.jobs.arguments import Paths, given_paths, load_settings
-from aieval_meta.jobs.outputs import never_an_input, parse_output, write_outputs
+from aieval_meta.jobs.outputs import never_an_input, parse_outputs
 from aieval_meta.jobs.policy import team_policy
+from aieval_meta.jobs.score_outputs import FORMAT_BY_SUFFIX, write_outputs
 from aieval_meta.jobs.scoring_steps import ScoringSteps
 from aieval_meta.model.policy import ActionMatch, ScaleOption
 from aieval_meta.model.verdicts import Scorecard
@@ -40,9 +40,7 @@ def score(
         raise AievalError("--rescore judges by the definition as it is now. Name it with --definition.")
     team = load_settings(settings)
     policy = team_policy(team, scale, thresholds, min_pass_rate, action_match, advisory)._replace(rescore=rescore)
-    if isinstance(outputs, str | os.PathLike):
-        outputs = [outputs]
-    planned = list(map(parse_output, outputs))
+    planned = parse_outputs(outputs, FORMAT_BY_SUFFIX)
     check_paths(columns or {})
     steps = ScoringSteps(policy)
     if definition is not None:

@@ -4,7 +4,8 @@ from aieval_meta.formats.results.reading import read_results
 from aieval_meta.formats.results.record_folders import file_stems
 from aieval_meta.formats.results.testing_center import write_testing_center
 from aieval_meta.jobs.convert.request import Conversion, Request
-from aieval_meta.jobs.outputs import Output, render, write_outputs
+from aieval_meta.jobs.outputs import Output
+from aieval_meta.jobs.score_outputs import render, write_outputs
 from aieval_meta.model.policy import Policy
 from aieval_meta.model.verdicts import Scorecard
 from aieval_meta.scoring.cases import score_run

@@ -1,0 +1,70 @@
+"""The reports of a score: their formats, and what writes each."""
+
+from collections.abc import Iterable, Mapping
+from importlib import import_module
+from pathlib import Path
+
+from aieval_meta.jobs.outputs import Guard, Output, check_targets
+from aieval_meta.model.verdicts import Scorecard
+from aieval_meta.support.files import write_files
+from aieval_meta.support.text import utf8
+
+Extra = Mapping[str, list[str]]  # the user's own columns
+# The longer of two like suffixes stands first.
+FORMAT_BY_SUFFIX = {
+    ".txt": "text",
+    ".json": "json",
+    ".junit.xml": "junit",
+    ".xml": "records",
+    ".tap": "tap",
+    ".md": "markdown",
+    ".html": "html",
+    ".csv": "csv",
+    ".xlsx": "xlsx",
+    "/": "records",
+}
+FORMATS = list(dict.fromkeys(FORMAT_BY_SUFFIX.values()))
+
+# A module of `report` and its function. Each loads only when it is asked for.
+_RENDERERS = {
+    "text": ("score.text", "score_text"),
+    "json": ("score.json", "score_json"),
+    "junit": ("score.junit", "score_junit"),
+    "records": ("score.records", "score_records"),
+    "tap": ("score.tap", "score_tap"),
+    "markdown": ("score.markdown", "score_markdown"),
+    "html": ("page", "score_page"),
+    "csv": ("score.csv", "score_csv"),
+    "xlsx": ("score.workbook", "score_workbook"),
+}
+_WITH_OWN_COLUMNS = ("json", "html", "csv", "xlsx")
+
+
+def render(card: Scorecard, form: str, extra: Extra) -> bytes:
+    module, function = _RENDERERS[form]
+    write = getattr(import_module(f"aieval_meta.report.{module}"), function)
+    if form in _WITH_OWN_COLUMNS:
+        content = write(card, extra)
+    else:
+        content = write(card)
+    if isinstance(content, str):
+        return utf8(content)
+    return bytes(content)
+
+
+def write_outputs(card: Scorecard, outputs: Iterable[Output], extra: Extra, guard: Guard) -> list[Path]:
+    files: list[tuple[Path, bytes]] = []
+    stale: list[Path] = []
+    for output in outputs:
+        if output.is_folder:
+            from aieval_meta.formats.results.record_folders import plan_folder
+
+            made, old = plan_folder(card.runs, output.path)
+            files += made.items()
+            stale += old
+        else:
+            files.append((output.path, render(card, output.format, extra)))
+    written = [path for path, _ in files]
+    check_targets(written, guard, stale)
+    write_files(dict(files), remove=stale)
+    return written
