@@ -41,7 +41,8 @@ def form_by_content(data: bytes) -> Form:
     opening = re.search(
         rb'(?m)^[ \t]*(?:\x1b\[[0-9;]*m)*(?:\[\s*)?\{\s*(?:\x1b\[[0-9;]*m)*"\w+"(?:\x1b\[[0-9;]*m)*\s*:', start
     )
-    if opening or start.startswith((b"{", b"[]")):
+    after_progress = re.search(rb'(?m)^[^,;\t"|\n]*\{\s*"(?:status|results?|runId|subjectName|testCases)"\s*:', start)
+    if opening or after_progress or start.startswith((b"{", b"[]")):
         return "json"
     return "delimited"
 

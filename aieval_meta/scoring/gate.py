@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
 from aieval_meta.model.policy import Policy
+from aieval_meta.model.results import Run
 from aieval_meta.model.scorers import title_of
 from aieval_meta.model.verdicts import Gate, Scorecard, ScoredRun, Verdict, counted_cases
 from aieval_meta.support.words import count, listed, percent, plain_number
@@ -18,18 +19,19 @@ def make_scorecard(
     for run in runs:
         counts += run.counts
         all_warnings += _unlike_own_summary(run, policy)
-    unfinished = sum(1 for run in runs if run.unfinished)
+    unfinished = [run.run for run in runs if run.unfinished]
     gate, reason = _gate(counts, unfinished, policy.min_pass_rate)
     if suites_without_run:
         reason += f" Not covered, because there is no run of it: {listed(suites_without_run)}."
     return Scorecard(gate, reason, runs, policy, all_warnings)
 
 
-def _gate(counts: Counter[Verdict], unfinished: int, minimum: float) -> tuple[Gate, str]:
+def _gate(counts: Counter[Verdict], unfinished: list[Run], minimum: float) -> tuple[Gate, str]:
     passed, errored, total = counts["pass"], counts["error"], counted_cases(counts)
     sentences = []
     if unfinished:
-        sentences.append(f"{count(unfinished, 'run')} did not finish.")
+        sources = listed(dict.fromkeys(run.source for run in unfinished), 4)
+        sentences.append(f"{count(len(unfinished), 'run')} did not finish: {sources}.")
     rate = f"{passed:,} of {count(total, 'case')} passed ({percent(passed, total)})"
     if total:
         sentences.append(f"{rate}; the minimum is {plain_number(minimum)}%.")

@@ -5,7 +5,12 @@ from typing import NamedTuple
 
 from aieval_meta.support.errors import AievalError
 
-_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "windows-1252", "cp932"]
+# Unicode, and the code pages that Excel saves CSV in.
+_ENCODINGS = [
+    *("ascii", "utf-8", "utf-8-sig", "utf-16"),
+    *(f"windows-{page}" for page in range(1250, 1258)),
+    *("cp874", "cp932", "cp949", "gb18030", "big5"),
+]
 FORBIDDEN_IN_XML = "\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff"
 _CODE = "x(?:00[01][0-9A-F]|D[89A-F][0-9A-F]{2}|FFF[EF]|005F)"
 

@@ -18,7 +18,7 @@ def case(*rows, **more):
 
 
 def run(*cases, **more):
-    return Run(cases, **{"suite": "Suite"} | more)
+    return Run(cases, **{"suite": "Suite", "source": "run.json"} | more)
 
 
 def scorecard(*runs, **policy):

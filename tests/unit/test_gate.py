@@ -59,14 +59,19 @@ def test_a_run_without_a_suite_goes_by_its_file(suite, source, name):
         ([run_of("ppef")], 76, "failed", "2 of 4 cases passed (50%); the minimum is 76%."),
         ([run_of("ess")], 0, "inconclusive", "Nothing was judged: 1 errored and 2 skipped."),
         ([run_of("s")], 100, "inconclusive", "Nothing was judged: 0 errored and 1 skipped."),
-        ([run_of(""), run_of("")], 100, "inconclusive", "2 runs did not finish."),
+        ([run_of(""), run_of("")], 100, "inconclusive", "2 runs did not finish: run.json."),
         (
             [run_of("p", status="NEW")],
             0,
             "inconclusive",
-            "1 run did not finish. 1 of 1 case passed (100%); the minimum is 0%.",
+            "1 run did not finish: run.json. 1 of 1 case passed (100%); the minimum is 0%.",
         ),
-        ([run_of("f", status="NEW")], 1, "failed", "1 run did not finish. 0 of 1 case passed (0%); the minimum is 1%."),
+        (
+            [run_of("f", status="NEW")],
+            1,
+            "failed",
+            "1 run did not finish: run.json. 0 of 1 case passed (0%); the minimum is 1%.",
+        ),
         ([run_of("p" * 999 + "f")], 99.9, "passed", "999 of 1,000 cases passed (99.9%); the minimum is 99.9%."),
     ],
 )

@@ -1,35 +1,104 @@
-"""Picks the files of a folder that may hold results."""
+"""Sorts the files of a folder: those to read, those that are plainly something else, and those in doubt."""
 
-from collections.abc import Iterator
+import os
+import re
 from pathlib import Path
+from typing import NamedTuple
 
-from aieval_meta.formats.forms import form_by_content, form_by_name
-from aieval_meta.support.files import display, read_start, walk
-from aieval_meta.support.words import listed
+from aieval_meta.formats.forms import ascii_start, form_by_content, form_by_name
+from aieval_meta.formats.results.saved_text import error_line
+from aieval_meta.support.files import read_start, walk
+from aieval_meta.support.words import quoted
 
-_SAVED_OUTPUT_SUFFIXES = ("", ".txt", ".log", ".out")
-_NEVER_RESULTS = ("-meta.xml", ".yaml", ".yml", ".html", ".md")
+_SAVED_OUTPUT_SUFFIXES = ("", ".txt", ".log", ".out", ".err")
+_NEVER_RESULTS = ("-meta.xml", ".yaml", ".yml", ".md")
+_UNREADABLE_SUFFIXES = (".zip", ".gz", ".tgz", ".bz2", ".xz", ".7z", ".tar", ".xls", ".xlsm", ".xlsb", ".ods")
+
+_OWN_REPORT = re.compile(r"(?:Gate [A-Z]+|Regressed|Inconclusive|No regression): |TAP version 13\s+1\.\.\d+\s+# Gate ")
+_RESULT_MARK = re.compile(
+    r'"(?:testCases|testResults|evaluation_results|runId)"\s*:|<AiEvaluation[ >]|<AiEvalTestCase'
+    r"|(?i:SessionUUID|Test Result Status|Suite Case Count|Subagent Evaluation[,;\t])"
+)
+_SF_REPORT = re.compile(r"(?m)^\W*(?:Test Case #\d|(?:not )?ok \d+ )")
+_ERROR_PAGE = re.compile(r"(?i)<title>[^<]{0,80}(?:log ?in|error|not found|unavailable|no longer exists)")
 
 
-def find_result_files(paths: list[Path], warnings: list[str]) -> Iterator[tuple[Path, bool]]:
-    """Each file, and whether the user named it."""
-    unread = []
+class FoundFile(NamedTuple):
+    path: Path
+    named: bool  # by the user, and not found in a folder
+
+
+class Found(NamedTuple):
+    to_read: list[FoundFile]
+    in_doubt: dict[Path, str]  # these may have been results, with the reason why they are not read
+    left_out: list[Path]
+
+
+def find_result_files(paths: list[Path]) -> Found:
+    found = Found([], {}, [])
+    named = {path.absolute() for path in paths}
+    seen = set()
     for path in paths:
         if not path.is_dir():
-            yield path, True
+            if path.absolute() not in seen:
+                found.to_read.append(FoundFile(path, named=True))
+                seen.add(path.absolute())
             continue
         for file in walk(path):
-            if file.name.startswith("test-result-"):
-                yield file, False
-            elif file.name.lower().endswith(_NEVER_RESULTS):
-                continue
-            elif form_by_name(file) or _is_saved_json(file):
-                yield file, False
-            else:
-                unread.append(file)
-    if unread := [file for file in unread if file not in paths]:
-        warnings.append(f"Left out by file type: {listed(map(display, unread))}. To score such a file, name it.")
+            if file.absolute() not in named and file.absolute() not in seen:
+                _sort_file(file, found)
+                seen.add(file.absolute())
+        for link in _links_to_other_folders(path, paths):
+            found.in_doubt[link] = "It is a link to another folder, and is not searched. To score it, name it."
+    return found
 
 
-def _is_saved_json(file: Path) -> bool:
-    return file.suffix.lower() in _SAVED_OUTPUT_SUFFIXES and form_by_content(read_start(file)) == "json"
+def _sort_file(file: Path, found: Found) -> None:
+    name, suffix = file.name.lower(), file.suffix.lower()
+    if name.startswith("test-result-") or (form_by_name(file) and not name.endswith(_NEVER_RESULTS)):
+        found.to_read.append(FoundFile(file, named=False))
+        return
+    if name.endswith(_NEVER_RESULTS) or not file.is_file():
+        return
+    start = read_start(file)
+    text = ascii_start(start).decode("ascii", errors="ignore")
+    if suffix in (".html", ".htm"):
+        if _ERROR_PAGE.search(text) and "Content-Security-Policy" not in text:
+            found.in_doubt[file] = "It is a login or error page. Log in, and fetch the results again."
+    elif _OWN_REPORT.match(text):
+        found.left_out.append(file)
+    elif suffix in _SAVED_OUTPUT_SUFFIXES and form_by_content(start) == "json":
+        found.to_read.append(FoundFile(file, named=False))
+    elif doubt := _doubt(suffix, text):
+        found.in_doubt[file] = doubt
+    else:
+        found.left_out.append(file)
+
+
+def _doubt(suffix: str, text: str) -> str | None:
+    if suffix in _UNREADABLE_SUFFIXES:
+        return f"A {suffix} file cannot be read. Unpack it or save it as .xlsx, or move it out of the folder."
+    if _RESULT_MARK.search(text):
+        return "It looks like results, but its file type is not read in a folder. To score it, name it."
+    if suffix not in (*_SAVED_OUTPUT_SUFFIXES, ".tap"):
+        return None
+    if line := error_line(text):
+        return f"It holds an error in place of results: {quoted(line)}."
+    if _SF_REPORT.search(text):
+        return "It is a report of sf, which has no scores. Save the results with `sf agent test results --json`."
+    if not text and suffix in (".txt", ".out"):
+        return "It is empty. The command that should have written it may have failed."
+    return None
+
+
+def _links_to_other_folders(folder: Path, given: list[Path]) -> list[Path]:
+    """A link such as `latest`, to a folder that is searched anyway, hides nothing."""
+    searched = [path.resolve() for path in given]
+    links = []
+    for parent, folders, _ in os.walk(folder):
+        folders[:] = sorted(name for name in folders if not name.startswith(".") and name != "node_modules")
+        for name in folders:
+            path = Path(parent, name)
+            if path.is_symlink() and not any(path.resolve().is_relative_to(each) for each in searched):
+                links.append(path)
+    return links

@@ -1,12 +1,13 @@
 """Reads runs from files, folders and standard input. Shapes are told apart by content, not by name."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from aieval_meta.formats.forms import ascii_start, form_by_content
-from aieval_meta.formats.results.errors import NoScoresError, OtherFileError, ShapeError
+from aieval_meta.formats.results.errors import NoScoresError, OtherFileError, ShapeError, UnreadResultsError, unread_run
 from aieval_meta.formats.results.finding import find_result_files
 from aieval_meta.formats.results.json_files import parse_documents, read_json_runs
 from aieval_meta.formats.results.json_values import TOO_DEEP
@@ -32,9 +33,13 @@ def read_results(paths: list[Path], encoding: str | None = None, given: bytes | 
     """`given` is the content of the only path, where the caller has read it already."""
     reader = _Reader(encoding)
     results = reader.results
-    found = {path.absolute(): (path, named) for path, named in find_result_files(paths, results.warnings)}
+    found = find_result_files(paths)
+    in_doubt = dict(found.in_doubt)
+    if found.left_out:
+        left_out = listed(map(display, found.left_out))
+        results.warnings.append(f"Left out by file type: {left_out}. To score such a file, name it.")
     without_scores: dict[Path, NoScoresError] = {}
-    for path, named in progress(list(found.values()), "Reading"):
+    for path, named in progress(found.to_read, "Reading"):
         try:
             reader.read(path, named, given)
         except (ShapeError, UndecodableError) as fault:
@@ -42,14 +47,19 @@ def read_results(paths: list[Path], encoding: str | None = None, given: bytes | 
                 without_scores[path] = fault
             elif isinstance(fault, OtherFileError) and not named:
                 results.warnings.append(f"{display(path)} is left out: {fault}")
+            elif isinstance(fault, UnreadResultsError) and not named:
+                in_doubt[path] = f"It was not read: {fault}"
             else:
                 raise AievalError(f"{display(path)}: {fault}") from None
         except RecursionError:
             raise AievalError(f"{display(path)}: {TOO_DEEP}") from None
     reader.add_records()
     _refuse_unless_beside_json(without_scores, results.runs)
-    _refuse_empty_folders(paths, results)
+    _refuse_empty_folders(paths, results, in_doubt)
     results.warnings.extend(_repeated(results.runs))
+    results.warnings.extend(_repeated_numbers(results.runs))
+    for path, reason in in_doubt.items():
+        results.runs.append(unread_run(reason)._replace(source=display(path)))
     return results
 
 
@@ -70,7 +80,7 @@ def _refuse_unless_beside_json(without_scores: dict[Path, NoScoresError], runs: 
             raise AievalError(f"{display(path)}: {fault}")
 
 
-def _refuse_empty_folders(paths: list[Path], results: Results) -> None:
+def _refuse_empty_folders(paths: list[Path], results: Results, in_doubt: dict[Path, str]) -> None:
     """A folder that gave nothing stands for a suite that did not run."""
     read: set[Path] = set()
     for folder in {file.absolute().parent for file in results.files}:
@@ -79,6 +89,7 @@ def _refuse_empty_folders(paths: list[Path], results: Results) -> None:
     if not empty:
         return
     sentences = [f"No results found in {listed(map(display, empty))}.", *results.warnings]
+    sentences += [f"{display(path)}: {reason}" for path, reason in in_doubt.items()]
     if any(type_by_file_name(file.name) for path in empty for file in walk(path)):
         sentences.append("Tests go after --definition.")
     raise AievalError(" ".join(sentences))
@@ -92,6 +103,16 @@ def _repeated(runs: list[Run]) -> Iterator[str]:
     for run_id, each in sources.items():
         if len(each) > 1:
             yield f"Run {run_id} counts {len(each)} times: it is in {listed(each)}."
+
+
+def _repeated_numbers(runs: list[Run]) -> Iterator[str]:
+    for run in runs:
+        numbers = Counter([case.test_number for case in run.test_cases])
+        if repeated := [number for number, cases in numbers.items() if cases > 1]:
+            yield (
+                f"{run.source}: several cases have the number {listed(repeated)}. Each counts, but one may have "
+                "replaced another case. --definition shows whether a case is missing."
+            )
 
 
 class _Reader:
@@ -120,9 +141,9 @@ class _Reader:
         elif form == "json":
             text, _, doubt = decode(data, "it", self._encoding)
             del data  # a large run should not be in memory as bytes, text and objects at once
-            documents = parse_documents(text)
+            saved = parse_documents(text)
             del text
-            self._add(path, list(read_json_runs(documents)))
+            self._add(path, read_json_runs(saved))
             if doubt:
                 warn(doubt)
         else:

@@ -50,7 +50,7 @@ def read_delimited(text: str, is_header: IsHeader) -> Sheet:
         place = Place(line, 1, text.split("\n", line)[line - 1][:2000])
         hint = 'Close the quote. Inside a quoted cell, write a quote twice: "say ""yes""".'
         raise TableError("A quoted cell in this row does not end where its quote closes.", hint, place) from None
-    sheet.ends_mid_row = bool(sheet.rows) and not text.endswith("\n") and len(sheet.rows[-1]) < len(header)
+    sheet.lacks_last_line_break = not text.endswith("\n")
     return sheet
 
 

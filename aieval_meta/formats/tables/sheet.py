@@ -33,7 +33,7 @@ class Sheet:
     lines: list[int] = field(default_factory=list)  # in a text file, the line on which each row starts
     changes: dict[tuple[int, int], Change] = field(default_factory=dict)
     hidden: bool = False
-    ends_mid_row: bool = False
+    lacks_last_line_break: bool = False
     encoding_doubt: str | None = None
 
     def place(self, row: int, column: int) -> Place:
