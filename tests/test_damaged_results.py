@@ -155,3 +155,12 @@ def test_a_link_to_another_folder_is_named(cli):
 def test_two_cases_with_one_number_draw_a_warning(report):
     write("run.json", run(result(PASSING), result(PASSING, utterance="Bye", testNumber=1)))
     assert "several cases have the number 1" in report("score", "run.json")["warnings"][0]
+
+
+@pytest.mark.parametrize(("form", "shown"), [("text", "a\\x1b"), ("tap", "a\\x1b"), ("markdown", "\\[link\\]")])
+def test_a_file_name_in_the_reason_stays_text(cli, form, shown):
+    write("[link]a\x1b.json" if os.name != "nt" else "[link]a.json", run(status="NEW"))
+    lines = cli("score", ".", "--format", form, exits=3).stdout.splitlines()
+    reason = next(line for line in lines if "1 run did not finish" in line)
+    assert "\x1b" not in reason
+    assert shown in reason or os.name == "nt"

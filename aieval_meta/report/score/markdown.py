@@ -15,7 +15,7 @@ def score_markdown(card: Scorecard) -> str:
 
 def _blocks(card: Scorecard) -> Iterator[str]:
     yield f"## {ICONS[card.gate]} Agent tests: gate {card.gate}"
-    yield card.reason
+    yield text(card.reason, 2000)
     runs = sorted(card.runs, key=_worst_first)
     yield table(("Suite", "Cases"), ((run.suite, phrases.run_line(run, card)) for run in runs))
     if summaries := summarise(card):

@@ -20,7 +20,7 @@ def score_tap(card: Scorecard) -> str:
     lines = [
         "TAP version 13",
         f"1..{len(points)}",
-        f"# Gate {card.gate}: {card.reason}",
+        safe(f"# Gate {card.gate}: {card.reason}"),
         safe(f"# Policy: {phrases.policy_line(card.policy)}"),
     ]
     for number, point in enumerate(points, 1):

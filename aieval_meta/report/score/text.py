@@ -17,7 +17,7 @@ _LINES_ON_A_SCREEN = 30
 
 def score_text(card: Scorecard, colour: bool = False) -> str:
     verdict = paint(f"Gate {card.gate.upper()}", card.gate, colour)
-    gate = f"{verdict}: {card.reason}"
+    gate = f"{verdict}: {safe(card.reason)}"
     lines = [gate, safe(f"Policy: {phrases.policy_line(card.policy)}"), ""]
     lines += aligned([(run.suite, phrases.run_line(run, card)) for run in card.runs])
     if summaries := summarise(card):
