@@ -1,9 +1,9 @@
 - id: aieval-meta
   name: Validate Agentforce tests
   description: Checks Agentforce test definitions and YAML test specs.
-  entry: aieval-meta validate
+  entry: aieval-meta validate --only-tests
   language: python
-  # YAML goes by where sf puts test specs, since other YAML would be refused.
-  files: '(?i)\.ai(Evaluation|Testing)Definition(-meta\.xml)?$|testSpec[^/]*\.ya?ml$'
+  # Specs have no fixed name, so --only-tests chooses among these by content.
+  files: '(?i)\.(ai(Evaluation|Testing)Definitions?|xml|ya?ml)$'
   # One process reads the project once.
   require_serial: true

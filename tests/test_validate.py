@@ -259,7 +259,8 @@ def test_github_annotations_are_escaped(cli):
     write(f"a,b/{SUITE}", suite(case(expect("50%\n::stop"))))
     (line,) = cli("validate", "--format", "github", exits=1).stdout.splitlines()
     assert line.startswith(
-        f'::error file=a%2Cb/{SUITE},line=4,col=18,endLine=5,title=unknown-expectation::"50%25 ::stop"'
+        f"::error file=a%2Cb/{SUITE},line=4,col=18,endLine=5,title=unknown-expectation::"
+        f'a,b/{SUITE}:4:18: "50%25 ::stop"'
     )
 
 

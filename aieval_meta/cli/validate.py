@@ -6,7 +6,7 @@ import click
 
 from aieval_meta.cli import options
 from aieval_meta.cli.console import EXIT_CANNOT, EXIT_FOUND, has_colour, say
-from aieval_meta.jobs.validate import Validation, validate
+from aieval_meta.jobs.validate import Validation, repository_root, validate
 from aieval_meta.report.findings.github import github_annotations
 from aieval_meta.report.findings.json import findings_json
 from aieval_meta.report.findings.sarif import findings_sarif
@@ -22,6 +22,7 @@ from aieval_meta.support.text import utf8
 @click.option("--strict", is_flag=True, help="Exit 1 on warnings too.")
 @click.option("--fix", is_flag=True, help="Fix what can be fixed without a guess.")
 @click.option("--diff", is_flag=True, help="Show what --fix would change, and change nothing.")
+@click.option("--only-tests", is_flag=True, help="Skip named files that are not tests, as a folder search does.")
 @options.project
 @click.option("--schema", metavar="XSD", help="The team's own XSD 1.1 rules.")
 @options.encoding
@@ -31,6 +32,7 @@ def command(
     strict: bool,
     fix: bool,
     diff: bool,
+    only_tests: bool,
     project: str | None,
     no_project: bool,
     schema: str | None,
@@ -55,6 +57,7 @@ def command(
         schema=schema,
         fix=fix,
         diff=diff,
+        only_tests=only_tests,
         encoding=encoding,
         settings=options.settings_file(),
     )
@@ -89,5 +92,5 @@ def _report(outcome: Validation, form: str) -> bytes | str:
     if form == "sarif":
         return findings_sarif(outcome.findings, outcome.unreadable)
     if form == "github":
-        return utf8(github_annotations(outcome.findings))
+        return utf8(github_annotations(outcome.findings, repository_root()))
     return findings_text(outcome.findings, has_colour(sys.stdout))

@@ -1,15 +1,17 @@
 """Validates many files: finds them, checks and fixes each, and gathers the outcome."""
 
+import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from aieval_meta.formats.definitions.loading import find_definitions, read_definition_bytes
+from aieval_meta.formats.definitions.loading import find_definitions, is_definition, read_definition_bytes
 from aieval_meta.jobs.arguments import Paths, given_paths, given_project, load_settings
 from aieval_meta.lint.engine import Linter, as_finding
 from aieval_meta.model.definition import type_by_file_name
 from aieval_meta.model.findings import Finding
 from aieval_meta.project.discovery import Projects
+from aieval_meta.report.terminal import safe
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import STANDARD_STREAM, StrPath, display, write_files
 from aieval_meta.support.progress import progress
@@ -38,13 +40,14 @@ def validate(
     schema: StrPath | None = None,
     fix: bool = False,
     diff: bool = False,
+    only_tests: bool = False,
     encoding: str | None = None,
     settings: StrPath | None = None,
 ) -> Validation:
     """Checks definitions and result records.
 
     `project` is an SFDX project's folder, True to find it from each file, or False for none. `diff` shows the fixes
-    without making them.
+    without making them. `only_tests` skips named files that a search of their folder would skip.
     """
     team, projects = load_settings(settings), Projects(given_project(project))
     linter = Linter(projects, team.ignore, encoding)
@@ -52,7 +55,25 @@ def validate(
         from aieval_meta.lint.house_rules import HouseRules  # loads xmlschema
 
         linter = linter._replace(house_rules=HouseRules(Path(schema)))
-    return validate_files(select_files(given_paths(paths), projects, team.excludes, records=True), linter, fix, diff)
+    files = select_files(given_paths(paths), projects, team.excludes, records=True)
+    if only_tests:
+        files = [path for path in files if path == STANDARD_STREAM or _is_test(path, projects)]
+    return validate_files(files, linter, fix, diff)
+
+
+def _is_test(path: Path, projects: Projects) -> bool:
+    return is_definition(path, records=True) and not _is_force_ignored(path, projects)
+
+
+def repository_root() -> Path | None:
+    """GitHub makes no .git when it downloads a repository without git."""
+    here = Path.cwd().resolve()
+    for folder in (here, *here.parents):
+        if os.path.exists(folder / ".git"):
+            return folder
+    if workspace := os.environ.get("GITHUB_WORKSPACE"):
+        return Path(workspace).resolve()
+    return None
 
 
 def select_files(
@@ -107,6 +128,8 @@ def validate_files(paths: list[Path], linter: Linter, fix: bool, diff: bool) -> 
 
                 original, fixed, remaining = fix_file(linter, path, data)
                 if diff:
+                    if fixed.encoding != original.encoding:  # no line shows this
+                        validation.diff += f"# {safe(display(path))} would be saved as UTF-8.\n"
                     validation.diff += original.diff(fixed)
                 else:
                     faults = remaining

@@ -50,4 +50,21 @@ class Regroup:
     node: Node
 
 
-Change = SetField | Remove | Insert | Replace | RenameTag | Regroup
+@dataclass(frozen=True, eq=False)
+class Respell:
+    """YAML only. Puts `text` in place of the file's characters from `start` up to `end`. It must mean the same."""
+
+    node: Node
+    start: int
+    end: int
+    text: str
+
+
+@dataclass(frozen=True, eq=False)
+class SaveAsUtf8:
+    """YAML only."""
+
+    node: Node
+
+
+Change = SetField | Remove | Insert | Replace | RenameTag | Regroup | Respell | SaveAsUtf8

@@ -15,7 +15,7 @@ from aieval_meta.formats.definitions.xml import XmlSource
 from aieval_meta.formats.definitions.xml_editing import XmlEditor
 from aieval_meta.formats.forms import form_of
 from aieval_meta.formats.splices import EditError, Splice, apply_splices
-from aieval_meta.model.changes import Change
+from aieval_meta.model.changes import Change, SaveAsUtf8
 from aieval_meta.model.definition import Definition, Node
 from aieval_meta.model.findings import Place
 from aieval_meta.support.files import display
@@ -82,7 +82,9 @@ class SuiteFile(NamedTuple):
         intended = intended_suite(old, changes, self.document.source)
         splices = editor.splices(old, intended, changes)
         result = self
-        if splices:
+        if any(isinstance(change, SaveAsUtf8) for change in changes):
+            result = self.read(self.path, apply_splices(editor.text, splices).encode("utf-8"), "utf-8")
+        elif splices:
             result = self.read(self.path, _spliced_bytes(editor, splices, self.data), self.encoding)
         self._check_result(result.document, editor, intended, changes)
         return result

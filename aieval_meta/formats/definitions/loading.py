@@ -14,29 +14,52 @@ from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import display, read_bytes, read_start, walk
 from aieval_meta.support.limits import MAX_DEFINITION_BYTES, MAX_FILE_BYTES
 from aieval_meta.support.text import UndecodableError, decode
+from aieval_meta.support.words import squash
+
+_HEADER_KEYS = (b"name", b"description", b"subjectType", b"subjectName", b"subjectVersion", b"testCases")
+_ROOT_TAG = re.compile(rb"(?s)(?:<\?.*?\?>|<!--.*?-->|<![^>]*>|\s)*+<(?:\w+:)?(\w+)[\s>]")
 
 
 def find_definitions(folder: Path, records: bool = False) -> Iterator[Path]:
+    return (path for path in walk(folder) if is_definition(path, records))
+
+
+def is_definition(path: Path, records: bool = False) -> bool:
     """Goes by markers, not by parsing, so that a broken test file is still found. Tables are never picked up."""
-    roots: list[str] = list(FILE_SUFFIXES)
-    if records:
-        roots += RECORD_ROOTS
-    root_tag = re.compile(rf"(?s)(?:<\?.*?\?>|<!--.*?-->|<![^>]*>|\s)*+<(?:\w+:)?(?:{'|'.join(roots)})[\s>]".encode())
-    for path in walk(folder):
-        form = form_by_name(path)
-        if type_by_file_name(path.name):
-            yield path
-        elif form == "xml" and not path.name.endswith("-meta.xml") and path.is_file():
-            if root_tag.match(ascii_start(read_start(path))):
-                yield path
-        elif form == "yaml" and path.is_file() and _is_spec(ascii_start(read_start(path))):
-            yield path
+    if type_by_file_name(path.name):
+        return True
+    form = form_by_name(path)
+    if form == "xml" and not path.name.endswith("-meta.xml") and path.is_file():
+        tag = _ROOT_TAG.match(ascii_start(read_start(path)))
+        return tag is not None and (tag[1].decode() in FILE_SUFFIXES or (records and tag[1].decode() in RECORD_ROOTS))
+    if form == "yaml" and path.is_file():
+        start = ascii_start(read_start(path))
+        return _is_spec(start) or _is_cut_spec(start, path.name)
+    return False
 
 
 def _is_spec(start: bytes) -> bool:
     """Other tools have a testCases key too, so it takes a second marker."""
     markers = (rb"^\W?test_?cases?\W?:", rb"^\W?subject(?:Type|Name)\W?:", rb"^[ -]+(?:utterance|scorers):")
     return sum(bool(re.search(marker, start, re.MULTILINE | re.IGNORECASE)) for marker in markers) > 1
+
+
+def _is_cut_spec(start: bytes, file_name: str) -> bool:
+    """A spec's first keys and no others. A name alone could be any tool's, so then the file's name decides."""
+    values = {}
+    for line in start.splitlines():
+        if re.match(rb"[^\s#]", line) and not line.startswith(b"---"):
+            key, colon, value = line.partition(b":")
+            key = key.strip(b"\"' ")
+            is_cut = not colon and any(each.startswith(key) for each in _HEADER_KEYS)
+            if key not in _HEADER_KEYS and not is_cut:
+                return False
+            values[key] = value.partition(b" #")[0].strip(b"\"' \t")
+    if "testspec" in squash(file_name):
+        return True
+    if kind := values.get(b"subjectType", b"").upper():
+        return b"AGENT".startswith(kind) or b"PROMPT".startswith(kind)
+    return any(key.startswith(b"subject") and re.fullmatch(rb"\w*", value) for key, value in values.items())
 
 
 def read_definition_bytes(path: Path) -> bytes:
@@ -59,7 +82,7 @@ def read_documents(path: Path, data: bytes, encoding: str | None = None) -> list
         if form == "yaml":
             from aieval_meta.formats.definitions.yaml_reading import read_spec  # loads PyYAML
 
-            return [read_spec(decode(data, "The file", encoding))]
+            return [read_spec(data, decode(data, "The file", encoding))]
         from aieval_meta.formats.definitions.table_reading import read_tables
 
         return read_tables(data, form == "workbook", encoding)

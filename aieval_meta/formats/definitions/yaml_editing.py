@@ -11,7 +11,7 @@ from aieval_meta.formats.definitions.yaml_reading import CORE_KEYS, SUITE_KEYS, 
 from aieval_meta.formats.definitions.yaml_splicing import Keys, Splicer
 from aieval_meta.formats.splices import EditError, Splice
 from aieval_meta.model.actions import action_names, format_actions
-from aieval_meta.model.changes import Change, Regroup, RenameTag, SetField
+from aieval_meta.model.changes import Change, Regroup, RenameTag, Respell, SetField
 from aieval_meta.model.definition import TESTING, Case, Definition, Expectation, Inputs, Node, Turn, Variable
 from aieval_meta.model.scorers import ACTIONS
 
@@ -48,7 +48,8 @@ class YamlEditor:
                 self._old_positions |= {
                     turn.origin: turn.index for turn in inputs.history if "index" not in turn.origin
                 }
-        return list(self._splicer.mapping(old.origin[""], self._spec(old), self._spec(new)))
+        splices = [Splice(each.start, each.end, each.text) for each in changes if isinstance(each, Respell)]
+        return [*splices, *self._splicer.mapping(old.origin[""], self._spec(old), self._spec(new))]
 
     def comparable(self, definition: Definition) -> Definition:
         cases = []

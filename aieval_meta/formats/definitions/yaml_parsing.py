@@ -2,17 +2,20 @@
 
 import re
 from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
 from copy import copy
 from functools import cached_property
 from typing import Any
 
 import yaml
-from yaml import CBaseLoader, Node
+from yaml import Node
 
 from aieval_meta.model.findings import Fault, Place
 from aieval_meta.support.limits import MAX_NESTING, MAX_YAML_NODES
 
+_LOADER: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)  # PyYAML may be built without libyaml
 _BREAK = "\r\n|[\r\n\x85\u2028\u2029]"  # what libyaml counts as a line break
+_COMMENT = re.compile(r"#([^\r\n]*)")
 _SYNTAX_HINT = 'Check the indentation, and put quotes around text that has ": " in it or starts with a symbol.'
 _WORDING = {
     "too large": (f"With its aliases expanded, the spec is over the limit of {MAX_YAML_NODES:,} values.", "Split it."),
@@ -42,7 +45,9 @@ class YamlFile:
             known = (wording for part, wording in _WORDING.items() if part in said)
             self._refuse(fault.problem_mark, *next(known, ("The YAML is malformed here.", _SYNTAX_HINT)))
         except yaml.reader.ReaderError as fault:
-            before = text.encode("utf-8")[: fault.position].decode("utf-8", errors="ignore")
+            before = text[: fault.position]
+            if _LOADER is not yaml.BaseLoader:  # libyaml counts bytes
+                before = text.encode("utf-8")[: fault.position].decode("utf-8", errors="ignore")
             lines = re.split(_BREAK, before)
             place = self._place(len(lines) - 1, len(lines[-1]))
             self.faults.append(Fault("yaml-syntax", place, "This character is not allowed in YAML.", "Delete it."))
@@ -99,6 +104,24 @@ class YamlFile:
     def _line_starts(self) -> list[int]:
         return [0, *(found.end() for found in re.finditer(_BREAK, self.text))]
 
+    def comments(self) -> list[tuple[int, str]]:
+        """The line and text of each. Outside a scalar's text, a # can only start a comment."""
+        gaps, position = [], 0
+        for event in _events(self.text):
+            if isinstance(event, yaml.ScalarEvent):
+                start: Any = event.start_mark
+                end: Any = event.end_mark
+                text_start = start.index
+                if event.style in ("|", ">"):  # its first line may end in a comment
+                    text_start += len(self._lines[start.line]) - start.column
+                gaps.append((position, text_start))
+                position = end.index
+        found = []
+        for gap in (*gaps, (position, len(self.text))):
+            for comment in _COMMENT.finditer(self.text, *gap):
+                found.append((bisect_right(self._line_starts, comment.start()), comment[1]))
+        return found
+
     def rest_of_line(self, node: Node) -> str:
         return self._lines[node.end_mark.line][node.end_mark.column :]
 
@@ -116,6 +139,14 @@ class YamlFile:
         self.faults.append(Fault("yaml-syntax", place, message, hint))
 
 
+def _events(text: str) -> Iterator[Any]:
+    loader = _LOADER(text)
+    try:
+        yield from iter(loader.get_event, None)
+    except (ValueError, OverflowError):  # without libyaml, from an escape beyond the last character of Unicode
+        raise yaml.MarkedYAMLError(problem="escape", problem_mark=loader.get_mark()) from None
+
+
 def _compose(text: str, shared: set[Node], aliases: dict[Node, tuple[int, int]]) -> Node | None:
     """PyYAML's own composer recurses, so it would crash on deep nesting, and it does not count what aliases repeat."""
     documents: list[Node] = []
@@ -123,7 +154,7 @@ def _compose(text: str, shared: set[Node], aliases: dict[Node, tuple[int, int]])
     anchored: dict[str | None, tuple[Node, int]] = {}
     items, total = documents, 0
     event: Any
-    for event in iter(CBaseLoader(text).get_event, None):
+    for event in _events(text):
         kind, before = type(event), total
         if kind is yaml.ScalarEvent:
             total += 1 + len(event.value) // 100  # an alias repeats long text too

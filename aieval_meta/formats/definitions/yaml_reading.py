@@ -11,13 +11,14 @@ from yaml import Node as YamlNode
 from aieval_meta.formats.definitions.document import Document
 from aieval_meta.formats.definitions.values import as_integer
 from aieval_meta.formats.definitions.yaml_parsing import YamlFile
+from aieval_meta.formats.definitions.yaml_sf import encoding_faults, spelling_faults
 from aieval_meta.model.actions import format_actions, parse_actions
-from aieval_meta.model.changes import Change, SetField
+from aieval_meta.model.changes import Change, Respell, SetField
 from aieval_meta.model.definition import TESTING, Case, Definition, Expectation, Inputs, Node, Parameter, Turn, Variable
 from aieval_meta.model.findings import Fault, Place
 from aieval_meta.model.scorers import ACTIONS, RESPONSE, TOPIC
 from aieval_meta.support.text import Decoded
-from aieval_meta.support.words import nearest, quoted, suggest
+from aieval_meta.support.words import count, nearest, quoted, suggest
 
 SUITE_KEYS = {
     "name": "name",
@@ -30,6 +31,7 @@ CORE_KEYS = {"expectedTopic": TOPIC, "expectedActions": ACTIONS, "expectedOutcom
 _INPUT_KEYS = ("utterance", "contextVariables", "conversationHistory")
 _LEGACY_KEYS = (*_INPUT_KEYS, *CORE_KEYS, "customEvaluations", "metrics")
 _STUDIO_KEYS = ("inputs", "scorers")
+_XML_VARIABLE_KEYS = {"variableName": "name", "variableValue": "value"}
 _NULLS = {"", "~", "null", "Null", "NULL"}
 _SHAPE_WORDS = {ScalarNode: "text", SequenceNode: "a list", MappingNode: "a set of keys"}
 
@@ -58,10 +60,10 @@ class YamlSource(NamedTuple):
         return not any(map(self.file.is_shared, nodes))
 
 
-def read_spec(decoded: Decoded) -> Document:
+def read_spec(data: bytes, decoded: Decoded) -> Document:
     file = YamlFile(decoded.text)
     document = Document(None, YamlSource(file, decoded.encoding), list(file.faults))
-    document.has_comments = "#" in decoded.text and re.search(r"(?m)^[ \t]*#", decoded.text) is not None
+    document.has_comments = "#" in decoded.text
     document.fits_xml = not re.search(r"\\[0abefvxuU]", decoded.text)  # YAML has such characters only as escapes
     if decoded.doubt:
         document.faults.append(Fault("guessed-encoding", Place(), decoded.doubt, "Save it as UTF-8."))
@@ -71,13 +73,29 @@ def read_spec(decoded: Decoded) -> Document:
     if isinstance(file.root, MappingNode):
         keys = [str(key.value) for key, _ in file.root.value]
     if file.root is None or not nearest("testCases", keys, 0.8):
-        hint = "A test spec has name, subjectType, subjectName and testCases."
+        hint = "A test spec has name, subjectType, subjectName and testCases. Check that the file is complete."
         document.faults.append(Fault("wrong-root", Place(), "This is not a test spec: it has no testCases.", hint))
         return document
     reader = _SpecReader(file)
     document.definition = reader.suite(file.root)
     document.faults += reader.faults
+    document.faults += _xml_key_faults(file, reader.xml_keys, document.definition)
+    document.faults += encoding_faults(data, decoded, document.definition)
+    document.faults += spelling_faults(file, document.definition)
     return document
+
+
+def _xml_key_faults(file: YamlFile, keys: dict[int, YamlNode], suite: Definition) -> Iterator[Fault]:
+    if not keys:
+        return
+    fixes = []
+    for key in keys.values():
+        start = file.text.rfind(key.value, key.start_mark.index, key.end_mark.index)
+        if start >= 0:
+            fixes.append(Respell(suite, start, start + len(key.value), _XML_VARIABLE_KEYS[key.value]))
+    message = "variableName and variableValue are names from the XML, which sf does not read in a spec."
+    hint = f"Write name and value instead ({count(len(keys), 'key')} in this file)."
+    yield Fault("xml-variable-keys", file.place(keys[min(keys)]), message, hint, fix=tuple(fixes))
 
 
 def _is_null(node: YamlNode) -> bool:
@@ -88,6 +106,7 @@ class _SpecReader:
     def __init__(self, file: YamlFile) -> None:
         self.file = file
         self.faults: list[Fault] = []
+        self.xml_keys: dict[int, YamlNode] = {}  # by offset, since an alias repeats them
 
     def suite(self, root: YamlNode) -> Definition:
         entries = self.entries(root, (*SUITE_KEYS, "testCases"), ("name", "subjectType", "subjectName"))
@@ -163,11 +182,26 @@ class _SpecReader:
     def variable(self, item: YamlNode, name_key: str) -> Variable:
         variable = Variable()
         required: tuple[str, ...] = (name_key, "value")
+        spelled = item
         if name_key == "name":
             required = (name_key,)
-        entries = self.entries(item, (name_key, "value"), required)
+            spelled = self.with_spec_keys(item)
+        entries = self.entries(spelled, (name_key, "value"), required)
         self.fill(variable, item, entries, {name_key: "name", "value": "value"})
         return variable
+
+    def with_spec_keys(self, variable: YamlNode) -> YamlNode:
+        """Reads the XML's names as the spec's, so that the mistake draws one finding."""
+        pairs = []
+        for key, value in variable.value:
+            spelled = key
+            if isinstance(key, ScalarNode) and key.value in _XML_VARIABLE_KEYS:
+                self.xml_keys[key.start_mark.index] = key
+                spelled = ScalarNode("", _XML_VARIABLE_KEYS[key.value], key.start_mark, key.end_mark)
+            pairs.append((spelled, value))
+        if pairs == variable.value:
+            return variable
+        return MappingNode("", pairs, variable.start_mark, variable.end_mark, getattr(variable, "flow_style", None))
 
     def turn(self, position: int, item: YamlNode) -> Turn:
         turn = Turn(index=position)

@@ -8,6 +8,7 @@ from aieval_meta.formats.definitions.loading import find_definitions, read_defin
 from aieval_meta.formats.definitions.table_reading import holds_tests
 from aieval_meta.formats.forms import RECORD_ROOTS, form_by_name, form_of
 from aieval_meta.formats.xml.parsing import read_prolog
+from aieval_meta.jobs.convert.comments import comment_notes
 from aieval_meta.jobs.convert.request import Conversion, InvalidInputError, Request
 from aieval_meta.lint.engine import Linter, as_finding
 from aieval_meta.model.definition import Definition, stem_of
@@ -80,8 +81,7 @@ def read_sources(
                 finding = as_finding(fault, path)
                 if finding.severity == "error" or finding.rule not in linter.ignore:
                     conversion.findings.append(finding)
-            if document.has_comments:
-                conversion.notes.append(f"The comments in {display(path)} are not carried over.")
+            conversion.notes += comment_notes(document, display(path))
     if any(finding.severity == "error" for finding in conversion.findings):
         raise InvalidInputError(conversion.findings)
     if request.name is not None and len(sources) > 1:

@@ -1,12 +1,13 @@
 """Every rule, a module for each part of a suite."""
 
 from aieval_meta.lint.rule import Rule
-from aieval_meta.lint.rules import cases, comparisons, expectations, names, structure, suite
+from aieval_meta.lint.rules import cases, comparisons, expectations, names, specs, structure, suite
 
 GROUPS = {
     title: [each for each in vars(module).values() if isinstance(each, Rule)]
     for title, module in {
         "Files": structure,
+        "YAML specs": specs,
         "The suite": suite,
         "Cases and inputs": cases,
         "Expectations and scorers": expectations,

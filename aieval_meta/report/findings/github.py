@@ -1,21 +1,33 @@
 """Findings as GitHub Actions annotations."""
 
+from dataclasses import replace
+from pathlib import Path
+
 from aieval_meta.model.findings import SEVERITIES, Finding
 from aieval_meta.report.terminal import safe
+from aieval_meta.support.files import STANDARD_STREAM, display
 
 _COMMANDS = {"error": "error", "warning": "warning", "note": "notice"}
 
 
-def github_annotations(findings: list[Finding]) -> str:
-    """Errors first, because GitHub shows only the first few annotations of a step."""
+def github_annotations(findings: list[Finding], root: Path | None) -> str:
+    """Errors first, because GitHub shows only ten annotations of each kind. `root` is the repository's folder."""
     lines = []
-    for each in sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity)):
-        message = each.message
-        if each.cell:
-            message = f"{each.cell}: {message}"
+    for finding in sorted(findings, key=lambda each: SEVERITIES.index(each.severity)):
+        each = replace(finding, path=_from_root(finding.path, root))
+        message = f"{each.location}: {each.message}"  # the job's log shows only the message
         properties = f"file={_property(each.path)},{_position(each)},title={each.rule}"
         lines.append(f"::{_COMMANDS[each.severity]} {properties}::{_data(message)}%0A{_data(each.hint)}\n")
     return "".join(lines)
+
+
+def _from_root(path: str, root: Path | None) -> str:
+    if root is None or path == display(STANDARD_STREAM):
+        return path
+    resolved = Path(path).resolve()
+    if resolved.is_relative_to(root):
+        return resolved.relative_to(root).as_posix()
+    return path
 
 
 def _position(finding: Finding) -> str:

@@ -2,39 +2,52 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import chain
 
 from aieval_meta.model.findings import SEVERITIES, Finding
 from aieval_meta.report.terminal import paint, safe
-from aieval_meta.support.words import count, listed, shorten
+from aieval_meta.support.words import count, shorten
 
-_SHOWN_OF_A_KIND = 3
+_NOTES_OF_A_RULE = 3
+_PLACES_SHOWN = 4
 _SNIPPET_WIDTH = 140
 
 
 def findings_text(findings: list[Finding], colour: bool) -> str:
-    """Errors come first. A warning or note that a file repeats is shown a few times, then only located."""
+    """Errors come first. Findings that say the same have one cause, and are shown once, whatever their file."""
+    causes: dict[tuple[object, ...], list[Finding]] = {}
+    for each in sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity)):
+        causes.setdefault((each.severity, each.rule, each.message, each.hint, each.fixable), []).append(each)
     lines: list[str] = []
-    groups: dict[tuple[str, str, str], list[Finding]] = {}
-    for finding in sorted(findings, key=lambda each: SEVERITIES.index(each.severity)):
-        if finding.severity == "error":
-            lines += _block(finding, colour)
+    notes: dict[str, list[list[Finding]]] = {}
+    for alike in causes.values():
+        if alike[0].severity == "note":
+            notes.setdefault(alike[0].rule, []).append(alike)
         else:
-            groups.setdefault((finding.severity, finding.path, finding.rule), []).append(finding)
-    for group in groups.values():
-        alike: dict[str, list[Finding]] = {}
-        for finding in group:
-            # Each warning may name another topic or action, so only the same words count as a repeat.
-            words = ""
-            if finding.severity == "warning":
-                words = finding.message
-            alike.setdefault(words, []).append(finding)
-        for repeats in alike.values():
-            for finding in repeats[:_SHOWN_OF_A_KIND]:
-                lines += _block(finding, colour)
-            if rest := repeats[_SHOWN_OF_A_KIND:]:
-                places = listed((each.cell or f"line {each.line}" for each in rest), 6)
-                lines += [safe(f"{rest[0].path}: {len(rest):,} more of [{rest[0].rule}], at {places}"), ""]
+            lines += _cause(alike, colour)
+    # A rule's notes give the same advice, even where their words differ.
+    for rule, of_rule in notes.items():
+        for alike in of_rule[:_NOTES_OF_A_RULE]:
+            lines += _cause(alike, colour)
+        if rest := list(chain.from_iterable(of_rule[_NOTES_OF_A_RULE:])):
+            lines += [f"{len(rest):,} more of [{rule}], at:", *_places(rest), ""]
     return "".join(f"{line}\n" for line in lines)
+
+
+def _cause(alike: list[Finding], colour: bool) -> Iterator[str]:
+    yield from _block(alike[0], colour)
+    if len(alike) > 1:
+        files = len({each.path for each in alike})
+        yield f"  {len(alike):,} times in {count(files, 'file')}, also at:"
+        yield from _places(alike[1:])
+    yield ""
+
+
+def _places(findings: list[Finding]) -> Iterator[str]:
+    for finding in findings[:_PLACES_SHOWN]:
+        yield f"    {safe(finding.location)}"
+    if len(findings) > _PLACES_SHOWN:
+        yield f"    and {len(findings) - _PLACES_SHOWN:,} more (`validate --format json` lists all)"
 
 
 def _block(finding: Finding, colour: bool) -> Iterator[str]:
@@ -52,7 +65,6 @@ def _block(finding: Finding, colour: bool) -> Iterator[str]:
     if finding.fixable:
         hint += " (--fix does this)"
     yield f"  hint: {hint}"
-    yield ""
 
 
 def _marked_width(finding: Finding) -> int:

@@ -1,0 +1,43 @@
+"""What `validate` prints and writes, for people and for the tools around it."""
+
+import re
+from pathlib import Path
+
+import yaml
+from builders import ROOT, SUITE, case, expect, read, suite, write
+
+BROKEN = suite(case(expect("coherance")))
+
+
+def test_one_cause_is_shown_once_across_files(cli, report):
+    for name in "AB":
+        cases = [case(expect("coherance"), utterance=f"Hi {n}") for n in range(10)]
+        write(f"{name}.aiEvaluationDefinition-meta.xml", suite(*cases, case(expect("completness"))))
+    text = cli("validate", exits=1).stdout
+    assert (text.count("[unknown-expectation]"), text.count("20 times in 2 files")) == (2, 1)
+    assert "and 15 more" in text
+    assert "completness" in text
+    assert [each["rule"] for each in report("validate", exits=1)["findings"]].count("unknown-expectation") == 22
+    assert cli("validate", "--format", "github", exits=1).stdout.count("title=unknown-expectation") == 22
+
+
+def test_annotations_have_paths_from_the_repositorys_root(cli, monkeypatch):
+    Path(".git").mkdir()
+    write("app/a.yaml", "name: 007\nsubjectType: AGENT\nsubjectName: A\ntestCases: [{utterance: Hi, expectedTopic: T}]")
+    write(f"app/tests/{SUITE}", BROKEN)
+    monkeypatch.chdir("app")
+    for path in (".", Path.cwd()):
+        first, *rest = cli("validate", path, "--format", "github", exits=1).stdout.splitlines()
+        assert first.startswith(f"::error file=app/tests/{SUITE},line=4,")
+        assert f"::app/tests/{SUITE}:4:18: " in first
+        assert rest[0].startswith("::warning file=app/a.yaml,")
+
+
+def test_the_hook_chooses_files_by_content(cli):
+    (hook,) = yaml.safe_load(read(ROOT / ".pre-commit-hooks.yaml"))
+    command = hook["entry"].split()[1:]
+    others = [write("ci.yml", "on: [push"), write("pom.xml", "<project/>"), write("A.cls-meta.xml", "<ApexClass/>")]
+    tests = [write("smoke.yml", "subjectName: A\ntestCases:\n"), write("plain.xml", BROKEN), write(SUITE, "<")]
+    assert all(re.search(hook["files"], name) for name in others + tests)
+    cli(*command, "--strict", *others)
+    assert "3 files checked" in cli(*command, *others, *tests, exits=1).stderr
