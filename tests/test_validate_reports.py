@@ -4,7 +4,9 @@ import re
 from pathlib import Path
 
 import yaml
-from builders import ROOT, SUITE, case, expect, read, suite, write
+from builders import ROOT, SUITE, TOPIC, case, expect, read, suite, write
+
+import aieval_meta
 
 BROKEN = suite(case(expect("coherance")))
 
@@ -41,3 +43,22 @@ def test_the_hook_chooses_files_by_content(cli):
     assert all(re.search(hook["files"], name) for name in others + tests)
     cli(*command, "--strict", *others)
     assert "3 files checked" in cli(*command, *others, *tests, exits=1).stderr
+
+
+def test_reports_are_written_beside_the_text(cli):
+    write(SUITE, BROKEN)
+    shown = cli("validate", "-o", "out/a.sarif.json", "-o", "a.json", "-o", "a.txt", "-o", "github=log", exits=1).stdout
+    assert read("a.txt").startswith(f"{shown}1 file checked: 1 error")
+    for form, name in {"sarif": "out/a.sarif.json", "json": "a.json", "github": "log"}.items():
+        assert read(name) == cli("validate", "--format", form, exits=1).stdout
+    assert cli("validate", "-o", "json=-", exits=1).stdout == read("a.json")
+    aieval_meta.validate(outputs=[Path("b.json")])
+    assert read("b.json") == read("a.json")
+
+
+def test_a_report_that_cannot_go_there_stops_before_any_fix(cli):
+    text = suite(case(expect(TOPIC, "T")), subjectVersion="4")
+    write(SUITE, text)
+    for wrong in (["-o", f"json={SUITE}"], ["-o", "a.pdf"], ["-o", "json=-", "--diff"], ["-o", "a.txt", "-o", "a.txt"]):
+        cli("validate", "--fix", *wrong, exits=2)
+        assert read(SUITE) == text

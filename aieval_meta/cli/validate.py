@@ -6,19 +6,25 @@ import click
 
 from aieval_meta.cli import options
 from aieval_meta.cli.console import EXIT_CANNOT, EXIT_FOUND, has_colour, say
-from aieval_meta.jobs.validate import Validation, repository_root, validate
-from aieval_meta.report.findings.github import github_annotations
-from aieval_meta.report.findings.json import findings_json
-from aieval_meta.report.findings.sarif import findings_sarif
+from aieval_meta.jobs.outputs import parse_outputs
+from aieval_meta.jobs.validate import FORMAT_BY_SUFFIX, validate
 from aieval_meta.report.findings.text import findings_summary, findings_text
 from aieval_meta.report.terminal import safe
-from aieval_meta.support.files import write_standard_output
+from aieval_meta.support.files import STANDARD_STREAM, display, write_standard_output
 from aieval_meta.support.text import utf8
 
 
 @click.command("validate")
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
 @options.output_format("text", "json", "sarif", "github")
+@click.option(
+    "-o",
+    "--output",
+    "outputs",
+    multiple=True,
+    metavar="[FORMAT=]PATH",
+    help="A report to write: .sarif, .json or .txt. Repeatable.",
+)
 @click.option("--strict", is_flag=True, help="Exit 1 on warnings too.")
 @click.option("--fix", is_flag=True, help="Fix what can be fixed without a guess.")
 @click.option("--diff", is_flag=True, help="Show what --fix would change, and change nothing.")
@@ -29,6 +35,7 @@ from aieval_meta.support.text import utf8
 def command(
     paths: tuple[str, ...],
     form: str,
+    outputs: tuple[str, ...],
     strict: bool,
     fix: bool,
     diff: bool,
@@ -50,6 +57,11 @@ def command(
     """
     if diff and form != "text":
         raise click.UsageError(f"--diff and --format {form} both go to standard output. Give one of them.")
+    targets = [output.path for output in parse_outputs(outputs, FORMAT_BY_SUFFIX)]
+    if diff and STANDARD_STREAM in targets:
+        raise click.UsageError("--diff and -o both go to standard output. Give -o a file.")
+    if form != "text":
+        outputs = (*outputs, f"{form}=-")
     chosen = options.chosen_project(project, no_project)
     outcome = validate(
         paths or ".",
@@ -58,13 +70,17 @@ def command(
         fix=fix,
         diff=diff,
         only_tests=only_tests,
+        outputs=outputs,
         encoding=encoding,
         settings=options.settings_file(),
     )
     if diff:
         write_standard_output(_shown_diff(outcome.diff))
-    else:
-        write_standard_output(_report(outcome, form))
+    elif form == "text" and STANDARD_STREAM not in targets:
+        write_standard_output(findings_text(outcome.findings, has_colour(sys.stdout)))
+    for target in targets:
+        if target != STANDARD_STREAM:
+            say(f"Wrote {display(target)}")
     for path in outcome.fixed:
         say(f"Fixed {path}")
     if (fix or diff) and outcome.findings and not (outcome.fixed or outcome.diff):
@@ -84,13 +100,3 @@ def _shown_diff(diff: str) -> bytes | str:
     if sys.stdout.isatty():
         return "".join(f"{safe(line)}\n" for line in diff.splitlines())
     return utf8(diff)
-
-
-def _report(outcome: Validation, form: str) -> bytes | str:
-    if form == "json":
-        return findings_json(outcome.findings)
-    if form == "sarif":
-        return findings_sarif(outcome.findings, outcome.unreadable)
-    if form == "github":
-        return utf8(github_annotations(outcome.findings, repository_root()))
-    return findings_text(outcome.findings, has_colour(sys.stdout))

@@ -1,22 +1,28 @@
 """Validates many files: finds them, checks and fixes each, and gathers the outcome."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from aieval_meta.formats.definitions.loading import find_definitions, is_definition, read_definition_bytes
 from aieval_meta.jobs.arguments import Paths, given_paths, given_project, load_settings
+from aieval_meta.jobs.outputs import check_targets, never_an_input, parse_outputs, write_reports
 from aieval_meta.lint.engine import Linter, as_finding
 from aieval_meta.model.definition import type_by_file_name
 from aieval_meta.model.findings import Finding
 from aieval_meta.project.discovery import Projects
+from aieval_meta.report.findings.github import github_annotations
+from aieval_meta.report.findings.json import findings_json
+from aieval_meta.report.findings.sarif import findings_sarif
+from aieval_meta.report.findings.text import findings_summary, findings_text
 from aieval_meta.report.terminal import safe
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import STANDARD_STREAM, StrPath, display, write_files
 from aieval_meta.support.progress import progress
 from aieval_meta.support.words import listed
 
+FORMAT_BY_SUFFIX = {".txt": "text", ".sarif": "sarif", ".sarif.json": "sarif", ".json": "json", ".github": "github"}
 _SAID_ONCE = ("names-not-checked", "unreadable-project")
 
 
@@ -41,6 +47,7 @@ def validate(
     fix: bool = False,
     diff: bool = False,
     only_tests: bool = False,
+    outputs: StrPath | Iterable[StrPath] = (),
     encoding: str | None = None,
     settings: StrPath | None = None,
 ) -> Validation:
@@ -48,7 +55,9 @@ def validate(
 
     `project` is an SFDX project's folder, True to find it from each file, or False for none. `diff` shows the fixes
     without making them. `only_tests` skips named files that a search of their folder would skip.
+    `outputs` are reports to write, each `[FORMAT=]PATH`.
     """
+    reports = parse_outputs(outputs, FORMAT_BY_SUFFIX)
     team, projects = load_settings(settings), Projects(given_project(project))
     linter = Linter(projects, team.ignore, encoding)
     if schema is not None:
@@ -58,14 +67,31 @@ def validate(
     files = select_files(given_paths(paths), projects, team.excludes, records=True)
     if only_tests:
         files = [path for path in files if path == STANDARD_STREAM or _is_test(path, projects)]
-    return validate_files(files, linter, fix, diff)
+    inputs = [*files, *(Path(each) for each in (schema, settings) if each)]
+    check_targets([report.path for report in reports], never_an_input(inputs))  # before anything is fixed
+    validation = validate_files(files, linter, fix, diff)
+    write_reports(reports, lambda form: render(validation, form), inputs)
+    return validation
+
+
+def render(validation: Validation, form: str) -> str:
+    """Text ends with what the command says on standard error, so that a saved report is complete."""
+    if form == "json":
+        return findings_json(validation.findings)
+    if form == "sarif":
+        return findings_sarif(validation.findings, validation.unreadable)
+    if form == "github":
+        return github_annotations(validation.findings, _repository_root())
+    closing = [f"error: {trouble}" for trouble in validation.unreadable]
+    closing.append(findings_summary(validation.findings, len(validation.files)))
+    return findings_text(validation.findings, colour=False) + "".join(f"{safe(line)}\n" for line in closing)
 
 
 def _is_test(path: Path, projects: Projects) -> bool:
     return is_definition(path, records=True) and not _is_force_ignored(path, projects)
 
 
-def repository_root() -> Path | None:
+def _repository_root() -> Path | None:
     """GitHub makes no .git when it downloads a repository without git."""
     here = Path.cwd().resolve()
     for folder in (here, *here.parents):
