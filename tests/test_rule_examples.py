@@ -18,7 +18,7 @@ def in_suite(fragment, root="AiEvaluationDefinition", check=CHECK):
     """Puts each element of the fragment where its kind belongs."""
     if fragment.startswith("<testCase>"):
         return suite(fragment, root=root)
-    if header := re.fullmatch(r"(?s)<(subject\w+|description)>(.*)</\1>", fragment):
+    if header := re.fullmatch(r"(?s)<(subject\w+|description|name)>(.*)</\1>", fragment):
         return suite(case(check), root=root, **{header[1]: header[2]})
     if fragment.startswith("<inputs>"):
         return suite(f"<testCase>{check}{fragment}</testCase>", root=root)

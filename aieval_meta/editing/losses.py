@@ -53,6 +53,8 @@ def _facts(case: Case) -> Iterator[Fact]:
         yield _expectation_fact(expectation)
         if expectation.label:
             yield f"the {expectation.scorer} label", expectation.label, None
+        if scorer_type := (expectation.scorer_type or "").strip():
+            yield f"the {expectation.scorer} scorerType", scorer_type, _expectation_fact(expectation)
 
 
 def _input_facts(inputs: Inputs) -> Iterator[Fact]:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from aieval_meta.model.actions import action_names, format_actions
-from aieval_meta.model.definition import TESTING, Case, Definition, DefinitionType, Expectation
+from aieval_meta.model.definition import TESTING, Case, Definition, DefinitionType, Expectation, Turn
 from aieval_meta.model.scorers import ACTIONS, BY_NAME
 
 
@@ -11,6 +11,15 @@ def migrate(definition: Definition, kind: DefinitionType) -> Definition:
     if kind == definition.type:
         return definition
     return replace(definition, type=kind, cases=[_case(case, kind) for case in definition.cases])
+
+
+def cases_lacking_a_topic(definition: Definition) -> list[int]:
+    """The cases with an agent's turn that AiTestingDefinition refuses. Only the author knows the topic."""
+    numbers = []
+    for number, case in definition.numbered_cases():
+        if any(turn.lacks_topic for inputs in case.inputs for turn in inputs.history):
+            numbers.append(number)
+    return numbers
 
 
 def without_labels_and_parameters(definition: Definition) -> Definition:
@@ -26,9 +35,17 @@ def _case(case: Case, kind: DefinitionType) -> Case:
     inputs = []
     for each in case.inputs:
         variables = [replace(variable, plural_tag=False) for variable in each.variables]
-        inputs.append(replace(each, variables=variables, prompt_inputs=[]))
+        inputs.append(replace(each, variables=variables, history=_indexed(each.history), prompt_inputs=[]))
     kept = [Expectation(each.scorer, _value(each)) for each in case.expectations if _fits(each, kind)]
     return Case(case.number, inputs, kept)
+
+
+def _indexed(turns: list[Turn]) -> list[Turn]:
+    """sf wants an index on every turn or on none. Gaps are filled where the other indexes leave no doubt."""
+    starts = {turn.index - position for position, turn in enumerate(turns) if turn.index is not None}
+    if starts not in ({0}, {1}):
+        return turns
+    return [replace(turn, index=index) for index, turn in enumerate(turns, starts.pop())]
 
 
 def _fits(expectation: Expectation, kind: DefinitionType) -> bool:

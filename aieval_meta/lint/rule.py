@@ -28,6 +28,7 @@ class Suite:
         self.index = index
         self.document = document
         self.is_testing = definition.type == TESTING
+        self.is_table = document.scorers_with_a_column is not None
         # For an error whose evidence covers only AiEvaluationDefinition.
         self.unless_testing: Severity = "error"
         if self.is_testing:

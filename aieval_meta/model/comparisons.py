@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 STRING_COMPARISON = "string_comparison"
 NUMERIC_COMPARISON = "numeric_comparison"
 PARAMETERS = ("operator", "actual", "expected")
+GENERATED_FIELDS = ("topic", "actionsSequence", "outcome", "generatedResponse", "invokedActions", "sessionId")
 
 # Each is called with (actual, expected).
 OPERATORS: dict[str, dict[str, Callable[[Any, Any], bool]]] = {

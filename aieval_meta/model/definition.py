@@ -50,6 +50,8 @@ class Expectation(Node):
     value: str | None = None
     label: str | None = None
     parameters: list[Parameter] = field(default_factory=list)
+    scorer_type: str | None = None  # only in an AiTestingDefinition
+    type_is_attribute: bool = field(default=False, compare=False)  # the XML had scorerType in the start tag
 
     @property
     def scorer(self) -> str:
@@ -93,6 +95,11 @@ class Turn(Node):
     message: str | None = None
     topic: str | None = None
     index: int | None = None
+
+    @property
+    def lacks_topic(self) -> bool:
+        """Only the agent's turns have one."""
+        return (self.role or "").strip() == "agent" and not (self.topic or "").strip()
 
 
 @dataclass(slots=True)
@@ -178,13 +185,29 @@ def bare_variable_name(name: str) -> str:
 
 
 def type_by_file_name(name: str) -> DefinitionType | None:
-    """Knows source format (`-meta.xml`) and Metadata API format."""
-    folded = name.casefold().removesuffix("-meta.xml")
+    """Knows source format (`-meta.xml`) and Metadata API format, also in the wrong letter case or the plural."""
+    folded = name.casefold().removesuffix("-meta.xml").removesuffix("s")
     return next((kind for kind in FILE_SUFFIXES if folded.endswith(f".{kind.casefold()}")), None)
 
 
+def corrected_file_name(name: str) -> str:
+    """With a definition's suffix spelt as sf needs it. Any other name stays as it is."""
+    kind = type_by_file_name(name)
+    if kind is None:
+        return name
+    corrected = stem_of(name) + FILE_SUFFIXES[kind]
+    if name.casefold().endswith("-meta.xml"):
+        return corrected
+    return corrected.removesuffix("-meta.xml")
+
+
+def looks_meant_to_deploy(folder_name: str, file_name: str) -> bool:
+    """The file has nearly a definition's suffix, or is in a definition's usual folder."""
+    return re.search(r"(?i)\.ai(eval|test)|^ai(eval|test)\w*Definitions/", f"{folder_name}/{file_name}") is not None
+
+
 def stem_of(file_name: str) -> str:
-    return re.sub(r"(?i)(\.ai(Evaluation|Testing)Definition(-meta\.xml)?|\.\w+)$", "", file_name)
+    return re.sub(r"(?i)(\.ai(Evaluation|Testing)Definitions?(-meta\.xml)?|\.\w+)$", "", file_name)
 
 
 def is_api_name(name: str) -> bool:

@@ -260,6 +260,9 @@ SCORERS = (
 # The platform's metric enum has these too. No scale is documented, so they score like any unknown scorer.
 UNDOCUMENTED_METRICS = ("ragas_faithfulness", "ragas_context_relevancy", "custom_aspect_critique")
 
+# Teams use these in Studio suites, though Salesforce lists them nowhere.
+REPORTED_SCORERS = ("hallucination_score",)
+
 BY_NAME = {scorer.name: scorer for scorer in SCORERS}
 NAME_SCORERS = tuple(scorer.name for scorer in SCORERS if scorer.kind == "name")
 TEXT_SCORERS = tuple(scorer.name for scorer in SCORERS if scorer.expects_text)

@@ -8,7 +8,7 @@ from aieval_meta.formats.definitions.document import Document, refused
 from aieval_meta.formats.definitions.xml import read_definition_xml
 from aieval_meta.formats.forms import RECORD_ROOTS, ascii_start, form_by_name, form_of
 from aieval_meta.formats.xml.parsing import XmlFile
-from aieval_meta.model.definition import FILE_SUFFIXES, type_by_file_name
+from aieval_meta.model.definition import FILE_SUFFIXES, looks_meant_to_deploy, type_by_file_name
 from aieval_meta.model.findings import Fault, Place
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import display, read_bytes, read_start, walk
@@ -29,13 +29,18 @@ def is_definition(path: Path, records: bool = False) -> bool:
     if type_by_file_name(path.name):
         return True
     form = form_by_name(path)
-    if form == "xml" and not path.name.endswith("-meta.xml") and path.is_file():
+    if form == "xml" and not _is_other_metadata(path) and path.is_file():
         tag = _ROOT_TAG.match(ascii_start(read_start(path)))
         return tag is not None and (tag[1].decode() in FILE_SUFFIXES or (records and tag[1].decode() in RECORD_ROOTS))
     if form == "yaml" and path.is_file():
         start = ascii_start(read_start(path))
         return _is_spec(start) or _is_cut_spec(start, path.name)
     return False
+
+
+def _is_other_metadata(path: Path) -> bool:
+    """A suite with a misspelt suffix is not: validate must find it to report it."""
+    return path.name.endswith("-meta.xml") and not looks_meant_to_deploy(path.parent.name, path.name)
 
 
 def _is_spec(start: bytes) -> bool:

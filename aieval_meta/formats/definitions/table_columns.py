@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from aieval_meta.model.scorers import ACTIONS, HANDOFF, NAME_SCORERS, RESPONSE, SCORERS, TOPIC
 from aieval_meta.support.words import nearest, nearest_header, squash
 
-Kind = Literal["case", "suite", "value", "label", "comparison", "variable", "prompt_input"]
+Kind = Literal["case", "suite", "value", "label", "comparison", "variable", "prompt_input", "scorer_type"]
 
 
 class Column(NamedTuple):
@@ -86,7 +86,8 @@ _WITH_COLUMN = sorted((scorer for scorer in SCORERS if scorer.headers), key=lamb
 EXPECTED = {scorer.name: scorer.headers[0] for scorer in _WITH_COLUMN}
 STUDIO_TOPIC = "Expected Subagent"
 COMPARISON_PARTS = ("label", "type", "actual", "operator", "expected")
-_NAMED = {"variable": "Context Variable", "prompt_input": "Prompt Input"}
+_INPUT_PREFIXES = {"variable": "Context Variable", "prompt_input": "Prompt Input"}
+_NAMED = _INPUT_PREFIXES | {"scorer_type": "Scorer Type"}
 _SPELLINGS = {header: scorer.name for scorer in _WITH_COLUMN for header in scorer.headers}
 _SCORER_BY_KEY = {squash(header): scorer for header, scorer in _SPELLINGS.items()}
 _SCORER_HEADER = re.compile(rf"({'|'.join(_SCORER_BY_KEY)})([1-9][0-9]{{0,3}})?(label)?")
@@ -123,6 +124,8 @@ def parse_header(header: str) -> Column | None:
         if found[1].lower().startswith("context"):
             return Column("variable", found[2], int(found[3] or 1))
         return Column("prompt_input", found[2], int(found[3] or 1))
+    if found := re.fullmatch(r"(?i)scorer[\s_-]*type[\s_:-]+([\w.]+)(?: \(([1-9][0-9]{0,3})\))?", header.strip()):
+        return Column("scorer_type", found[1], int(found[2] or 1))
     return None
 
 
@@ -135,7 +138,8 @@ def nearly_known(header: str) -> str | None:
     if match := nearest_header(header, known, 0.85):
         return match
     words = header.replace("_", " ").split()
-    prefix = nearest(" ".join(words[:2]), _NAMED.values(), 0.85) or nearest("".join(words[:1]), _NAMED.values(), 0.85)
+    prefixes = _INPUT_PREFIXES.values()
+    prefix = nearest(" ".join(words[:2]), prefixes, 0.85) or nearest("".join(words[:1]), prefixes, 0.85)
     if prefix is None:
         return None
     if len(words) > 2:

@@ -7,7 +7,7 @@ from typing import Any
 from aieval_meta.model.definition import Node, Turn, walk_nodes
 from aieval_meta.support.words import shorten
 
-_KEYS = {"is_reference": "isReference", "prompt_inputs": "promptInputs"}
+_KEYS = {"is_reference": "isReference", "prompt_inputs": "promptInputs", "scorer_type": "scorerType"}
 
 
 class CellError(Exception):
@@ -23,16 +23,16 @@ def nodes_to_json(nodes: list[Any]) -> str:
     return json.dumps(nodes, default=content, ensure_ascii=False)
 
 
-def history_to_json(turns: list[Turn], for_upload: bool) -> str:
+def history_to_json(turns: list[Turn], with_topics: bool, with_indexes: bool) -> str:
     """An index is written only where it is not the turn's position; null stands for none."""
     if not turns:
         return ""
     items = []
     for position, turn in enumerate(turns):
         item: dict[str, Any] = {"role": turn.role, "message": turn.message}
-        if not for_upload and turn.topic is not None:
+        if with_topics and turn.topic is not None:
             item["topic"] = turn.topic
-        if not for_upload and turn.index != position:
+        if with_indexes and turn.index != position:
             item["index"] = turn.index
         items.append(item)
     return json.dumps(items, ensure_ascii=False)

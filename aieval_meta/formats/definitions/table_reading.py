@@ -167,10 +167,10 @@ def _read_suite_fields(document: Document, definition: Definition, sheet: Sheet,
         place = sheet.place(*definition.origin["type"])
         hint = f"Write {' or '.join(FILE_SUFFIXES)}."
         document.faults.append(Fault("invalid-value", place, f"Definition Type is {quoted(written)}.", hint))
-    scorers = {each.scorer for case in definition.cases for each in case.expectations}
+    checks = [each for case in definition.cases for each in case.expectations]
     if kind:
         definition.type = kind
-    elif definition.tests_prompt or scorers & _TESTING_ONLY:
+    elif definition.tests_prompt or any(each.scorer in _TESTING_ONLY or each.scorer_type for each in checks):
         definition.type = TESTING
 
 

@@ -67,6 +67,7 @@ class RowReader:
         case.expectations += self._metrics()
         hint = "`aieval-meta explain columns` shows how to write this cell."
         case.expectations += self._json(columns.OTHER_EXPECTATIONS, partial(nodes_from_json, kind=Expectation), hint)
+        self._add_scorer_types(case.expectations)
         case.inputs += self._json(columns.OTHER_INPUTS, partial(nodes_from_json, kind=Inputs), hint)
         inputs.history = self._json(columns.HISTORY, history_from_json, _HISTORY_HINT)
         if inputs.utterance is None and not inputs.prompt_inputs:
@@ -79,6 +80,20 @@ class RowReader:
             value = format_actions(names)
         label = self._text(column._replace(kind="label"))
         return Expectation(column.key, value, label, origin={"": self.at(column)})
+
+    def _add_scorer_types(self, expectations: list[Expectation]) -> None:
+        for column, cell in self.cells.items():
+            if column.kind != "scorer_type":
+                continue
+            owners = [
+                each for each in expectations if squash(scorer_name(each.scorer)) == squash(scorer_name(column.key))
+            ]
+            if len(owners) < column.ordinal:
+                self._fault(column, f"This row has no {column.key} for this type.", "Add it, or clear this cell.")
+                continue
+            owner = owners[column.ordinal - 1]
+            owner.scorer_type = from_cell(cell)
+            owner.origin["scorer_type"] = self.at(column)
 
     def _text(self, column: Column) -> str | None:
         if column not in self.cells:

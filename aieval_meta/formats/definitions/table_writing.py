@@ -1,6 +1,7 @@
 """Lays a suite out as a table, a row a case. What a layout has no place for is left out; conversion names it."""
 
 from collections import Counter
+from dataclasses import replace
 from typing import Literal
 
 from aieval_meta.formats.definitions import table_columns as columns
@@ -18,7 +19,7 @@ _FIRST = [columns.UTTERANCE, *(Column("value", scorer) for scorer in (TOPIC, ACT
 
 def definition_rows(definition: Definition, layout: Layout, api_name: str | None = None) -> list[list[str]]:
     """The header, then the cases. `api_name` is for a workbook whose sheet title cannot hold it."""
-    rows = [_case_cells(case, layout != "full") for case in definition.cases]
+    rows = [_case_cells(case, layout) for case in definition.cases]
     if layout == "full":
         numbers = [case.number for case in definition.cases]
         in_order = None not in numbers and numbers == sorted(number or 0 for number in numbers)
@@ -52,6 +53,7 @@ def _rank(column: Column) -> tuple[int, int]:
     """Inputs, then checks, then what a tester seldom needs. Equal ranks keep the order of first use."""
     order = [
         *(columns.HISTORY, "variable", "prompt_input", "value", columns.METRICS, "comparison", "label"),
+        "scorer_type",
         *(columns.OTHER_EXPECTATIONS, columns.OTHER_INPUTS, columns.NUMBER, columns.POSITION, "suite"),
     ]
     if column.kind == "case":
@@ -73,17 +75,19 @@ def _suite_cells(definition: Definition, api_name: str | None) -> Cells:
     return cells
 
 
-def _case_cells(case: Case, for_upload: bool) -> Cells:
+def _case_cells(case: Case, layout: Layout) -> Cells:
     inputs = case.inputs[0]
     cells = {
-        columns.HISTORY: history_to_json(inputs.history, for_upload),
+        columns.HISTORY: history_to_json(
+            inputs.history, with_topics=layout != "testing-center", with_indexes=layout == "full"
+        ),
         columns.OTHER_INPUTS: nodes_to_json(case.inputs[1:]),
     }
     if inputs.utterance is not None:
         cells[columns.UTTERANCE] = to_cell(inputs.utterance)
     cells |= _variable_cells("variable", inputs.variables) | _variable_cells("prompt_input", inputs.prompt_inputs)
-    cells |= _expectation_cells(case.expectations)
-    if for_upload:  # the platform would take a marker for text
+    cells |= _expectation_cells(case.expectations) | _scorer_type_cells(case.expectations)
+    if layout != "full":  # the platform would take a marker for text
         return {column: column.from_cell(cell) or "" for column, cell in cells.items()}
     return cells
 
@@ -98,12 +102,24 @@ def _variable_cells(kind: Kind, variables: list[Variable]) -> Cells:
     return cells
 
 
+def _scorer_type_cells(expectations: list[Expectation]) -> Cells:
+    cells = {}
+    seen: Counter[str] = Counter()
+    for each in expectations:
+        seen[each.scorer] += 1
+        if each.scorer_type is not None:
+            cells[Column("scorer_type", each.scorer, seen[each.scorer])] = to_cell(each.scorer_type)
+    return cells
+
+
 def _expectation_cells(expectations: list[Expectation]) -> Cells:
     cells: Cells = {}
     seen: dict[str, int] = {}
     metrics, others = [], []
     for each in expectations:
         scorer = each.scorer
+        if each.scorer_type is not None:
+            each = replace(each, scorer_type=None)  # it has a column of its own
         if scorer in EXPECTED and not each.parameters:
             ordinal = seen[scorer] = seen.get(scorer, 0) + 1
             column = Column("value", scorer, ordinal)

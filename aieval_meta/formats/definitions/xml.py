@@ -26,7 +26,7 @@ from aieval_meta.model.definition import (
     Variable,
 )
 from aieval_meta.model.findings import Fault, Place
-from aieval_meta.support.words import nearest
+from aieval_meta.support.words import nearest, quoted
 
 
 class Shape(NamedTuple):
@@ -48,9 +48,10 @@ def _shape(make: Callable[[], Any], texts: dict[str, str], **lists: tuple[str, S
 _VARIABLE_TAGS = {"variableName": "name", "variableValue": "value"}
 _PLURAL_TAG = qualified("contextVariables")
 _PARAMETER = _shape(Parameter, {"isReference": "is_reference", "name": "name", "value": "value"})
-_EXPECTATION = _shape(
-    Expectation, {"expectedValue": "value", "label": "label", "name": "name"}, parameter=("parameters", _PARAMETER)
-)
+SCORER_TYPE = "scorerType"
+_CHECK_TAGS = {"expectedValue": "value", "label": "label", "name": "name"}
+_EXPECTATION = _shape(Expectation, _CHECK_TAGS, parameter=("parameters", _PARAMETER))
+_SCORER = _shape(Expectation, _CHECK_TAGS | {SCORER_TYPE: "scorer_type"}, parameter=("parameters", _PARAMETER))
 _INPUTS = _shape(
     Inputs,
     {"utterance": "utterance"},
@@ -69,12 +70,12 @@ _SUITE_TAGS = {
 }
 
 
-def _suite_shape(check_tag: str) -> Shape:
-    lists = {"inputs": ("inputs", _INPUTS), check_tag: ("expectations", _EXPECTATION)}
+def _suite_shape(check_tag: str, check: Shape) -> Shape:
+    lists = {"inputs": ("inputs", _INPUTS), check_tag: ("expectations", check)}
     return _shape(Definition, _SUITE_TAGS, testCase=("cases", _shape(Case, {"number": "number"}, **lists)))
 
 
-SUITE_SHAPES = {EVALUATION: _suite_shape("expectation"), TESTING: _suite_shape("scorer")}
+SUITE_SHAPES = {EVALUATION: _suite_shape("expectation", _EXPECTATION), TESTING: _suite_shape("scorer", _SCORER)}
 
 # The XSD check has already set aside the values that these would choke on.
 _TYPED: dict[str, Callable[[str], Any]] = {
@@ -101,7 +102,7 @@ class XmlSource(NamedTuple):
 @cache
 def _tags(field: str) -> list[str]:
     tags = []
-    shapes = [SUITE_SHAPES[EVALUATION]]
+    shapes = [SUITE_SHAPES[TESTING]]
     for shape in shapes:
         tags += [tag for tag, name in shape.texts.items() if name == field]
         shapes += [inner for _, inner in shape.lists.values()]
@@ -126,7 +127,24 @@ def read_definition_xml(file: XmlFile, named_type: DefinitionType | None) -> Doc
     definition.type = kind
     document.definition = definition
     document.faults += _split_elements(file, strays)
+    if kind == TESTING:
+        for case in definition.cases:
+            for scorer in case.expectations:
+                _read_type_attribute(scorer, file, document)
     return document
+
+
+def _read_type_attribute(scorer: Expectation, file: XmlFile, document: Document) -> None:
+    written = scorer.origin.get(SCORER_TYPE)
+    if written is None:
+        return
+    if scorer.scorer_type is None:
+        scorer.scorer_type, scorer.type_is_attribute = written, True
+    elif scorer.scorer_type.strip() != written.strip():
+        place = file.positions.place(scorer.origin)
+        message = f"<scorer> has the attribute scorerType {quoted(written)}, and a <scorerType> that differs."
+        document.faults.append(Fault("doubled-element", place, message, "Keep one of them.", "warning"))
+        document.unread.append(f"line {place.line}: {message}")
 
 
 def _check_root(file: XmlFile, named_type: DefinitionType | None, faults: list[Fault]) -> DefinitionType | None:
@@ -204,6 +222,8 @@ def as_tree(node: Node, shape: Shape) -> dict[str, Any]:
         value = getattr(node, field)
         if value is not None:
             tree[tag[start:]] = as_text(value)
+    if SCORER_TYPE in tree and isinstance(node, Expectation) and node.type_is_attribute:
+        tree[f"@{SCORER_TYPE}"] = tree.pop(SCORER_TYPE)
     for tag, (field, inner) in shape.lists.items():
         items = getattr(node, field)
         if field == "variables":  # a file retrieved with API 64 keeps its spelling

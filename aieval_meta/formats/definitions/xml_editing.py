@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from typing import Any, NamedTuple
 
-from aieval_meta.formats.definitions.xml import SUITE_SHAPES, Shape, XmlSource, as_text, as_tree
+from aieval_meta.formats.definitions.xml import SCORER_TYPE, SUITE_SHAPES, Shape, XmlSource, as_text, as_tree
 from aieval_meta.formats.splices import Splice
 from aieval_meta.formats.xml.edits import ElementEdits
 from aieval_meta.formats.xml.parsing import Element, local_name
@@ -58,6 +58,10 @@ class XmlEditor:
             if value == getattr(old, field):
                 continue
             child = element.find(tag)
+            if field == "scorer_type" and SCORER_TYPE in element.attrib:
+                yield self._edits.set_attribute(element, SCORER_TYPE, value)
+                if child is None:
+                    continue
             if child is None:
                 additions.append(_alone(element, tag, as_text(value)))
             elif value is None:

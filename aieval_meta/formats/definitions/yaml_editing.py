@@ -113,7 +113,7 @@ class YamlEditor:
         return Keys(node, inputs=inputs, scorers=[self._scorer(each) for each in cases[0].expectations])
 
     def _scorer(self, scorer: Expectation) -> Keys:
-        keys = _keys(scorer, name=scorer.name, expected=scorer.value)
+        keys = _keys(scorer, name=scorer.name, expected=scorer.value, scorerType=scorer.scorer_type)
         as_list = _is_listed(scorer) or (scorer.origin is None and self._lists_actions)
         if as_list and scorer.scorer == ACTIONS and (names := action_names(scorer.value)) is not None:
             keys["expected"] = list(names)

@@ -161,9 +161,9 @@ class _SpecReader:
             yield Case(inputs=[self.inputs(each, given)], expectations=own, origin=Origin({"": each, "item": item}))
 
     def scorer(self, item: YamlNode) -> Expectation:
-        entries = self.entries(item, ("name", "expected"), ("name",))
+        entries = self.entries(item, ("name", "expected", "scorerType"), ("name",))
         scorer = Expectation()
-        self.fill(scorer, item, entries, {"name": "name"})
+        self.fill(scorer, item, entries, {"name": "name", "scorerType": "scorer_type"})
         expected = scorer.origin["value"] = entries.get("expected")
         if scorer.scorer == ACTIONS and isinstance(expected, SequenceNode):
             scorer.value = self.actions(expected, "expected")

@@ -55,7 +55,9 @@ def _studio_case(case: Case) -> dict[str, Any]:
             return None
         return scorer.value
 
-    scorers = [{"name": each.scorer, "expected": expected(each)} for each in case.expectations]
+    scorers = [
+        {"name": each.scorer, "expected": expected(each), "scorerType": each.scorer_type} for each in case.expectations
+    ]
     return {"inputs": [_inputs(case.inputs[0])], "scorers": scorers}
 
 

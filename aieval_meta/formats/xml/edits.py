@@ -8,11 +8,12 @@ from typing import Any
 from aieval_meta.formats.splices import EditError, Splice, break_before, line_ending
 from aieval_meta.formats.xml.parsing import Element, XmlFile, local_name
 from aieval_meta.formats.xml.silences import MARK, is_silenced
-from aieval_meta.formats.xml.writing import escape
+from aieval_meta.formats.xml.writing import attributes_of, child_tags, escape, escape_attribute
 
 _TRAILING_COMMENT = re.compile(r"[ \t]*<!--(?:(?!-->).)*-->(?=[ \t]*[\r\n])")
 _END_OF_LINE = re.compile(r"[ \t]*(?=[\r\n])")
 _NAME = re.compile(r"[^\s/>]*")
+_ATTRIBUTE = re.compile(r"""\s+([^\s=]+)\s*=\s*("[^"]*"|'[^']*')""")
 _PRETTIER_WIDTH = 80
 
 
@@ -30,6 +31,16 @@ class ElementEdits:
             return Splice(span.end - 2, span.end, f">{self._escaped(text)}</{self._written_name(element)}>")
         comments = "".join(self._comments_in(span.content_start, span.content_end))
         return Splice(span.content_start, span.content_end, self._escaped(text) + comments)
+
+    def set_attribute(self, element: Element, name: str, value: str | None) -> Splice:
+        """For an attribute that the element has. None removes it."""
+        span = self._positions.span(element)
+        found = next(
+            each for each in _ATTRIBUTE.finditer(self._text, span.start, span.content_start) if each[1] == name
+        )
+        if value is None:
+            return Splice(found.start(), found.end(), "")
+        return Splice(found.start(2) + 1, found.end(2) - 1, escape_attribute(value))
 
     def add_children(self, parent: Element, children: list[tuple[Element | None, str, Any]]) -> list[Splice]:
         """Each child has the element that it follows (None at the start), its tag, and its text or `Tree`."""
@@ -99,8 +110,9 @@ class ElementEdits:
         inner_break = ""
         if line_break and tag not in self._one_line_tags:
             inner_break = line_break + self._indent
-        pieces = [f"{line_break}<{name}>"]
-        for child_tag, items in sorted(content.items()):
+        pieces = [f"{line_break}<{name}{attributes_of(content)}>"]
+        for child_tag in child_tags(content):
+            items = content[child_tag]
             if not isinstance(items, list):
                 items = [items]
             pieces += [self._written(prefix, child_tag, item, inner_break, depth + 1) for item in items]

@@ -61,7 +61,7 @@ def _children(declaration: Any) -> dict[str, _Child]:
 def _check(element: Element, declaration: Any, positions: Positions) -> Iterator[Fault]:
     name = declaration.local_name
     allowed = _children(declaration)
-    yield from _stray_content(element, bool(allowed), positions)
+    yield from _stray_content(element, declaration, positions)
     if not allowed and not len(element):
         yield from _bad_value(element, declaration.type, positions)
     written = {local_name(child) for child in element}
@@ -103,9 +103,10 @@ def _unknown(child: Element, parent: str, meant: str | None, allowed: list[str],
     return Fault("unknown-element", positions.place(child), f"<{tag}> is not known in <{parent}>.", hint)
 
 
-def _stray_content(element: Element, holds_elements: bool, positions: Positions) -> Iterator[Fault]:
-    strays = [f"the attribute {key!s}" for key in element.attrib if not str(key).startswith(_SCHEMA_INSTANCE)]
-    if holds_elements:
+def _stray_content(element: Element, declaration: Any, positions: Positions) -> Iterator[Fault]:
+    undeclared = [str(key) for key in element.attrib if key not in declaration.attributes]
+    strays = [f"the attribute {key}" for key in undeclared if not key.startswith(_SCHEMA_INSTANCE)]
+    if _children(declaration):
         texts = (element.text, *(child.tail for child in element))
         strays += [f"the text {quoted(text)}" for text in texts if text and not text.isspace()]
     for stray in strays:

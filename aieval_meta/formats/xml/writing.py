@@ -5,7 +5,7 @@ from typing import Any
 
 from aieval_meta.formats.xml import NAMESPACE
 
-# A tag's content is text, another Tree, a list of either, or None for no element.
+# A tag's content is text, another Tree, a list of either, or None for no element. "@name" is an attribute.
 Tree = Mapping[str, Any]
 
 
@@ -13,6 +13,19 @@ def escape(text: str) -> str:
     text = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     # A parser would turn a literal carriage return into a line feed.
     return text.replace('"', "&quot;").replace("'", "&apos;").replace("\r", "&#13;")
+
+
+def escape_attribute(text: str) -> str:
+    """A parser would turn a literal tab or line feed into a space."""
+    return escape(text).replace("\n", "&#10;").replace("\t", "&#9;")
+
+
+def attributes_of(tree: Tree) -> str:
+    return "".join(f' {key[1:]}="{escape_attribute(value)}"' for key, value in tree.items() if key.startswith("@"))
+
+
+def child_tags(tree: Tree) -> list[str]:
+    return sorted(key for key in tree if not key.startswith("@"))
 
 
 def write_xml(root: str, tree: Tree) -> bytes:
@@ -23,7 +36,7 @@ def write_xml(root: str, tree: Tree) -> bytes:
 
 
 def _add_children(lines: list[str], tree: Tree, indent: str) -> None:
-    for tag in sorted(tree):
+    for tag in child_tags(tree):
         content = tree[tag]
         if not isinstance(content, list):
             content = [content]
@@ -31,6 +44,6 @@ def _add_children(lines: list[str], tree: Tree, indent: str) -> None:
             if isinstance(item, str):
                 lines.append(f"{indent}<{tag}>{escape(item)}</{tag}>")
             elif item is not None:
-                lines.append(f"{indent}<{tag}>")
+                lines.append(f"{indent}<{tag}{attributes_of(item)}>")
                 _add_children(lines, item, indent + "    ")
                 lines.append(f"{indent}</{tag}>")

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from aieval_meta.editing.losses import losses
-from aieval_meta.editing.migration import migrate, without_labels_and_parameters
+from aieval_meta.editing.migration import cases_lacking_a_topic, migrate, without_labels_and_parameters
 from aieval_meta.formats.definitions.document import Document
 from aieval_meta.formats.definitions.loading import read_documents
 from aieval_meta.formats.definitions.xml import write_definition_xml
@@ -17,6 +17,7 @@ from aieval_meta.model.definition import (
     FILE_SUFFIXES,
     TESTING,
     Definition,
+    corrected_file_name,
     is_api_name,
     stem_of,
     to_api_name,
@@ -26,7 +27,7 @@ from aieval_meta.project.discovery import Projects
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import STANDARD_STREAM, display, write_files
 from aieval_meta.support.progress import progress
-from aieval_meta.support.words import count, quoted
+from aieval_meta.support.words import count, listed, quoted
 
 _TABLES = ("csv", "xlsx")
 
@@ -40,6 +41,7 @@ def write_definitions(sources: list[Source], request: Request, linter: Linter, c
     request.refuse_to_replace(list(targets))
     contents = {}
     for path, in_file in progress(list(targets.items()), "Converting"):
+        in_file = [_named_for_studio(source, path, request, conversion) for source in in_file]
         suites = [_prepared(source, path, request) for source in in_file]
         contents[path] = _written(in_file, suites, path, request, linter.projects, conversion)
         # Read under a name of the chosen format, since --to may differ from the real one's suffix.
@@ -65,6 +67,10 @@ def _check_one_file(sources: list[Source], request: Request) -> None:
         raise AievalError(
             f"{display(request.source)} holds {len(sources)} suites. Convert it to a folder (name/ with --to), or "
             "to .xlsx."
+        )
+    if (corrected := corrected_file_name(request.destination.name)) != request.destination.name:
+        raise AievalError(
+            f"sf cannot tell the type from the suffix of {request.destination.name}. Name it {corrected}."
         )
     stem = stem_of(request.destination.name)
     if type_by_file_name(request.destination.name) and not is_api_name(stem):
@@ -107,6 +113,22 @@ def _usual_folder(kind: str) -> str:
     return f"a{kind[1:]}s"
 
 
+def _named_for_studio(source: Source, path: Path, request: Request, conversion: Conversion) -> Source:
+    """The name of an AiEvaluationDefinition is a label, and that of an AiTestingDefinition its API name."""
+    definition = source.definition
+    if definition.type == TESTING or request.type_for(definition) != TESTING or request.name is not None:
+        return source
+    name = to_api_name(stem_of(path.name))
+    if path == STANDARD_STREAM:
+        name = to_api_name(source.stem)
+    if definition.name not in (None, name):
+        conversion.notes.append(
+            f"{source.label}: the name {quoted(definition.name or '')} becomes {name}, because an AiTestingDefinition "
+            "is named as its file is."
+        )
+    return source._replace(definition=replace(definition, name=name))
+
+
 def _prepared(source: Source, path: Path, request: Request) -> Definition:
     definition = source.definition
     kind = request.type_for(definition)
@@ -123,6 +145,11 @@ def _prepared(source: Source, path: Path, request: Request) -> Definition:
             definition = replace(definition, name=source.stem)
         elif definition.name is None:
             definition = replace(definition, name=stem_of(path.name))
+        if kind == TESTING and (numbers := cases_lacking_a_topic(definition)):
+            raise AievalError(
+                f"{source.label} would not deploy as an AiTestingDefinition, which needs a topic on each turn of the "
+                f"agent. Add it to the history of case {listed(map(str, numbers), 50)}, then convert again."
+            )
     definition = migrate(definition, kind)
     if kind == TESTING and request.format.endswith("xml"):
         return without_labels_and_parameters(definition)

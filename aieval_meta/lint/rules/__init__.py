@@ -1,7 +1,7 @@
 """Every rule, a module for each part of a suite."""
 
 from aieval_meta.lint.rule import Rule
-from aieval_meta.lint.rules import cases, comparisons, expectations, names, specs, structure, suite
+from aieval_meta.lint.rules import cases, comparisons, expectations, names, specs, structure, studio, suite
 
 GROUPS = {
     title: [each for each in vars(module).values() if isinstance(each, Rule)]
@@ -11,6 +11,7 @@ GROUPS = {
         "The suite": suite,
         "Cases and inputs": cases,
         "Expectations and scorers": expectations,
+        "Studio suites": studio,
         "Comparisons": comparisons,
         "Names in the project": names,
     }.items()

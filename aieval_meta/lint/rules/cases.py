@@ -4,6 +4,7 @@ from aieval_meta.formats.definitions.document import Edit
 from aieval_meta.lint.rule import Problem, Problems, Suite, is_blank, rule, trimmed
 from aieval_meta.model.actions import action_names
 from aieval_meta.model.definition import Inputs, Node, Turn
+from aieval_meta.model.findings import Severity
 from aieval_meta.model.scorers import ACTIONS, RESPONSE, TOPIC
 from aieval_meta.support.words import quoted
 
@@ -184,7 +185,8 @@ def history_index(suite: Suite) -> Problems:
 def turn_without_topic(suite: Suite) -> Problems:
     """An agent's turn names no topic.
 
-    The guide requires one [doc], though many files leave it out [seen].
+    The guide requires one [doc], though many files leave it out [seen]. An AiTestingDefinition is refused with
+    "topic is required" [reported by Salesforce], so in its XML or spec this is an error, and in its table a warning.
 
     Bad:
         <conversationHistory><role>user</role><message>Hi</message></conversationHistory>
@@ -193,10 +195,16 @@ def turn_without_topic(suite: Suite) -> Problems:
         <conversationHistory><role>user</role><message>Hi</message></conversationHistory>
         <conversationHistory><role>agent</role><message>Hello</message><topic>Bookings</topic></conversationHistory>
     """
+    severity: Severity = "note"
+    if suite.is_testing and suite.is_table:  # it may be uploaded, and never deployed
+        severity = "warning"
+    elif suite.is_testing:
+        severity = "error"
     for inputs in suite.inputs:
         for turn in inputs.history:
-            if trimmed(turn.role) == "agent" and not trimmed(turn.topic):
-                yield Problem(turn, "", "This turn of the agent has no topic.", "Name the topic that gave the reply.")
+            if turn.lacks_topic:
+                hint = "Name the topic that gave the reply."
+                yield Problem(turn, "", "This turn of the agent has no topic.", hint, None, severity)
 
 
 @rule("warning")
@@ -273,7 +281,7 @@ def _identity(inputs: Inputs) -> object:
 def checks_nothing(suite: Suite) -> Problems:
     """A case has no expectation, or only an empty action list.
 
-    It passes whatever the agent does [seen].
+    It passes whatever the agent does [seen]. sf refuses a Studio spec that has a case without scorers [code].
 
     Bad:
         <expectation><name>action_sequence_match</name><expectedValue>[]</expectedValue></expectation>
@@ -283,4 +291,7 @@ def checks_nothing(suite: Suite) -> Problems:
     for case, scorers in suite.cases_with_scorers:
         if set(scorers) <= {ACTIONS} and all(action_names(each.value) == () for each in case.expectations):
             hint = f"Expect a topic ({TOPIC}), an action or a response ({RESPONSE})."
-            yield Problem(case, "", "This case passes whatever the agent does.", hint)
+            message = "This case passes whatever the agent does."
+            if suite.is_testing and not scorers:
+                message = "This case has no scorer, so it checks nothing, and sf refuses it in a spec."
+            yield Problem(case, "", message, hint)

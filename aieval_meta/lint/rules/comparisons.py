@@ -7,6 +7,7 @@ from functools import lru_cache
 from aieval_meta.formats.definitions.document import Edit
 from aieval_meta.lint.rule import Problem, Problems, Suite, rule, trimmed
 from aieval_meta.model.comparisons import (
+    GENERATED_FIELDS,
     NUMERIC_COMPARISON,
     OPERATORS,
     PARAMETERS,
@@ -18,12 +19,15 @@ from aieval_meta.model.comparisons import (
 )
 from aieval_meta.model.definition import Expectation, Parameter
 from aieval_meta.model.scorers import BY_NAME
-from aieval_meta.support.words import listed, nearest, quoted
+from aieval_meta.support.words import listed, nearest, quoted, suggest
 
 _MAX_PARAMETER = 100
 _CLOSERS = {"[": "]", "(": ")"}
 # Nearly every real path has this form, which spares loading the JSONPath library.
 _USUAL_PATH = r"\$(?:\.[A-Za-z_]\w*|\[(?:\*|0|[1-9]\d{0,5}|\?\(@(?:\.[A-Za-z_]\w*)+ ?== ?'[^'\\]*'\))\])+"
+_GENERATED_FIELD = re.compile(
+    r"""\$(?:\.generatedData|\[['"]generatedData['"]\])(?:\.([\w-]++)(?!\()|\.?\[\s*['"]([^'"]+)['"]\s*\])"""
+)
 _QUOTED_OR_PATTERN = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|=~\s*/(?:[^/\\]|\\.)*+/"""
 
 
@@ -197,6 +201,25 @@ def doubtful_path(suite: Suite) -> Problems:
         elif not re.fullmatch(_USUAL_PATH, path) and compile_path(path) is None:
             hint = "Check it for typos. If it uses one of Jayway's additions, it may still work in an org."
             yield Problem(parameter, "value", "This JSONPath is not in the standard dialect.", hint)
+
+
+@rule("warning")
+def unknown_generated_field(suite: Suite) -> Problems:
+    """A JSONPath leads into a field that generatedData does not have.
+
+    A run records topic, actionsSequence, outcome, generatedResponse, invokedActions and sessionId [doc, seen]. Letter
+    case counts. Any other path finds nothing to compare.
+
+    Bad, in a string_comparison:
+        <parameter><name>actual</name><isReference>true</isReference><value>$.generatedData.topics</value></parameter>
+    Good:
+        <parameter><name>actual</name><isReference>true</isReference><value>$.generatedData.topic</value></parameter>
+    """
+    for parameter, path in _parameters(suite):
+        found = _GENERATED_FIELD.match(path)
+        if found and (field := found[1] or found[2]) not in GENERATED_FIELDS:
+            hint = suggest(field, GENERATED_FIELDS)
+            yield Problem(parameter, "value", f"generatedData has no field {quoted(field)}.", hint)
 
 
 @rule("warning", fixable=True)

@@ -6,7 +6,17 @@ from aieval_meta.formats.definitions.document import Edit
 from aieval_meta.lint.rule import Problem, Problems, Suite, rule, trimmed
 from aieval_meta.model.actions import action_names, format_actions, parse_actions, without_id_suffix
 from aieval_meta.model.definition import Node, bare_variable_name
-from aieval_meta.model.scorers import ACTIONS, BY_NAME, NAME_SCORERS, RESPONSE, SCORERS, TOPIC, UNDOCUMENTED_METRICS
+from aieval_meta.model.findings import Severity
+from aieval_meta.model.scorers import (
+    ACTIONS,
+    BY_NAME,
+    NAME_SCORERS,
+    REPORTED_SCORERS,
+    RESPONSE,
+    SCORERS,
+    TOPIC,
+    UNDOCUMENTED_METRICS,
+)
 from aieval_meta.support.words import nearest, quoted, suggest
 
 _NAME = re.compile(r"[\w.]+")
@@ -23,6 +33,7 @@ def unknown_expectation(suite: Suite) -> Problems:
     """An expectation's name is not one that the platform knows.
 
     The name is an enum [code], and sf's converter drops an unknown one without a warning [code].
+    hallucination_score occurs in teams' files [reported], so it is a warning.
 
     Bad:
         <expectation><name>coherance</name></expectation>
@@ -33,7 +44,10 @@ def unknown_expectation(suite: Suite) -> Problems:
         return
     for name in suite.by_scorer.keys() - {*_DOCUMENTED, *_ENUM_ONLY}:
         match = nearest(name, _DOCUMENTED + _ENUM_ONLY + [*BY_NAME[TOPIC].aliases, *BY_NAME[ACTIONS].aliases])
-        if name in _TESTING:
+        severity: Severity = "error"
+        if name in REPORTED_SCORERS:
+            severity, hint = "warning", "It is reported only for an AiTestingDefinition. Try it in a sandbox first."
+        elif name in _TESTING:
             hint = "Only an AiTestingDefinition has this scorer."
         elif match:
             hint = f"Did you mean {match}?"
@@ -41,7 +55,7 @@ def unknown_expectation(suite: Suite) -> Problems:
             hint = suggest(name, _DOCUMENTED)
         for expectation in suite.by_scorer[name]:
             if expectation.name is not None:
-                yield Problem(expectation, "name", f"{quoted(name)} is not a known expectation.", hint)
+                yield Problem(expectation, "name", f"{quoted(name)} is not a known expectation.", hint, None, severity)
 
 
 @rule("warning")
@@ -68,7 +82,9 @@ def unknown_scorer(suite: Suite) -> Problems:
     for name in others - set(custom):
         message = f"{quoted(name)} is not a built-in scorer for {subject}, nor a custom one of the project."
         hint = suggest(name, built_in + custom, "If it is a custom scorer, retrieve its AiAgentScorerDefinition.")
-        if name in _TESTING:
+        if name in REPORTED_SCORERS:
+            hint = "Other teams use it, though Salesforce does not list it. Try it in a sandbox first."
+        elif name in _TESTING:
             hint = "It is for an agent's tests."
         elif name in BY_NAME:
             hint = "Only an AiEvaluationDefinition has it."
@@ -103,7 +119,7 @@ def needs_history(suite: Suite) -> Problems:
     Good:
         <scorer><name>task_resolution</name></scorer>
         <conversationHistory><role>user</role><message>Hi</message></conversationHistory>
-        <conversationHistory><role>agent</role><message>Hello</message></conversationHistory>
+        <conversationHistory><role>agent</role><message>Hello</message><topic>Bookings</topic></conversationHistory>
     """
     if not suite.is_testing:
         return

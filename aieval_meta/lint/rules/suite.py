@@ -6,9 +6,13 @@ from collections import Counter
 from aieval_meta.formats.definitions.document import Edit
 from aieval_meta.lint.rule import Problem, Problems, Suite, is_blank, rule, trimmed
 from aieval_meta.model.definition import (
+    EVALUATION,
     FILE_SUFFIXES,
     MAX_API_NAME,
+    TESTING,
+    corrected_file_name,
     is_api_name,
+    looks_meant_to_deploy,
     stem_of,
     to_api_name,
     type_by_file_name,
@@ -17,6 +21,7 @@ from aieval_meta.model.definition import (
 from aieval_meta.support.text import FORBIDDEN_IN_XML
 from aieval_meta.support.words import listed, quoted
 
+_FIRST_API = {EVALUATION: 63, TESTING: 66}
 _MAX_CASES = 1000
 _MAX_DESCRIPTION = 255
 _MAX_TESTING_DESCRIPTION = 80
@@ -27,7 +32,8 @@ def api_name(suite: Suite) -> Problems:
     """The file's name, without its suffix, is not an API name.
 
     That is the name that the suite deploys under. It starts with a letter, has only letters, digits and single
-    underscores, does not end in one, and has at most 80 characters [doc]. The name element is only a label [seen].
+    underscores, does not end in one, and has at most 80 characters [doc]. In an AiEvaluationDefinition, the name
+    element is only a label [seen].
 
     Bad, as file names:
         Gear-Tests.aiEvaluationDefinition-meta.xml
@@ -38,6 +44,49 @@ def api_name(suite: Suite) -> Problems:
     if type_by_file_name(suite.path.name) and not is_api_name(stem):
         hint = f"Rename it to {to_api_name(stem)}: at most {MAX_API_NAME} letters, digits and single inner underscores."
         yield Problem(suite.definition, "", f"The file name {quoted(stem)} is not an API name.", hint)
+
+
+@rule("error")
+def misspelt_suffix(suite: Suite) -> Problems:
+    """The file's suffix is in the wrong letter case, or in the plural.
+
+    sf stops with "Could not infer a metadata type", so the suite is not deployed [code].
+
+    Bad, as file names:
+        Gear_Tests.AiEvaluationDefinition-meta.xml
+        Shop_Tests.aiEvaluationDefinitions-meta.xml
+    Good:
+        Gear_Tests.aiEvaluationDefinition-meta.xml
+        Shop_Tests.aiEvaluationDefinition-meta.xml
+    """
+    corrected = corrected_file_name(suite.path.name)
+    if corrected != suite.path.name:
+        message = "sf cannot tell the metadata type from this file's suffix."
+        yield Problem(suite.definition, "", message, f"Rename it to {corrected}.")
+
+
+@rule("warning")
+def old_api_version(suite: Suite) -> Problems:
+    """The project's sourceApiVersion is older than the definition's type.
+
+    AiEvaluationDefinition needs API 63, AiTestingDefinition 66, and a prompt template's tests a later one [reported].
+    A deploy can name another version, so this is a warning.
+
+    Bad, as sfdx-project.json:
+        {"packageDirectories": [{"path": "."}], "sourceApiVersion": "62.0"}
+    Good:
+        {"packageDirectories": [{"path": "."}], "sourceApiVersion": "63.0"}
+    """
+    if not suite.index or not type_by_file_name(suite.path.name):
+        return
+    what: str = suite.definition.type
+    needed = _FIRST_API[suite.definition.type]
+    if suite.is_testing and suite.definition.tests_prompt:
+        what, needed = "A prompt template's test", needed + 1
+    version = suite.index.project.api_version
+    if version and version < needed:
+        message = f"{what} needs at least API {needed}, and the project's sourceApiVersion is {version:.1f}."
+        yield Problem(suite.definition, "", message, "Raise sourceApiVersion in sfdx-project.json.")
 
 
 @rule("warning")
@@ -53,7 +102,7 @@ def file_suffix(suite: Suite) -> Problems:
         Gear_Tests.aiEvaluationDefinition-meta.xml
     """
     name = suite.path.name
-    meant_to_deploy = re.search(r"(?i)\.ai(eval|test)|^ai\w+Definitions/", f"{suite.path.parent.name}/{name}")
+    meant_to_deploy = looks_meant_to_deploy(suite.path.parent.name, name)
     if meant_to_deploy and name.lower().endswith(".xml") and not type_by_file_name(name):
         hint = f"Rename it to {to_api_name(name.partition('.')[0])}{FILE_SUFFIXES[suite.definition.type]}."
         yield Problem(suite.definition, "", "A deploy will not find this file by its name.", hint)
@@ -126,7 +175,7 @@ def subject_version(suite: Suite) -> Problems:
     """subjectVersion is not v and a number.
 
     The deploy says "BotVersion not found" [reported]. A bare number is fixed. For a blank version or a prompt
-    template's, nothing is known, so it is a warning.
+    template's, nothing is known, so it is a warning. So is LATEST, which occurs in teams' files [reported].
 
     Bad:
         <subjectVersion>1</subjectVersion>
@@ -140,7 +189,7 @@ def subject_version(suite: Suite) -> Problems:
     if number := re.fullmatch(r"V?([0-9]+)", written.strip()):
         hint, fix = f"Write v{number[1]}.", Edit("set", "subject_version", f"v{number[1]}")
     message = f"subjectVersion is {quoted(written)}."
-    if written.strip() and not suite.definition.tests_prompt:
+    if written.strip().upper() not in ("", "LATEST") and not suite.definition.tests_prompt:
         yield Problem(suite.definition, "subject_version", message, hint, fix)
     else:
         yield Problem(suite.definition, "subject_version", message, hint, severity="warning")
