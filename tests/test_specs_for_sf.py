@@ -135,3 +135,15 @@ def test_pyyaml_without_libyaml(report):
     script = "import sys; sys.modules['yaml._yaml'] = None; from aieval_meta.cli import main; main()"
     done = subprocess.run([sys.executable, "-c", script, "validate", "--format", "json"], capture_output=True)
     assert json.loads(done.stdout) == report("validate", exits=1)
+
+
+@pytest.mark.parametrize(
+    ("values", "said"),
+    [(["007", "0042"], "zeros at its start"), (["+1", "+44"], "drops the +"), (["1.50", "2.0"], "its decimals")],
+)
+def test_values_changed_in_one_way_are_one_cause(cli, values, said):
+    for value in values:
+        write(f"{value}.yaml", VARIABLE.format(value))
+    text = cli("validate").stdout
+    assert text.count(said) == 1
+    assert "2 times in 2 files" in text

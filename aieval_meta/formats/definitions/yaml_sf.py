@@ -73,6 +73,17 @@ def _as_javascript_prints(number: float) -> str:
     return f"{digits:e}"
 
 
+def _change(written: str, read: str) -> str:
+    """The usual changes leave out the value, so that a column of order numbers is reported as one cause."""
+    if written == f"+{read}":
+        return "reads this as a number and drops the +"
+    if written.lstrip("0") == read.lstrip("0"):
+        return "reads this as a number and drops the zeros at its start"
+    if "." in written and written.rstrip("0").removesuffix(".") == read:
+        return "reads this as a number and drops the end of its decimals"
+    return f"changes {quoted(written)} to {quoted(read)}"
+
+
 class _Walk:
     def __init__(self, file: YamlFile, suite: Definition) -> None:
         self.file = file
@@ -114,7 +125,7 @@ class _Walk:
             return
         end = self.file.end(node)
         fix = Respell(self.suite, end - len(node.value), end, f'"{node.value}"')
-        message = f"Without quotes, sf changes {quoted(node.value)} to {quoted(read)}."
+        message = f"Without quotes, sf {_change(node.value, read)}."
         yield Fault("unquoted-value", self.file.place(node), message, "Put it in quotes.", fix=(fix,))
 
     def touching_comment(self, node: Any) -> Iterator[Fault]:
