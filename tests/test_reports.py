@@ -113,7 +113,7 @@ def test_recurring_failures(report):
     groups = report("score", "run.json", exits=1)["recurring"]
     assert [(group["title"], group["count"]) for group in groups] == [
         ("Returns is taken for Bookings", 3),
-        ("Returns scores low on Response (mean 2.0 of 5)", 3),
+        ("Returns fails Response (the failing checks average 2.0 of 5)", 3),
         ("A does not run", 2),
         ("Error: Agent call failed", 2),
     ]

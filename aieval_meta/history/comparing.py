@@ -8,6 +8,7 @@ from aieval_meta.history.statistics import mean, sign_test, wilson_interval
 from aieval_meta.matching.lineup import Line, line_up_cases, line_up_checks
 from aieval_meta.matching.suites import group_runs, key_of_run
 from aieval_meta.model.policy import Policy
+from aieval_meta.model.results import Run
 from aieval_meta.model.scorers import LATENCY
 from aieval_meta.model.verdicts import Check, Scorecard, ScoredCase, ScoredRun, counted_cases
 
@@ -163,8 +164,14 @@ def _pass_rate(card: Scorecard) -> PassRate:
 
 
 def _on_both_sides(baseline: Scorecard, candidate: Scorecard) -> list[str]:
-    old = {scored.run.run_id or scored.run.source for scored in baseline.runs}
-    shared = {scored.run.source for scored in candidate.runs if (scored.run.run_id or scored.run.source) in old}
+    old: dict[str, list[Run]] = {}
+    for scored in baseline.runs:
+        old.setdefault(scored.run.run_id or scored.run.source, []).append(scored.run)
+    shared = set()
+    for scored in candidate.runs:
+        run = scored.run
+        if any(other.fingerprint == run.fingerprint for other in old.get(run.run_id or run.source, [])):
+            shared.add(run.source)
     return [f"The run in {source} is on both sides, which can hide a regression." for source in sorted(shared)]
 
 

@@ -11,6 +11,7 @@ from aieval_meta.model.verdicts import Scorecard
 from aieval_meta.scoring.cases import score_run
 from aieval_meta.scoring.gate import make_scorecard
 from aieval_meta.scoring.policy import ScorersSeen
+from aieval_meta.scoring.saved import hidden_result_warnings
 from aieval_meta.support.files import StrPath
 
 
@@ -34,4 +35,5 @@ def compare(
 
 def _scored(paths: Paths, policy: Policy, encoding: str | None) -> Scorecard:
     results = read_results(given_paths(paths), encoding)
-    return make_scorecard([score_run(run, policy) for run in results.runs], policy, results.warnings)
+    runs = [score_run(run, policy) for run in results.runs]
+    return make_scorecard(runs, policy, results.warnings + hidden_result_warnings(runs))

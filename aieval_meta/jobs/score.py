@@ -12,6 +12,7 @@ from aieval_meta.jobs.scoring_steps import ScoringSteps
 from aieval_meta.model.policy import ActionMatch, ScaleOption
 from aieval_meta.model.verdicts import Scorecard
 from aieval_meta.report.score.own_columns import check_paths, evaluate_columns
+from aieval_meta.scoring.saved import with_scored_under
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import StrPath
 from aieval_meta.support.words import count
@@ -49,7 +50,7 @@ def score(
         steps.ask_judge(team)
 
     read = read_results(given_paths(results), encoding)
-    card = steps.score(read)
+    card = with_scored_under(steps.score(read))
     cells = evaluate_columns(card, columns or {})
     warnings = [f"The column {name} matches nothing in any case." for name in cells if not any(cells[name])]
     if any(output.format in _SAVED_RUNS for output in planned):
@@ -60,10 +61,7 @@ def score(
 
 
 def _not_saved(card: Scorecard) -> list[str]:
-    incomplete = 0
-    for case in card.cases():
-        if not case.recorded or any(check.verdict in ("fail", "error") and not check.recorded for check in case.checks):
-            incomplete += 1
+    incomplete = sum(case.lacks_declared_results for case in card.cases())
     if not incomplete:
         return []
     return [

@@ -42,6 +42,7 @@ class Policy(NamedTuple):
     advisory: frozenset[str] = frozenset()
     rescore: bool = False
     custom_scorers: Mapping[str, ScoreRange | None] = {}  # those of the settings, with their scale where it is known
+    prompt_thresholds: Mapping[str, float] = {}  # of those with a prompt, for the platform's rows of that name
 
 
 def name_for(scorer: str, names: Iterable[str]) -> str | None:

@@ -4,10 +4,11 @@ Text is decoded, and None where it was absent or empty. `other_fields` and the `
 They are kept so that a saved run loses nothing, and only the writers look into them.
 """
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from aieval_meta.model.saved import ScoredUnder
 from aieval_meta.model.scorers import ACTIONS, TEXT_SCORERS, TOPIC, scorer_name
 
 PlatformVerdict = Literal["pass", "fail"]
@@ -16,6 +17,8 @@ NamedValues = tuple[tuple[str, str], ...]
 
 BY_DEFINITION = "definition"
 BY_JUDGE = "judge"
+BY_RESPONSE = "response"  # a time that Studio recorded with the reply, where no scorer asked for it
+NEVER_DECLARED = (BY_JUDGE, BY_RESPONSE)
 
 _FINISHED = {"COMPLETED", "SUCCESS"}
 _PLATFORM_VERDICTS: dict[str, PlatformVerdict] = {
@@ -169,6 +172,8 @@ class Runner(NamedTuple):
     fails_empty_action_list: bool = False  # when any action ran
     runs_metrics: bool = True
     runs_empty_action_list: bool = True
+    fails_blank_topic_cell: bool = False
+    topic_may_contain: bool = False  # it passes a topic whose name contains the expected one
 
 
 class Run(NamedTuple):
@@ -184,6 +189,18 @@ class Run(NamedTuple):
     runner: Runner = Runner()
     other_fields: OtherFields | None = None
     source: str = ""
+    agents: tuple[str, ...] = ()  # the API names of those that answered, where the run says
+    saved: ScoredUnder | None = None  # how it was scored when it was saved
+
+    @property
+    def fingerprint(self) -> Hashable:
+        """What tells two runs with one id apart, in any shape. People mask ids before they share results."""
+        cases = set()
+        for case in self.test_cases:
+            rows = frozenset((row.scorer, row.score, row.actual_value) for row in case.test_results if not row.added_by)
+            session, reply = case.generated_data.session_id, case.generated_data.outcome
+            cases.add((case.test_number, case.inputs.utterance, case.start_time, session, reply, rows))
+        return self.start_time, frozenset(cases)
 
     @property
     def unfinished(self) -> list[str]:

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from aieval_meta.model.definition import Case
 from aieval_meta.model.policy import Policy, Scale
 from aieval_meta.model.results import CaseResult, PlatformVerdict, Row, Run
+from aieval_meta.model.saved import ScoredUnder
 from aieval_meta.model.scorers import TOPIC, title_of
 
 Verdict = Literal["pass", "fail", "error", "skipped", "measured"]
@@ -94,6 +95,10 @@ class ScoredCase(NamedTuple):
         return [check for check in self.checks if check.verdict in ("fail", "error")]
 
     @property
+    def lacks_declared_results(self) -> bool:
+        return not self.recorded or any(not check.recorded for check in self.faults)
+
+    @property
     def recorded_checks(self) -> list[Check]:
         return [check for check in self.checks if check.recorded]
 
@@ -111,6 +116,8 @@ class ScoredRun(NamedTuple):
     suite: str
     cases: list[ScoredCase]
     scales: dict[str, ScaleChoice]
+    definition_used: bool = False
+    scored_under: ScoredUnder | None = None  # what a saved copy will say of this scoring
 
     @property
     def unfinished(self) -> list[str]:

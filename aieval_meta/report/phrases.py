@@ -2,14 +2,20 @@
 
 from datetime import datetime
 
+from aieval_meta.formats.results.api_writing import invoked_actions
+from aieval_meta.formats.results.json_values import as_text
+from aieval_meta.model.comparisons import OPERATORS
 from aieval_meta.model.policy import Policy
+from aieval_meta.model.saved import own_settings, settings_of
 from aieval_meta.model.scorers import BY_NAME
 from aieval_meta.model.verdicts import Check, Scorecard, ScoredCase, ScoredRun, Verdict
+from aieval_meta.scoring.saved import hidden_results
 from aieval_meta.scoring.summary import ScorerSummary, median, percentile_95
-from aieval_meta.support.words import listed, plain_number, shorten
+from aieval_meta.support.words import count, listed, plain_number, shorten
 
 _CASE_WORDS: dict[Verdict, str] = {"pass": "passed", "fail": "failed", "error": "errored", "skipped": "skipped"}
 CHECKS_NOTHING = "checks nothing"
+_MOST_ACTIONS = 5
 SCORER_HEADER = ("Scorer", "Passed", "Threshold", "Scale", "Notes")
 
 
@@ -37,12 +43,38 @@ def run_line(run: ScoredRun, card: Scorecard) -> str:
     parts = []
     if tally:
         parts.append(", ".join(tally))
+    if run.run.agents:
+        parts.append(f"agent {listed(run.run.agents)}")
     if run.unfinished:
         parts.append(f"DID NOT FINISH. {' '.join(run.unfinished)}")
     line = "; ".join(parts)
     if len(card.runs) > 1:
         line += f" ({run.run.source})"
     return line
+
+
+def saved_line(run: ScoredRun, policy: Policy) -> str | None:
+    """How a saved run was scored then, where that may explain another verdict now."""
+    saved = run.run.saved
+    if saved is None:
+        return None
+    differences = []
+    settings = own_settings(saved.settings)
+    if set(settings) != set(own_settings(settings_of(policy))):
+        differences.append(f"under another policy ({listed(settings, 30) or 'the defaults'})")
+    if saved.rescored:
+        differences.append("rescored from the definition")
+    elif saved.definition_used and not run.definition_used:
+        differences.append("checked with --definition")
+    if hidden := hidden_results(run):
+        differences.append(f"with declared results missing for {count(hidden, 'case')}, which only --definition shows")
+    if not differences:
+        return None
+    return f"{run.run.source} was saved with the gate {saved.gate}, {'; '.join(differences)}. It is scored afresh here."
+
+
+def saved_lines(card: Scorecard) -> list[str]:
+    return [line for run in card.runs if (line := saved_line(run, card.policy))]
 
 
 def scale_lines(card: Scorecard) -> list[str]:
@@ -131,9 +163,25 @@ def check_details(check: Check, case: ScoredCase) -> list[tuple[str, str]]:
         "error": check.row.error_message,
         "reasoning": check.reasoning,
     }
+    if check.verdict == "fail" and check.scorer in OPERATORS:
+        details |= _action_details(case)
     if check.location:
         details["defined at"] = str(check.location)
     return [(label, text) for label, text in details.items() if text]
+
+
+def _action_details(case: ScoredCase) -> dict[str, str]:
+    """What a comparison's path usually looks into."""
+    actions = invoked_actions(case.result)
+    details = {}
+    for number, action in enumerate(actions[:_MOST_ACTIONS], 1):
+        details[f"action {number}"] = as_text(action["name"])
+        for part in ("input", "output"):
+            if part in action:
+                details[f"{part} {number}"] = as_text(action[part])
+    if len(actions) > _MOST_ACTIONS:
+        details["more"] = f"The JSON report has all {len(actions):,} actions."
+    return details
 
 
 def checks_to_show(case: ScoredCase) -> list[Check]:

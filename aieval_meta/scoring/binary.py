@@ -1,5 +1,6 @@
 """Verdicts of the checks that score 0 or 1: topics, handoffs, actions and comparisons."""
 
+from aieval_meta.model.actions import same_name
 from aieval_meta.model.comparisons import is_run_eval_reference
 from aieval_meta.model.policy import ActionMatch
 from aieval_meta.model.results import PlatformVerdict, Row, Runner
@@ -10,6 +11,10 @@ from aieval_meta.scoring.ratings import by_platform
 from aieval_meta.support.words import plain_number
 
 NOTHING_EXPECTED = Outcome("skipped", "The test expects nothing here.")
+_BLANK_TOPIC_CELL = (
+    "The download has no expected subagent here, and its runner fails a blank one. Fill it in, or give the test table "
+    "after --definition, which skips a blank one."
+)
 
 
 def on_binary_scale(outcome: Outcome, score: float | None) -> Outcome:
@@ -20,23 +25,31 @@ def by_binary_score(
     row: Row, score: float | None, actual: str | None, scorer: Scorer, runner: Runner, action_match: ActionMatch
 ) -> Outcome:
     """`actual` is what the agent did, from the row or else from its case."""
+    expected = (row.expected_value or "").strip()
+    failed = _platform_said(row, score) == "fail"
     if score not in (None, 0, 1):
         assert score is not None
         outcome = Outcome("error", f"The score {plain_number(score)} is off the scale of 0 or 1.")
     elif scorer.kind == "comparison":
         outcome = _comparison(row, score)
-    elif row.actual_value and not (row.expected_value or "").strip():
+    elif row.scorer == TOPIC and runner.fails_blank_topic_cell and not expected and failed:
+        outcome = Outcome("fail", _BLANK_TOPIC_CELL)
+    elif row.scorer == TOPIC and runner.topic_may_contain and score == 1 and _only_contains(actual, expected):
+        outcome = Outcome("pass", f"It went to {actual}. run-eval passes any topic whose name contains {expected}.")
+    elif row.actual_value and not expected:
         outcome = _nothing_expected(row, score)
     elif scorer.kind == "actions":
-        failed = _platform_said(row, score) == "fail"
         by_values = judge_actions(row.expected_value, actual, failed, runner.fails_empty_action_list)
         outcome = _score_or_values(row, score, by_values)
         if outcome.verdict == "pass":
             outcome = judge_action_order(row.expected_value, actual, action_match) or outcome
     else:
-        failed = _platform_said(row, score) == "fail"
         outcome = _score_or_values(row, score, judge_name(row.expected_value, actual, failed))
     return on_binary_scale(outcome, score)
+
+
+def _only_contains(actual: str | None, expected: str) -> bool:
+    return bool(actual and expected and expected in actual and not same_name(expected, actual.strip()))
 
 
 def _platform_said(row: Row, score: float | None) -> PlatformVerdict | None:

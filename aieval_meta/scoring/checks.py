@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from typing import NamedTuple
 
 from aieval_meta.model.policy import Policy, ScoreRange, name_for
-from aieval_meta.model.results import BY_DEFINITION, CaseResult, Row, Run
+from aieval_meta.model.results import BY_DEFINITION, BY_RESPONSE, CaseResult, Row, Run
 from aieval_meta.model.scorers import ACTIONS, BY_NAME, TOPIC, Scorer
 from aieval_meta.model.verdicts import Check, ScaleChoice
 from aieval_meta.scoring import ratings
@@ -24,6 +24,7 @@ class _Terms(NamedTuple):
     advisory: bool
     threshold: float | None
     custom_scale: ScoreRange | None
+    prompt_threshold: float | None
 
 
 class RowScorer:
@@ -48,12 +49,15 @@ class RowScorer:
         actual = row.actual_value
         if row.added_by == BY_DEFINITION:
             outcome = _NO_RESULT
-        elif row.added_by:
+        elif row.added_by and row.added_by != BY_RESPONSE:
             outcome = ratings.NOTHING_TO_GO_ON
         elif row.errored:
             outcome = _errored(row, terms.scorer, case)
         elif terms.scorer is None:
-            outcome = ratings.by_custom_scorer(row, terms.threshold, terms.custom_scale)
+            threshold = terms.threshold
+            if threshold is None:
+                threshold = terms.prompt_threshold
+            outcome = ratings.by_custom_scorer(row, threshold, terms.custom_scale)
         else:
             actual = actual or _done_in_case(name, case)
             outcome = self._built_in(row, actual, terms.scorer, terms.threshold)
@@ -67,6 +71,7 @@ class RowScorer:
             name_for(name, policy.advisory) is not None,
             policy.thresholds.get(name_for(name, policy.thresholds) or name),
             policy.custom_scorers.get(name_for(name, policy.custom_scorers) or name),
+            policy.prompt_thresholds.get(name_for(name, policy.prompt_thresholds) or name),
         )
         return self._terms[name]
 

@@ -7,7 +7,7 @@ from aieval_meta.model.actions import action_names
 from aieval_meta.model.definition import Expectation
 from aieval_meta.model.joined import JoinedCase, JoinedCheck
 from aieval_meta.model.policy import Policy
-from aieval_meta.model.results import BY_DEFINITION, BY_JUDGE, Row, Run, Runner, added_row
+from aieval_meta.model.results import BY_DEFINITION, NEVER_DECLARED, Row, Run, Runner, added_row
 from aieval_meta.model.scorers import ACTIONS, TOPIC
 from aieval_meta.model.verdicts import Check, ScoredCase, ScoredRun
 from aieval_meta.scoring.cases import case_verdict, score_case
@@ -21,7 +21,7 @@ from aieval_meta.support.progress import progress
 def score_joined_run(run: Run, joined: JoinedRun, policy: Policy) -> ScoredRun:
     scorer = RowScorer(run, policy)
     cases = [_score_case(case, joined.suite, scorer) for case in progress(joined.cases, "Scoring")]
-    return ScoredRun(run, run.suite or joined.suite.api_name, cases, scorer.scales)
+    return ScoredRun(run, run.suite or joined.suite.api_name, cases, scorer.scales, definition_used=True)
 
 
 def _score_case(case: JoinedCase, suite: DeclaredSuite, scorer: RowScorer) -> ScoredCase:
@@ -30,7 +30,7 @@ def _score_case(case: JoinedCase, suite: DeclaredSuite, scorer: RowScorer) -> Sc
     checks = []
     for joined in case.checks:
         check = scorer.check(_row(joined, scorer.policy.rescore), case.result)
-        if check.row.added_by != BY_JUDGE and not case.result.errored:
+        if check.row.added_by not in NEVER_DECLARED and not case.result.errored:
             check = _apply_definition(check, joined, case, suite, scorer)
         location = suite.locate(joined.expectation or case.declared)
         checks.append(check._replace(row=joined.row or check.row, location=location, recorded=joined.row is not None))

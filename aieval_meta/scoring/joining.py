@@ -9,7 +9,7 @@ from aieval_meta.matching.checks import key_of_expectation, key_of_row, match_ch
 from aieval_meta.matching.keys import expected_text, key_of_declared, key_of_result
 from aieval_meta.model.definition import Case, Expectation
 from aieval_meta.model.joined import JoinedCase, JoinedCheck
-from aieval_meta.model.results import BY_JUDGE, CaseResult, ResultInputs, Row, Run
+from aieval_meta.model.results import NEVER_DECLARED, CaseResult, ResultInputs, Row, Run
 from aieval_meta.model.scorers import scorer_name
 from aieval_meta.support.words import count, listed
 
@@ -85,7 +85,7 @@ def _without_result(number: int, case: Case) -> JoinedCase:
 
 def _join_checks(expectations: list[Expectation], rows: Sequence[Row]) -> list[JoinedCheck]:
     """The rows in their order, then the expectations that have none."""
-    places = [place for place, row in enumerate(rows) if row.added_by != BY_JUDGE]
+    places = [place for place, row in enumerate(rows) if row.added_by not in NEVER_DECLARED]
     matches = match_checks(list(map(key_of_expectation, expectations)), [key_of_row(rows[each]) for each in places])
     pairs = dict(matches.pairs)
     for group in matches.undecided:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from aieval_meta.model.actions import action_names, same_name
 from aieval_meta.model.policy import ActionMatch
+from aieval_meta.scoring.name_hints import ID_DIFFERS, differ_by_id, topic_hint
 from aieval_meta.scoring.outcome import Outcome
 from aieval_meta.support.words import listed
 
@@ -21,7 +22,10 @@ def judge_name(expected: str | None, actual: str | None, platform_failed: bool) 
     if not expected or not actual:
         return None
     if not same_name(expected, actual):
-        return Outcome("fail", f"It went to {actual}, not {expected}.")
+        reason = f"It went to {actual}, not {expected}."
+        if hint := topic_hint(expected, actual):
+            reason += f" {hint}"
+        return Outcome("fail", reason)
     if platform_failed and expected != actual:
         return Outcome("fail", f"It went to {actual}, not {expected}. {_NAME_DIFFERS}")
     return Outcome("pass", f"It went to {actual}.")
@@ -39,7 +43,7 @@ def judge_actions(
     if not expected:
         return _exactly(expected, ran)
     if missing := _not_among(expected, ran, same_name):
-        return Outcome("fail", f"Did not run: {listed(missing, _MOST_NAMES)}.", missing_actions=missing)
+        return _did_not_run(missing, ran)
     if platform_failed and (misspelt := _not_among(expected, ran, operator.eq)):
         alike = [name for name in dict.fromkeys(ran) if any(same_name(name, each) for each in misspelt)]
         return Outcome("fail", f"It ran {listed(alike)}, not {listed(misspelt)}. {_NAME_DIFFERS}")
@@ -54,7 +58,7 @@ def judge_action_order(expected_list: str | None, actual_list: str | None, mode:
     if expected is None or ran is None:
         return Outcome("error", f"--action-match {mode} needs both lists, and one is missing.")
     if missing := _not_among(expected, ran, same_name):
-        return Outcome("fail", f"Did not run: {listed(missing, _MOST_NAMES)}.", missing_actions=missing)
+        return _did_not_run(missing, ran)
     remaining = iter(ran)
     for name in expected:
         if not any(same_name(name, each) for each in remaining):
@@ -62,6 +66,17 @@ def judge_action_order(expected_list: str | None, actual_list: str | None, mode:
     if mode == "ordered":
         return Outcome("pass", "The expected actions ran in order.")
     return _exactly(expected, ran)
+
+
+def _did_not_run(missing: Names, ran: Names) -> Outcome:
+    absent = _not_among(missing, ran, differ_by_id)
+    sentences = []
+    if absent:
+        sentences.append(f"Did not run: {listed(absent, _MOST_NAMES)}.")
+    if renamed := [name for name in missing if name not in absent]:
+        alike = [name for name in dict.fromkeys(ran) if any(differ_by_id(name, each) for each in renamed)]
+        sentences.append(f"It ran {listed(alike)}, not {listed(renamed)}. {ID_DIFFERS}")
+    return Outcome("fail", " ".join(sentences), missing_actions=absent)
 
 
 def _exactly(expected: Names, ran: Names) -> Outcome:

@@ -6,12 +6,13 @@ from typing import Literal, NamedTuple
 
 from aieval_meta.model.scorers import ACTIONS, BY_NAME, RESPONSE, TOPIC, title_of
 from aieval_meta.model.verdicts import Scorecard, ScoredCase
+from aieval_meta.scoring.name_hints import topic_hint
 from aieval_meta.support.words import shorten
 
 Kind = Literal["topic-confusion", "missing-action", "weak-topic", "repeated-error"]
 Fault = tuple[Kind, str, str]  # with its title and advice
 _ERROR_ADVICE = "These say nothing of the agent's quality. Fix the cause, then run the cases again."
-_EMPTY_TOPIC_ADVICE = "Remove it with `validate --fix`, or score with --definition."
+_EMPTY_TOPIC_ADVICE = "Name the expected topic, remove the check with `validate --fix`, or score with --definition."
 
 
 class Recurring(NamedTuple):
@@ -51,7 +52,7 @@ def _faults(case: ScoredCase) -> Iterator[Fault]:
             yield "topic-confusion", "The topic check is empty, so it fails", _EMPTY_TOPIC_ADVICE
         elif check.scorer == TOPIC and check.expected and check.actual:
             title = f"{shorten(check.expected)} is taken for {shorten(check.actual)}"
-            yield "topic-confusion", title, BY_NAME[TOPIC].advice
+            yield "topic-confusion", title, topic_hint(check.expected, check.actual) or BY_NAME[TOPIC].advice
         for name in check.missing_actions:
             yield "missing-action", f"{shorten(name)} does not run", BY_NAME[ACTIONS].advice
 
@@ -61,7 +62,7 @@ def _error(message: str) -> Fault:
 
 
 def _weak_topics(cases: list[ScoredCase]) -> Iterator[Recurring]:
-    """For each topic and judged scorer, the cases under the threshold; the lowest mean first."""
+    """For each topic and judged scorer, the cases under the threshold; the lowest mean of those first."""
     scores: defaultdict[tuple[str, str], list[float]] = defaultdict(list)
     failing: defaultdict[tuple[str, str], set[int]] = defaultdict(set)
     for position, case in enumerate(cases):
@@ -70,13 +71,12 @@ def _weak_topics(cases: list[ScoredCase]) -> Iterator[Recurring]:
             continue
         for check in case.checks:
             score = check.score_on_five
-            if score is None:
-                continue
-            scores[topic, check.scorer].append(score)
-            if check.verdict == "fail":
+            if score is not None and check.verdict == "fail":
+                scores[topic, check.scorer].append(score)
                 failing[topic, check.scorer].add(position)
     means = {key: sum(scores[key]) / len(scores[key]) for key in failing}
     for topic, scorer in sorted(means, key=lambda key: means[key]):
-        title = f"{shorten(topic)} scores low on {title_of(scorer)} (mean {means[topic, scorer]:.1f} of 5)"
+        mean = means[topic, scorer]
+        title = f"{shorten(topic)} fails {title_of(scorer)} (the failing checks average {mean:.1f} of 5)"
         advice = BY_NAME.get(scorer, BY_NAME[RESPONSE]).advice
         yield Recurring("weak-topic", title, advice, sorted(failing[topic, scorer]))

@@ -60,7 +60,7 @@ def recurring(*cases, **policy):
             case(row(TOPIC, 0, actual="B")),
             "topic-confusion",
             "The topic check is empty, so it fails",
-            "Remove it with `validate --fix`, or score with --definition.",
+            "Name the expected topic, remove the check with `validate --fix`, or score with --definition.",
         ),
         (case(row(ACTIONS, 0, None, "A, B", "B")), "missing-action", "A does not run", BY_NAME[ACTIONS].advice),
         (case(), "repeated-error", "Error: The case has no results.", ERROR_ADVICE),
@@ -95,9 +95,9 @@ def test_the_largest_group_comes_first_and_then_the_lowest_mean():
     cases += [about("B", row("voice", judgement=Judgement("m", 1)))] * 2
     cases += [about("C", row(RESPONSE, 2))] * 3
     assert recurring(*cases) == [
-        ("weak-topic", "C scores low on Response (mean 2.0 of 5)", BY_NAME[RESPONSE].advice, [6, 7, 8]),
-        ("weak-topic", "B scores low on voice (mean 1.0 of 5)", BY_NAME[RESPONSE].advice, [4, 5]),
-        ("weak-topic", "A scores low on Coherence (mean 2.5 of 5)", BY_NAME["coherence"].advice, [1, 2]),
+        ("weak-topic", "C fails Response (the failing checks average 2.0 of 5)", BY_NAME[RESPONSE].advice, [6, 7, 8]),
+        ("weak-topic", "B fails voice (the failing checks average 1.0 of 5)", BY_NAME[RESPONSE].advice, [4, 5]),
+        ("weak-topic", "A fails Coherence (the failing checks average 1.5 of 5)", BY_NAME["coherence"].advice, [1, 2]),
     ]
 
 

@@ -12,6 +12,7 @@ from aieval_meta.formats.results import api_names
 from aieval_meta.formats.results.errors import ShapeError
 from aieval_meta.formats.results.json_values import Fields, as_text, check_depth, map_texts, unescape, value_at
 from aieval_meta.formats.results.runners import runner_of
+from aieval_meta.formats.results.studio_response import agents_of
 from aieval_meta.model.comparisons import as_finite_float
 from aieval_meta.model.policy import parse_range
 from aieval_meta.model.results import CaseResult, Generated, Judgement, NamedValues, ResultInputs, Row, Run, row_meaning
@@ -64,6 +65,7 @@ def run_from_json(raw: Fields, escaped: Escaped = lambda _: False) -> Run:
         pass_percents=_pass_percents(raw),
         runner=runner_of(raw, cases, numbered),
         source="",
+        agents=agents_of(cases),
     )
 
 

@@ -1,5 +1,6 @@
 """From the model to the Connect API's JSON form, which is also what users' JSONPaths see."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from aieval_meta.formats.results import api_names
@@ -68,18 +69,34 @@ def invoked_action_names(case: CaseResult) -> list[str] | None:
     return invoked_names(json_or_text(case.generated_data.invoked_actions or ""))
 
 
+def invoked_actions(case: CaseResult) -> list[Fields]:
+    """Each call's name, and its input and output where they were recorded."""
+    if not case.generated_data.invoked_actions:
+        return []
+    actions = []
+    for call in _calls(json_or_text(case.generated_data.invoked_actions)):
+        if value_at(call, "function", "name"):
+            function = call["function"]
+            actions.append({key: function[key] for key in ("name", "input", "output") if key in function})
+    return actions
+
+
 def invoked_names(invoked: Any) -> list[str] | None:
-    """The names in an unpacked invokedActions, which holds its calls in lists of lists."""
+    """The names in an unpacked invokedActions. None unless every call has one."""
     if not isinstance(invoked, list):
         return None
-    names = []
-    waiting = invoked[::-1]
+    names = [value_at(call, "function", "name") for call in _calls(invoked)]
+    if not all(names):
+        return None
+    return list(map(str, names))
+
+
+def _calls(invoked: Any) -> Iterator[Any]:
+    """invokedActions holds its calls in lists of lists."""
+    waiting = [invoked]
     while waiting:
         call = waiting.pop()
         if isinstance(call, list):
             waiting += reversed(call)
-        elif name := value_at(call, "function", "name"):
-            names.append(str(name))
         else:
-            return None
-    return names
+            yield call

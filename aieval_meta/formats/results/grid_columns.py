@@ -10,6 +10,8 @@ RUN_COLUMNS = {
     "Suite Error Message": "errorMessage",
     "Suite Missing Work": "missingWork",
     "Suite Other Fields": "otherFields",
+    "Suite Scored Under": "scoredUnder",
+    "Suite Format Version": "formatVersion",
 }
 CASE_COLUMNS = {
     "Test Number": ("", "testNumber"),
@@ -52,7 +54,7 @@ CHECK_COLUMNS = MAIN_CHECK_COLUMNS | {
     "Judgement": "judgement",
     "Other Fields": "otherFields",
 }
-HOLDING_JSON = {"missingWork", "conversationHistory", "contextVariables", "judgement"}
+HOLDING_JSON = {"missingWork", "scoredUnder", "conversationHistory", "contextVariables", "judgement"}
 
 # These counts show when rows or columns have been deleted, which must not make a run pass.
 RUN_ORDINAL, CASE_COUNT, CHECK_COUNT = "Suite Ordinal", "Suite Case Count", "Check Count"

@@ -9,6 +9,7 @@ from aieval_meta.formats.results.api_reading import run_from_json
 from aieval_meta.formats.results.cells import score_in_cell
 from aieval_meta.formats.results.errors import ShapeError
 from aieval_meta.formats.results.json_values import Fields, json_or_text, merge_other_fields
+from aieval_meta.formats.results.scored_under import FORMAT_VERSION, read_scored_under
 from aieval_meta.formats.tables.sheet import Sheet
 from aieval_meta.model.results import Run
 from aieval_meta.model.scorers import LATENCY, scorer_name
@@ -73,6 +74,15 @@ def _count(values: dict[Column, str], header: str) -> float:
     return float("inf")
 
 
+def _check_version(cell: str) -> None:
+    version = score_in_cell(cell)
+    if isinstance(version, float) and version > FORMAT_VERSION:
+        raise ShapeError(
+            f"this table has format version {version:g}, and this release reads up to {FORMAT_VERSION}. "
+            "Upgrade aieval-meta."
+        )
+
+
 def _run(rows: list[tuple[int, dict[Column, str]]]) -> Run:
     raw: Fields = {}
     for header, key in columns.RUN_COLUMNS.items():
@@ -81,6 +91,8 @@ def _run(rows: list[tuple[int, dict[Column, str]]]) -> Run:
             raise ShapeError(f"the rows of one run differ in {header}. Keep each run in a table of its own.")
         if given:
             raw[key] = _value(key, given.pop())
+    _check_version(raw.pop("formatVersion", "1"))
+    saved = read_scored_under(raw.pop("scoredUnder", None))
     cases, cut = [], 0
     for row, values in rows:
         if _count(values, columns.CASE_COUNT) == 0:
@@ -91,7 +103,7 @@ def _run(rows: list[tuple[int, dict[Column, str]]]) -> Run:
             raise ShapeError(f"in row {row + 1}, {fault}") from None
         cut += len(cases[-1]["testResults"]) < _count(values, columns.CHECK_COUNT)
     run = run_from_json(merge_other_fields(raw) | {"testCases": cases})
-    run = run._replace(test_cases=tuple(sorted(run.test_cases, key=lambda case: case.test_number)))
+    run = run._replace(saved=saved, test_cases=tuple(sorted(run.test_cases, key=lambda case: case.test_number)))
     if len(run.test_cases) < max(_count(values, columns.CASE_COUNT) for _, values in rows):
         run = run.with_missing_work(f"Rows of its table are missing, or the {columns.CASE_COUNT} is.")
     elif len({tuple(values.items()) for _, values in rows}) < len(rows):

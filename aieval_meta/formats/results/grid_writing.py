@@ -11,6 +11,7 @@ from aieval_meta.formats.results.cells import score_cell
 from aieval_meta.formats.results.download import parse_download_header
 from aieval_meta.formats.results.grid_reading import parse_grid_header
 from aieval_meta.formats.results.json_values import Fields, as_text
+from aieval_meta.formats.results.scored_under import FORMAT_VERSION, scored_under_fields
 from aieval_meta.formats.tables.workbook_writing import MAX_CELL_UNITS
 from aieval_meta.model.scorers import place_in_catalogue, title_of
 from aieval_meta.model.verdicts import Check, Scorecard, ScoredCase
@@ -60,6 +61,8 @@ def grid_rows(card: Scorecard, extra: Mapping[str, list[str]]) -> list[list[str]
         fields = own_fields(run, api_names.RUN_TEXTS) | {
             "missingWork": run.missing_work or None,
             "otherFields": run.other_fields,
+            "scoredUnder": scored_under_fields(scored),
+            "formatVersion": FORMAT_VERSION,
         }
         shared = {header: _cell(fields.get(key)) for header, key in columns.RUN_COLUMNS.items()}
         shared[columns.CASE_COUNT] = str(len(cases))

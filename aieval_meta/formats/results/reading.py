@@ -96,11 +96,12 @@ def _refuse_empty_folders(paths: list[Path], results: Results, in_doubt: dict[Pa
 
 
 def _repeated(runs: list[Run]) -> Iterator[str]:
-    sources: dict[str, list[str]] = {}
+    ids = Counter(run.run_id for run in runs)
+    sources: dict[tuple[str, object], list[str]] = {}
     for run in runs:
-        if run.run_id:
-            sources.setdefault(run.run_id, []).append(run.source)
-    for run_id, each in sources.items():
+        if run.run_id and ids[run.run_id] > 1:
+            sources.setdefault((run.run_id, run.fingerprint), []).append(run.source)
+    for (run_id, _), each in sources.items():
         if len(each) > 1:
             yield f"Run {run_id} counts {len(each)} times: it is in {listed(each)}."
 

@@ -8,6 +8,7 @@ from aieval_meta.formats.results.api_reading import run_from_json
 from aieval_meta.formats.results.errors import NoScoresError, OtherFileError, ShapeError
 from aieval_meta.formats.results.json_values import Fields, json_or_text, merge_other_fields
 from aieval_meta.formats.results.runners import TESTING_CENTER
+from aieval_meta.formats.results.scored_under import FORMAT_VERSION, read_scored_under
 from aieval_meta.formats.xml import NAMESPACE
 from aieval_meta.formats.xml.parsing import (
     Element,
@@ -24,9 +25,8 @@ from aieval_meta.model.results import Run
 from aieval_meta.support.text import restore
 from aieval_meta.support.words import count, listed
 
-FORMAT_VERSION = 1
 MANIFEST = "manifest.xml"
-_REPEATING = {"AiEvalTestCaseResult", RECORD_ROOT, "recordFile", "runFolder", "missingWork"}
+_REPEATING = {"AiEvalTestCaseResult", RECORD_ROOT, "recordFile", "runFolder", "missingWork", "setting"}
 _HOLDING_ELEMENTS = ("AiEvalTestCaseResult", "inputs", "testResults")
 _HOLDING_JSON = ("contextVariables", "conversationHistory")
 _CONTEXT = ("testNumber", "utterance", "runKey", "runFinished")
@@ -107,6 +107,7 @@ def read_run(document: Fields, beside: dict[str, Fields]) -> Run:
     """Takes the records that a manifest names out of `beside`, which holds the folder's records by file name."""
     key = document.pop("runKey", None)
     document.pop("formatVersion")
+    saved = read_scored_under(document.pop("scoredUnder", None))
     lost = []
     document["testCases"] = document.pop("AiEvalTestCaseResult", [])
     for case in document["testCases"]:
@@ -122,7 +123,7 @@ def read_run(document: Fields, beside: dict[str, Fields]) -> Run:
             if record.get("generatedData") == case["generatedData"].get("generatedResponse"):
                 record.pop("generatedData", None)
             case["testResults"].append(record)
-    run = run_from_json(document)
+    run = run_from_json(document)._replace(saved=saved)
     if lost:
         run = run.with_missing_work(f"Its folder lacks {count(len(lost), 'record')}: {listed(lost, 4)}.")
     return run

@@ -8,8 +8,9 @@ from pathlib import Path
 from aieval_meta.formats.forms import RECORD_ROOT, RUN_ROOT
 from aieval_meta.formats.results import api_names
 from aieval_meta.formats.results.api_writing import own_fields, run_to_json
-from aieval_meta.formats.results.json_values import Fields
-from aieval_meta.formats.results.records_reading import FORMAT_VERSION, MANIFEST
+from aieval_meta.formats.results.json_values import Fields, map_texts
+from aieval_meta.formats.results.records_reading import MANIFEST
+from aieval_meta.formats.results.scored_under import FORMAT_VERSION, scored_under_fields
 from aieval_meta.formats.xml.writing import write_xml
 from aieval_meta.model.definition import to_api_name
 from aieval_meta.model.results import CaseResult, Generated, ResultInputs, Row, Run
@@ -24,7 +25,7 @@ def write_run(scored: ScoredRun) -> bytes:
         _case(case.result, {RECORD_ROOT: list(map(_record, case.recorded_checks))})
         for case in progress(scored.recorded_cases, "Writing records")
     ]
-    return write_xml(RUN_ROOT, _run(scored.run, cases))
+    return write_xml(RUN_ROOT, _run(scored, cases))
 
 
 def write_folder(scored: ScoredRun, folder: Path) -> dict[Path, bytes]:
@@ -43,7 +44,7 @@ def write_folder(scored: ScoredRun, folder: Path) -> dict[Path, bytes]:
             names.append(f"{numbered_if_taken(stem, taken)}.xml")
             files[folder / names[-1]] = write_xml(RECORD_ROOT, context | _record(check))
         cases.append(_case(result, {"recordFile": names}))
-    return files | {folder / MANIFEST: write_xml(RUN_ROOT, _run(scored.run, cases) | {"runKey": key})}
+    return files | {folder / MANIFEST: write_xml(RUN_ROOT, _run(scored, cases) | {"runKey": key})}
 
 
 def numbered_if_taken(stem: str, taken: Counter[str]) -> str:
@@ -59,8 +60,10 @@ def write_index(folder: Path, subfolders: list[str]) -> dict[Path, bytes]:
     return {folder / MANIFEST: write_xml(RUN_ROOT, {"formatVersion": str(FORMAT_VERSION), "runFolder": subfolders})}
 
 
-def _run(run: Run, cases: list[Fields]) -> Fields:
-    more = {"formatVersion": str(FORMAT_VERSION), "missingWork": list(map(protect, run.missing_work))}
+def _run(scored: ScoredRun, cases: list[Fields]) -> Fields:
+    run = scored.run
+    more: Fields = {"formatVersion": str(FORMAT_VERSION), "missingWork": list(map(protect, run.missing_work))}
+    more["scoredUnder"] = map_texts(scored_under_fields(scored), protect)
     return _fields(run, api_names.RUN_TEXTS) | more | {"AiEvalTestCaseResult": cases}
 
 

@@ -7,8 +7,10 @@ from pydantic import BaseModel
 
 from aieval_meta.formats.results.api_reading import run_from_json
 from aieval_meta.formats.results.checked import checked
-from aieval_meta.formats.results.json_values import Fields, json_or_text, unescape, value_at
-from aieval_meta.model.results import Run, is_finished
+from aieval_meta.formats.results.json_values import Fields, as_text, json_or_text, unescape, value_at
+from aieval_meta.formats.results.studio_response import duration_of
+from aieval_meta.model.results import BY_RESPONSE, Run, is_finished
+from aieval_meta.model.scorers import LATENCY, scorer_name
 
 _API_NAMES = {
     "status": "result",
@@ -63,7 +65,9 @@ def _hidden_by_sf(shape: _Run, run: Run) -> list[str]:
         if is_finished(shape.runStatus):
             return []
         return [f"Its runStatus is {shape.runStatus}."]
-    scorer_sets = {frozenset(row.scorer for row in case.test_results) for case in run.test_cases}
+    scorer_sets = set()
+    for case in run.test_cases:
+        scorer_sets.add(frozenset(row.scorer for row in case.test_results if not row.added_by))
     if len(scorer_sets) < 2:
         return []
     return [
@@ -89,10 +93,14 @@ def _case(case: _Case) -> Fields:
     inputs = own.get("inputs") or {}
     if not isinstance(inputs, dict):
         inputs = {"values": inputs}  # a prompt template's case has a list of names and values
+    rows = list(map(_row, case.testScorerResults or []))
+    duration = duration_of(response)
+    if rows and duration is not None and all(scorer_name(row["name"]) != LATENCY for row in rows):
+        rows.append({"name": LATENCY, "score": duration, "addedBy": BY_RESPONSE})
     return own | {
         "inputs": {"utterance": at("userInput")} | inputs,
         "generatedData": {"outcome": at("value", "fullResponse") or at("agentMessage", "message") or at("text")},
-        "testResults": list(map(_row, case.testScorerResults or [])),
+        "testResults": rows,
         "subjectResponse": response,
     }
 
@@ -108,8 +116,24 @@ def _row(scorer: _Scorer) -> Fields:
     row = {_API_NAMES.get(key, key): value for key, value in response.items() if value is not None}
     if response.get("latencyMs") is not None:
         row["score"] = response["latencyMs"]
+    if message := _failure_message(response) or _failure_message(scorer.model_extra):
+        row["errorMessage"] = row.get("errorMessage") or message
+        if row.get("status") and is_finished(str(row["status"])):
+            row["computeStatus"] = row.pop("status")  # it broke, whatever its status says
     if row.get("errorMessage") or row.get("error"):
         row.setdefault("status", "ERROR")
     if "ERROR" in (str(row.get("status")).upper(), str(row.get("result")).upper()):
         row["errorMessage"] = row.get("errorMessage") or row.get("error") or row.get("metricExplainability")
     return (scorer.model_extra or {}) | row | {"name": scorer.scorerName}
+
+
+def _failure_message(value: Any) -> str | None:
+    """Why an evaluator broke. No schema says where in its response that stands."""
+    if not isinstance(value, dict):
+        return None
+    for key, item in value.items():
+        if key.lower() == "failuremessage" and item and as_text(item).strip():
+            return as_text(item)
+        if message := _failure_message(item):
+            return message
+    return None

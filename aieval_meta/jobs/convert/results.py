@@ -26,6 +26,8 @@ def convert_results(request: Request, data: bytes | None, conversion: Conversion
     card = make_scorecard([score_run(run, policy) for run in results.runs], policy, results.warnings)
     conversion.notes += card.warnings
     for run in card.runs:
+        if run.run.saved and request.format == "json":
+            conversion.notes.append(f"The platform's JSON has no place for the policy that {run.suite} was saved with.")
         if run.unfinished:
             conversion.notes.append(f"{run.suite} did not finish. {' '.join(run.unfinished)}")
     if request.format == "xml":

@@ -77,10 +77,13 @@ def _exclusions(patterns: list[str]) -> Callable[[str], bool] | None:
 
 
 def _policy(score: ScoreSection, scorers: dict[str, ScorerSettings]) -> Policy:
-    thresholds = {}
+    thresholds, prompt_thresholds = {}, {}
     for name, scorer in scorers.items():
-        # The judge's scores are saved with their threshold, so only the platform's need it here.
-        if scorer.threshold is not None and not scorer.prompt:
+        if scorer.threshold is None:
+            continue
+        if scorer.prompt:
+            prompt_thresholds[name] = scorer.threshold  # the judge's scores are saved with their own
+        else:
             thresholds[name] = scorer.threshold
     policy = Policy(
         scale=score.scale,
@@ -89,6 +92,7 @@ def _policy(score: ScoreSection, scorers: dict[str, ScorerSettings]) -> Policy:
         action_match=score.action_match,
         advisory=frozenset(score.advisory),
         custom_scorers={name: scorer.scale for name, scorer in scorers.items()},
+        prompt_thresholds=prompt_thresholds,
     )
     return checked_policy(policy)
 

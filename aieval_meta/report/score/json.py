@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from aieval_meta.formats.results.api_writing import invoked_actions
 from aieval_meta.model.verdicts import Check, Scorecard, ScoredCase, ScoredRun
 from aieval_meta.scoring.recurring import recurring_failures
 from aieval_meta.scoring.summary import ScorerSummary, median, percentile_95, summarise
@@ -42,7 +43,7 @@ def _left_open(fields: dict[str, Any]) -> str:
 def _overview(card: Scorecard) -> dict[str, Any]:
     policy = card.policy._asdict()
     policy["advisory"] = sorted(card.policy.advisory)
-    del policy["custom_scorers"]  # each scorer's summary has its scale
+    del policy["custom_scorers"], policy["prompt_thresholds"]  # each scorer's summary has its scale and threshold
     return {
         "version": 1,
         "gate": card.gate,
@@ -85,23 +86,31 @@ def _summary(summary: ScorerSummary) -> dict[str, Any]:
 
 def _run(run: ScoredRun) -> dict[str, Any]:
     scales = {name: {"scale": choice.scale, "why": choice.why} for name, choice in run.scales.items()}
-    return {
+    fields: dict[str, Any] = {
         "suite": run.suite,
         "source": run.run.source,
         "status": run.run.status,
         "unfinished": run.unfinished,
         "scales": scales,
     }
+    if run.run.agents:
+        fields["agents"] = run.run.agents
+    if saved := run.run.saved:
+        fields["saved"] = saved._asdict() | {"settings": [setting._asdict() for setting in saved.settings]}
+    return fields
 
 
 def _case(case: ScoredCase) -> dict[str, Any]:
-    return {
+    fields = {
         "number": case.number,
         "utterance": case.utterance,
         "verdict": case.verdict,
         "reason": case.reason,
         "checks": list(map(_check, case.checks)),
     }
+    if actions := invoked_actions(case.result):
+        fields["actions"] = actions
+    return fields
 
 
 def _check(check: Check) -> dict[str, Any]:

@@ -15,7 +15,6 @@ def score_junit(card: Scorecard) -> bytes:
         "    <properties>",
         f"      <property{_attributes(name='gate', value=card.gate)}/>",
         f"      <property{_attributes(name='policy', value=phrases.policy_line(card.policy))}/>",
-        "    </properties>",
     ]
     nothing_judged = _nothing_judged(card)
     lines = []
@@ -34,6 +33,9 @@ def score_junit(card: Scorecard) -> bytes:
         time = phrases.seconds(run.run.start_time, run.run.end_time)
         lines.append(f"  <testsuite{_attributes(name=run.suite, **_figures(counts, time))}>")
         lines += properties
+        if saved := phrases.saved_line(run, card.policy):
+            lines.append(f"      <property{_attributes(name='saved', value=saved)}/>")
+        lines.append("    </properties>")
         lines += cases
         lines.append("  </testsuite>")
         total_counts += counts

@@ -22,6 +22,8 @@ def _blocks(card: Scorecard) -> Iterator[str]:
         yield table(phrases.SCORER_HEADER, map(phrases.scorer_row, summaries))
     policy = ". ".join([phrases.policy_line(card.policy), *phrases.scale_lines(card)])
     yield text(f"Policy: {policy}.", 2000)
+    for line in phrases.saved_lines(card)[:10]:
+        yield text(line, 2000)
     for warning in card.warnings[:10]:
         yield f"> Warning: {text(warning, 500)}"
     if groups := recurring_failures(card)[:5]:

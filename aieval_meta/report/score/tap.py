@@ -23,6 +23,7 @@ def score_tap(card: Scorecard) -> str:
         safe(f"# Gate {card.gate}: {card.reason}"),
         safe(f"# Policy: {phrases.policy_line(card.policy)}"),
     ]
+    lines += [safe(f"# {' '.join(line.split())}") for line in phrases.saved_lines(card)]
     for number, point in enumerate(points, 1):
         if point.ok:
             lines.append(f"ok {number} - {point.description}")

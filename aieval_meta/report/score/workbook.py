@@ -28,6 +28,8 @@ def _summary_rows(card: Scorecard) -> Iterator[list[str]]:
     yield ["Kind", "Name", "Figure", "Details"]
     yield ["Gate", card.gate, _GATE_AS_VERDICT[card.gate], card.reason]
     yield ["Policy", "", "", phrases.policy_line(card.policy)]
+    for line in phrases.saved_lines(card):
+        yield ["Saved", "", "", line]
     for run in card.runs:
         yield ["Run", run.suite, count(len(run.cases), "case"), phrases.run_line(run, card)]
     for summary in summarise(card):

@@ -1,0 +1,50 @@
+"""How a saved run was scored, in the one form that records hold as XML and result tables as JSON."""
+
+import re
+from typing import get_args
+
+from aieval_meta.formats.results.errors import ShapeError
+from aieval_meta.formats.results.json_values import Fields
+from aieval_meta.model.saved import ScoredUnder, Setting
+from aieval_meta.model.verdicts import Gate, ScoredRun
+
+FORMAT_VERSION = 2  # of records and result tables
+
+_DAMAGED = "the note of how the run was scored is damaged. Restore it, or delete it."
+
+
+def scored_under_fields(scored: ScoredRun) -> Fields | None:
+    """A run that is only converted keeps what it came with."""
+    scored_under = scored.scored_under or scored.run.saved
+    if scored_under is None:
+        return None
+    return {
+        "gate": scored_under.gate,
+        "definitionUsed": str(scored_under.definition_used).lower(),
+        "rescored": str(scored_under.rescored).lower(),
+        "casesWithMissingResults": str(scored_under.cases_with_missing_results),
+        "setting": [setting._asdict() for setting in scored_under.settings],
+    }
+
+
+def read_scored_under(fields: object) -> ScoredUnder | None:
+    if fields is None:
+        return None
+    if not isinstance(fields, dict):
+        raise ShapeError(_DAMAGED)
+    gate = str(fields.get("gate")).strip()
+    missing = str(fields.get("casesWithMissingResults", 0)).strip()
+    listed = fields.get("setting", [])
+    if gate not in get_args(Gate) or not re.fullmatch(r"\+?[0-9]{1,10}", missing) or not isinstance(listed, list):
+        raise ShapeError(_DAMAGED)
+    settings = []
+    for setting in listed:
+        if not isinstance(setting, dict) or "name" not in setting:
+            raise ShapeError(_DAMAGED)
+        settings.append(Setting(str(setting["name"]), str(setting.get("value", ""))))
+    definition_used, rescored = _is_true(fields.get("definitionUsed")), _is_true(fields.get("rescored"))
+    return ScoredUnder(gate, tuple(settings), definition_used, rescored, int(missing))
+
+
+def _is_true(value: object) -> bool:
+    return str(value).strip().lower() in ("true", "1")

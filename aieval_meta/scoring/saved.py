@@ -1,0 +1,41 @@
+"""Notes how runs were scored, for their records and result tables, and tells what a saved run hides."""
+
+from collections.abc import Iterable
+
+from aieval_meta.model.saved import ScoredUnder, settings_of
+from aieval_meta.model.verdicts import Scorecard, ScoredRun
+from aieval_meta.support.words import count
+
+
+def with_scored_under(card: Scorecard) -> Scorecard:
+    settings = settings_of(card.policy)
+    runs = []
+    for run in card.runs:
+        rescored = card.policy.rescore and run.definition_used
+        scored_under = ScoredUnder(card.gate, settings, run.definition_used, rescored, _with_missing_results(run))
+        runs.append(run._replace(scored_under=scored_under))
+    return card._replace(runs=runs, warnings=card.warnings + hidden_result_warnings(runs))
+
+
+def hidden_results(run: ScoredRun) -> int:
+    """The cases that lacked declared results when the run was saved, unless a definition is checked again now."""
+    if run.definition_used or run.run.saved is None:
+        return 0
+    return run.run.saved.cases_with_missing_results
+
+
+def hidden_result_warnings(runs: Iterable[ScoredRun]) -> list[str]:
+    warnings = []
+    for run in runs:
+        if hidden := hidden_results(run):
+            warnings.append(
+                f"{run.run.source} lacked declared results for {count(hidden, 'case')} when it was saved. "
+                "Only `score --definition` counts them."
+            )
+    return warnings
+
+
+def _with_missing_results(run: ScoredRun) -> int:
+    if not run.definition_used:
+        return hidden_results(run)  # saving it again does not bring them back
+    return sum(case.lacks_declared_results for case in run.cases)
