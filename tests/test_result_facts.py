@@ -79,10 +79,10 @@ def test_a_masked_id_does_not_make_two_runs_one(cli):
     later = write("later.json", run(result(PASSING), runId="4KBxxx", startTime="2026-01-02T00:00:00Z"))
     other = write("other.json", run(result(PASSING, utterance="Hi"), runId="4KBxxx", startTime="2026-01-01T00:00:00Z"))
     assert "counts" not in cli("score", one, later, other, "-o", "report.json").stderr
-    assert "both sides" not in cli("compare", one, later).stderr
+    assert "both sides" not in cli("compare", "--baseline", one, "--candidate", later).stderr
     cli("score", one, "-o", "one.csv")
     assert "counts 2 times: it is in one.json, one.csv." in cli("score", one, later, "one.csv").stderr
-    assert "both sides" in cli("compare", one, "one.csv").stderr
+    assert "both sides" in cli("compare", "--baseline", one, "--candidate", "one.csv").stderr
 
 
 def test_what_an_action_took_and_gave(cli, report):

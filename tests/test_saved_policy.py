@@ -65,7 +65,7 @@ def test_missing_results_are_remembered_through_a_second_save(cli, name):
     assert "gate inconclusive, checked with --definition; with declared" in cli("score", name, "-o", "b.xml").stdout
     warning = "lacked declared results for 1 case"
     assert warning in cli("score", "b.xml").stderr
-    assert warning in cli("compare", "run.json", name).stderr
+    assert warning in cli("compare", "--baseline", "run.json", "--candidate", name).stderr
     assert "was saved" not in cli("score", name, "--definition", DEFINITION, exits=3).output
 
 
