@@ -1,7 +1,11 @@
 import base64
+import shutil
+from pathlib import Path
 
 import pytest
 from builders import ACTIONS, NAMESPACE, STUDIO_SUITE, SUITE, TOPIC, case, expect, rules, suite, tags, write
+
+from aieval_meta.project.discovery import Projects
 
 SCRIPT = """\
 config:
@@ -112,8 +116,8 @@ def test_coverage_counts_cases_and_leaves_transitions_out(cli, report):
     assert agents["Script_Agent"]["actions"] == [{"name": "get_hours", "cases": 0}, {"name": "find_gear", "cases": 1}]
     assert agents["Old_Agent"]["percent"] == 0
     assert "| action | get_hours | untested |" in cli("coverage", "--format", "markdown").stdout
-    cli("coverage", SUITE, "--min", "40")
-    cli("coverage", SUITE, "--min", "41", exits=1)
+    cli("coverage", SUITE, "--min", "50")
+    cli("coverage", SUITE, "--min", "51", exits=1)
     cli("coverage", "--min", "0.8", exits=2)
 
 
@@ -122,3 +126,126 @@ def test_the_encoded_script_in_a_retrieved_planner_is_no_agent(report):
     write(copy, base64.b64encode(SCRIPT.encode("utf-8")).decode("ascii"))
     covered = report("coverage", "--min", "0")
     assert [agent["name"] for agent in covered["agents"]] == ["Old_Agent", "Script_Agent", "Trail_Agent"]
+
+
+def agent_named(name):
+    return Projects(True).index_for(Path()).agent(name)
+
+
+def api_68_version(number, status, topic):
+    action = tags(localDeveloperName="Get_Fee", masterLabel="Look up a price", description="Finds the fee")
+    local = tags(localDeveloperName=topic, masterLabel="Money Matters", description="About money")
+    metadata(
+        f"aiAgentDefinitionVersions/New#{number}/New#{number}.aiAgentDefinitionVersion-meta.xml",
+        f"<planner><localTopics>{local}<localActions>{action}</localActions></localTopics></planner>"
+        f"<conversationVariables>{tags(developerName='shop')}</conversationVariables>{tags(status=status)}",
+    )
+    metadata("aiAgents/New.aiAgentDefinition-meta.xml", "")
+
+
+@pytest.mark.parametrize(
+    ("version", "topic", "found"),
+    [
+        (None, "Fees", []),
+        (None, "Drafted", ["unknown-topic"]),
+        ("v11", "Drafted", []),
+        ("v9", "Fees", ["unknown-topic"]),
+        ("v3", "Fees", ["unknown-version"]),
+    ],
+)
+def test_api_68_takes_the_named_or_the_active_version(report, version, topic, found):
+    api_68_version(9, "Inactive", "Early")
+    api_68_version(10, "Active", "Fees")
+    api_68_version(11, "Inactive", "Drafted")
+    variable = f"<contextVariable>{tags(variableName='shop', variableValue='1')}</contextVariable>"
+    write(SUITE, suite(case(expect(TOPIC, topic), inputs=variable), subjectName="New", subjectVersion=version))
+    assert rules(report("validate", SUITE)) == found
+
+
+@pytest.mark.parametrize(
+    ("test", "hint"),
+    [
+        (("New", "money matters"), "That is a label. Write the API name: off_topic."),
+        (("New", "off_topic", "Look up a price"), "That is a label. Write the API name: Get_Fee."),
+        (("New", "of_topic"), "Did you mean off_topic?"),
+        (("New", "Escalaton"), "Did you mean Escalation?"),
+        (("Script_Agent", "rentals", "go_rnt"), "Its actions are: find_gear, get_hours."),
+    ],
+)
+def test_hints_offer_the_agents_own_api_names(report, test, hint):
+    api_68_version(1, "Active", "off_topic")
+    assert [finding["hint"] for finding in report("validate", write_test(*test))["findings"]] == [hint]
+
+
+def test_labels_and_descriptions_come_from_plugins_and_functions():
+    link = "<genAiFunctions><functionName>Get_Order</functionName></genAiFunctions>"
+    metadata("Orders.genAiPlugin-meta.xml", link + tags(masterLabel="Order Help", description="Orders"))
+    metadata("Get_Order.genAiFunction-meta.xml", tags(masterLabel="Find It", description="One order"))
+    agent = agent_named("Old_Agent")
+    parts = (agent.topic("Orders"), agent.action("Get_Order"))
+    assert [(part.label, part.description) for part in parts] == [("Order Help", "Orders"), ("Find It", "One order")]
+
+
+def test_a_script_may_quote_keys_and_mix_tabs_with_spaces():
+    lines = [
+        "variables:",
+        '\t"shop": mutable string',
+        "subagent fees:",
+        '   label: "The \\"Fees\\""  # shown in the builder',
+        "\tdescription: |",
+        "\t\tAll about",
+        "\t\tfees: and more",
+        '\t"actions":',
+        '      "get_fee":',
+        '\t\t\tlabel: "Get it"',
+        "\t\tset_fee:",
+    ]
+    write("force-app/aiAuthoringBundles/Tabs/Tabs.agent", "\r\n".join(lines))
+    agent = agent_named("Tabs")
+    (topic,) = agent.topics
+    assert (topic.label, topic.description, agent.variables) == ('The "Fees"', "All about fees: and more", {"shop"})
+    assert [(action.name, action.label) for action in topic.actions] == [("get_fee", "Get it"), ("set_fee", None)]
+
+
+def test_the_summary_says_when_names_were_not_checked(cli):
+    def summary(*test, flags=()):
+        return cli("validate", write_test(*test), *flags).stderr
+
+    assert "not checked" not in summary("Old_Agent", "Orders", "Get_Order")
+    assert "Names were not checked in 1 file: no SFDX project" in summary("Old_Agent", "Any", flags=["--no-project"])
+    assert "Payroll is not in the project" in summary("Payroll", "Any")
+    assert "defined outside the project" in summary("Old_Agent", "GeneralCRM", "QueryRecords")
+    Path("force-app/Orders.genAiPlugin-meta.xml").unlink()
+    assert "topic files of Old_Agent are missing" in summary("Old_Agent", "Orders", "Get_Order")
+    Path("force-app/Old.genAiPlanner-meta.xml").unlink()
+    assert "the topics of Old_Agent are not in the project" in summary("Old_Agent", "Orders")
+
+
+@pytest.mark.parametrize("inside_a_project", [True, False])
+def test_a_metadata_api_folder_is_a_project(report, inside_a_project):
+    shutil.move("force-app", "retrieved")
+    if not inside_a_project:
+        Path("sfdx-project.json").unlink()
+    assert rules(report("validate", write_test("Old_Agent", "Gone"), "--project", "retrieved")) == ["unknown-topic"]
+
+
+def test_coverage_lists_an_agent_once_and_without_its_router(report):
+    write_test("script_agent", "router")
+    write("force-app/aiAuthoringBundles/Old/Old.agent", SCRIPT.replace("Script_Agent", "OLD_AGENT"))
+    agents = report("coverage")["agents"]
+    assert [agent["name"] for agent in agents] == ["Old_Agent", "Script_Agent", "Trail_Agent"]
+    assert agents[1]["topics"] == [{"name": "hours", "cases": 0}, {"name": "rentals", "cases": 0}]
+
+
+def test_the_router_of_a_retrieved_planner_is_known_from_its_script():
+    Path("force-app/Old.genAiPlanner-meta.xml").unlink()
+    topics = (f"<localTopics>{tags(localDeveloperName=name)}</localTopics>" for name in ("router", "rentals"))
+    metadata("Old/Old.genAiPlannerBundle", "".join(topics))
+    write("force-app/Old/agentScript/Old.agent", base64.b64encode(SCRIPT.encode("utf-8")).decode("ascii"))
+    assert [topic.name for topic in agent_named("Old_Agent").topics_to_test()] == ["rentals", "hours"]
+
+
+def test_an_agent_without_tests_has_no_coverage(cli, report):
+    agents = report("coverage", "force-app/aiAuthoringBundles")["agents"]
+    assert [(agent["name"], agent["percent"]) for agent in agents] == [("Script_Agent", 0)]
+    cli("coverage", "force-app/aiAuthoringBundles", "--min", "1", exits=1)

@@ -8,7 +8,7 @@ from aieval_meta.cli import options
 from aieval_meta.cli.console import EXIT_CANNOT, EXIT_FOUND, has_colour, say
 from aieval_meta.jobs.outputs import parse_outputs
 from aieval_meta.jobs.validate import FORMAT_BY_SUFFIX, validate
-from aieval_meta.report.findings.text import findings_summary, findings_text
+from aieval_meta.report.findings.text import findings_summary, findings_text, what_was_not_checked
 from aieval_meta.report.terminal import safe
 from aieval_meta.support.files import STANDARD_STREAM, display, write_standard_output
 from aieval_meta.support.text import utf8
@@ -89,6 +89,8 @@ def command(
         say(trouble, "error")
     if outcome.files or not outcome.unreadable:
         say(findings_summary(outcome.findings, len(outcome.files)))
+        for line in what_was_not_checked(outcome.ignored, outcome.unchecked_names):
+            say(line)
     if outcome.unreadable:
         sys.exit(EXIT_CANNOT)
     if not outcome.passed or (strict and any(finding.severity == "warning" for finding in outcome.findings)):

@@ -2,7 +2,9 @@
 
 from pathlib import Path
 
+from aieval_meta.formats.definitions.declared import DeclaredSuite
 from aieval_meta.jobs.declared_suites import DeclaredSuites
+from aieval_meta.jobs.placeholders import fill_placeholders
 from aieval_meta.model.joined import JoinedCase, without_definition
 from aieval_meta.model.policy import Policy
 from aieval_meta.model.results import Run
@@ -17,8 +19,23 @@ class AgainstDefinition:
     def __init__(self, path: Path, encoding: str | None) -> None:
         self.suites = DeclaredSuites(path, encoding)
 
-    def own_cases(self, run: Run) -> list[JoinedCase]:
+    def _as_deployed(self, run: Run, warnings: list[str]) -> DeclaredSuite | None:
         suite = self.suites.suite_of(run)
+        if suite is None or not suite.document.is_metadata:
+            return suite
+        index = self.suites.projects.index_for(Path(suite.path))
+        if index is None or not (replacements := index.project.replacements_for(Path(suite.path))):
+            return suite
+        definition, unknown = fill_placeholders(suite.definition, replacements, run)
+        if unknown:
+            warnings.append(
+                f"{suite.path}: the value of {listed(unknown)} is not known, so it is compared as it is written. "
+                "Set the environment variables that the replacements in sfdx-project.json name."
+            )
+        return suite._replace(definition=definition)
+
+    def own_cases(self, run: Run) -> list[JoinedCase]:
+        suite = self._as_deployed(run, [])
         if suite is None:
             return list(map(without_definition, run.test_cases))
         return [case for case in join_run(run, suite).cases if case.recorded]
@@ -27,7 +44,7 @@ class AgainstDefinition:
         """The scored runs, and the names of the suites that have no run."""
         scored, ran = [], []
         for run in runs:
-            suite = self.suites.suite_of(run)
+            suite = self._as_deployed(run, warnings)
             if suite is None:
                 scored.append(score_run(run, policy))
                 continue
@@ -35,6 +52,7 @@ class AgainstDefinition:
             warnings += join_warnings(joined, policy.rescore)
             scored.append(score_joined_run(run, joined, policy))
             ran.append(suite)
+        warnings += self.suites.about_ignored()
         not_covered = self.suites.without_a_run(ran)
         if not_covered:
             warnings.append(

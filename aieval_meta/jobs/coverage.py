@@ -16,5 +16,5 @@ def coverage(
     projects = Projects(True)
     if project is not None:
         projects = Projects(Path(project))
-    files = select_files([Path(path)], projects, load_settings(settings).excludes, records=False)
+    files = select_files([Path(path)], projects, load_settings(settings).excludes, records=False, may_be_empty=True)
     return measure_coverage(Path(path), files, projects, encoding)

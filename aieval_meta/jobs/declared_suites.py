@@ -8,9 +8,10 @@ from aieval_meta.formats.forms import form_by_name
 from aieval_meta.matching.suites import key_of_run, likeness, questions_of
 from aieval_meta.model.definition import stem_of, type_by_file_name
 from aieval_meta.model.results import Run
+from aieval_meta.project.discovery import Projects
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import display, walk
-from aieval_meta.support.words import listed
+from aieval_meta.support.words import count, listed
 
 # A suite that has one of these may have lost a check in the reading.
 _UNSAFE = (
@@ -35,9 +36,17 @@ class DeclaredSuites:
         self._encoding = encoding
         self._read: dict[Path, list[DeclaredSuite]] = {}
         self._faults: dict[Path, str] = {}
+        self.projects = Projects(True)
         self.files = [path]
         if path.is_dir():
-            self.files = [*find_definitions(path), *_test_tables(path, encoding)]
+            deployed = [file for file in find_definitions(path) if not self.projects.skips(file)]
+            self.files = [*deployed, *_test_tables(path, encoding)]
+
+    def about_ignored(self) -> list[str]:
+        ignored = self.projects.ignored
+        if not ignored:
+            return []
+        return [f"{count(len(ignored), 'file')} ignored by .forceignore: {listed(map(display, ignored), 3)}."]
 
     def suite_of(self, run: Run) -> DeclaredSuite | None:
         """None for a run that names no suite and has no case to go by; it has not finished in any case."""
@@ -95,7 +104,9 @@ class DeclaredSuites:
             subject = f"{run.source}: the suite {run.suite}"
         nothing_to_go_by = asked == {""} and not run.suite and not self._faults
         if not best or not (by_name or top[0] or nothing_to_go_by):
-            raise AievalError(" ".join([f"{subject} is not in {self.name}.", *self._faults.values()]))
+            raise AievalError(
+                " ".join([f"{subject} is not in {self.name}.", *self._faults.values(), *self.about_ignored()])
+            )
         if len(best) > 1:
             raise AievalError(
                 f"{subject} could be any of {listed(each.path for each in best)}. Name its file with --definition."

@@ -9,7 +9,6 @@ from aieval_meta.formats.definitions.loading import find_definitions, is_definit
 from aieval_meta.jobs.arguments import Paths, given_paths, given_project, load_settings
 from aieval_meta.jobs.outputs import check_targets, never_an_input, parse_outputs, write_reports
 from aieval_meta.lint.engine import Linter, as_finding
-from aieval_meta.model.definition import type_by_file_name
 from aieval_meta.model.findings import Finding
 from aieval_meta.project.discovery import Projects
 from aieval_meta.report.findings.github import github_annotations
@@ -20,7 +19,7 @@ from aieval_meta.report.terminal import safe
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import STANDARD_STREAM, StrPath, display, write_files
 from aieval_meta.support.progress import progress
-from aieval_meta.support.words import listed
+from aieval_meta.support.words import count, listed
 
 FORMAT_BY_SUFFIX = {".txt": "text", ".sarif": "sarif", ".sarif.json": "sarif", ".json": "json", ".github": "github"}
 _SAID_ONCE = ("names-not-checked", "unreadable-project")
@@ -33,6 +32,8 @@ class Validation:
     unreadable: list[str] = field(default_factory=list)  # why some files could not be opened
     fixed: list[str] = field(default_factory=list)
     diff: str = ""
+    ignored: list[str] = field(default_factory=list)  # definitions that .forceignore matches
+    unchecked_names: dict[str, str] = field(default_factory=dict)  # for each such file, the reason
 
     @property
     def passed(self) -> bool:
@@ -88,7 +89,7 @@ def render(validation: Validation, form: str) -> str:
 
 
 def _is_test(path: Path, projects: Projects) -> bool:
-    return is_definition(path, records=True) and not _is_force_ignored(path, projects)
+    return is_definition(path, records=True) and not projects.skips(path)
 
 
 def _repository_root() -> Path | None:
@@ -103,7 +104,11 @@ def _repository_root() -> Path | None:
 
 
 def select_files(
-    paths: list[Path], projects: Projects, excluded: Callable[[list[Path]], set[Path]], records: bool
+    paths: list[Path],
+    projects: Projects,
+    excluded: Callable[[list[Path]], set[Path]],
+    records: bool,
+    may_be_empty: bool = False,
 ) -> list[Path]:
     """`excluded` applies to named files too, because pre-commit names every file."""
 
@@ -115,16 +120,18 @@ def select_files(
                 yield path
                 continue
             for found in find_definitions(path, records):
-                if not _is_force_ignored(found, projects):
+                if not projects.skips(found):
                     yield found
 
     found = list({path.absolute(): path for path in candidates()}.values())
     dropped = excluded(found)
     kept = [path for path in found if path not in dropped]
-    if not kept and (not found or any(path.is_dir() for path in paths)):
+    if not kept and not may_be_empty and (not found or any(path.is_dir() for path in paths)):
         searched = listed(map(display, paths))
         if found:
             searched += ", apart from excluded ones"
+        if projects.ignored:
+            searched += f", apart from {count(len(projects.ignored), 'file')} ignored by .forceignore"
         raise AievalError(
             f"No test files found in {searched}. "
             "Folders are searched for definition XML and YAML specs; name a CSV file or a workbook itself. For "
@@ -133,17 +140,11 @@ def select_files(
     return kept
 
 
-def _is_force_ignored(path: Path, projects: Projects) -> bool:
-    if not type_by_file_name(path.name):
-        return False
-    index = projects.index_for(path)
-    return index is not None and index.project.ignores(path)
-
-
 def validate_files(paths: list[Path], linter: Linter, fix: bool, diff: bool) -> Validation:
     if fix and not diff and STANDARD_STREAM in paths:
         raise AievalError("--fix cannot change standard input. Name the file, or use --diff.")
-    validation = Validation()
+    validation = Validation(ignored=sorted(map(display, linter.projects.ignored)))
+    linter = linter._replace(unchecked_names=validation.unchecked_names)
     said = set()
     for path in progress(paths, "Validating"):
         try:

@@ -16,6 +16,7 @@ from aieval_meta.project.discovery import Projects
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import display
 from aieval_meta.support.progress import progress
+from aieval_meta.support.words import count
 
 
 class Covered(NamedTuple):
@@ -56,8 +57,12 @@ def measure_coverage(start: Path, files: list[Path], projects: Projects, encodin
         raise AievalError(f"{display(start)} is in no SFDX project. Run this inside one, or name it with --project.")
     coverage = Coverage(warnings=list(index.project.faults))
     by_agent: dict[str, list[Definition]] = {}
-    if start.is_dir() and start.resolve() == index.project.root.resolve():
-        by_agent = {name: [] for name in index.names()}  # an agent without any test is the widest gap
+    if start.is_dir():  # an agent without any test is the widest gap
+        by_agent = {name: [] for name in index.names(start)}
+    if not by_agent and not files:
+        by_agent = {name: [] for name in index.names()}
+    if projects.ignored:
+        coverage.warnings.append(f"Not counted: {count(len(projects.ignored), 'file')} that .forceignore matches.")
     for path in progress(files, "Reading"):
         for document in read_documents(path, read_definition_bytes(path), encoding):
             definition = document.definition
@@ -99,8 +104,8 @@ def _add_agent(coverage: Coverage, index: AgentIndex, name: str, definitions: li
 
 
 def _count(agent: Agent, cases: list[Case]) -> AgentCoverage:
-    topics = Counter({topic.name: 0 for topic in agent.topics})
-    actions = Counter({action.name: 0 for action in agent.all_actions() if not action.is_step})
+    topics = Counter({topic.name: 0 for topic in agent.topics_to_test()})
+    actions = Counter({action.name: 0 for action in agent.actions_to_test()})
     for case in cases:
         expected_topics, expected_actions = set(), set()
         for each in case.expectations:
@@ -111,7 +116,7 @@ def _count(agent: Agent, cases: list[Case]) -> AgentCoverage:
                     action = agent.action(name)
                     if action and not action.is_step:
                         expected_actions.add(action.name)
-        topics.update(expected_topics)
+        topics.update(expected_topics & topics.keys())
         actions.update(expected_actions)
 
     def untested_first(counts: Counter[str]) -> list[Covered]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from aieval_meta.formats.definitions.document import Document, EditableSource
 from aieval_meta.formats.definitions.loading import read_documents
@@ -10,17 +10,16 @@ from aieval_meta.formats.definitions.xml import XmlSource
 from aieval_meta.formats.forms import RECORD_ROOTS, form_of
 from aieval_meta.formats.xml.parsing import XmlFile, read_prolog
 from aieval_meta.formats.xml.silences import silences
+from aieval_meta.lint.placeholders import is_about_placeholder, without_replaced_values
 from aieval_meta.lint.rule import Problem, Suite
 from aieval_meta.lint.rules import RULES
+from aieval_meta.lint.rules.names import why_names_are_unchecked
 from aieval_meta.model.changes import Change
-from aieval_meta.model.definition import Definition, type_by_file_name
+from aieval_meta.model.definition import type_by_file_name
 from aieval_meta.model.findings import Fault, Finding
 from aieval_meta.project.discovery import Projects
 from aieval_meta.support.files import display
 from aieval_meta.support.words import suggest
-
-if TYPE_CHECKING:
-    from aieval_meta.project.agents import AgentIndex
 
 
 class Linter(NamedTuple):
@@ -28,6 +27,7 @@ class Linter(NamedTuple):
     ignore: frozenset[str] = frozenset()
     encoding: str | None = None
     house_rules: Callable[[Document], Iterable[Fault]] | None = None
+    unchecked_names: dict[str, str] | None = None  # if given, it gets the reason for each such file
 
     def check_file(self, path: Path, data: bytes) -> list[Fault]:
         if form_of(path, data) == "xml" and read_prolog(data).root in RECORD_ROOTS and not type_by_file_name(path.name):
@@ -47,22 +47,25 @@ class Linter(NamedTuple):
         """What the reader found, and what the rules find. Only the latter can be ignored here."""
         faults = list(document.faults)
         if document.definition:
-            faults += self._run_rules(document, document.definition, path, self.projects.index_for(path))
+            suite = Suite(document.definition, document, path, self.projects.index_for(path))
+            faults = without_replaced_values(suite, faults)
+            faults += self._run_rules(suite, document)
+            if self.unchecked_names is not None and (reason := why_names_are_unchecked(suite)):
+                self.unchecked_names[display(path)] = reason
             if self.house_rules:
                 faults += self.house_rules(document)
         if isinstance(document.source, XmlSource):
             faults = _unsilenced(faults, document.source.file)
         return sorted(_merged(faults), key=lambda fault: (fault.place.line, fault.place.column, fault.rule))
 
-    def _run_rules(
-        self, document: Document, definition: Definition, path: Path, index: "AgentIndex | None"
-    ) -> Iterator[Fault]:
-        suite = Suite(definition, document, path, index)
+    def _run_rules(self, suite: Suite, document: Document) -> Iterator[Fault]:
         for rule in RULES.values():
             if rule.check is None or rule.id in self.ignore:
                 continue
             for problem in rule.check(suite):
                 place = document.source.place(problem.node, problem.field)
+                if is_about_placeholder(suite, rule.id, problem, place):
+                    continue
                 yield Fault(rule.id, place, problem.message, problem.hint, problem.severity, _fix(problem, document))
 
 

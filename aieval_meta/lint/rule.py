@@ -14,6 +14,7 @@ from aieval_meta.model.findings import Severity
 
 if TYPE_CHECKING:  # it loads lxml, which `explain` does not need
     from aieval_meta.project.agents import AgentIndex
+    from aieval_meta.project.replacements import Replacement
 
 # From Python 3.13 on, docstrings lose their indent.
 _BAD_HEADING = re.compile(r"(?m)^ *Bad(?:, (.*))?:\n")
@@ -49,6 +50,15 @@ class Suite:
     def is_for_run_eval(self) -> bool:
         """That runner takes a spec without deploying it, so the limits of deploys and Testing Center do not apply."""
         return not self.document.is_metadata and self.definition.needs_run_eval
+
+    @cached_property
+    def replacements(self) -> "list[Replacement]":
+        if self.index is None or not self.document.is_metadata:
+            return []
+        return self.index.project.replacements_for(self.path)
+
+    def has_placeholder(self, text: str) -> bool:
+        return any(replacement.pattern.search(text) for replacement in self.replacements)
 
     @cached_property
     def agent(self) -> Agent | None:

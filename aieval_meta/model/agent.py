@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from aieval_meta.model.actions import same_name, without_id_suffix
+from aieval_meta.support.words import squash
 
 BUILT_IN_TOPICS = frozenset(
     {
@@ -18,6 +19,7 @@ BUILT_IN_TOPICS = frozenset(
         "__human__",
     }
 )
+_ROUTER_NAMES = ("topic_selector", "agent_router")  # a planner does not say which topic was start_agent
 BUILT_IN_VARIABLES = frozenset(
     {
         "EndUserId",
@@ -38,6 +40,8 @@ class Action:
     name: str
     aliases: set[str] = field(default_factory=set)
     is_step: bool = False  # a transition or another @utils call: valid in a test, but nothing to cover
+    label: str | None = None
+    description: str | None = None
 
     def has_name(self, name: str) -> bool:
         return _has_name(name, self.name, self.aliases)
@@ -50,6 +54,9 @@ class Topic:
     actions: list[Action] = field(default_factory=list)
     actions_known: bool = True  # a standard topic is linked but not defined in source
     runs_first: bool = False  # Agent Script's start_agent, whose actions can precede any topic's
+    label: str | None = None
+    description: str | None = None
+    file_missing: bool = False  # linked, not standard, and not in the project
 
     def has_name(self, name: str) -> bool:
         return _has_name(name, self.name, self.aliases)
@@ -86,6 +93,21 @@ class Agent:
             actions += topic.actions
         return actions
 
+    def topics_to_test(self) -> list[Topic]:
+        """All but the router. A start_agent with no topic beside it routes nothing."""
+        routed_to = [topic for topic in self.topics if not topic.runs_first and topic.name not in _ROUTER_NAMES]
+        return routed_to or self.topics
+
+    def actions_to_test(self) -> list[Action]:
+        return [action for action in self.all_actions() if not action.is_step]
+
+    def topics_labelled(self, label: str) -> list[str]:
+        """The API names of the topics with this label. Letter case, spacing and punctuation do not count."""
+        return _labelled(label, self.topics)
+
+    def actions_labelled(self, label: str) -> list[str]:
+        return _labelled(label, self.actions_to_test())
+
     def add_topic(self, topic: Topic) -> None:
         """A script and the planner published from it declare the same topics."""
         if known := self.topic(topic.name):
@@ -93,9 +115,16 @@ class Agent:
             known.aliases |= topic.aliases
             known.actions_known &= topic.actions_known
             known.runs_first |= topic.runs_first
+            known.label = known.label or topic.label
+            known.description = known.description or topic.description
         else:
             self.topics.append(topic)
         self._topic_by_name.clear()
+
+
+def _labelled(label: str, parts: list[Topic] | list[Action]) -> list[str]:
+    key = squash(label)
+    return list(dict.fromkeys(part.name for part in parts if key and squash(part.label or "") == key))
 
 
 def _has_name(name: str, own_name: str, aliases: set[str]) -> bool:

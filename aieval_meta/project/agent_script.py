@@ -1,13 +1,16 @@
 """Reads the names out of an Agent Script (`.agent`) file. Indentation alone gives its structure."""
 
 import re
-from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from aieval_meta.model.agent import Action, Topic
 
-_TOPIC = re.compile(r"(subagent|topic|start_agent|connected_subagent)\s+(\w+)")
-_ENTRY = re.compile(r"(\w+(?:[ \t]+\w+)?)[ \t]*:(.*)")
+_TOPIC = re.compile(r"(subagent|topic|start_agent|connected_subagent) (.+)")
+_STRING = r'"(?:[^"\\]|\\.)*"'
+_WORD = rf"\w+|{_STRING}"
+_ENTRY = re.compile(rf"({_WORD})(?:[ \t]+({_WORD}))?[ \t]*:(.*)")
+_TAB_WIDTH = 3  # the official parser counts three spaces for a tab, wherever it stands
 
 
 class Script(NamedTuple):
@@ -16,59 +19,93 @@ class Script(NamedTuple):
     variables: set[str]
 
 
+@dataclass(slots=True)
+class _Line:
+    content: str
+    key: str = ""  # prose has none
+    value: str = ""
+    below: list["_Line"] = field(default_factory=list)
+
+    def entries(self, *keys: str) -> list["_Line"]:
+        """The `key: value` lines that stand under this path of keys."""
+        lines = self.below
+        for key in keys:
+            parents = [line for line in lines if line.key == key]
+            lines = []
+            for parent in parents:
+                lines += parent.below
+        return [line for line in lines if line.key]
+
+    def text(self, key: str) -> str | None:
+        """A quoted string, or the lines after a `|`."""
+        for line in self.entries():
+            if line.key != key:
+                continue
+            if string := re.match(_STRING, line.value):
+                return _unquoted(string[0]) or None
+            parts = [line.value, *(each.content for each in line.below)]
+            return " ".join(part.removeprefix("|").strip() for part in parts).strip() or None
+        return None
+
+
 def read_script(text: str) -> Script:
+    top = _outline(text)
+    names = {line.key: re.match(r"""["']?(\w+)""", line.value) for line in top.entries("config")}
     name = None
-    topics: dict[str, Topic] = {}
-    variables = set()
-    offers: list[tuple[Topic, str, str]] = []
-    for (block, *keys), value in _entries(text):
-        if block == "config" and keys in (["developer_name"], ["agent_name"]):
-            word = re.match(r"""["']?(\w+)""", value)
-            if word and (name is None or keys == ["developer_name"]):
-                name = word[1]
-        elif block == "variables" and len(keys) == 1:
-            variables.add(keys[0])
-        elif heading := _TOPIC.fullmatch(block):
-            kind, topic_name = heading.groups()
-            new = Topic(topic_name, actions_known=kind != "connected_subagent", runs_first=kind == "start_agent")
-            topic = topics.setdefault(topic_name, new)
-            if len(keys) == 2 and keys[0] == "actions":
-                topic.actions.append(Action(keys[1]))
-            elif len(keys) == 3 and keys[:2] == ["reasoning", "actions"]:
-                offers.append((topic, keys[2], value))
-    _add_offers(list(topics.values()), offers)
-    return Script(name, list(topics.values()), variables)
+    if word := names.get("developer_name") or names.get("agent_name"):
+        name = word[1]
+    topics = []
+    for block in top.entries():
+        if heading := _TOPIC.fullmatch(block.key):
+            topics.append(_topic(block, heading[1], heading[2]))
+    return Script(name, topics, {line.key for line in top.entries("variables")})
 
 
-def _add_offers(topics: list[Topic], offers: list[tuple[Topic, str, str]]) -> None:
+def _topic(block: _Line, kind: str, name: str) -> Topic:
     """What a topic's reasoning offers the model is an alias of an action, or a step such as a transition."""
-    defined = {(topic.name, action.name): action for topic in topics for action in topic.actions}
-    for topic, alias, target in offers:
-        called = re.match(r"@actions\.(\w+)", target)
-        if not called:
-            topic.actions.append(Action(alias, is_step=True))
-            continue
-        if (topic.name, called[1]) not in defined:
-            defined[topic.name, called[1]] = Action(called[1])
-            topic.actions.append(defined[topic.name, called[1]])
-        defined[topic.name, called[1]].aliases.add(alias)
+    defined = {line.key: _action(line.key, line) for line in block.entries("actions")}
+    steps = []
+    for offer in block.entries("reasoning", "actions"):
+        if called := re.match(r"@actions\.(\w+)", offer.value):
+            action = defined.setdefault(called[1], _action(called[1], offer))
+            action.aliases.add(offer.key)
+            action.description = action.description or offer.text("description")
+        else:
+            steps.append(Action(offer.key, is_step=True))
+    return Topic(
+        name,
+        actions=[*defined.values(), *steps],
+        actions_known=kind != "connected_subagent",
+        runs_first=kind == "start_agent",
+        label=block.text("label"),
+        description=block.text("description"),
+    )
 
 
-def _entries(text: str) -> Iterator[tuple[list[str], str]]:
-    """Each `key: value` line, with the keys that it stands under."""
-    parents: list[tuple[int, str]] = []
-    for line in re.split(r"\r\n|\r|\n", text.expandtabs(4)):
-        content = line.lstrip()
-        if not content or content.startswith("#"):
+def _action(name: str, line: _Line) -> Action:
+    return Action(name, label=line.text("label"), description=line.text("description"))
+
+
+def _outline(text: str) -> _Line:
+    top = _Line("")
+    parents = [(-1, top)]
+    for raw in re.split(r"\r\n|\r|\n", text):
+        line = _Line(raw.strip())
+        if not line.content or line.content.startswith("#"):
             continue
-        indent = len(line) - len(content)
-        while parents and parents[-1][0] >= indent:
+        margin = raw[: len(raw) - len(raw.lstrip())]
+        indent = len(margin.replace("\t", " " * _TAB_WIDTH))
+        while parents[-1][0] >= indent:
             parents.pop()
-        entry = _ENTRY.match(content)
-        if entry is None:
-            # Prose is kept as a nameless parent, so that what is indented under it matches nothing.
-            parents.append((indent, ""))
-            continue
-        parents.append((indent, entry[1]))
-        if parents[0][0] == 0 and len(parents) <= 4:
-            yield [key for _, key in parents], entry[2].strip()
+        if entry := _ENTRY.match(line.content):
+            line.key = " ".join(_unquoted(word) for word in entry.group(1, 2) if word)
+            line.value = entry[3].strip()
+        parents[-1][1].below.append(line)
+        parents.append((indent, line))
+    return top
+
+
+def _unquoted(word: str) -> str:
+    if not word.startswith('"'):
+        return word
+    return re.sub(r"\\(.)", lambda escape: {"n": "\n", "t": "\t"}.get(escape[1], escape[1]), word[1:-1])

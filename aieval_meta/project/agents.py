@@ -1,6 +1,8 @@
 """Builds an agent from a project's bots, planners and scripts. Only the agents asked for are read."""
 
+import base64
 import copy
+import os
 import re
 from functools import cache, cached_property
 from pathlib import Path
@@ -8,10 +10,10 @@ from pathlib import Path
 from lxml import etree
 from lxml.etree import _Element as Element
 
-from aieval_meta.model.agent import Agent
+from aieval_meta.model.agent import Action, Agent
 from aieval_meta.model.definition import Definition
 from aieval_meta.project.agent_script import Script, read_script
-from aieval_meta.project.planners import add_planner, texts
+from aieval_meta.project.planners import add_planner, describe, text, texts
 from aieval_meta.project.sfdx import Project, name_of
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import read_bytes
@@ -22,9 +24,20 @@ class AgentIndex:
         self.project = project
         self.agent = cache(self._agent)
 
-    def names(self) -> list[str]:
-        bots = {name_of(path) for path in self.project.files("bot")}
-        return sorted(bots | {name for name, _, _ in self._scripts})
+    def names(self, folder: Path | None = None) -> list[str]:
+        """Each agent once, whatever the letter case. With `folder`, only those that have source in it."""
+        sources = [
+            (name_of(path), path) for path in self.project.files("bot") + self.project.files("aiAgentDefinition")
+        ]
+        sources += [(name, path) for name, _, path in self._version_files]
+        sources += [(name, path) for name, path, _ in self._scripts]
+        spellings: dict[str, str] = {}
+        names = set()
+        for name, path in sources:
+            spelling = spellings.setdefault(name.casefold(), name)
+            if folder is None or path.is_relative_to(os.path.abspath(folder)):
+                names.add(spelling)
+        return sorted(names)
 
     def scorer_names(self) -> list[str]:
         return [name_of(path) for path in self.project.files("aiAgentScorerDefinition")]
@@ -36,54 +49,103 @@ class AgentIndex:
         return self.agent(name, definition.version)
 
     def _agent(self, name: str, version: str | None = None) -> Agent | None:
-        """Without a version, the newest. An agent may have a bot, a script, or both."""
-        bot = self._find("bot", name)
-        scripts = [(path, script) for own, path, script in self._scripts if own.casefold() == name.casefold()]
-        if bot is None and not scripts:
+        """Without a version, the newest active one. An agent may have published versions, a script, or both."""
+        own_name = next((each for each in self.names() if each.casefold() == name.casefold()), None)
+        if own_name is None:
             return None
-        agent = Agent(name)
-        if bot:
-            agent.name = name_of(bot)
-            self._add_bot(agent, bot, version)
+        agent = Agent(own_name)
+        self._add_published(agent, version)
+        scripts = [(path, script) for own, path, script in self._scripts if own.casefold() == name.casefold()]
         for path, script in _for_version(scripts, version):
             if not script.topics:
                 agent.faults.append(f"{self.project.relative(path)} declares no subagent that can be read")
-            for topic in script.topics:
-                agent.add_topic(topic)
-            agent.variables |= script.variables
+            _add_script(agent, script)
             agent.topics_known = agent.variables_known = True
         if agent.faults:
             agent.topics_known = agent.variables_known = False
         return agent
 
-    def _add_bot(self, agent: Agent, path: Path, version: str | None) -> None:
-        bot = self._parse(path, agent)
-        if bot is None:
-            return
-        versions: dict[str, Path | Element] = {}
-        for nested in bot.iterfind("{*}botVersions"):
-            for name in texts(nested, "fullName"):
-                versions[name] = nested
-        for file in self.project.files("botVersion"):
-            if file.parent.name == name_of(path):
-                versions[name_of(file)] = file
+    def _add_published(self, agent: Agent, version: str | None) -> None:
+        """From a bot, or from the agent definition that takes its place in API 68."""
+        heads = []
+        for metadata_type in ("bot", "aiAgentDefinition"):
+            head = self._parse(self._find(metadata_type, agent.name), agent)
+            if head is not None:
+                heads.append(head)
+        versions = self._versions(agent, heads)
         agent.versions = sorted(versions, key=lambda name: (len(name), name))
-        details = versions.get(version or "".join(agent.versions[-1:]))
+        details = versions.get(version or self._default_version(agent, versions))
         if isinstance(details, Path):
             details = self._parse(details, agent)
         if details is None:
             return
-        agent.variables = {
-            *texts(bot, "contextVariables/developerName"),
-            *texts(details, "conversationVariables/developerName"),
-        }
-        agent.variables_known = True
-        names = texts(details, "conversationDefinitionPlanners/genAiPlannerName")
-        paths = [self._find("genAiPlannerBundle", name) or self._find("genAiPlanner", name) for name in names]
-        agent.topics_known = bool(paths) and all(paths)
-        for planner in (self._parse(each, agent) for each in paths):
+        for element in (*heads, details):
+            agent.variables.update(texts(element, "contextVariables/developerName"))
+            agent.variables.update(texts(element, "conversationVariables/developerName"))
+        agent.variables_known = bool(heads)
+        self._add_planners(agent, details)
+        for action in agent.all_actions():
+            self._describe_linked(action)
+
+    def _versions(self, agent: Agent, heads: list[Element]) -> dict[str, Path | Element]:
+        versions: dict[str, Path | Element] = {}
+        for head in heads:
+            for nested in head.iterfind("{*}botVersions"):
+                for name in texts(nested, "fullName"):
+                    versions[name] = nested
+        for file in self.project.files("botVersion"):
+            if file.parent.name.casefold() == agent.name.casefold():
+                versions[name_of(file)] = file
+        for name, version, file in self._version_files:
+            if name.casefold() == agent.name.casefold():
+                versions[version] = file
+        return versions
+
+    def _default_version(self, agent: Agent, versions: dict[str, Path | Element]) -> str:
+        """Only API 68 says which version is active. Otherwise the newest is taken."""
+        with_status = {file for _, _, file in self._version_files}
+        for name in reversed(agent.versions):
+            file = versions[name]
+            if not isinstance(file, Path) or file not in with_status:
+                break
+            details = self._parse(file, agent)
+            if details is None or text(details, "status") == "Active":
+                return name
+        return "".join(agent.versions[-1:])
+
+    def _add_planners(self, agent: Agent, details: Element) -> None:
+        planners: list[Element | None] = list(details.iterfind("{*}planner"))
+        paths = []
+        if not planners:
+            names = texts(details, "conversationDefinitionPlanners/genAiPlannerName") + texts(
+                details, "genAiPlannerName"
+            )
+            paths = [self._find("genAiPlannerBundle", name) or self._find("genAiPlanner", name) for name in names]
+            planners = [self._parse(path, agent) for path in paths]
+        agent.topics_known = bool(planners) and all(planner is not None for planner in planners)
+        for planner in planners:
             if planner is not None:
                 add_planner(agent, planner, lambda name: self._parse(self._find("genAiPlugin", name), agent))
+        for path in filter(None, paths):
+            for file in self.project.files("agent"):
+                if file.parent == path.parent / "agentScript":
+                    _add_script(agent, _read_encoded_script(file))
+
+    def _describe_linked(self, action: Action) -> None:
+        """A linked action has its label in a file of its own. No name depends on that file, so it may be broken."""
+        if action.label is None:
+            function = self._parse(self._find("genAiFunction", action.name), Agent(""))
+            if function is not None:
+                describe(action, function)
+
+    @cached_property
+    def _version_files(self) -> list[tuple[str, str, Path]]:
+        """The agent and the version of each `Name#2.aiAgentDefinitionVersion`."""
+        files = []
+        for path in self.project.files("aiAgentDefinitionVersion"):
+            if parts := re.fullmatch(r"(.+)(?:#|%23)([0-9]+)", name_of(path)):
+                files.append((parts[1], f"v{parts[2]}", path))
+        return files
 
     @cached_property
     def _scripts(self) -> list[tuple[str, Path, Script]]:
@@ -110,8 +172,24 @@ class AgentIndex:
         try:
             return etree.fromstring(read_bytes(path), parser)
         except (AievalError, etree.XMLSyntaxError):
-            agent.faults.append(f"{self.project.relative(path)} cannot be read as XML")
+            fault = f"{self.project.relative(path)} cannot be read as XML"
+            if fault not in agent.faults:
+                agent.faults.append(fault)
             return None
+
+
+def _add_script(agent: Agent, script: Script) -> None:
+    for topic in script.topics:
+        agent.add_topic(topic)
+    agent.variables |= script.variables
+
+
+def _read_encoded_script(path: Path) -> Script:
+    """The copy in a retrieved planner. It adds the router and the aliases; the planner does without it."""
+    try:
+        return read_script(base64.b64decode(read_bytes(path)).decode("utf-8-sig", errors="replace"))
+    except (AievalError, ValueError):
+        return Script(None, [], set())
 
 
 def _for_version(scripts: list[tuple[Path, Script]], version: str | None) -> list[tuple[Path, Script]]:

@@ -2,10 +2,13 @@
 
 from pathlib import Path
 
+from aieval_meta.model.definition import type_by_file_name
 from aieval_meta.project.agents import AgentIndex
 from aieval_meta.project.sfdx import PROJECT_FILE, Project
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import display, find_upward
+
+_METADATA_API_MARKS = ("package.xml", "bots", "aiAgents", "aiAuthoringBundles")
 
 
 class Projects:
@@ -16,6 +19,18 @@ class Projects:
         self._choice = choice
         self._by_folder: dict[Path, AgentIndex | None] = {}
         self._by_root: dict[Path, AgentIndex] = {}
+        self.ignored: list[Path] = []  # what `skips` has left out
+
+    def skips(self, path: Path) -> bool:
+        """Whether .forceignore keeps this definition from deploying. Specs and tables never deploy."""
+        if not type_by_file_name(path.name):
+            return False
+        index = self.index_for(path)
+        if index is None or not index.project.ignores(path):
+            return False
+        if path not in self.ignored:
+            self.ignored.append(path)
+        return True
 
     def index_for(self, path: Path) -> AgentIndex | None:
         if self._choice is False:
@@ -33,6 +48,8 @@ class Projects:
     def _find_index(self, folder: Path) -> AgentIndex | None:
         if project_file := find_upward(PROJECT_FILE, folder):
             root = project_file.parent
+            if self._is_chosen_metadata_folder(folder) and not Project(root).package_of(folder):
+                root = folder
         elif isinstance(self._choice, Path):
             root = folder
         else:
@@ -40,3 +57,6 @@ class Projects:
         if root not in self._by_root:
             self._by_root[root] = AgentIndex(Project(root))
         return self._by_root[root]
+
+    def _is_chosen_metadata_folder(self, folder: Path) -> bool:
+        return folder == self._choice and any((folder / name).exists() for name in _METADATA_API_MARKS)

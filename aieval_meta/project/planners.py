@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from lxml.etree import _Element as Element
 
-from aieval_meta.model.actions import without_id_suffix
+from aieval_meta.model.actions import STANDARD_NAMESPACES, without_id_suffix
 from aieval_meta.model.agent import Action, Agent, Topic
 
 
@@ -12,6 +12,15 @@ def texts(element: Element, path: str) -> list[str]:
     """The texts at a path of tags, in any namespace."""
     found = element.iterfind("/".join(f"{{*}}{tag}" for tag in path.split("/")))
     return [each.text.strip() for each in found if each.text and each.text.strip()]
+
+
+def text(element: Element, path: str) -> str | None:
+    return next(iter(texts(element, path)), None)
+
+
+def describe(part: Topic | Action, element: Element) -> None:
+    part.label = part.label or text(element, "masterLabel")
+    part.description = part.description or text(element, "description")
 
 
 def add_planner(agent: Agent, planner: Element, load_plugin: Callable[[str], Element | None]) -> None:
@@ -22,7 +31,9 @@ def add_planner(agent: Agent, planner: Element, load_plugin: Callable[[str], Ele
         name, aliases = _names(local)
         local_names |= {name, *aliases}
         links = ("localActionLinks/functionName", "genAiFunctions/functionName")
-        agent.add_topic(Topic(name, aliases, _actions(local, "localActions", links)))
+        topic = Topic(name, aliases, _actions(local, "localActions", links))
+        describe(topic, local)
+        agent.add_topic(topic)
     for link in (*planner.iterfind("{*}genAiPlugins"), *planner.iterfind("{*}localTopicLinks")):
         names = texts(link, "genAiPluginName") + texts(link, "genAiCustomizedPlugin/name")
         if not names or without_id_suffix(names[0]) in local_names:
@@ -30,7 +41,9 @@ def add_planner(agent: Agent, planner: Element, load_plugin: Callable[[str], Ele
         plugin = load_plugin(names[0])
         topic = Topic(without_id_suffix(names[0]), set(names[1:]), actions_known=plugin is not None)
         topic.actions = _actions(link, None, ("genAiCustomizedPlugin/genAiFunctions/functionName",))
+        topic.file_missing = plugin is None and not names[0].startswith(STANDARD_NAMESPACES)
         if plugin is not None:
+            describe(topic, plugin)
             topic.aliases |= {*texts(plugin, "localDeveloperName"), *texts(plugin, "developerName")}
             topic.actions += _actions(
                 plugin, "localActions", ("genAiFunctions/functionName", "localActionLinks/functionName")
@@ -41,7 +54,9 @@ def add_planner(agent: Agent, planner: Element, load_plugin: Callable[[str], Ele
 def _actions(owner: Element, definitions_tag: str | None, link_paths: tuple[str, ...]) -> list[Action]:
     actions = []
     if definitions_tag:
-        actions = [Action(*_names(each)) for each in owner.iterfind(f"{{*}}{definitions_tag}")]
+        for element in owner.iterfind(f"{{*}}{definitions_tag}"):
+            actions.append(Action(*_names(element)))
+            describe(actions[-1], element)
     for path in link_paths:
         for name in texts(owner, path):
             if not any(action.has_name(name) for action in actions):

@@ -2,13 +2,18 @@
 
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from aieval_meta.model.definition import stem_of, type_by_file_name
+from aieval_meta.project.replacements import Replacement, read_replacement
 from aieval_meta.support.errors import AievalError
-from aieval_meta.support.files import read_bytes, walk
+from aieval_meta.support.files import find_upward, read_bytes, walk
+
+if TYPE_CHECKING:
+    from aieval_meta.project.forceignore import ForceIgnore
 
 PROJECT_FILE = "sfdx-project.json"
 
@@ -19,30 +24,67 @@ class Project:
         self.faults: list[str] = []  # files that could not be read; they never stop a validation
         self.api_version: float | None = None
         self._packages = [self.root]
+        self._replacements: list[Replacement] = []
+        self._replacement_faults: list[str] = []
+        self._forceignores: dict[Path, ForceIgnore | None] = {}
+        if (self.root / PROJECT_FILE).exists():  # a folder in Metadata API format has none
+            self._read_config()
+
+    def _read_config(self) -> None:
         try:
             config = json.loads(read_bytes(self.root / PROJECT_FILE))
             folders = [each["path"].replace("\\", "/") for each in config.get("packageDirectories", [])]
             self._packages = [Path(os.path.abspath(self.root / folder)) for folder in folders] or self._packages
             self.api_version = float(config.get("sourceApiVersion") or 0) or None
+            self._read_replacements(config.get("replacements") or [])
         except (AievalError, ValueError, TypeError, KeyError, AttributeError, RecursionError):
-            self.faults.append(f"{PROJECT_FILE} is missing or malformed, so the whole folder is taken as source.")
+            self.faults.append(f"{PROJECT_FILE} is malformed, so the whole folder is taken as source.")
+            self._replacement_faults = self.faults[-1:]
 
-    @cached_property
-    def _matches_forceignore(self) -> Callable[[str], bool]:
-        if not (self.root / ".forceignore").is_file():
-            return lambda _: False
-        from pathspec import GitIgnoreSpec
+    def _read_replacements(self, entries: Any) -> None:
+        for number, entry in enumerate(entries, 1):
+            try:
+                self._replacements.append(read_replacement(entry, self.root))
+            except ValueError as fault:
+                self._replacement_faults.append(f"Replacement {number} of {PROJECT_FILE} cannot be applied: {fault}.")
+        self.faults += self._replacement_faults
 
-        try:
-            lines = read_bytes(self.root / ".forceignore").decode("utf-8-sig", errors="replace").splitlines()
-            return GitIgnoreSpec.from_lines(lines).match_file
-        except (AievalError, ValueError):
-            self.faults.append(".forceignore cannot be read, so it is not applied.")
-            return lambda _: False
+    def replacements_for(self, path: Path) -> list[Replacement]:
+        """Those that name this file, whatever the environment says."""
+        return [each for each in self._replacements if each.is_for(Path(os.path.abspath(path)))]
+
+    def apply_replacements(self, path: Path, text: str, environment: Mapping[str, str] = os.environ) -> str:
+        """A file's text as sf would deploy it. Raises AievalError if a value is not to be had."""
+        if self._replacement_faults:
+            raise AievalError(" ".join([*self._replacement_faults, "Fix that file."]))
+        for replacement in self.replacements_for(path):
+            if replacement.applies(environment):
+                text = replacement.replace(text, replacement.value(environment))
+        return text
+
+    def package_of(self, path: Path) -> Path | None:
+        absolute = Path(os.path.abspath(path))
+        return next((package for package in self._packages if absolute.is_relative_to(package)), None)
 
     def ignores(self, path: Path) -> bool:
-        absolute = Path(os.path.abspath(path))
-        return absolute.is_relative_to(self.root) and self._matches_forceignore(self.relative(absolute))
+        """sf takes the nearest .forceignore at or above the folder that it deploys."""
+        folder = self.package_of(path) or self.root
+        if folder not in self._forceignores:
+            self._forceignores[folder] = self._read_forceignore(folder)
+        forceignore = self._forceignores[folder]
+        return forceignore is not None and forceignore.ignores(Path(os.path.abspath(path)))
+
+    def _read_forceignore(self, folder: Path) -> "ForceIgnore | None":
+        file = find_upward(".forceignore", folder)
+        if file is None:
+            return None
+        from aieval_meta.project.forceignore import ForceIgnore  # loads pathspec
+
+        try:
+            return ForceIgnore(file)
+        except AievalError:
+            self.faults.append(".forceignore cannot be read, so it is not applied.")
+            return None
 
     def relative(self, path: Path) -> str:
         return Path(os.path.relpath(path, self.root)).as_posix()

@@ -8,7 +8,7 @@ from aieval_meta.model.actions import STANDARD_NAMESPACES, action_names, without
 from aieval_meta.model.agent import BUILT_IN_TOPICS, BUILT_IN_VARIABLES, Agent, Topic
 from aieval_meta.model.definition import Expectation, Node, bare_variable_name
 from aieval_meta.model.scorers import ACTIONS, TOPIC
-from aieval_meta.support.words import listed, nearest, suggest
+from aieval_meta.support.words import listed, nearest
 
 _WIZARD_TOPIC = "Example_agent_topic"  # the placeholder rule reports it
 
@@ -16,6 +16,8 @@ _WIZARD_TOPIC = "Example_agent_topic"  # the placeholder rule reports it
 def _nearest_agent(suite: Suite) -> str | None:
     name = trimmed(suite.definition.subject_name)
     if not suite.index or not name or suite.agent or suite.definition.tests_prompt:
+        return None
+    if suite.has_placeholder(name):
         return None
     return nearest(name, suite.index.names(), 0.8)
 
@@ -77,13 +79,71 @@ def names_not_checked(suite: Suite) -> Problems:
             yield Problem(suite.definition, "", "This suite names no agent, so no names were checked.", hint)
         return
     hint = "Retrieve the agent with its planner to have them checked."
-    if agent is None:
+    if agent is None and suite.has_placeholder(name):
+        message = f"The agent's name {name} is replaced at deploy, so no names were checked."
+        yield Problem(suite.definition, "subject_name", message, "Write the agent's API name to have them checked.")
+    elif agent is None:
         yield Problem(
             suite.definition, "subject_name", f"{name} is not in the project, so no names were checked.", hint
         )
-    elif not agent.topics_known and not agent.faults and suite.definition.version in (None, *agent.versions):
+    elif not agent.topics_known and not agent.faults and not _lacks_version(suite, agent):
         message = f"The project lacks the planner of {name}, so no topics or actions were checked."
         yield Problem(suite.definition, "subject_name", message, hint)
+    elif (missing := _missing_topic_files(agent)) and _has_unchecked_action(suite, agent):
+        message = f"The project lacks the topic files of {listed(missing)}, so some actions were not checked."
+        yield Problem(suite.definition, "subject_name", message, "Retrieve them (GenAiPlugin) to have them checked.")
+
+
+def why_names_are_unchecked(suite: Suite) -> str | None:
+    """For the summary, so that a clean result does not look like a checked one."""
+    agent, name = suite.agent, trimmed(suite.definition.subject_name)
+    if suite.definition.tests_prompt:
+        return None
+    if not suite.index:
+        return "no SFDX project was used"
+    if not name:
+        return "no agent is named"
+    if agent is None:
+        return f"{name} is not in the project"
+    if agent.faults:
+        return f"a file of {agent.name} cannot be read"
+    if not agent.topics_known and _lacks_version(suite, agent):
+        return f"{suite.definition.version} of {agent.name} is not in the project"
+    if not agent.topics_known:
+        return f"the topics of {agent.name} are not in the project"
+    if not agent.variables_known and any(inputs.variables for inputs in suite.inputs):
+        return f"the variables of {agent.name} are not in the project"
+    if not _has_unchecked_action(suite, agent):
+        return None
+    if _missing_topic_files(agent):
+        return f"topic files of {agent.name} are missing"
+    return f"some actions of {agent.name} are defined outside the project"
+
+
+def _lacks_version(suite: Suite, agent: Agent) -> bool:
+    return bool(agent.versions) and suite.definition.version not in (None, *agent.versions)
+
+
+def _missing_topic_files(agent: Agent) -> list[str]:
+    return [topic.name for topic in agent.topics if topic.file_missing]
+
+
+def _has_unchecked_action(suite: Suite, agent: Agent) -> bool:
+    if not agent.topics_known or all(topic.actions_known for topic in agent.topics):
+        return False
+    for _, name, topic in _expected_actions(suite, agent):
+        if not agent.action(name) and not (topic and topic.actions_known):
+            return True
+    return False
+
+
+def _hint(name: str, labelled: list[str], own: list[str], built_in: Iterable[str], otherwise: str) -> str:
+    """The API name for a label, else the nearest name. The agent's own names come before built-in ones."""
+    if labelled:
+        return f"That is a label. Write the API name: {' or '.join(labelled)}."
+    if match := nearest(name, own) or nearest(name, sorted(built_in)):
+        return f"Did you mean {match}?"
+    return otherwise
 
 
 @rule("warning")
@@ -134,7 +194,9 @@ def unknown_topic(suite: Suite) -> Problems:
             return None
         if without_id_suffix(name) in BUILT_IN_TOPICS or _is_standard(name, declared):
             return None
-        return suggest(name, [*declared, *BUILT_IN_TOPICS], f"Its topics are: {listed(declared, 12)}.")
+        return _hint(
+            name, agent.topics_labelled(name), declared, BUILT_IN_TOPICS, f"Its topics are: {listed(declared, 12)}."
+        )
 
     named: list[tuple[Node, str, str]] = [(each, "value", trimmed(each.value)) for each in suite.expectations(TOPIC)]
     named += [(turn, "topic", trimmed(turn.topic)) for inputs in suite.inputs for turn in inputs.history]
@@ -151,7 +213,9 @@ def _expected_actions(suite: Suite, agent: Agent) -> Iterator[tuple[Expectation,
             topic = agent.topic(trimmed(case.expectations[scorers.index(TOPIC)].value))
         for scorer, expectation in zip(scorers, case.expectations, strict=True):
             if scorer == ACTIONS:
-                yield from ((expectation, name, topic) for name in action_names(expectation.value) or ())
+                for name in action_names(expectation.value) or ():
+                    if not suite.has_placeholder(name):
+                        yield expectation, name, topic
 
 
 @rule("warning")
@@ -169,14 +233,21 @@ def unknown_action(suite: Suite) -> Problems:
     agent = suite.agent
     if not agent or not agent.topics_known:
         return
-    declared = list(dict.fromkeys(name for action in agent.all_actions() for name in (action.name, *action.aliases)))
+    declared = list(dict.fromkeys(action.name for action in agent.actions_to_test()))
+    aliases: set[str] = set()
+    for action in agent.actions_to_test():
+        aliases |= action.aliases
+    known = [*declared, *sorted(aliases)]
     all_known = all(topic.actions_known for topic in agent.topics)
 
     @cache
     def hint_if_unknown(name: str, in_source: bool) -> str | None:
-        if agent.action(name) or _is_standard(name, declared) or not (in_source or nearest(name, declared, 0.85)):
+        if agent.action(name) or _is_standard(name, known):
             return None
-        return suggest(name, declared, f"Its actions are: {listed(declared, 12) or 'none'}.")
+        labelled = agent.actions_labelled(name)
+        if not (in_source or labelled or nearest(name, known, 0.85)):
+            return None
+        return _hint(name, labelled, known, (), f"Its actions are: {listed(declared, 12) or 'none'}.")
 
     for expectation, name, topic in _expected_actions(suite, agent):
         in_source = all_known
@@ -235,7 +306,8 @@ def unknown_variable(suite: Suite) -> Problems:
     if not agent or not agent.variables_known:
         return
     declared = agent.variables | BUILT_IN_VARIABLES
-    hint_for = cache(lambda name: suggest(name, sorted(declared), "Declare it on the agent, or remove it here."))
+    otherwise = "Declare it on the agent, or remove it here."
+    hint_for = cache(lambda name: _hint(name, [], sorted(agent.variables), BUILT_IN_VARIABLES, otherwise))
     for variable in (variable for inputs in suite.inputs for variable in inputs.variables):
         name = bare_variable_name(variable.name or "")
         if name and name not in declared:

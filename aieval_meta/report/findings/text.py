@@ -6,7 +6,7 @@ from itertools import chain
 
 from aieval_meta.model.findings import SEVERITIES, Finding
 from aieval_meta.report.terminal import paint, safe
-from aieval_meta.support.words import count, shorten
+from aieval_meta.support.words import count, listed, shorten
 
 _NOTES_OF_A_RULE = 3
 _PLACES_SHOWN = 4
@@ -85,3 +85,14 @@ def findings_summary(findings: list[Finding], files: int) -> str:
     if fixable:
         summary += f" --fix can fix {fixable:,}."
     return summary
+
+
+def what_was_not_checked(ignored: list[str], unchecked_names: dict[str, str]) -> list[str]:
+    """The rest of the summary."""
+    lines = []
+    if ignored:
+        lines.append(f"{count(len(ignored), 'file')} ignored by .forceignore.")
+    if unchecked_names:
+        reasons = listed(dict.fromkeys(unchecked_names.values()), 3)
+        lines.append(f"Names were not checked in {count(len(unchecked_names), 'file')}: {reasons}.")
+    return lines

@@ -1,0 +1,133 @@
+"""The `replacements` of sfdx-project.json: strings that sf rewrites in a file before it deploys it."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from aieval_meta.support.errors import AievalError
+from aieval_meta.support.files import display, read_bytes
+
+# What JavaScript's String.replace expands in the new text.
+_REFERENCE = re.compile(r"\$(?:[$&`']|[0-9]{1,2}|<\w+>)")
+
+
+class Replacement(NamedTuple):
+    placeholder: str  # as the project spells it
+    pattern: re.Pattern[str]
+    filename: str | None
+    glob: str | None
+    variable: str | None  # of the environment; None if the value is in `value_file`
+    value_file: Path | None
+    allow_unset: bool
+    conditions: list[tuple[str, str]]
+
+    def is_for(self, path: Path) -> bool:
+        """`path` is absolute. sf compares only its end."""
+        name = path.as_posix()
+        if self.filename is not None and name.endswith(self.filename):
+            return True
+        if self.glob is None:
+            return False
+        from wcmatch import glob  # few projects need it
+
+        flags = glob.GLOBSTAR | glob.BRACE | glob.EXTGLOB | glob.DOTGLOB | glob.FORCEUNIX
+        return glob.globmatch(name.lstrip("/"), f"**/{self.glob}", flags=flags)
+
+    def applies(self, environment: Mapping[str, str]) -> bool:
+        return all(environment.get(name) == value for name, value in self.conditions)
+
+    def value(self, environment: Mapping[str, str]) -> str:
+        if self.value_file is not None:
+            return self._value_in(self.value_file)
+        if self.variable in environment or self.allow_unset:
+            return environment.get(self.variable or "", "")
+        raise AievalError(
+            f"sfdx-project.json replaces {self.placeholder} with the environment variable {self.variable}, which is "
+            "not set. Set it, or add allowUnsetEnvVariable to that replacement."
+        )
+
+    def _value_in(self, file: Path) -> str:
+        start = f"sfdx-project.json replaces {self.placeholder} with the text of {display(file)}"
+        try:
+            text = read_bytes(file).decode("utf-8-sig", errors="replace").strip()
+        except AievalError as fault:
+            raise AievalError(f"{start}. {fault}") from None
+        if not text:
+            raise AievalError(f"{start}, which is empty. Write the value there.")
+        return text
+
+    def replace(self, text: str, value: str) -> str:
+        return self.pattern.sub(lambda found: _expand(value, found), text)
+
+
+def read_replacement(entry: Any, root: Path) -> Replacement:
+    """Raises ValueError, with the reason, for an entry that cannot be applied."""
+    if not isinstance(entry, dict):
+        raise ValueError("it is not an object")
+    texts = {key: value for key, value in entry.items() if isinstance(value, str) and value}
+    for keys in (("filename", "glob"), ("stringToReplace", "regexToReplace"), ("replaceWithEnv", "replaceWithFile")):
+        if not any(key in texts for key in keys):
+            raise ValueError(f"it has no {' or '.join(keys)}")
+    if "stringToReplace" in texts:
+        placeholder = texts["stringToReplace"]
+        pattern = re.compile(re.escape(placeholder))
+    else:
+        placeholder = texts["regexToReplace"]
+        pattern = _compile_javascript(placeholder)
+    value_file = None
+    if "replaceWithEnv" not in texts:
+        value_file = root / texts["replaceWithFile"]
+    return Replacement(
+        placeholder=placeholder,
+        pattern=pattern,
+        filename=texts.get("filename"),
+        glob=texts.get("glob"),
+        variable=texts.get("replaceWithEnv"),
+        value_file=value_file,
+        allow_unset=bool(entry.get("allowUnsetEnvVariable")),
+        conditions=_conditions(entry.get("replaceWhenEnv") or []),
+    )
+
+
+def _conditions(entries: Any) -> list[tuple[str, str]]:
+    conditions = []
+    try:
+        for entry in entries:
+            value = str(entry["value"])
+            if isinstance(entry["value"], bool):
+                value = value.lower()
+            conditions.append((str(entry["env"]), value))
+    except (TypeError, KeyError):
+        raise ValueError("its replaceWhenEnv is not a list of env and value") from None
+    return conditions
+
+
+def _compile_javascript(source: str) -> re.Pattern[str]:
+    def in_python(token: re.Match[str]) -> str:
+        if token["name"]:
+            return f"(?P={token['name']})"
+        return {"(?<": "(?P<", "[^]": r"[\s\S]", "$": r"\Z", ".": r"[^\r\n]"}.get(token[0], token[0])
+
+    tokens = r"\\k<(?P<name>\w+)>|\\.|\[(?:\\.|[^\]\\])*\]|\(\?<(?![=!])|[$.]"
+    try:
+        return re.compile(re.sub(tokens, in_python, source), re.ASCII)
+    except re.error as fault:
+        raise ValueError(f"its regexToReplace cannot be read here ({fault.msg})") from None
+
+
+def _expand(value: str, found: re.Match[str]) -> str:
+    fixed = {"$": "$", "&": found[0], "`": found.string[: found.start()], "'": found.string[found.end() :]}
+
+    def meaning(reference: re.Match[str]) -> str:
+        key = reference[0][1:]
+        if key in fixed:
+            return fixed[key]
+        if key.startswith("<") and found.re.groupindex:
+            return found.groupdict().get(key[1:-1]) or ""
+        for digits in (key, key[:1]):
+            if digits.isdigit() and 1 <= int(digits) <= found.re.groups:
+                return (found[int(digits)] or "") + key[len(digits) :]
+        return reference[0]
+
+    return _REFERENCE.sub(meaning, value)
