@@ -104,6 +104,7 @@ def test_the_project_can_be_named_or_turned_off(report, tmp_path, monkeypatch, t
 
 
 def test_a_custom_scorer_of_the_project_is_known(report):
+    write("sfdx-project.json", {"packageDirectories": [{"path": "force-app"}], "sourceApiVersion": "66.0"})
     write(STUDIO_SUITE, suite(case(expect("Tone", tag="scorer")), root="AiTestingDefinition"))
     assert rules(report("validate", STUDIO_SUITE)) == ["unknown-scorer"]
     metadata("Tone.aiAgentScorerDefinition-meta.xml", "")
