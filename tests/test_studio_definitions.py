@@ -167,6 +167,18 @@ def test_migration_writes_what_the_rules_accept(cli):
     assert "<name>Suite</name>" in cli("convert", OLD, "-", "--to", "testing-xml").stdout
 
 
+def test_a_studio_suite_keeps_its_name_under_another_file_name(cli):
+    write(NEW, studio(case(SCORER)))
+    assert "--name Other" in cli("convert", NEW, NEW.replace("Suite", "Other")).output
+    assert "<name>Suite</name>" in read(NEW.replace("Suite", "Other"))
+    assert "--name" not in cli("convert", NEW, f"copy/{NEW}").output
+
+
+def test_a_suite_from_python_with_an_index_on_one_turn():
+    built = aieval_meta.read_suite(write(NEW, studio(case(SCORER, inputs=history(indexes=(0, None))))))
+    assert [each.rule for each in aieval_meta.write_suite(built, f"copy/{NEW}").findings] == ["partial-index"]
+
+
 def test_migration_invents_no_topic(cli):
     write(OLD, suite(case(CHECK, inputs=history()), case(CHECK, inputs=history(None))))
     assert "history of case 2," in cli("convert", OLD, NEW, "--allow-loss", exits=2).stderr

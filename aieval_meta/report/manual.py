@@ -26,6 +26,7 @@ _OTHER_COLUMNS = {
     "Expected Response 2": "a second check of the same kind",
     "Expected Topic Label": "a check's label",
     "Comparison 1 Type": "string or numeric; also Comparison 1 Label, Actual, Operator and Expected",
+    "Scorer Type SCORER": "that scorer's scorerType in a Studio suite: OOTB, Standard or Custom",
     "Other Expectations": '[{"name": "my_scorer", "value": "Yes", "label": "Mine"}]',
     "Other Inputs": '[{"utterance": "Hi", "variables": [{"name": "Shop", "value": "7"}]}]',
     "Test Number": "the case's number, which also gives the order",

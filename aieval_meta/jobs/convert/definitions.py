@@ -116,11 +116,18 @@ def _usual_folder(kind: str) -> str:
 def _named_for_studio(source: Source, path: Path, request: Request, conversion: Conversion) -> Source:
     """The name of an AiEvaluationDefinition is a label, and that of an AiTestingDefinition its API name."""
     definition = source.definition
-    if definition.type == TESTING or request.type_for(definition) != TESTING or request.name is not None:
+    if request.type_for(definition) != TESTING:
         return source
     name = to_api_name(stem_of(path.name))
     if path == STANDARD_STREAM:
         name = to_api_name(source.stem)
+    if definition.type == TESTING or request.name is not None:
+        if type_by_file_name(path.name) and definition.name not in (None, name):
+            conversion.notes.append(
+                f"{display(path)} keeps the name {quoted(definition.name or '')}, which may not deploy. An "
+                f"AiTestingDefinition is named as its file is: add --name {name}."
+            )
+        return source
     if definition.name not in (None, name):
         conversion.notes.append(
             f"{source.label}: the name {quoted(definition.name or '')} becomes {name}, because an AiTestingDefinition "

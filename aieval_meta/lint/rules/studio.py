@@ -81,9 +81,9 @@ def partial_index(suite: Suite) -> Problems:
 
 
 def _has_index(turn: Turn, suite: Suite) -> bool:
-    if suite.document.is_metadata or suite.is_table:
-        return turn.index is not None
-    return "index" in turn.origin  # the reader of specs gives the other turns their position
+    if isinstance(turn.origin, dict) and not suite.is_table:
+        return "index" in turn.origin  # the reader of specs gives the other turns their position
+    return turn.index is not None
 
 
 @rule("note")
