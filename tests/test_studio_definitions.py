@@ -82,6 +82,22 @@ def test_the_older_type_is_held_to_less(text, expected):
     assert found(write(OLD, text)) == expected
 
 
+@pytest.mark.parametrize(
+    ("block", "scorer", "severity"),
+    [
+        ("connected_subagent", SCORER, "warning"),
+        ("connected_subagent", HANDOFF, None),
+        ("subagent", SCORER, None),
+        ("subagent", HANDOFF, "note"),
+    ],
+)
+def test_handoffs_go_by_the_script(block, scorer, severity):
+    write("sfdx-project.json", {"packageDirectories": [{"path": "."}]})
+    script = f'config:\n  developer_name: "Trail_Agent"\nsubagent Bookings:\n{block} Billing_Agent:\n'
+    write("aiAuthoringBundles/Trail_Agent/Trail_Agent.agent", script)
+    assert found(write(NEW, studio(case(scorer)))).get("handoff-scorer") == severity
+
+
 def test_a_spec_with_an_index_on_one_turn():
     turns = "[{role: user, message: Hi, index: 0}, {role: agent, message: Hello, topic: Bookings}]"
     text = f"{SPEC}- inputs: [{{utterance: Sure, conversationHistory: {turns}}}]\n  scorers: [{{name: coherence}}]\n"

@@ -54,6 +54,7 @@ class Topic:
     actions: list[Action] = field(default_factory=list)
     actions_known: bool = True  # a standard topic is linked but not defined in source
     runs_first: bool = False  # Agent Script's start_agent, whose actions can precede any topic's
+    is_other_agent: bool = field(default=False, kw_only=True)  # Agent Script's connected_subagent
     label: str | None = None
     description: str | None = None
     file_missing: bool = False  # linked, not standard, and not in the project
@@ -115,6 +116,7 @@ class Agent:
             known.aliases |= topic.aliases
             known.actions_known &= topic.actions_known
             known.runs_first |= topic.runs_first
+            known.is_other_agent |= topic.is_other_agent
             known.label = known.label or topic.label
             known.description = known.description or topic.description
         else:

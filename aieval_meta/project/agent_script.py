@@ -77,6 +77,7 @@ def _topic(block: _Line, kind: str, name: str) -> Topic:
         actions=[*defined.values(), *steps],
         actions_known=kind != "connected_subagent",
         runs_first=kind == "start_agent",
+        is_other_agent=kind == "connected_subagent",
         label=block.text("label"),
         description=block.text("description"),
     )

@@ -91,7 +91,8 @@ def handoff_scorer(suite: Suite) -> Problems:
     """A suite has agent_handoff_match, which only an agent that hands work to other agents takes.
 
     For any other agent the deploy is refused [reported by Salesforce]. For such an agent, sf refuses a case without
-    this scorer [code]. So a suite that has it on only some cases draws a warning.
+    this scorer [code]. So a case without it draws a warning if other cases have it, or if the agent's script has a
+    connected_subagent.
 
     Bad, in an AiTestingDefinition:
         <scorer><name>agent_handoff_match</name><expectedValue>Billing_Agent</expectedValue></scorer>
@@ -99,15 +100,18 @@ def handoff_scorer(suite: Suite) -> Problems:
         <scorer><name>topic_sequence_match</name><expectedValue>Bookings</expectedValue></scorer>
     """
     handoffs = suite.expectations(HANDOFF)
-    if not suite.is_testing or not handoffs:
+    if not suite.is_testing:
         return
+    hands_on = suite.agent is not None and any(topic.is_other_agent for topic in suite.agent.topics)
     without = [case for case, scorers in suite.cases_with_scorers if HANDOFF not in scorers]
-    if without:
+    if without and (handoffs or hands_on):
         message = f"{HANDOFF} is missing from {count(len(without), 'case')}, starting with this one."
         hint = "If the agent hands work to other agents, add it to every case. If not, remove it from all."
+        if hands_on:
+            hint = "The agent has a connected_subagent, so add it to every case."
         yield Problem(without[0], "", message, hint, severity="warning")
-    else:
-        message = f"{HANDOFF} deploys only if the agent hands work to other agents, which is not checked here."
+    elif handoffs and not hands_on:
+        message = f"{HANDOFF} deploys only if the agent hands work to other agents, and no source here shows that."
         yield Problem(handoffs[0], "name", message, "If the agent works alone, remove it.")
 
 
