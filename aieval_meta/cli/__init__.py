@@ -12,8 +12,9 @@ from typing import Any
 import click
 
 from aieval_meta.cli.console import EXIT_CANNOT, say
-from aieval_meta.support.errors import AievalError
+from aieval_meta.support.errors import AievalError, ListingError
 from aieval_meta.support.progress import started_at
+from aieval_meta.support.signals import Cancelled, stop_like_ctrl_c
 
 _COMMANDS = ("validate", "score", "convert", "compare", "coverage", "explain")
 _EXIT_INTERRUPTED = 130
@@ -33,10 +34,17 @@ class _Commands(click.Group):
         """Exit 1 means "errors found", so no other trouble may end in it."""
         try:
             return super().invoke(ctx)
+        except ListingError as fault:
+            say(fault.lines[0], "error")
+            for line in fault.lines[1:]:
+                say(line)
         except AievalError as fault:
             say(str(fault), "error")
         except MemoryError:
             say("There is not enough memory for this input. Split it into smaller files.", "error")
+        except Cancelled as cancelled:
+            say("Cancelled.")
+            ctx.exit(cancelled.exit_code)
         except KeyboardInterrupt:
             say("Interrupted.")
             ctx.exit(_EXIT_INTERRUPTED)
@@ -67,6 +75,9 @@ def _prepare_streams() -> None:
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:  # the caller has closed it
             setattr(sys, name, open(os.devnull, mode, encoding="utf-8"))  # noqa: SIM115
+    if isinstance(getattr(sys.stdout, "buffer", None), io.FileIO):
+        # Under PYTHONUNBUFFERED, text that a full disk has no room for is dropped without an error.
+        sys.stdout = open(sys.stdout.fileno(), "w", encoding=sys.stdout.encoding, closefd=False)  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a console that lacks a character shows its code
@@ -77,6 +88,7 @@ def run() -> None:
     gc.disable()
     started_at.set(time.monotonic())
     _prepare_streams()
+    stop_like_ctrl_c()
     try:
         main(prog_name="aieval-meta", windows_expand_args=False)
     except SystemExit as leaving:

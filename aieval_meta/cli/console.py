@@ -1,12 +1,13 @@
 """Results go to standard output, and everything else to standard error."""
 
 import os
+import stat
 import sys
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import TextIO, TypeVar
 
-from aieval_meta.report.terminal import paint, safe
+from aieval_meta.report.terminal import paint, safe, without_ci_commands
 from aieval_meta.support.files import write_standard_output
 from aieval_meta.support.text import utf8
 
@@ -41,8 +42,33 @@ def show_warnings(warnings: Iterable[str]) -> None:
         say(warning, "warning")
 
 
+def show_diff(diff: str) -> None:
+    """Exact where that is safe, so that it can be applied. A pipe may lead to a CI log."""
+    if sys.stdout.isatty():
+        write_standard_output("".join(f"{safe(line)}\n" for line in diff.splitlines()))
+        return
+    shown = diff
+    if not _goes_to_a_file():
+        shown = "".join(map(without_ci_commands, diff.splitlines(keepends=True)))
+    write_standard_output(utf8(shown))
+    if shown != diff:
+        say(
+            "A backslash was put into lines that CI would take for commands. For a diff that can be applied, send it "
+            "to a file: > fixes.diff",
+            "warning",
+        )
+
+
+def _goes_to_a_file() -> bool:
+    try:
+        return stat.S_ISREG(os.fstat(sys.stdout.fileno()).st_mode)
+    except OSError:
+        return False
+
+
 def say(message: str, kind: str = "") -> None:
-    text = "".join(f"{safe(line)}\n" for line in message.split("\n"))
+    """Always one line."""
+    text = f"{safe(message)}\n"
     if kind:
         text = f"{paint(kind, kind, has_colour(sys.stderr))}: {text}"
     show_aside(text)

@@ -5,13 +5,11 @@ import sys
 import click
 
 from aieval_meta.cli import options
-from aieval_meta.cli.console import EXIT_CANNOT, EXIT_FOUND, has_colour, say
+from aieval_meta.cli.console import EXIT_CANNOT, EXIT_FOUND, has_colour, say, show_diff
 from aieval_meta.jobs.outputs import parse_outputs
 from aieval_meta.jobs.validate import FORMAT_BY_SUFFIX, validate
 from aieval_meta.report.findings.text import findings_summary, findings_text, what_was_not_checked
-from aieval_meta.report.terminal import safe
 from aieval_meta.support.files import STANDARD_STREAM, display, write_standard_output
-from aieval_meta.support.text import utf8
 
 
 @click.command("validate")
@@ -75,7 +73,7 @@ def command(
         settings=options.settings_file(),
     )
     if diff:
-        write_standard_output(_shown_diff(outcome.diff))
+        show_diff(outcome.diff)
     elif form == "text" and STANDARD_STREAM not in targets:
         write_standard_output(findings_text(outcome.findings, has_colour(sys.stdout)))
     for target in targets:
@@ -95,10 +93,3 @@ def command(
         sys.exit(EXIT_CANNOT)
     if not outcome.passed or (strict and any(finding.severity == "warning" for finding in outcome.findings)):
         sys.exit(EXIT_FOUND)
-
-
-def _shown_diff(diff: str) -> bytes | str:
-    """Exact for a file or a pipe, so that it can be applied."""
-    if sys.stdout.isatty():
-        return "".join(f"{safe(line)}\n" for line in diff.splitlines())
-    return utf8(diff)

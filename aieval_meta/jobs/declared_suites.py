@@ -1,11 +1,12 @@
 """Reads the definitions given with --definition, and finds each run's own among them."""
 
+from functools import cached_property
 from pathlib import Path
 
 from aieval_meta.formats.definitions.declared import DeclaredSuite
 from aieval_meta.formats.definitions.loading import find_definitions, read_definition_bytes, read_documents
 from aieval_meta.formats.forms import form_by_name
-from aieval_meta.matching.suites import key_of_run, likeness, questions_of
+from aieval_meta.matching.suites import QuestionIndex, key_of_run, questions_of
 from aieval_meta.model.definition import stem_of, type_by_file_name
 from aieval_meta.model.results import Run
 from aieval_meta.project.discovery import Projects
@@ -56,7 +57,7 @@ class DeclaredSuites:
             return self._most_alike(run, named, by_name=True)
         if not run.test_cases:
             return None
-        return self._most_alike(run, self._all(), by_name=False)
+        return self._most_alike(run, self._all, by_name=False)
 
     def without_a_run(self, joined: list[DeclaredSuite]) -> list[str]:
         """The names of the other suites. A spec or table that metadata was made from is no suite of its own."""
@@ -68,12 +69,13 @@ class DeclaredSuites:
         if sources:
             for path in metadata:
                 in_metadata += [questions_of(suite.definition) for suite in self._suites_in(path)]
+        index = QuestionIndex(in_metadata)
         for path in sources:
             if not self._suites_in(path):
                 names.append(stem_of(path.name))
             for suite in self._suites_in(path):
                 questions = questions_of(suite.definition)
-                if not any(likeness(questions, each) >= _SAME_SUITE for each in in_metadata):
+                if not any(share >= _SAME_SUITE for share in index.likenesses(questions).values()):
                     names.append(suite.api_name)
         return [name for name in dict.fromkeys(names) if name.casefold() not in ran]
 
@@ -83,27 +85,32 @@ class DeclaredSuites:
             return []
         name = name.casefold()
         named = []
-        for path in self.files:
-            if stem_of(path.name).casefold() == name:
-                named += self._sound(path)
+        for path in self._files_by_stem.get(name, ()):
+            named += self._sound(path)
         if named:
             return named
-        suites = self._all()
-        named = [suite for suite in suites if suite.api_name.casefold() == name]
-        return named or [suite for suite in suites if (suite.definition.name or "").strip().casefold() == name]
+        named = [suite for suite in self._all if suite.api_name.casefold() == name]
+        return named or [suite for suite in self._all if (suite.definition.name or "").strip().casefold() == name]
 
     def _most_alike(self, run: Run, suites: list[DeclaredSuite], by_name: bool) -> DeclaredSuite:
         if by_name and len(suites) == 1:
             return suites[0]
         asked = key_of_run(run).questions
-        ranks = [(likeness(asked, questions_of(suite.definition)), _nearness_to_org(suite)) for suite in suites]
-        top = max(ranks, default=(0, 0))
-        best = [suite for suite, rank in zip(suites, ranks, strict=True) if rank == top]
+        if by_name:
+            shares = _index_of(suites).likenesses(asked)
+        else:
+            shares = self._index_of_all.likenesses(asked)
+        top = max(shares.values(), default=0)
+        best = suites
+        if top:
+            best = [suites[number] for number in sorted(shares) if shares[number] == top]
+        nearest = max(map(_nearness_to_org, best), default=0)
+        best = [suite for suite in best if _nearness_to_org(suite) == nearest]
         subject = f"{run.source}: its suite"
         if run.suite:
             subject = f"{run.source}: the suite {run.suite}"
         nothing_to_go_by = asked == {""} and not run.suite and not self._faults
-        if not best or not (by_name or top[0] or nothing_to_go_by):
+        if not best or not (by_name or top or nothing_to_go_by):
             raise AievalError(
                 " ".join([f"{subject} is not in {self.name}.", *self._faults.values(), *self.about_ignored()])
             )
@@ -113,6 +120,18 @@ class DeclaredSuites:
             )
         return best[0]
 
+    @cached_property
+    def _files_by_stem(self) -> dict[str, list[Path]]:
+        files: dict[str, list[Path]] = {}
+        for path in self.files:
+            files.setdefault(stem_of(path.name).casefold(), []).append(path)
+        return files
+
+    @cached_property
+    def _index_of_all(self) -> QuestionIndex:
+        return _index_of(self._all)
+
+    @cached_property
     def _all(self) -> list[DeclaredSuite]:
         return [suite for path in self.files for suite in self._suites_in(path)]
 
@@ -139,6 +158,10 @@ class DeclaredSuites:
                 api_name = document.api_name or stem_of(path.name)
                 suites.append(DeclaredSuite(display(path), api_name, document.definition, document))
         return suites
+
+
+def _index_of(suites: list[DeclaredSuite]) -> QuestionIndex:
+    return QuestionIndex([questions_of(suite.definition) for suite in suites])
 
 
 def _nearness_to_org(suite: DeclaredSuite) -> int:

@@ -1,12 +1,14 @@
 """`-o [FORMAT=]PATH` for any command: where each report goes, and what it may not replace."""
 
 import os
+import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import STANDARD_STREAM, StrPath, display, file_identity, names_a_folder, write_files
+from aieval_meta.support.streams import is_standard_output, is_stream
 from aieval_meta.support.text import utf8
 from aieval_meta.support.words import listed
 
@@ -24,7 +26,13 @@ def parse_outputs(specs: StrPath | Iterable[StrPath], format_by_suffix: Mapping[
     """The longer of two like suffixes stands first. The suffix "/" is for the format that can fill a folder."""
     if isinstance(specs, str | os.PathLike):
         specs = [specs]
-    return [_parse_output(os.fspath(spec), format_by_suffix) for spec in specs]
+    outputs = []
+    for spec in specs:
+        output = _parse_output(os.fspath(spec), format_by_suffix)
+        if is_standard_output(output.path):
+            output = output._replace(path=STANDARD_STREAM)
+        outputs.append(output)
+    return outputs
 
 
 def _parse_output(text: str, format_by_suffix: Mapping[str, str]) -> Output:
@@ -67,20 +75,47 @@ def write_reports(outputs: Iterable[Output], render: Callable[[str], bytes | str
 
 
 def check_targets(written: Sequence[Path], guard: Guard, removed: Sequence[Path] = ()) -> None:
-    seen = set()
+    seen: dict[object, Path] = {}
     for path in written:
-        if path in seen:
-            place = "standard output" if path == STANDARD_STREAM else display(path)
-            raise AievalError(f"Two reports would go to {place}.")
-        seen.add(path)
-    guard([path for path in (*written, *removed) if path != STANDARD_STREAM and path.is_file()])
+        identity = target_identity(path)
+        if identity in seen:
+            if path == STANDARD_STREAM:
+                raise AievalError("Two reports would go to standard output.")
+            names = " and ".join(dict.fromkeys(map(display, (seen[identity], path))))
+            raise AievalError(f"Two reports would go to {names}. Give each a file of its own.")
+        seen[identity] = path
+    files = [path for path in (*written, *removed) if path != STANDARD_STREAM and os.path.isfile(path)]
+    guard([path for path in files if not is_stream(path)])
+
+
+def target_identity(path: Path) -> object:
+    """Equal for two spellings of one path, also before its file exists."""
+    if path == STANDARD_STREAM:
+        return path
+    real = os.path.realpath(path)
+    if os.path.exists(real):
+        return file_identity(Path(real))
+    if sys.platform in ("win32", "darwin"):
+        return real.casefold()
+    return real
 
 
 def never_an_input(inputs: Iterable[Path]) -> Guard:
+    """Nor any other tests or raw results: a report can be made again, and they cannot."""
+
     def guard(replaced: list[Path]) -> None:
-        identities = set(map(file_identity, inputs)) if replaced else set()
+        if not replaced:
+            return
+        from aieval_meta.formats.originals import kind_of_original
+
+        identities = set(map(file_identity, inputs))
         for path in replaced:
             if file_identity(path) in identities:
                 raise AievalError(f"{display(path)} is an input, and is never replaced. Write the report elsewhere.")
+            if kind := kind_of_original(path):
+                raise AievalError(
+                    f"{display(path)} holds {kind}, which a report never replaces. Write the report elsewhere, or "
+                    "delete that file first."
+                )
 
     return guard

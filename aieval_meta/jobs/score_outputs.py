@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from importlib import import_module
 from pathlib import Path
 
-from aieval_meta.jobs.outputs import Guard, Output, check_targets
+from aieval_meta.jobs.outputs import Guard, Output, check_targets, target_identity
 from aieval_meta.model.verdicts import Scorecard
 from aieval_meta.support.files import write_files
 from aieval_meta.support.text import utf8
@@ -55,16 +55,21 @@ def render(card: Scorecard, form: str, extra: Extra) -> bytes:
 def write_outputs(card: Scorecard, outputs: Iterable[Output], extra: Extra, guard: Guard) -> list[Path]:
     files: list[tuple[Path, bytes]] = []
     stale: list[Path] = []
+    meanwhile: dict[Path, bytes] = {}
     for output in outputs:
         if output.is_folder:
             from aieval_meta.formats.results.record_folders import plan_folder
 
-            made, old = plan_folder(card.runs, output.path)
+            made, old, marks = plan_folder(card.runs, output.path)
             files += made.items()
             stale += old
+            meanwhile |= marks
         else:
             files.append((output.path, render(card, output.format, extra)))
     written = [path for path, _ in files]
     check_targets(written, guard, stale)
-    write_files(dict(files), remove=stale)
+    if stale:
+        kept = set(map(target_identity, written))
+        stale = [path for path in stale if target_identity(path) not in kept]
+    write_files(dict(files), stale, meanwhile)
     return written

@@ -14,7 +14,7 @@ from aieval_meta.model.results import Run
 from aieval_meta.model.verdicts import Scorecard
 from aieval_meta.scoring.cases import score_run
 from aieval_meta.scoring.gate import make_scorecard
-from aieval_meta.scoring.policy import ScorersSeen
+from aieval_meta.scoring.policy import ScorersSeen, pass_rate_hints
 
 if TYPE_CHECKING:
     from aieval_meta.jobs.against_definition import AgainstDefinition
@@ -53,6 +53,7 @@ class ScoringSteps:
         else:
             scored, not_covered = [score_run(run, policy) for run in runs], []
         warnings += ScorersSeen(scored, policy).warnings()
+        warnings += pass_rate_hints(policy)
         return make_scorecard(scored, policy, list(dict.fromkeys(warnings)), not_covered)
 
     def _own_cases(self, run: Run) -> list[JoinedCase]:

@@ -17,7 +17,7 @@ from aieval_meta.report.findings.sarif import findings_sarif
 from aieval_meta.report.findings.text import findings_summary, findings_text
 from aieval_meta.report.terminal import safe
 from aieval_meta.support.errors import AievalError
-from aieval_meta.support.files import STANDARD_STREAM, StrPath, display, write_files
+from aieval_meta.support.files import STANDARD_STREAM, StrPath, display, write_edits
 from aieval_meta.support.progress import progress
 from aieval_meta.support.words import count, listed
 
@@ -161,7 +161,7 @@ def validate_files(paths: list[Path], linter: Linter, fix: bool, diff: bool) -> 
                 else:
                     faults = remaining
                     if fixed.data != data:
-                        write_files({path: fixed.data})
+                        write_edits({path: fixed.data}, as_read={path: data})
                         validation.fixed.append(display(path))
         except AievalError as fault:
             validation.unreadable.append(str(fault))

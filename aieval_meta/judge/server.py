@@ -3,7 +3,7 @@
 import os
 import re
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 from aieval_meta.judge.answers import Answer, read_answer
 from aieval_meta.judge.questions import Question
@@ -17,6 +17,8 @@ except ImportError:
 
 KEY_VARIABLE = "OPENAI_API_KEY"
 _NO_SUCH_MODEL = re.compile(r"(?i)(invalid|unknown) model|model.*(not found|not exist)|pinned to")
+_NO_QUOTA = "insufficient_quota"
+_PROXY_VARIABLES = "HTTPS_PROXY, HTTP_PROXY, ALL_PROXY and NO_PROXY"
 _PREFERRED: dict[str, Any] = {"temperature": 0, "response_format": {"type": "json_object"}}
 
 
@@ -25,11 +27,23 @@ class Server:
         self.host = urlsplit(base_url).netloc
         self.model = model
         self.unreachable = False
+        self._out_of_quota: Answer | None = None
         self._key = os.environ.get(KEY_VARIABLE, "").strip()
         if not re.fullmatch(r"[!-~]*", self._key):
             raise AievalError(f"{KEY_VARIABLE} has a space or a character that no key has. Set it again.")
-        # The client wants a key even for a server that does not.
-        self._client = openai.OpenAI(base_url=base_url, api_key=self._key or "none", timeout=timeout)
+        address = urlsplit(base_url)
+        query = dict(parse_qsl(address.query, keep_blank_values=True))
+        headers = {}
+        if "api-version" in query and self._key:
+            headers["api-key"] = self._key  # where Azure looks for it
+        self._client = openai.OpenAI(
+            base_url=address._replace(query="", fragment="").geturl(),  # the client would add its path after a query
+            default_query=query,
+            default_headers=headers,
+            api_key=self._key or "none",  # the client wants a key even for a server that does not
+            timeout=timeout,
+            http_client=_http_client(),
+        )
         self._options = _PREFERRED
 
     def close(self) -> None:
@@ -37,6 +51,8 @@ class Server:
 
     def ask(self, question: Question) -> Answer:
         """Raises where every other question would meet the same refusal."""
+        if self._out_of_quota:
+            return self._out_of_quota
         try:
             return read_answer(self._hidden(self._complete(question)), question.scale)
         except _NoAnswerError as why:
@@ -62,6 +78,9 @@ class Server:
             raise AievalError(
                 f"{self.host} does not serve {self.model} there: {said} Check base-url and model under [judge]."
             )
+        if status == 429 and _NO_QUOTA in fault.response.text:
+            self._out_of_quota = Answer(error=f"The key's quota at {self.host} is used up: {said}")
+            return self._out_of_quota
         if status in (401, 403):
             raise AievalError(f"{self.host} refused the key (HTTP {status}). Check {KEY_VARIABLE}.")
         return Answer(error=f"{self.host} answered HTTP {status}: {said}")
@@ -84,6 +103,29 @@ class Server:
     def _hidden(self, text: str) -> str:
         """Some servers echo the key."""
         return text.replace(self._key, "[key]") if len(self._key) >= 8 else text
+
+
+def _http_client() -> Any:
+    try:
+        return openai.DefaultHttpxClient(event_hooks={"response": [_no_retry_without_quota]})
+    except ImportError:
+        raise AievalError(
+            "The environment names a SOCKS proxy, which needs the socksio package. Install aieval-meta with its "
+            f"extra, [judge], or check {_PROXY_VARIABLES}."
+        ) from None
+    except OSError as fault:
+        raise AievalError(f"The certificates cannot be read: {fault.strerror}. Check SSL_CERT_FILE.") from None
+    except Exception:  # the class for a bad address differs by client version, and its text may hold a password
+        raise AievalError(
+            "A proxy in the environment cannot be used. Its address must start with http://, https://, socks5:// or "
+            f"socks5h://. Check {_PROXY_VARIABLES}."
+        ) from None
+
+
+def _no_retry_without_quota(response: Any) -> None:
+    """It has the status of a rate limit, but waiting does not help."""
+    if response.status_code == 429 and _NO_QUOTA.encode("ascii") in response.read():
+        response.headers["x-should-retry"] = "false"
 
 
 class _NoAnswerError(Exception):

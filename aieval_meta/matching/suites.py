@@ -32,11 +32,23 @@ def _question(key: CaseKey) -> Hashable:
     return loose_inputs(key.inputs).prompt_inputs or key.test_id or ""
 
 
-def likeness(one: Questions, other: Questions) -> float:
-    """From 0, for no question in common, to 1."""
-    if not one & other:
-        return 0
-    return len(one & other) / len(one | other)
+class QuestionIndex:
+    """Finds the suites that are like a run, without a look at those that share no question with it."""
+
+    def __init__(self, suites: Sequence[Questions]) -> None:
+        self._sizes = list(map(len, suites))
+        self._asked_in: dict[Hashable, list[int]] = {}
+        for number, questions in enumerate(suites):
+            for question in questions:
+                self._asked_in.setdefault(question, []).append(number)
+
+    def likenesses(self, questions: Questions) -> dict[int, float]:
+        """By the suite's place: its share of all their questions that both ask. Left out where that is 0."""
+        in_common: Counter[int] = Counter()
+        for question in questions:
+            in_common.update(self._asked_in.get(question, ()))
+        size = len(questions)
+        return {number: common / (size + self._sizes[number] - common) for number, common in in_common.items()}
 
 
 def group_runs(runs: Sequence[SuiteKey]) -> list[int | None]:

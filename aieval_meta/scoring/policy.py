@@ -31,6 +31,13 @@ def checked_policy(policy: Policy) -> Policy:
     return policy._replace(thresholds=thresholds, advisory=frozenset(map(scorer_name, policy.advisory)))
 
 
+def pass_rate_hints(policy: Policy) -> list[str]:
+    """1 is a valid rate, but other tools mean every case by it."""
+    if policy.min_pass_rate == 1:
+        return ["The minimum pass rate is in percent, so 1 means 1% of the cases. For all of them, write 100."]
+    return []
+
+
 def _check_choice(option: str, value: str, allowed: tuple[str, ...]) -> None:
     if value not in allowed:
         raise AievalError(f"The {option} cannot be {value}. Use one of: {listed(allowed)}.")

@@ -4,13 +4,15 @@ import errno
 import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from glob import glob
 from pathlib import Path
 
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.limits import MAX_FILE_BYTES, MEBIBYTE
 from aieval_meta.support.progress import progress
+from aieval_meta.support.signals import uninterrupted
+from aieval_meta.support.streams import is_stream, write_stream
 
 STANDARD_STREAM = Path("-")
 StrPath = str | os.PathLike[str]
@@ -106,40 +108,118 @@ def file_identity(path: Path) -> object:
     return status.st_dev, status.st_ino
 
 
-def write_files(contents: Mapping[Path, bytes], remove: Iterable[Path] = ()) -> None:
-    """Writes all to temporary files first, so that a fault leaves the old files as they were."""
-    pending: list[tuple[Path, Path, Path]] = []
-    path = STANDARD_STREAM
-    try:
+def write_files(
+    contents: Mapping[Path, bytes], remove: Iterable[Path] = (), meanwhile: Mapping[Path, bytes] | None = None
+) -> None:
+    """Writes all to temporary files first, so that a fault leaves the old files as they were.
+
+    `meanwhile` is what some files hold while the others are replaced, which is what a kill would leave in them. They
+    are the first to change and, in reverse order, the last.
+    """
+    meanwhile = meanwhile or {}
+    with _staging() as staging:
+        first = [(path, staging.add(path, data)) for path, data in meanwhile.items()]
+        steps: dict[Path, Path | None] = {}
         for path, data in progress(list(contents.items()), "Saving files"):
             if path == STANDARD_STREAM:
                 continue
-            if path.is_char_device() or path.is_fifo():
-                path.write_bytes(data)  # /dev/null or a pipe must not be replaced by a file
-                continue
+            with _naming_faults(path):
+                if is_stream(path):
+                    write_stream(path, data)
+                else:
+                    steps[path] = staging.add(path, data)
+        steps |= dict.fromkeys(remove)
+        last = [(path, steps.pop(path)) for path in reversed(list(meanwhile)) if path in steps]
+        with uninterrupted():
+            for path, temporary in (*first, *steps.items(), *last):
+                staging.put(path, temporary)
+    if STANDARD_STREAM in contents:
+        write_standard_output(contents[STANDARD_STREAM])
+
+
+def write_edits(contents: Mapping[Path, bytes | None], as_read: Mapping[Path, bytes]) -> None:
+    """Changes all the files or none, and none if one of `as_read` has changed since it was read.
+
+    A content of None removes the file. A file that is not in `as_read` must not exist yet.
+    """
+    with _staging() as staging:
+        steps: dict[Path, Path | None] = {}
+        for path, data in contents.items():
+            if data is not None:
+                steps[path] = staging.add(path, data)
+        steps |= {path: None for path, data in contents.items() if data is None}
+        # Made now, because a full disk would have no room for them later. The last step is never undone.
+        undo = {path: staging.add(path, as_read[path]) for path in list(steps)[:-1] if path in as_read}
+        for path in {**contents, **as_read}:
+            if _content_now(path) != as_read.get(path):
+                raise AievalError(f"{display(path)} has changed meanwhile, so it was left as it is. Try again.")
+        done = []
+        with uninterrupted():
+            try:
+                for path, temporary in steps.items():
+                    staging.put(path, temporary)
+                    done.append(path)
+            except AievalError:
+                for path in reversed(done):
+                    staging.put(path, undo.get(path))
+                raise
+
+
+def _content_now(path: Path) -> bytes | None:
+    if not os.path.exists(path):
+        return None
+    if is_stream(path):
+        raise AievalError(f"{display(path)} is a stream, which cannot be changed. Name a file.")
+    return read_bytes(path)
+
+
+class _Staging:
+    def __init__(self) -> None:
+        self.targets: dict[Path, Path] = {}  # by temporary file
+
+    def add(self, path: Path, data: bytes) -> Path:
+        with _naming_faults(path):
             target = Path(os.path.realpath(path))
             target.parent.mkdir(parents=True, exist_ok=True)
             temporary = target.with_name(f".aieval-meta-{os.urandom(6).hex()}.tmp")
-            pending.append((path, temporary, target))
+            self.targets[temporary] = target
             with temporary.open("xb") as file:
                 file.write(data)
             if target.exists():
                 temporary.chmod(target.stat().st_mode)
-        for path, temporary, target in pending:  # noqa: B007 (the message below names `path`)
-            temporary.replace(target)
-        for path in remove:
-            path.unlink()
+        return temporary
+
+    def put(self, path: Path, temporary: Path | None) -> None:
+        """Without a temporary file to take its place, the file is removed."""
+        with _naming_faults(path):
+            if temporary is None:
+                path.unlink(missing_ok=True)
+            else:
+                temporary.replace(self.targets[temporary])
+                del self.targets[temporary]
+
+
+@contextmanager
+def _staging() -> Iterator[_Staging]:
+    staging = _Staging()
+    try:
+        yield staging
+    finally:
+        with uninterrupted():
+            for temporary in staging.targets:
+                with suppress(OSError):
+                    temporary.unlink()
+
+
+@contextmanager
+def _naming_faults(path: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as fault:
         message = f"{display(path)} cannot be written: {fault.strerror}."
         if fault.errno == errno.EACCES:
             message += " Check that the folder is writable and the file is not open."
         raise AievalError(message) from None
-    finally:
-        for _, temporary, _ in pending:
-            with suppress(OSError):
-                temporary.unlink()
-    if STANDARD_STREAM in contents:
-        write_standard_output(contents[STANDARD_STREAM])
 
 
 def write_standard_output(content: bytes | str) -> None:
@@ -148,7 +228,9 @@ def write_standard_output(content: bytes | str) -> None:
         if isinstance(content, str):
             sys.stdout.write(content)
         else:
-            sys.stdout.buffer.write(content)
+            rest = memoryview(content)
+            while rest:  # an unbuffered stream may take only a part
+                rest = rest[sys.stdout.buffer.write(rest) :]
         sys.stdout.flush()
     except OSError as fault:
         # Python would try the rest again on leaving.

@@ -14,7 +14,7 @@ from aieval_meta.matching.keys import (
     loose_text,
     takes_value,
 )
-from aieval_meta.matching.suites import SuiteKey, group_runs, key_of_run, likeness, questions_of
+from aieval_meta.matching.suites import QuestionIndex, SuiteKey, group_runs, key_of_run, questions_of
 from aieval_meta.model.definition import Case, Definition, Expectation, Inputs, Parameter, Turn, Variable
 from aieval_meta.model.results import (
     BY_DEFINITION,
@@ -166,7 +166,7 @@ def test_a_suite_is_known_by_what_it_asks():
 
 @pytest.mark.parametrize(("one", "other", "share"), [("", "", 0), ("a", "b", 0), ("abc", "bcd", 0.5), ("a", "a", 1)])
 def test_likeness(one, other, share):
-    assert likeness(frozenset(one), frozenset(other)) == share
+    assert QuestionIndex([frozenset("?"), frozenset(other)]).likenesses(frozenset(one)).get(1, 0) == share
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from difflib import unified_diff as diff_lines
-from io import StringIO
 from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple, Protocol
@@ -13,6 +11,7 @@ from aieval_meta.formats.definitions.intended import intended_suite
 from aieval_meta.formats.definitions.loading import read_documents
 from aieval_meta.formats.definitions.xml import XmlSource
 from aieval_meta.formats.definitions.xml_editing import XmlEditor
+from aieval_meta.formats.diffs import Edit, unified_diff
 from aieval_meta.formats.forms import form_of
 from aieval_meta.formats.splices import EditError, Splice, apply_splices
 from aieval_meta.model.changes import Change, SaveAsUtf8
@@ -33,12 +32,13 @@ class Editor(Protocol):
 
 
 class SuiteFile(NamedTuple):
-    """A suite with the bytes that it was read from. Nothing here writes a file."""
+    """A suite with the bytes that it was read from. To save edits, give both contents to `write_edits`."""
 
     path: Path
     data: bytes
     document: Document
     encoding: str | None = None  # as the user named it
+    edits: tuple[Edit, ...] = ()  # since it was read
 
     @classmethod
     def read(cls, path: Path, data: bytes, encoding: str | None = None) -> "SuiteFile":
@@ -54,14 +54,8 @@ class SuiteFile(NamedTuple):
     def diff(self, edited: "SuiteFile") -> str:
         if edited.data == self.data:
             return ""
-        old = StringIO(self._editor().text, newline="").readlines()
-        new = StringIO(edited._editor().text, newline="").readlines()
-        lines = []
-        for line in diff_lines(old, new, display(self.path), display(self.path)):
-            lines.append(line)
-            if not line.endswith("\n"):
-                lines.append("\n\\ No newline at end of file\n")
-        return "".join(lines)
+        edits = edited.edits[len(self.edits) :]
+        return unified_diff(display(self.path), self._editor().text, edited._editor().text, edits)
 
     def _editor(self) -> Editor:
         source = self.document.source
@@ -86,6 +80,7 @@ class SuiteFile(NamedTuple):
             result = self.read(self.path, apply_splices(editor.text, splices).encode("utf-8"), "utf-8")
         elif splices:
             result = self.read(self.path, _spliced_bytes(editor, splices, self.data), self.encoding)
+            result = result._replace(edits=(*self.edits, Edit(editor.text, splices)))
         self._check_result(result.document, editor, intended, changes)
         return result
 

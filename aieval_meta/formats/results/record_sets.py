@@ -12,6 +12,9 @@ from aieval_meta.model.results import Run
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import display
 
+# Listed in a manifest as a subfolder, which no run can have and every release misses.
+BEING_WRITTEN = "being-written"
+
 
 @dataclass(slots=True)
 class _Folder:
@@ -54,5 +57,8 @@ class RecordSets:
                 raise AievalError(f"{display(source)}: {fault}") from None
 
     def _lost_runs(self, parent: Path, names: list[str]) -> list[Run]:
+        if BEING_WRITTEN in names:
+            reason = "The writing of this folder was cut off, so it may mix old and new runs. Write it again."
+            return [Run(suite=parent.absolute().name, missing_work=(reason,))]
         lost = [str(name) for name in names if parent / str(name) not in self._folders]
         return [Run(suite=name, missing_work=("Its folder is missing.",)) for name in lost]

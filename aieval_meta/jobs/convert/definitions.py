@@ -24,7 +24,7 @@ from aieval_meta.model.definition import (
     type_by_file_name,
 )
 from aieval_meta.project.discovery import Projects
-from aieval_meta.support.errors import AievalError
+from aieval_meta.support.errors import AievalError, ListingError
 from aieval_meta.support.files import STANDARD_STREAM, display, write_files
 from aieval_meta.support.progress import progress
 from aieval_meta.support.words import count, listed, quoted
@@ -57,7 +57,7 @@ def write_definitions(sources: list[Source], request: Request, linter: Linter, c
             f"Nothing was written, because the destination has no place for {count(len(conversion.losses), 'thing')}:"
         )
         way_out = "Add --allow-loss to leave these out, or convert to .csv or .xlsx, which hold every field of a suite."
-        raise AievalError("\n".join([heading, *(f"  {loss}" for loss in conversion.losses), way_out]))
+        raise ListingError(heading, *(f"  {loss}" for loss in conversion.losses), way_out)
     write_files(contents)
     conversion.written = list(map(display, contents))
 
