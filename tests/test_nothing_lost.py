@@ -191,12 +191,17 @@ def test_a_line_break_does_not_split_a_warning_or_an_error(cli):
 
 
 def test_a_diff_is_exact_in_a_file_and_holds_no_ci_command_in_a_pipe():
-    write(SUITE, FIXABLE.replace("Bookings", "Bookings\n::error::x\n"))
+    write(SUITE, FIXABLE.replace("Bookings", "##vso[x]\n::error::x\n"))
     piped = process("validate", "--diff")
     assert b"#\\#vso[" in piped.stdout and b" :\\:error" in piped.stdout and b"backslash" in piped.stderr
     with Path("fixes.diff").open("wb") as file:
         process("validate", "--diff", stdout=file)
     assert "##vso[" in read("fixes.diff") and "\n ::error::x\n" in read("fixes.diff")
+
+
+def test_a_list_of_losses_keeps_its_lines(cli):
+    write(SUITE, suite(case(expect("topic_sequence_match", "A"), expect("topic_sequence_match", "B"))))
+    assert "\nAdd --allow-loss" in cli("convert", SUITE, "s.yaml", exits=2).stderr
 
 
 def test_a_pass_rate_of_one_is_valid_and_gets_a_hint(cli):

@@ -194,3 +194,8 @@ def test_the_suite_of_each_run(runs, suites):
     """Each run is its name, a colon, and a letter for each question."""
     named = [word.split(":") for word in runs.split()]
     assert group_runs([SuiteKey(name or None, frozenset(questions)) for name, questions in named]) == suites
+
+
+def test_only_suites_with_a_question_in_common_are_alike():
+    index = QuestionIndex([frozenset("ab"), frozenset("x"), frozenset("bcde")])
+    assert index.likenesses(frozenset("ab")) == {0: 1, 2: 0.2}

@@ -30,7 +30,7 @@ def without_colour(text: str) -> str:
 def worrying_line(text: str) -> str | None:
     """Of the text around JSON, the first line that tells of an error or may be part of another result."""
     for line in text.splitlines():
-        if _WARNING.match(line):
+        if _WARNING.match(line.strip()[:_LONGEST_REMARK]):  # the pattern is slow on a long line
             continue
         if len(line.strip()) > _LONGEST_REMARK or _DATA.search(line) or _ERROR_WORD.search(_COUNT.sub("", line)):
             return line
