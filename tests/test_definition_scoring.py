@@ -45,7 +45,7 @@ def test_what_is_declared_but_has_no_result_is_an_error_and_is_not_saved(cli, re
     assert checks_of(scored)[1]["location"] == f"{SUITE}:5"
     assert "score them with --definition too" in scored["warnings"][0]
     for stored in ("run.xml", "grid.csv"):
-        assert verdicts(report("score", stored)) == ["pass"]
+        assert verdicts(report("score", stored, exits=3)) == ["pass"]
         assert verdicts(report("score", stored, "--definition", SUITE, exits=3)) == ["pass", "error", "error"]
 
 

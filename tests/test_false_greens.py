@@ -109,7 +109,7 @@ def test_a_missing_case_is_not_saved_and_a_warning_says_so(cli, report, stored):
     definition = shapes.xml_definition([GOOD, OTHER._replace(number=2)])
     warned = cli("score", shapes.sf_json([GOOD]), "--definition", definition, "-o", stored, exits=3)
     assert "hold only what the platform gave" in warned.stderr
-    assert verdicts(report("score", stored)) == ["pass"]
+    assert verdicts(report("score", stored, exits=3)) == ["pass"]
 
 
 @pytest.mark.parametrize("other", DEFINITIONS)

@@ -1,4 +1,4 @@
-"""How a run was scored when it was saved. It is for the reader to see, and never changes a verdict."""
+"""How a run was scored when it was saved. It is for the reader to see, and is never applied to a check."""
 
 from typing import NamedTuple
 

@@ -121,7 +121,12 @@ class ScoredRun(NamedTuple):
 
     @property
     def unfinished(self) -> list[str]:
-        return self.run.unfinished
+        reasons = self.run.unfinished
+        saved = self.run.saved
+        # Saving must not turn a run green by leaving out what it lacked.
+        if saved and saved.cases_with_missing_results and saved.gate != "passed" and not self.definition_used:
+            reasons.append("It lacked declared results when it was saved. Score it with --definition.")
+        return reasons
 
     @property
     def counts(self) -> Counter[Verdict]:
