@@ -62,10 +62,13 @@ def test_a_rescored_run_says_so(cli, name):
 def test_missing_results_are_remembered_through_a_second_save(cli, name):
     write(DEFINITION, suite(case(expect(TOPIC, "Bookings")), case(expect(TOPIC, "Returns"), utterance="Other")))
     cli("score", write("run.json", run(result(PASSING))), "--definition", DEFINITION, "-o", name, exits=3)
-    assert "gate inconclusive, checked with --definition; with declared" in cli("score", name, "-o", "b.xml").stdout
+    assert (
+        "gate inconclusive, checked with --definition; with declared"
+        in cli("score", name, "-o", "b.xml", exits=3).stdout
+    )
     warning = "lacked declared results for 1 case"
-    assert warning in cli("score", "b.xml").stderr
-    assert warning in cli("compare", "--baseline", "run.json", "--candidate", name).stderr
+    assert warning in cli("score", "b.xml", exits=3).stderr
+    assert warning in cli("compare", "--baseline", "run.json", "--candidate", name, exits=3).stderr
     assert "was saved" not in cli("score", name, "--definition", DEFINITION, exits=3).output
 
 
