@@ -115,6 +115,7 @@ def policy(command: Command) -> Command:
             callback=_names,
             help="A scorer that is shown but does not count. Repeatable.",
         ),
+        click.option("--known", metavar="PATH", help="A TOML file of the failures that the team tolerates for now."),
     ]
     for option in reversed(options):
         command = option(command)

@@ -50,6 +50,19 @@ _EXITS = {"passed": 0, "failed": EXIT_FOUND, "inconclusive": EXIT_INCONCLUSIVE}
     help="A field of each case to add to the page and the exports. Repeatable.",
 )
 @click.option("--judge", is_flag=True, help="Send replies to the model under [judge] in aieval-meta.toml.")
+@click.option("--update-known", is_flag=True, help="Add today's failures to --known, and remove those that pass.")
+@click.option(
+    "--must-pass",
+    multiple=True,
+    metavar="KIND=VALUE",
+    callback=lambda _context, _option, given: given or None,
+    help="Cases that may never fail: suite=NAME, topic=NAME or utterance=TEXT. Repeatable.",
+)
+@click.option(
+    "--pass-if",
+    type=click.Choice(["all", "most", "any"], case_sensitive=False),
+    help="Count the repeats of a case once: it passes if all, most or any of them did.",
+)
 @options.encoding
 def command(results: tuple[str, ...], form: str, outputs: tuple[str, ...], **choices: Any) -> None:
     """Score test results, and gate on them.

@@ -23,11 +23,12 @@ def compare(
     thresholds: Mapping[str, float] | None = None,
     action_match: ActionMatch | None = None,
     advisory: Iterable[str] | None = None,
+    known: StrPath | None = None,
     encoding: str | None = None,
     settings: StrPath | None = None,
 ) -> Comparison:
     """Tells regressions from noise, given one or more runs on each side."""
-    policy = team_policy(load_settings(settings), scale, thresholds, None, action_match, advisory)
+    policy = team_policy(load_settings(settings), scale, thresholds, None, action_match, advisory, known)
     before, after = _scored(baseline, policy, encoding), _scored(candidate, policy, encoding)
     warnings = ScorersSeen([*before.runs, *after.runs], policy).warnings()
     return compare_runs(before, after._replace(warnings=after.warnings + warnings))

@@ -1,10 +1,12 @@
 """The policy that the arguments and the settings give together."""
 
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 
 from aieval_meta.jobs.settings.values import Settings
-from aieval_meta.model.policy import ActionMatch, Policy, ScaleOption
-from aieval_meta.scoring.policy import checked_policy
+from aieval_meta.model.policy import ActionMatch, PassIf, Policy, ScaleOption
+from aieval_meta.scoring.policy import checked_policy, parse_selectors
+from aieval_meta.support.files import StrPath
 
 
 def team_policy(
@@ -14,6 +16,9 @@ def team_policy(
     min_pass_rate: float | None,
     action_match: ActionMatch | None,
     advisory: Iterable[str] | None,
+    known: StrPath | None = None,
+    must_pass: Iterable[str] | None = None,
+    pass_if: PassIf | None = None,
 ) -> Policy:
     """Arguments win over settings; thresholds do so scorer by scorer."""
     policy = team.policy
@@ -29,4 +34,12 @@ def team_policy(
         advisory = [advisory]
     if advisory is not None:
         policy = policy._replace(advisory=frozenset(advisory))
+    if known is not None:
+        policy = policy._replace(known=Path(known).as_posix())
+    if isinstance(must_pass, str):
+        must_pass = [must_pass]
+    if must_pass is not None:
+        policy = policy._replace(must_pass=parse_selectors(must_pass))
+    if pass_if is not None:
+        policy = policy._replace(pass_if=pass_if)
     return checked_policy(policy)

@@ -6,10 +6,11 @@ from pathlib import Path
 
 from aieval_meta.jobs.outputs import Guard, Output, check_targets, target_identity
 from aieval_meta.model.verdicts import Scorecard
+from aieval_meta.report.score.own_columns import evaluate_columns
 from aieval_meta.support.files import write_files
 from aieval_meta.support.text import utf8
 
-Extra = Mapping[str, list[str]]  # the user's own columns
+Columns = Mapping[str, str]  # the user's own, each with its JSONPath
 # The longer of two like suffixes stands first.
 FORMAT_BY_SUFFIX = {
     ".txt": "text",
@@ -37,14 +38,17 @@ _RENDERERS = {
     "csv": ("score.csv", "score_csv"),
     "xlsx": ("score.workbook", "score_workbook"),
 }
+SAVED_RUNS = ("records", "csv", "xlsx")  # these can be scored again, so they hold every attempt
 _WITH_OWN_COLUMNS = ("json", "html", "csv", "xlsx")
 
 
-def render(card: Scorecard, form: str, extra: Extra) -> bytes:
+def render(card: Scorecard, form: str, columns: Columns) -> bytes:
+    if form in SAVED_RUNS:
+        card = card._replace(runs=card.every_run)
     module, function = _RENDERERS[form]
     write = getattr(import_module(f"aieval_meta.report.{module}"), function)
     if form in _WITH_OWN_COLUMNS:
-        content = write(card, extra)
+        content = write(card, evaluate_columns(card, columns))
     else:
         content = write(card)
     if isinstance(content, str):
@@ -52,7 +56,7 @@ def render(card: Scorecard, form: str, extra: Extra) -> bytes:
     return bytes(content)
 
 
-def write_outputs(card: Scorecard, outputs: Iterable[Output], extra: Extra, guard: Guard) -> list[Path]:
+def write_outputs(card: Scorecard, outputs: Iterable[Output], columns: Columns, guard: Guard) -> list[Path]:
     files: list[tuple[Path, bytes]] = []
     stale: list[Path] = []
     meanwhile: dict[Path, bytes] = {}
@@ -60,12 +64,12 @@ def write_outputs(card: Scorecard, outputs: Iterable[Output], extra: Extra, guar
         if output.is_folder:
             from aieval_meta.formats.results.record_folders import plan_folder
 
-            made, old, marks = plan_folder(card.runs, output.path)
+            made, old, marks = plan_folder(card.every_run, output.path)
             files += made.items()
             stale += old
             meanwhile |= marks
         else:
-            files.append((output.path, render(card, output.format, extra)))
+            files.append((output.path, render(card, output.format, columns)))
     written = [path for path, _ in files]
     check_targets(written, guard, stale)
     if stale:

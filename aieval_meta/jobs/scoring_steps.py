@@ -1,8 +1,9 @@
 """The steps of scoring, in order: find the definitions, ask the judge, give verdicts, decide the gate.
 
-Reading definitions and calling a judge need libraries that are slow to import, so each loads when it is asked for.
+Definitions, the judge and known failures need modules that are slow to import, so each loads when it is asked for.
 """
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,7 +12,7 @@ from aieval_meta.jobs.settings.values import Settings
 from aieval_meta.model.joined import JoinedCase, without_definition
 from aieval_meta.model.policy import Policy
 from aieval_meta.model.results import Run
-from aieval_meta.model.verdicts import Scorecard
+from aieval_meta.model.verdicts import Scorecard, ScoredRun
 from aieval_meta.scoring.cases import score_run
 from aieval_meta.scoring.gate import make_scorecard
 from aieval_meta.scoring.policy import ScorersSeen, pass_rate_hints
@@ -22,8 +23,13 @@ if TYPE_CHECKING:
 
 
 class ScoringSteps:
-    def __init__(self, policy: Policy) -> None:
+    def __init__(self, policy: Policy, update_known: bool) -> None:
         self._policy = policy
+        self._decide: Callable[[list[ScoredRun], list[str], list[str]], Scorecard] = self._plain_gate
+        if policy.known or policy.must_pass or policy.pass_if or update_known:
+            from aieval_meta.jobs.gating import team_gating
+
+            self._decide = team_gating(policy, update_known).decide
         self._definition: AgainstDefinition | None = None
         self._judge: Judge | None = None
 
@@ -38,10 +44,13 @@ class ScoringSteps:
         self._judge = team_judge(team, self._policy.rescore)
 
     @property
-    def definition_files(self) -> list[Path]:
-        if self._definition is None:
-            return []
-        return self._definition.suites.files
+    def input_files(self) -> list[Path]:
+        files = []
+        if self._definition:
+            files += self._definition.suites.files
+        if self._policy.known:
+            files.append(Path(self._policy.known))
+        return files
 
     def score(self, results: Results) -> Scorecard:
         policy, runs, warnings = self._policy, results.runs, list(results.warnings)
@@ -54,7 +63,10 @@ class ScoringSteps:
             scored, not_covered = [score_run(run, policy) for run in runs], []
         warnings += ScorersSeen(scored, policy).warnings()
         warnings += pass_rate_hints(policy)
-        return make_scorecard(scored, policy, list(dict.fromkeys(warnings)), not_covered)
+        return self._decide(scored, list(dict.fromkeys(warnings)), not_covered)
+
+    def _plain_gate(self, runs: list[ScoredRun], warnings: list[str], not_covered: list[str]) -> Scorecard:
+        return make_scorecard(runs, self._policy, warnings, not_covered)
 
     def _own_cases(self, run: Run) -> list[JoinedCase]:
         if self._definition:

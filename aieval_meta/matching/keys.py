@@ -7,7 +7,7 @@ from typing import NamedTuple
 from aieval_meta.model.actions import action_names, format_actions
 from aieval_meta.model.comparisons import NUMERIC_COMPARISON, OPERATORS, as_number
 from aieval_meta.model.definition import Case, Expectation, Variable, bare_variable_name
-from aieval_meta.model.results import BY_JUDGE, CaseResult, NamedValues, Runner
+from aieval_meta.model.results import BY_JUDGE, CaseResult, NamedValues, ResultInputs, Runner
 from aieval_meta.model.scorers import ACTIONS, BY_NAME, scorer_name
 from aieval_meta.model.verdicts import ScoredCase
 
@@ -44,7 +44,7 @@ def loose_inputs(inputs: CaseInputs) -> CaseInputs:
     if utterance is not None:
         utterance = loose_text(utterance)
     if prompt_inputs:
-        prompt_inputs = _sorted_values((name.removeprefix("Input:"), loose_text(text)) for name, text in prompt_inputs)
+        prompt_inputs = sorted_values((name.removeprefix("Input:"), loose_text(text)) for name, text in prompt_inputs)
     if variables:
         variables = tuple((name, loose_text(text)) for name, text in variables)
     if history:
@@ -87,32 +87,42 @@ def key_of_declared(case: Case, number: int | None) -> CaseKey:
 
 
 def key_of_result(case: CaseResult, runner: Runner) -> CaseKey:
-    given = case.inputs
-    prompt_inputs = variables = history = number = None
-    if given.prompt_inputs is not None:
-        prompt_inputs = _sorted_values(given.prompt_inputs)
-    if given.variables is not None:
-        variables = _sorted_values(given.variables)
-    if given.history is not None:
-        history = tuple([message for _, message in given.history])
+    number = None
     if runner.numbers_follow_definition:
         number = case.test_number
     expectations = tuple([(row.scorer, row.expected_value) for row in case.test_results if row.added_by != BY_JUDGE])
-    return CaseKey(CaseInputs(given.utterance, prompt_inputs, variables, history), expectations, number, case.test_id)
+    return CaseKey(_recorded_inputs(case.inputs), expectations, number, case.test_id)
 
 
 def key_of_scored(case: ScoredCase, runner: Runner) -> CaseKey:
-    """The definition fills in the inputs that the run does not record."""
     key = key_of_result(case.result, runner)
     if case.declared is None:
         return key
-    return key._replace(inputs=key_of_declared(case.declared, None).inputs)
+    return key._replace(inputs=inputs_of_scored(case))
+
+
+def inputs_of_scored(case: ScoredCase) -> CaseInputs:
+    """The definition fills in the inputs that the run does not record."""
+    if case.declared:
+        return key_of_declared(case.declared, None).inputs
+    return _recorded_inputs(case.result.inputs)
+
+
+def _recorded_inputs(given: ResultInputs) -> CaseInputs:
+    prompt_inputs = variables = history = None
+    if given.prompt_inputs is not None:
+        prompt_inputs = sorted_values(given.prompt_inputs)
+    if given.variables is not None:
+        variables = sorted_values(given.variables)
+    if given.history is not None:
+        history = tuple([message for _, message in given.history])
+    return CaseInputs(given.utterance, prompt_inputs, variables, history)
 
 
 def _declared_values(variables: list[Variable]) -> NamedValues:
-    return _sorted_values([(each.name or "", each.value or "") for each in variables])
+    return sorted_values([(each.name or "", each.value or "") for each in variables])
 
 
-def _sorted_values(values: Iterable[tuple[str, str]]) -> NamedValues:
+def sorted_values(values: Iterable[tuple[str, str]]) -> NamedValues:
     """A variable without a value counts as absent, since results may leave it out."""
     return tuple(sorted([(bare_variable_name(name), text) for name, text in values if text.strip()]))

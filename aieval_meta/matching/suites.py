@@ -7,6 +7,7 @@ from typing import NamedTuple
 from aieval_meta.matching.keys import CaseKey, key_of_declared, key_of_result, loose_inputs, loose_text
 from aieval_meta.model.definition import Definition
 from aieval_meta.model.results import Run
+from aieval_meta.model.verdicts import ScoredRun
 
 Questions = frozenset[Hashable]
 
@@ -49,6 +50,19 @@ class QuestionIndex:
             in_common.update(self._asked_in.get(question, ()))
         size = len(questions)
         return {number: common / (size + self._sizes[number] - common) for number, common in in_common.items()}
+
+
+def suite_numbers(runs: Sequence[ScoredRun]) -> list[int | None]:
+    """As `group_runs`, with the suite's name from the definition where the run lacks it."""
+    if len(runs) == 1:
+        return [0]
+    keys = []
+    for run in runs:
+        key = key_of_run(run.run)
+        if run.suite_is_known:
+            key = key._replace(name=run.suite)
+        keys.append(key)
+    return group_runs(keys)
 
 
 def group_runs(runs: Sequence[SuiteKey]) -> list[int | None]:

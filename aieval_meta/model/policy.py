@@ -9,6 +9,18 @@ from aieval_meta.support.words import plain_number, squash
 Scale = Literal["0-1", "0-5"]
 ScaleOption = Literal["auto", "0-1", "0-5"]
 ActionMatch = Literal["contains", "ordered", "exact"]
+PassIf = Literal["all", "most", "any"]
+
+
+class Selector(NamedTuple):
+    """Picks the cases that must pass."""
+
+    kind: str  # suite, topic or utterance
+    value: str
+    from_settings: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.kind}={self.value}"
 
 
 class ScoreRange(NamedTuple):
@@ -41,6 +53,9 @@ class Policy(NamedTuple):
     action_match: ActionMatch = "contains"
     advisory: frozenset[str] = frozenset()
     rescore: bool = False
+    known: str | None = None  # the path of the known failures
+    must_pass: tuple[Selector, ...] = ()
+    pass_if: PassIf | None = None  # without it, the cases of every run count one by one
     custom_scorers: Mapping[str, ScoreRange | None] = {}  # those of the settings, with their scale where it is known
     prompt_thresholds: Mapping[str, float] = {}  # of those with a prompt, for the platform's rows of that name
 

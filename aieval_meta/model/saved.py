@@ -1,5 +1,6 @@
 """How a run was scored when it was saved. It is for the reader to see, and is never applied to a check."""
 
+from pathlib import PurePath
 from typing import NamedTuple
 
 from aieval_meta.model.policy import Policy
@@ -38,6 +39,12 @@ def settings_of(policy: Policy) -> tuple[Setting, ...]:
     for scorer, scale in sorted(policy.custom_scorers.items()):
         if scale:
             settings.append(Setting("scorer-scale", f"{scorer}={scale}"))
+    if policy.known:
+        settings.append(Setting("known", PurePath(policy.known).name))
+    for selector in policy.must_pass:
+        settings.append(Setting("must-pass", str(selector)))
+    if policy.pass_if:
+        settings.append(Setting("pass-if", policy.pass_if))
     return tuple(settings)
 
 

@@ -11,6 +11,7 @@ from aieval_meta.model.saved import ScoredUnder
 from aieval_meta.model.scorers import TOPIC, title_of
 
 Verdict = Literal["pass", "fail", "error", "skipped", "measured"]
+Standing = Literal[Verdict, "known"]  # how a case counts for the gate
 Gate = Literal["passed", "failed", "inconclusive"]
 
 
@@ -47,6 +48,7 @@ class Check(NamedTuple):
     judge: str | None = None  # the team's model, where the score is its own
     location: Location | None = None
     recorded: bool = True  # False if only the definition has it; `row` then stands in for the result
+    known: str | None = None  # the team's reason for tolerating its failure
 
     @property
     def disagrees(self) -> bool:
@@ -80,6 +82,20 @@ class ScoredCase(NamedTuple):
     location: Location | None = None
     declared: Case | None = None  # in the definition, where it is certain which case that is
     recorded: bool = True  # False if only the definition has it; `result` then stands in for the result
+    known: str | None = None  # the team's reason, where all its failures are known ones
+    counted_as: Standing | None = None  # where that may differ from the verdict
+    must_pass: bool = False
+    attempts: tuple["ScoredCase | None", ...] = ()  # with --pass-if, the case in each repeat; `checks` are of one
+
+    @property
+    def standing(self) -> Standing:
+        """A known failure is left out of the pass rate, unless it also has an error."""
+        return self.counted_as or self.verdict
+
+    @property
+    def strip(self) -> list[Verdict | None]:
+        """The verdict of each attempt. None where a repeat lacks the case."""
+        return [attempt.verdict if attempt else None for attempt in self.attempts]
 
     @property
     def number(self) -> int:
@@ -118,9 +134,17 @@ class ScoredRun(NamedTuple):
     scales: dict[str, ScaleChoice]
     definition_used: bool = False
     scored_under: ScoredUnder | None = None  # what a saved copy will say of this scoring
+    repeats: tuple["ScoredRun", ...] = ()  # with --pass-if, the runs that this one stands for; `run` is one of them
+
+    @property
+    def suite_is_known(self) -> bool:
+        """Otherwise `suite` is only the name of its file."""
+        return bool(self.run.suite) or self.definition_used
 
     @property
     def unfinished(self) -> list[str]:
+        if self.repeats:
+            return [f"{each.run.source}: {reason}" for each in self.repeats for reason in each.unfinished]
         reasons = self.run.unfinished
         saved = self.run.saved
         # Saving must not turn a run green by leaving out what it lacked.
@@ -129,15 +153,15 @@ class ScoredRun(NamedTuple):
         return reasons
 
     @property
-    def counts(self) -> Counter[Verdict]:
-        return Counter([case.verdict for case in self.cases])
+    def counts(self) -> Counter[Standing]:
+        return Counter([case.standing for case in self.cases])
 
     @property
     def recorded_cases(self) -> list[ScoredCase]:
         return [case for case in self.cases if case.recorded]
 
 
-def counted_cases(counts: Counter[Verdict]) -> int:
+def counted_cases(counts: Counter[Standing]) -> int:
     """The cases that a pass rate is taken over."""
     return counts["pass"] + counts["fail"] + counts["error"]
 
@@ -150,8 +174,8 @@ class Scorecard(NamedTuple):
     warnings: list[str]
 
     @property
-    def counts(self) -> Counter[Verdict]:
-        return Counter([case.verdict for case in self.cases()])
+    def counts(self) -> Counter[Standing]:
+        return Counter([case.standing for case in self.cases()])
 
     @property
     def pass_rate(self) -> float | None:
@@ -160,6 +184,14 @@ class Scorecard(NamedTuple):
         if not counted_cases(counts):
             return None
         return 100 * counts["pass"] / counted_cases(counts)
+
+    @property
+    def every_run(self) -> list[ScoredRun]:
+        """The runs as they were given, where --pass-if has made one of several."""
+        runs: list[ScoredRun] = []
+        for run in self.runs:
+            runs += run.repeats or [run]
+        return runs
 
     def cases(self) -> Iterator[ScoredCase]:
         for run in self.runs:

@@ -7,26 +7,29 @@ from decimal import Decimal
 from aieval_meta.model.policy import Policy
 from aieval_meta.model.results import Run
 from aieval_meta.model.scorers import title_of
-from aieval_meta.model.verdicts import Gate, Scorecard, ScoredRun, Verdict, counted_cases
+from aieval_meta.model.verdicts import Gate, Scorecard, ScoredRun, Standing, Verdict, counted_cases
 from aieval_meta.support.words import count, listed, percent, plain_number
 
 
 def make_scorecard(
     runs: list[ScoredRun], policy: Policy, warnings: Sequence[str] = (), suites_without_run: Sequence[str] = ()
 ) -> Scorecard:
-    counts: Counter[Verdict] = Counter()
+    counts: Counter[Standing] = Counter()
     all_warnings = list(warnings)
+    unfinished = []
     for run in runs:
         counts += run.counts
-        all_warnings += _unlike_own_summary(run, policy)
-    unfinished = [run.run for run in runs if run.unfinished]
+        for repeat in run.repeats or [run]:
+            all_warnings += _unlike_own_summary(repeat, policy)
+            if repeat.unfinished:
+                unfinished.append(repeat.run)
     gate, reason = _gate(counts, unfinished, policy.min_pass_rate)
     if suites_without_run:
         reason += f" Not covered, because there is no run of it: {listed(suites_without_run)}."
     return Scorecard(gate, reason, runs, policy, all_warnings)
 
 
-def _gate(counts: Counter[Verdict], unfinished: list[Run], minimum: float) -> tuple[Gate, str]:
+def _gate(counts: Counter[Standing], unfinished: list[Run], minimum: float) -> tuple[Gate, str]:
     passed, errored, total = counts["pass"], counts["error"], counted_cases(counts)
     sentences = []
     if unfinished:
@@ -35,11 +38,15 @@ def _gate(counts: Counter[Verdict], unfinished: list[Run], minimum: float) -> tu
     rate = f"{passed:,} of {count(total, 'case')} passed ({percent(passed, total)})"
     if total:
         sentences.append(f"{rate}; the minimum is {plain_number(minimum)}%.")
+    if counts["known"]:
+        sentences.append(f"Not counted: {count(counts['known'], 'known failure')}.")
     reason = " ".join(sentences)
     if not _meets(passed + errored, total, minimum):
         return "failed", reason
     if unfinished:
         return "inconclusive", reason
+    if total == errored and counts["known"]:
+        return "inconclusive", f"Nothing is left to judge. {reason}"
     if total == errored:
         return "inconclusive", f"Nothing was judged: {errored:,} errored and {counts['skipped']:,} skipped."
     if not _meets(passed, total, minimum):

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from typing import get_args
 
-from aieval_meta.model.policy import ActionMatch, Policy, ScaleOption, ScoreRange, name_for
+from aieval_meta.model.policy import ActionMatch, PassIf, Policy, ScaleOption, ScoreRange, Selector, name_for
 from aieval_meta.model.scorers import BY_NAME, LATENCY, scorer_name
 from aieval_meta.model.verdicts import ScoredRun
 from aieval_meta.support.errors import AievalError
@@ -17,6 +17,8 @@ def checked_policy(policy: Policy) -> Policy:
     """The policy with each scorer under its own name. Raises if a value cannot be meant."""
     _check_choice("scale", policy.scale, get_args(ScaleOption))
     _check_choice("action match", policy.action_match, get_args(ActionMatch))
+    if policy.pass_if is not None:
+        _check_choice("pass-if rule", policy.pass_if, get_args(PassIf))
     rate = policy.min_pass_rate
     if 0 < rate < 1:
         raise AievalError(f"The minimum pass rate is in percent. For {rate:g}, write {rate * 100:g}.")
@@ -36,6 +38,17 @@ def pass_rate_hints(policy: Policy) -> list[str]:
     if policy.min_pass_rate == 1:
         return ["The minimum pass rate is in percent, so 1 means 1% of the cases. For all of them, write 100."]
     return []
+
+
+def parse_selectors(texts: Iterable[str], from_settings: bool = False) -> tuple[Selector, ...]:
+    selectors = []
+    for text in texts:
+        kind, _, value = text.partition("=")
+        kind = kind.strip().lower().replace("subagent", "topic")
+        if kind not in ("suite", "topic", "utterance") or not value.strip():
+            raise AievalError(f"must-pass cannot be {text}. Write suite=NAME, topic=NAME or utterance=TEXT.")
+        selectors.append(Selector(kind, value.strip(), from_settings))
+    return tuple(selectors)
 
 
 def _check_choice(option: str, value: str, allowed: tuple[str, ...]) -> None:

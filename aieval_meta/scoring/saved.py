@@ -8,13 +8,16 @@ from aieval_meta.support.words import count
 
 
 def with_scored_under(card: Scorecard) -> Scorecard:
+    """Notes it on every run, and on each repeat that a run stands for."""
     settings = settings_of(card.policy)
-    runs = []
-    for run in card.runs:
+
+    def noted(run: ScoredRun) -> ScoredRun:
         rescored = card.policy.rescore and run.definition_used
         scored_under = ScoredUnder(card.gate, settings, run.definition_used, rescored, _with_missing_results(run))
-        runs.append(run._replace(scored_under=scored_under))
-    return card._replace(runs=runs, warnings=card.warnings + hidden_result_warnings(runs))
+        return run._replace(scored_under=scored_under, repeats=tuple(map(noted, run.repeats)))
+
+    warnings = card.warnings + hidden_result_warnings(card.every_run)
+    return card._replace(runs=list(map(noted, card.runs)), warnings=warnings)
 
 
 def hidden_results(run: ScoredRun) -> int:

@@ -1,10 +1,8 @@
 """Reads aieval-meta.toml, and checks that its values can be meant."""
 
 import re
-import tomllib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 from urllib.parse import urlsplit
 
 from pydantic import ValidationError
@@ -13,15 +11,18 @@ from aieval_meta.jobs.settings.sections import JudgeSection, ScorerSection, Scor
 from aieval_meta.jobs.settings.values import JudgeSettings, ScorerSettings, Settings
 from aieval_meta.model.policy import ZERO_TO_FIVE, Policy, parse_range
 from aieval_meta.model.scorers import BY_NAME, scorer_name
-from aieval_meta.scoring.policy import check_threshold, checked_policy
+from aieval_meta.scoring.policy import check_threshold, checked_policy, parse_selectors
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import display, read_bytes
 from aieval_meta.support.limits import MEBIBYTE
+from aieval_meta.support.toml import parse_toml
 from aieval_meta.support.words import suggest
+
+_SYNTAX_HINT = "Write numbers without % or ms, and check the quotes and brackets, and for a repeated key."
 
 
 def read_settings(path: Path) -> Settings:
-    content = _parse(path)
+    content = parse_toml(path, read_bytes(path, MEBIBYTE), _SYNTAX_HINT)
     try:
         file = SettingsFile.model_validate(content)
         scorers = {name: _scorer(name, section) for name, section in file.scorers.items()}
@@ -29,7 +30,7 @@ def read_settings(path: Path) -> Settings:
             folder=path.parent,
             ignore=_ignored_rules(file.validating.ignore),
             is_excluded=_exclusions(file.validating.exclude),
-            policy=_policy(file.score, scorers),
+            policy=_policy(file.score, scorers, path.parent),
             judge=_judge(file.judge),
             scorers=scorers,
         )
@@ -37,19 +38,6 @@ def read_settings(path: Path) -> Settings:
         raise AievalError(f"{display(path)}: {explain_error(fault)}") from None
     except AievalError as fault:
         raise AievalError(f"{display(path)}: {fault}") from None
-
-
-def _parse(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(read_bytes(path, MEBIBYTE).decode("utf-8-sig"))
-    except UnicodeError:
-        raise AievalError(f"{display(path)} is not UTF-8, as TOML must be. Save it as UTF-8.") from None
-    except (tomllib.TOMLDecodeError, RecursionError) as fault:
-        where = "at its end"
-        if found := re.search(r"at line \d+, column \d+", str(fault)):
-            where = found[0]
-        hint = "Write numbers without % or ms, and check the quotes and brackets, and for a repeated key."
-        raise AievalError(f"{display(path)} is not valid TOML {where}. {hint}") from None
 
 
 def _ignored_rules(names: list[str]) -> frozenset[str]:
@@ -76,7 +64,7 @@ def _exclusions(patterns: list[str]) -> Callable[[str], bool] | None:
         raise AievalError(f"validate.exclude has a malformed pattern. {hint}") from None
 
 
-def _policy(score: ScoreSection, scorers: dict[str, ScorerSettings]) -> Policy:
+def _policy(score: ScoreSection, scorers: dict[str, ScorerSettings], folder: Path) -> Policy:
     thresholds, prompt_thresholds = {}, {}
     for name, scorer in scorers.items():
         if scorer.threshold is None:
@@ -93,7 +81,14 @@ def _policy(score: ScoreSection, scorers: dict[str, ScorerSettings]) -> Policy:
         advisory=frozenset(score.advisory),
         custom_scorers={name: scorer.scale for name, scorer in scorers.items()},
         prompt_thresholds=prompt_thresholds,
+        must_pass=parse_selectors(score.must_pass, from_settings=True),
+        pass_if=score.pass_if,
     )
+    if score.known:
+        known = folder / score.known
+        if known.is_relative_to(Path.cwd()):
+            known = known.relative_to(Path.cwd())
+        policy = policy._replace(known=known.as_posix())
     return checked_policy(policy)
 
 

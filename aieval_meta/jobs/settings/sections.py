@@ -4,11 +4,12 @@ from typing import Annotated, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from aieval_meta.model.policy import ActionMatch, ScaleOption
+from aieval_meta.model.policy import ActionMatch, PassIf, ScaleOption
 from aieval_meta.support.words import listed, suggest
 
 Text = Annotated[str, Field(pattern=r"\S")]
 
+_CHOICES = {"scale": ScaleOption, "action-match": ActionMatch, "pass-if": PassIf}
 _WANTED = {
     "list_type": 'must be a list, such as ["one", "two"]',
     "float_type": "must be a plain number, without quotes or a unit",
@@ -36,6 +37,9 @@ class ScoreSection(_Section):
     min_pass_rate: float = 100
     action_match: ActionMatch = "contains"
     advisory: list[str] = []
+    known: Text | None = None
+    must_pass: list[str] = []
+    pass_if: PassIf | None = None
 
 
 class JudgeSection(_Section):
@@ -73,8 +77,7 @@ def explain_error(fault: ValidationError) -> str:
     if error["type"] == "extra_forbidden":
         return _unknown_key(steps)
     if error["type"] == "literal_error":
-        field = _SECTIONS[steps[0]].model_fields[steps[-1].replace("-", "_")]
-        return f"{key} must be one of: {listed(get_args(field.annotation))}."
+        return f"{key} must be one of: {listed(get_args(_CHOICES[steps[-1]]))}."
     return f"{key} {_WANTED.get(error['type'], 'has the wrong kind of value')}."
 
 

@@ -43,6 +43,7 @@ def _left_open(fields: dict[str, Any]) -> str:
 def _overview(card: Scorecard) -> dict[str, Any]:
     policy = card.policy._asdict()
     policy["advisory"] = sorted(card.policy.advisory)
+    policy["must_pass"] = list(map(str, card.policy.must_pass))
     del policy["custom_scorers"], policy["prompt_thresholds"]  # each scorer's summary has its scale and threshold
     return {
         "version": 1,

@@ -1,6 +1,7 @@
 """The user's own columns: a JSONPath each, evaluated on every case."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from aieval_meta.formats.results.api_writing import case_document
 from aieval_meta.formats.results.json_values import as_text
@@ -18,11 +19,27 @@ def check_paths(paths: Mapping[str, str]) -> None:
 
 
 def evaluate_columns(card: Scorecard, paths: Mapping[str, str]) -> dict[str, list[str]]:
-    """A cell for every case. Several matches share one cell."""
-    compiled = {name: each for name, path in paths.items() if (each := compile_path(path))}
-    cells: dict[str, list[str]] = {name: [] for name in compiled}
-    for case in card.cases() if compiled else ():
+    """A cell for every case."""
+    cells: dict[str, list[str]] = {name: [] for name in paths}
+    if not paths:
+        return cells
+    for case in card.cases():
         document = case_document(case.result)
-        for name, path in compiled.items():
-            cells[name].append(", ".join(map(as_text, find_values(path, document))))
+        for name, path in paths.items():
+            cells[name].append(_cell(path, document))
     return cells
+
+
+def empty_columns(card: Scorecard, paths: Mapping[str, str]) -> list[str]:
+    empty = []
+    for name, path in paths.items():
+        if not any(_cell(path, case_document(case.result)) for case in card.cases()):
+            empty.append(name)
+    return empty
+
+
+def _cell(path: str, document: dict[str, Any]) -> str:
+    """Several matches share one cell."""
+    compiled = compile_path(path)
+    assert compiled is not None  # check_paths has seen it
+    return ", ".join(map(as_text, find_values(compiled, document)))

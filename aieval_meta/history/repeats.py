@@ -1,0 +1,100 @@
+"""Reduces the repeats of a suite to one verdict for each case: --pass-if."""
+
+from collections import Counter
+
+from aieval_meta.matching.lineup import Line, line_up_cases
+from aieval_meta.matching.suites import suite_numbers
+from aieval_meta.model.policy import PassIf
+from aieval_meta.model.verdicts import ScoredCase, ScoredRun, Standing, Verdict
+from aieval_meta.support.words import count
+
+_UNDECIDED = (
+    "Several cases look the same in these runs, and their verdicts differ, so it cannot be told which attempts belong "
+    "together. Give each its own utterance."
+)
+
+
+def reduce_repeats(runs: list[ScoredRun], pass_if: PassIf) -> list[ScoredRun]:
+    """One run for each suite. A run that may be of any suite has not finished, and stays as it is."""
+    suites: dict[int, list[ScoredRun]] = {}
+    of_no_suite = []
+    for number, run in zip(suite_numbers(runs), runs, strict=True):
+        if number is None:
+            of_no_suite.append(run)
+        else:
+            suites.setdefault(number, []).append(run)
+    return [*(_reduce_suite(repeats, pass_if) for repeats in suites.values()), *of_no_suite]
+
+
+def _reduce_suite(repeats: list[ScoredRun], pass_if: PassIf) -> ScoredRun:
+    if len(repeats) == 1:
+        return repeats[0]
+    cases = [_reduce_case(line, pass_if) for line in line_up_cases(repeats)]
+    named_first = sorted(repeats, key=lambda run: not run.suite_is_known)
+    return named_first[0]._replace(cases=cases, repeats=tuple(repeats))
+
+
+def _reduce_case(line: Line[ScoredCase], pass_if: PassIf) -> ScoredCase:
+    attempts = line.items
+    counts: Counter[Standing] = Counter()
+    for attempt in attempts:
+        if attempt is None:
+            counts["error"] += 1  # nothing says how it would have gone
+        else:
+            counts[attempt.standing] += 1
+    standing = _standing(counts, pass_if)
+    reason = _reason(attempts, counts)
+    if line.verdict_undecided:
+        standing, reason = "error", _UNDECIDED
+    shown = _to_show(attempts, standing)
+    verdict: Verdict
+    if standing == "known":
+        verdict = "fail"
+    elif standing == "error" and shown.standing == "error":
+        verdict = shown.verdict  # a known failure beside an error stays a failure
+    else:
+        verdict = standing
+    known = shown.known if verdict == "fail" else None
+    return shown._replace(verdict=verdict, reason=reason, known=known, counted_as=standing, attempts=tuple(attempts))
+
+
+def _standing(counts: Counter[Standing], pass_if: PassIf) -> Standing:
+    asked = counts.total() - counts["skipped"]
+    if not asked:
+        return "skipped"
+    needed = {"all": asked, "most": asked // 2 + 1, "any": 1}[pass_if]
+    if counts["pass"] >= needed:
+        return "pass"
+    if counts["pass"] + counts["error"] >= needed:
+        return "error"
+    if counts["fail"]:
+        return "fail"
+    if counts["pass"] + counts["known"] >= needed:
+        return "known"
+    return "error"
+
+
+def _to_show(attempts: list[ScoredCase | None], standing: Standing) -> ScoredCase:
+    """The first attempt that went as the case did."""
+    present = [attempt for attempt in attempts if attempt]
+    for attempt in present:
+        if attempt.standing == standing:
+            return attempt
+    return present[0]
+
+
+def _reason(attempts: list[ScoredCase | None], counts: Counter[Standing]) -> str:
+    asked = counts.total() - counts["skipped"]
+    if not asked:
+        return _to_show(attempts, "skipped").reason
+    reason = f"Passed {counts['pass']:,} of {count(asked, 'attempt')}."
+    for number, attempt in enumerate(attempts, 1):
+        if attempt and attempt.verdict == "fail":
+            check = next(check for check in attempt.checks if check.verdict == "fail" and not check.advisory)
+            return f"{reason} Attempt {number} failed {check.title}: {check.reason}"
+    for number, attempt in enumerate(attempts, 1):
+        if attempt is None:
+            return f"{reason} Run {number} lacks this case."
+        if attempt.verdict == "error":
+            return f"{reason} Attempt {number}: {attempt.reason}"
+    return reason

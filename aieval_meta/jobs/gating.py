@@ -1,0 +1,50 @@
+"""From scored runs to the gate, by what the team tolerates: known failures, repeats and must-pass cases."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from aieval_meta.history.repeats import reduce_repeats
+from aieval_meta.jobs.known_failures import KnownFailures
+from aieval_meta.model.policy import Policy
+from aieval_meta.model.verdicts import Scorecard, ScoredRun
+from aieval_meta.scoring.gate import make_scorecard
+from aieval_meta.scoring.must_pass import apply_must_pass
+from aieval_meta.support.errors import AievalError
+from aieval_meta.support.files import display
+
+
+class Gating(NamedTuple):
+    policy: Policy
+    known: KnownFailures | None
+    update_known: bool
+
+    def decide(self, runs: list[ScoredRun], warnings: Sequence[str], not_covered: Sequence[str]) -> Scorecard:
+        card = self._decide(runs, warnings, not_covered)
+        if self.known is None or not self.update_known:
+            return card
+        # A failed gate can hide an unfinished run, and errors that would keep it from passing.
+        if card.gate != "inconclusive" and not any(run.unfinished for run in runs):
+            warnings = [*warnings, *self.known.update(card, runs)]
+            updated = self._decide(runs, warnings, not_covered)
+            if updated.gate != "inconclusive" or not updated.counts["error"]:
+                self.known.save()
+                return updated
+        refusal = f"{display(self.known.file.path)} is not updated, because some results are missing or errored."
+        return card._replace(warnings=[*card.warnings, refusal])
+
+    def _decide(self, runs: list[ScoredRun], warnings: Sequence[str], not_covered: Sequence[str]) -> Scorecard:
+        if self.known:
+            runs, known_warnings, _ = self.known.mark(runs)
+            warnings = [*warnings, *known_warnings]
+        if self.policy.pass_if:
+            runs = reduce_repeats(runs, self.policy.pass_if)
+        return apply_must_pass(make_scorecard(runs, self.policy, warnings, not_covered))
+
+
+def team_gating(policy: Policy, update_known: bool) -> Gating:
+    if policy.known:
+        return Gating(policy, KnownFailures(Path(policy.known), may_be_new=update_known), update_known)
+    if update_known:
+        raise AievalError("--update-known needs the file's name. Add --known known-failures.toml.")
+    return Gating(policy, None, update_known)

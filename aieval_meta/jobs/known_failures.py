@@ -1,0 +1,49 @@
+"""Reads the team's known failures, applies them, and brings the file up to date."""
+
+from datetime import date
+from pathlib import Path
+
+from aieval_meta.formats.known.reading import read_known
+from aieval_meta.model.verdicts import Scorecard, ScoredRun
+from aieval_meta.scoring.known import Marked, mark_known
+from aieval_meta.scoring.new_failures import new_failures
+from aieval_meta.support.errors import AievalError
+from aieval_meta.support.files import display, read_bytes, write_edits, write_files
+from aieval_meta.support.limits import MAX_DEFINITION_BYTES
+from aieval_meta.support.notices import announce
+
+
+class KnownFailures:
+    def __init__(self, path: Path, may_be_new: bool = False) -> None:
+        self._is_new = not path.exists()
+        if self._is_new and not may_be_new:
+            raise AievalError(f"{display(path)}: no such file. `score --update-known` starts it with today's failures.")
+        self._as_read = b""
+        if not self._is_new:
+            self._as_read = read_bytes(path, MAX_DEFINITION_BYTES)
+        self.file = read_known(path, self._as_read)
+        self._today = date.today()
+        self._summary = ""
+
+    def mark(self, runs: list[ScoredRun]) -> Marked:
+        return mark_known(runs, self.file.entries, self._today)
+
+    def update(self, card: Scorecard, runs: list[ScoredRun]) -> list[str]:
+        """Changes the entries in memory, and returns warnings. `card` is the gate of `runs` before the change."""
+        from aieval_meta.formats.known.writing import updated_known  # loads tomlkit
+
+        removed = self.mark(runs).passing
+        added, warnings = new_failures(card.runs, runs, self.file.entries, self._today)
+        self.file = updated_known(self.file, removed, added)
+        self._summary = f"{len(added):,} added, {len(removed):,} removed."
+        if added:
+            self._summary += " Give each new entry its real reason, such as a ticket."
+        return warnings
+
+    def save(self) -> None:
+        path = self.file.path
+        if self._is_new:
+            write_files({path: self.file.data})
+        elif self.file.data != self._as_read:
+            write_edits({path: self.file.data}, {path: self._as_read})
+        announce(f"Known failures in {display(path)}: {self._summary}")

@@ -1,0 +1,95 @@
+"""Which case an entry of the known failures is about."""
+
+from collections.abc import Callable, Hashable, Sequence
+from typing import NamedTuple
+
+from aieval_meta.matching.keys import CaseInputs, loose_inputs, sorted_values
+from aieval_meta.model.known import KnownFailure
+
+
+class RunInputs(NamedTuple):
+    suite_number: int | None  # equal for the runs of one suite
+    suite: str
+    cases: Sequence[CaseInputs]
+
+
+class EntryMatch(NamedTuple):
+    places: list[tuple[int, int]]  # of a run, and of a case in it
+    ambiguous: bool  # it fits several cases, and so is about none of them
+
+
+def inputs_of_entry(entry: KnownFailure) -> CaseInputs:
+    prompt_inputs = variables = None
+    if entry.prompt_inputs is not None:
+        prompt_inputs = sorted_values(entry.prompt_inputs)
+    if entry.variables is not None:
+        variables = sorted_values(entry.variables)
+    return CaseInputs(entry.utterance, prompt_inputs, variables, entry.history)
+
+
+def is_for_suite(entry: KnownFailure, suite: str) -> bool:
+    return entry.suite is None or entry.suite.casefold() == suite.casefold()
+
+
+def match_entries(entries: Sequence[KnownFailure], runs: Sequence[RunInputs]) -> list[EntryMatch]:
+    indexes = [_by_question(run.cases) for run in runs]
+    matches = []
+    for entry in entries:
+        wanted = inputs_of_entry(entry)
+        question = _question(wanted)
+        places: list[tuple[int, int]] = []
+        ambiguous = False
+        for run_place, run in enumerate(runs):
+            if is_for_suite(entry, run.suite):
+                alike = {place: run.cases[place] for place in indexes[run_place].get(question, ())}
+                fitting = _fitting(wanted, alike)
+                ambiguous = ambiguous or len(fitting) > 1
+                places += [(run_place, place) for place in fitting]
+        suites = {runs[run_place].suite_number for run_place, _ in places}
+        matches.append(EntryMatch(places, ambiguous or len(suites) > 1))
+    return matches
+
+
+def _question(inputs: CaseInputs) -> Hashable:
+    loose = loose_inputs(CaseInputs(inputs.utterance, inputs.prompt_inputs))
+    return loose.utterance or loose.prompt_inputs
+
+
+def _by_question(cases: Sequence[CaseInputs]) -> dict[Hashable, list[int]]:
+    index: dict[Hashable, list[int]] = {}
+    for place, inputs in enumerate(cases):
+        index.setdefault(_question(inputs), []).append(place)
+    return index
+
+
+def _fitting(wanted: CaseInputs, cases: dict[int, CaseInputs]) -> list[int]:
+    """Cases that record all that the entry says go before those that do not, and exact text before loose text."""
+    tests: list[Callable[[CaseInputs], bool]] = [
+        lambda case: _agree(wanted, case, unrecorded_fits=False),
+        lambda case: _agree(loose_inputs(wanted), loose_inputs(case), unrecorded_fits=False),
+        lambda case: _contains(loose_inputs(case), loose_inputs(wanted)),
+        lambda case: _agree(loose_inputs(wanted), loose_inputs(case), unrecorded_fits=True),
+    ]
+    for fits in tests:
+        if places := [place for place, case in cases.items() if fits(case)]:
+            return places
+    return []
+
+
+def _agree(wanted: CaseInputs, case: CaseInputs, unrecorded_fits: bool) -> bool:
+    for said, recorded in zip(wanted, case, strict=True):
+        if said is None or (recorded is None and unrecorded_fits):
+            continue
+        if said != recorded:
+            return False
+    return True
+
+
+def _contains(case: CaseInputs, wanted: CaseInputs) -> bool:
+    """An entry need name only the variables or messages that set its case apart. An empty list means none at all."""
+    for said, recorded in ((wanted.variables, case.variables), (wanted.history, case.history)):
+        if said is None or said == recorded:
+            continue
+        if not said or not set(said) <= set(recorded or ()):
+            return False
+    return True
