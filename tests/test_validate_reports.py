@@ -62,3 +62,11 @@ def test_a_report_that_cannot_go_there_stops_before_any_fix(cli):
     for wrong in (["-o", f"json={SUITE}"], ["-o", "a.pdf"], ["-o", "json=-", "--diff"], ["-o", "a.txt", "-o", "a.txt"]):
         cli("validate", "--fix", *wrong, exits=2)
         assert read(SUITE) == text
+
+
+def test_a_text_report_says_what_was_not_checked(cli, example):
+    write(f"force-app/{SUITE}", "")
+    write(".forceignore", f"{SUITE}\nbots\n")
+    said = cli("validate", "-o", "a.txt").stderr
+    assert "1 file ignored by .forceignore.\nNames were not checked in 1 file" in read("a.txt")
+    assert read("a.txt").endswith(said.removeprefix("Wrote a.txt\n"))

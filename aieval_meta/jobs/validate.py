@@ -14,7 +14,7 @@ from aieval_meta.project.discovery import Projects
 from aieval_meta.report.findings.github import github_annotations
 from aieval_meta.report.findings.json import findings_json
 from aieval_meta.report.findings.sarif import findings_sarif
-from aieval_meta.report.findings.text import findings_summary, findings_text
+from aieval_meta.report.findings.text import findings_summary, findings_text, what_was_not_checked
 from aieval_meta.report.terminal import safe
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import STANDARD_STREAM, StrPath, display, write_edits
@@ -85,6 +85,7 @@ def render(validation: Validation, form: str) -> str:
         return github_annotations(validation.findings, _repository_root())
     closing = [f"error: {trouble}" for trouble in validation.unreadable]
     closing.append(findings_summary(validation.findings, len(validation.files)))
+    closing += what_was_not_checked(validation.ignored, validation.unchecked_names)
     return findings_text(validation.findings, colour=False) + "".join(f"{safe(line)}\n" for line in closing)
 
 
