@@ -66,6 +66,9 @@ class Project:
         absolute = Path(os.path.abspath(path))
         return next((package for package in self._packages if absolute.is_relative_to(package)), None)
 
+    def holds_outside_packages(self, path: Path) -> bool:
+        return Path(os.path.abspath(path)).is_relative_to(self.root) and self.package_of(path) is None
+
     def ignores(self, path: Path) -> bool:
         """sf takes the nearest .forceignore at or above the folder that it deploys."""
         folder = self.package_of(path) or self.root

@@ -78,6 +78,8 @@ def read_sources(
                 if request.subject_name is not None:
                     definition.subject_name = request.subject_name
             for fault in linter.check(document, path):
+                if fault.rule == "misspelt-suffix":  # the new file does not inherit it
+                    fault = fault._replace(severity="warning")
                 finding = as_finding(fault, path)
                 if finding.severity == "error" or finding.rule not in linter.ignore:
                     conversion.findings.append(finding)

@@ -50,7 +50,8 @@ def api_name(suite: Suite) -> Problems:
 def misspelt_suffix(suite: Suite) -> Problems:
     """The file's suffix is in the wrong letter case, or in the plural.
 
-    sf stops with "Could not infer a metadata type", so the suite is not deployed [code].
+    sf stops with "Could not infer a metadata type", so the suite is not deployed [code]. In a project, a file outside
+    the package directories stops no deploy of them, so there it is a warning.
 
     Bad, as file names:
         Gear_Tests.AiEvaluationDefinition-meta.xml
@@ -62,7 +63,10 @@ def misspelt_suffix(suite: Suite) -> Problems:
     corrected = corrected_file_name(suite.path.name)
     if corrected != suite.path.name:
         message = "sf cannot tell the metadata type from this file's suffix."
-        yield Problem(suite.definition, "", message, f"Rename it to {corrected}.")
+        problem = Problem(suite.definition, "", message, f"Rename it to {corrected}.")
+        if suite.index and suite.index.project.holds_outside_packages(suite.path):
+            problem = problem._replace(severity="warning")
+        yield problem
 
 
 @rule("warning")
