@@ -13,7 +13,6 @@ from aieval_meta.model.findings import Finding
 from aieval_meta.project.discovery import Projects
 from aieval_meta.report.findings.github import github_annotations
 from aieval_meta.report.findings.json import findings_json
-from aieval_meta.report.findings.sarif import findings_sarif
 from aieval_meta.report.findings.text import findings_summary, findings_text, what_was_not_checked
 from aieval_meta.report.terminal import safe
 from aieval_meta.support.errors import AievalError
@@ -80,6 +79,8 @@ def render(validation: Validation, form: str) -> str:
     if form == "json":
         return findings_json(validation.findings)
     if form == "sarif":
+        from aieval_meta.report.findings.sarif import findings_sarif  # loads the manual
+
         return findings_sarif(validation.findings, validation.unreadable)
     if form == "github":
         return github_annotations(validation.findings, _repository_root())
