@@ -128,7 +128,7 @@ def test_a_comparison_is_followed_through_a_new_label(cli):
 
 def test_a_side_takes_a_shells_wildcard_and_shared_files_are_named(example, cli):
     main = ["results/main/run-1.json", "results/main/run-2.json"]
-    done = cli("compare", "--baseline", *main, "--candidate", "results")
+    done = cli("compare", "--baseline", *main, "--candidate", "results/main", "results/branch")
     assert "baseline   2" in done.stdout
     assert "run-2.json is on both sides" in done.stderr
 
