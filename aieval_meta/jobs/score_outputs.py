@@ -43,14 +43,15 @@ _WITH_OWN_COLUMNS = ("json", "html", "csv", "xlsx")
 
 
 def render(card: Scorecard, form: str, columns: Columns) -> bytes:
+    listed = card
     if form in SAVED_RUNS:
-        card = card._replace(runs=card.every_run)
+        listed = card._replace(runs=card.every_run)
     module, function = _RENDERERS[form]
     write = getattr(import_module(f"aieval_meta.report.{module}"), function)
     if form in _WITH_OWN_COLUMNS:
-        content = write(card, evaluate_columns(card, columns))
+        content = write(card, evaluate_columns(listed, columns))
     else:
-        content = write(card)
+        content = write(listed)
     if isinstance(content, str):
         return utf8(content)
     return bytes(content)

@@ -93,6 +93,13 @@ class ScoredCase(NamedTuple):
         return self.counted_as or self.verdict
 
     @property
+    def shown_as(self) -> Standing:
+        """The standing, except that nothing excuses the failure of a must-pass case."""
+        if self.must_pass and self.verdict == "fail":
+            return "fail"
+        return self.standing
+
+    @property
     def strip(self) -> list[Verdict | None]:
         """The verdict of each attempt. None where a repeat lacks the case."""
         return [attempt.verdict if attempt else None for attempt in self.attempts]

@@ -1,5 +1,7 @@
 """What every report of a score says in the same words. All of it is plain text, for each report to escape."""
 
+from collections import Counter
+from collections.abc import Iterable
 from datetime import datetime
 
 from aieval_meta.formats.results.api_writing import invoked_actions
@@ -8,12 +10,18 @@ from aieval_meta.model.comparisons import OPERATORS
 from aieval_meta.model.policy import Policy
 from aieval_meta.model.saved import own_settings, settings_of
 from aieval_meta.model.scorers import BY_NAME
-from aieval_meta.model.verdicts import Check, Scorecard, ScoredCase, ScoredRun, Verdict
+from aieval_meta.model.verdicts import Check, Scorecard, ScoredCase, ScoredRun, Standing
 from aieval_meta.scoring.saved import hidden_results
 from aieval_meta.scoring.summary import ScorerSummary, median, percentile_95
 from aieval_meta.support.words import count, listed, plain_number, shorten
 
-_CASE_WORDS: dict[Verdict, str] = {"pass": "passed", "fail": "failed", "error": "errored", "skipped": "skipped"}
+_CASE_WORDS: dict[Standing, str] = {
+    "pass": "passed",
+    "fail": "failed",
+    "error": "errored",
+    "known": "known to fail",
+    "skipped": "skipped",
+}
 CHECKS_NOTHING = "checks nothing"
 _MOST_ACTIONS = 5
 SCORER_HEADER = ("Scorer", "Passed", "Threshold", "Scale", "Notes")
@@ -34,21 +42,34 @@ def policy_line(policy: Policy, gate: bool = True) -> str:
         parts.append(f"advisory {listed(sorted(policy.advisory), 30)}")
     if policy.rescore:
         parts.append("rescored from the definition")
+    if policy.known:
+        parts.append(f"known failures from {policy.known}")
+    if gate and policy.must_pass:
+        parts.append(f"must pass {listed(map(str, policy.must_pass), 30)}")
+    if gate and policy.pass_if:
+        parts.append(f"pass if {policy.pass_if} of a case's attempts pass")
     return "; ".join(parts)
 
 
+def shown_counts(cases: Iterable[ScoredCase]) -> Counter[Standing]:
+    return Counter([case.shown_as for case in cases])
+
+
 def run_line(run: ScoredRun, card: Scorecard) -> str:
-    counts = run.counts
+    counts = shown_counts(run.cases)
     tally = [f"{counts[verdict]:,} {word}" for verdict, word in _CASE_WORDS.items() if counts[verdict]]
     parts = []
     if tally:
         parts.append(", ".join(tally))
-    if run.run.agents:
-        parts.append(f"agent {listed(run.run.agents)}")
+    if run.repeats:
+        parts.append(f"over {count(len(run.repeats), 'run')}")
+    agents = dict.fromkeys(agent for each in run.repeats or [run] for agent in each.run.agents)
+    if agents:
+        parts.append(f"agent {listed(agents)}")
     if run.unfinished:
         parts.append(f"DID NOT FINISH. {' '.join(run.unfinished)}")
     line = "; ".join(parts)
-    if len(card.runs) > 1:
+    if len(card.runs) > 1 and not run.repeats:
         line += f" ({run.run.source})"
     return line
 
@@ -74,13 +95,13 @@ def saved_line(run: ScoredRun, policy: Policy) -> str | None:
 
 
 def saved_lines(card: Scorecard) -> list[str]:
-    return [line for run in card.runs if (line := saved_line(run, card.policy))]
+    return [line for run in card.every_run if (line := saved_line(run, card.policy))]
 
 
 def scale_lines(card: Scorecard) -> list[str]:
     """One line for each choice of a scale, with the scorers that it applies to."""
     scorers_by_choice: dict[str, list[str]] = {}
-    for run in card.runs:
+    for run in card.every_run:
         for name, choice in run.scales.items():
             if not choice.inferred:
                 continue
@@ -140,11 +161,41 @@ def case_name(case: ScoredCase, width: int = 120) -> str:
     return f"case {case.number}"
 
 
+def case_notes(case: ScoredCase) -> list[str]:
+    """What --must-pass, --known and --pass-if have to say of the case."""
+    notes = []
+    if case.must_pass:
+        notes.append("This is a must-pass case.")
+    if case.known:
+        notes.append(known_line(case))
+    if case.attempts:
+        notes.append(f"Attempts: {strip_line(case)}. {case.reason}")
+    return notes
+
+
+def known_line(case: ScoredCase) -> str:
+    if case.shown_as == "known":
+        return f"Known failure: {case.known}"
+    if case.must_pass:
+        return f"Not excused, because it must pass, though its failure is known: {case.known}"
+    return f"Not excused, because it also has an error, though its failure is known: {case.known}"
+
+
+def strip_line(case: ScoredCase) -> str:
+    return ", ".join(verdict or "missing" for verdict in case.strip)
+
+
+def passed_despite_an_attempt(case: ScoredCase) -> bool:
+    return case.verdict == "pass" and any(verdict in ("fail", "error", None) for verdict in case.strip)
+
+
 def check_line(check: Check) -> str:
     line = f"{check.title}: {check.reason}"
     notes = []
     if check.advisory:
         notes.append("advisory")
+    if check.known:
+        notes.append(f"known: {check.known}")
     if check.disagrees:
         notes.append(f"{check.verdict} here, but the platform said {check.platform_verdict}")
     if notes:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from aieval_meta.model.scorers import ACTIONS, BY_NAME, RESPONSE, TOPIC, title_of
-from aieval_meta.model.verdicts import Scorecard, ScoredCase
+from aieval_meta.model.verdicts import Check, Scorecard, ScoredCase
 from aieval_meta.scoring.name_hints import topic_hint
 from aieval_meta.support.words import shorten
 
@@ -23,7 +23,7 @@ class Recurring(NamedTuple):
 
 
 def recurring_failures(card: Scorecard) -> list[Recurring]:
-    """The largest groups first. It takes two cases to make one."""
+    """The largest groups first. It takes two cases to make one. Known failures are left out."""
     cases = list(card.cases())
     groups = [*_same_faults(cases), *_weak_topics(cases)]
     recurring = [group for group in groups if len(group.cases) > 1]
@@ -43,9 +43,12 @@ def _same_faults(cases: list[ScoredCase]) -> Iterator[Recurring]:
 
 def _faults(case: ScoredCase) -> Iterator[Fault]:
     if case.verdict == "error" and (case.result.errored or not case.checks):
-        yield _error(case.reason)
+        if case.attempts and case.result.errored:
+            yield _error(case.result.why_errored)  # the case's reason also counts its attempts
+        else:
+            yield _error(case.reason)
         return
-    for check in case.faults:
+    for check in _open_faults(case):
         if check.verdict == "error":
             yield _error(check.row.error_message or check.reason)
         elif check.scorer == TOPIC and not check.expected and check.row.actual_value:
@@ -55,6 +58,10 @@ def _faults(case: ScoredCase) -> Iterator[Fault]:
             yield "topic-confusion", title, topic_hint(check.expected, check.actual) or BY_NAME[TOPIC].advice
         for name in check.missing_actions:
             yield "missing-action", f"{shorten(name)} does not run", BY_NAME[ACTIONS].advice
+
+
+def _open_faults(case: ScoredCase) -> list[Check]:
+    return [check for check in case.faults if case.must_pass or not check.known]
 
 
 def _error(message: str) -> Fault:
@@ -69,7 +76,7 @@ def _weak_topics(cases: list[ScoredCase]) -> Iterator[Recurring]:
         topic = case.topic
         if not topic:
             continue
-        for check in case.checks:
+        for check in _open_faults(case):
             score = check.score_on_five
             if score is not None and check.verdict == "fail":
                 scores[topic, check.scorer].append(score)

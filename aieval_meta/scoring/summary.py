@@ -38,9 +38,10 @@ class ScorerSummary:
 
 def summarise(card: Scorecard) -> list[ScorerSummary]:
     groups: Groups = {}
-    for case in card.cases():
-        for check in case.checks:
-            groups.setdefault((check.scorer, check.scale, check.judge), []).append(check)
+    for run in card.every_run:
+        for case in run.cases:
+            for check in case.checks:
+                groups.setdefault((check.scorer, check.scale, check.judge), []).append(check)
     _merge_checks_without_scale(groups)
     summaries = [_summary(*key, checks) for key, checks in groups.items()]
     return sorted(summaries, key=lambda each: (place_in_catalogue(each.scorer), each.scorer))

@@ -61,7 +61,9 @@ RUN_ORDINAL, CASE_COUNT, CHECK_COUNT = "Suite Ordinal", "Suite Case Count", "Che
 
 # This product's view. It is worked out afresh on reading.
 VERDICT, REASON = "Verdict", "Reason"
-CHECK_VIEW = (VERDICT, REASON, "Judge", "Judge Score", "Judge Reasoning")
+KNOWN, COUNTS_AS, MUST_PASS, ATTEMPTS = "Known Failure", "Case Counts As", "Must-Pass Case", "Case Attempts"
+GATE_VIEW = (COUNTS_AS, KNOWN, MUST_PASS, ATTEMPTS)
+CHECK_VIEW = (VERDICT, REASON, KNOWN, "Judge", "Judge Score", "Judge Reasoning")
 
 CONTINUED = " (continued {})"  # for the rest of a text that is too long for a workbook's cell
-HEADERS = (*RUN_COLUMNS, *CASE_COLUMNS, RUN_ORDINAL, CASE_COUNT, CHECK_COUNT, VERDICT, REASON)
+HEADERS = (*RUN_COLUMNS, *CASE_COLUMNS, RUN_ORDINAL, CASE_COUNT, CHECK_COUNT, VERDICT, REASON, *GATE_VIEW)

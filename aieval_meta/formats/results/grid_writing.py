@@ -18,7 +18,7 @@ from aieval_meta.model.verdicts import Check, Scorecard, ScoredCase
 from aieval_meta.support.progress import progress
 from aieval_meta.support.words import plain_number
 
-_LEADING = ["Suite", "Test Number", "Utterance", columns.VERDICT, "Agent Response"]
+_LEADING = ["Suite", "Test Number", "Utterance", columns.VERDICT, *columns.GATE_VIEW, "Agent Response"]
 _ALWAYS = ["Test Number", "Utterance", columns.VERDICT, columns.CASE_COUNT]
 _READ_FIRST = [
     columns.VERDICT,
@@ -52,11 +52,13 @@ def column_titles(cases: list[dict[str, Check]]) -> list[str]:
 
 
 def grid_rows(card: Scorecard, extra: Mapping[str, list[str]]) -> list[list[str]]:
-    """The header first. `extra` has the user's own columns, each with a cell for every case."""
+    """The header first. `extra` has the user's own columns, each with a cell for every case of every run."""
     own = {_own_header(name): iter(cells) for name, cells in extra.items()}
     rows: list[dict[str, str]] = []
     checks = []
-    for ordinal, scored in enumerate(card.runs, 1):
+    runs = card.every_run
+    case_of_attempt = {id(attempt): case for case in card.cases() for attempt in case.attempts}
+    for ordinal, scored in enumerate(runs, 1):
         run, cases = scored.run, scored.recorded_cases
         fields = own_fields(run, api_names.RUN_TEXTS) | {
             "missingWork": run.missing_work or None,
@@ -66,15 +68,16 @@ def grid_rows(card: Scorecard, extra: Mapping[str, list[str]]) -> list[list[str]
         }
         shared = {header: _cell(fields.get(key)) for header, key in columns.RUN_COLUMNS.items()}
         shared[columns.CASE_COUNT] = str(len(cases))
-        if len(card.runs) > 1:
-            shared[columns.RUN_ORDINAL] = f"{ordinal} of {len(card.runs)}"
+        if len(runs) > 1:
+            shared[columns.RUN_ORDINAL] = f"{ordinal} of {len(runs)}"
         if not cases:
             rows.append(shared | {columns.VERDICT: "error", columns.REASON: " ".join(scored.unfinished)})
         for case in progress(scored.cases, "Laying out the grid"):
             own_cells = {name: next(cells) for name, cells in own.items()}
             if case.recorded:
                 checks.append(check_columns(case.recorded_checks))
-                rows.append(shared | _case_cells(case, checks[-1]) | own_cells)
+                gate_cells = _gate_cells(case, case_of_attempt.get(id(case), case))
+                rows.append(shared | _case_cells(case, checks[-1]) | gate_cells | own_cells)
     titles = column_titles(checks)
     order = [*_LEADING, *own, *(f"{title}: {field}" for title in titles for field in _READ_FIRST), columns.REASON]
     order += [*columns.HEADERS, *(f"{title}: {field}" for title in titles for field in columns.CHECK_COLUMNS)]
@@ -110,12 +113,24 @@ def _case_cells(case: ScoredCase, checks: dict[str, Check]) -> dict[str, str]:
     return cells
 
 
+def _gate_cells(attempt: ScoredCase, case: ScoredCase) -> dict[str, str]:
+    """A row is one attempt. Without --pass-if, that is the case."""
+    cells = {columns.KNOWN: attempt.known or ""}
+    if case.known or case.attempts:
+        cells[columns.COUNTS_AS] = case.shown_as
+    if case.must_pass:
+        cells[columns.MUST_PASS] = "yes"
+    if case.attempts:
+        cells[columns.ATTEMPTS] = ", ".join(verdict or "missing" for verdict in case.strip)
+    return cells
+
+
 def _check_values(check: Check) -> dict[str, object]:
     row, judgement = check.row, check.row.judgement
     fields = own_fields(row, api_names.ROW_TEXTS) | {"otherFields": row.other_fields}
     if row.score is not None:
         fields["score"] = score_cell(row.score)
-    view: list[object] = [check.verdict, check.reason]
+    view: list[object] = [check.verdict, check.reason, check.known]
     if judgement:
         fields["judgement"] = own_fields(judgement, api_names.JUDGEMENT_FIELDS)
         view += [judgement.model, judgement.score, judgement.reason]

@@ -22,12 +22,13 @@ from aieval_meta.scoring.summary import median, summarise
 from aieval_meta.support.progress import progress
 from aieval_meta.support.words import count, percent, plain_number, shorten
 
-_SYMBOLS = {"pass": "✓", "fail": "✕", "error": "!", "skipped": "–", "measured": "", "vacuous": "○"}
+_SYMBOLS = {"pass": "✓", "fail": "✕", "error": "!", "skipped": "–", "measured": "", "vacuous": "○", "known": "✕"}
 _WORDS = {
     "pass": "pass",
     "fail": "fail",
     "error": "error",
     "skipped": "skipped",
+    "known": "known failure",
     "measured": "",
     "vacuous": phrases.CHECKS_NOTHING,
 }
@@ -56,6 +57,7 @@ def score_page(card: Scorecard, extra: Mapping[str, list[str]]) -> str:
     return _template().render(
         card=card,
         cases=cases,
+        counts=phrases.shown_counts(card.cases()),
         checks=checks,
         titles=titles,
         extra=extra,
@@ -118,7 +120,8 @@ def _case_data(suite: str, case: ScoredCase, checks: list[Check | None]) -> dict
     return {
         "suite": suite,
         "number": case.number,
-        "verdict": case.verdict,
+        "verdict": case.shown_as,
+        "notes": phrases.case_notes(case),
         "reason": phrases.case_fault(case) or case.reason,
         "topics": [case.topic, result.topic],
         "turns": [*(result.turns or []), ("user", case.utterance), ("agent", result.reply)],
@@ -139,6 +142,7 @@ def _check_data(check: Check) -> dict[str, Any]:
         "threshold": check.threshold,
         "reasoning": check.reasoning,
         "judge": check.judge,
+        "known": check.known,
         "advisory": check.advisory,
         "vacuous": check.vacuous,
         "disagrees": check.disagrees,

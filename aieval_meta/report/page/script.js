@@ -28,7 +28,7 @@ function searchText(row) {
   const item = caseOf(row);
   const checks = item.checks.filter(Boolean).flatMap((check) => [check.expected, check.actual, check.reasoning, check.error]);
   const own = [...row.querySelectorAll(".text")].map((cell) => cell.textContent);
-  return (item.searchText ??= [item.suite, item.reason, ...item.turns.map(([, text]) => text), ...checks, ...own].join("\n").toLowerCase());
+  return (item.searchText ??= [item.suite, item.reason, ...item.notes, ...item.turns.map(([, text]) => text), ...checks, ...own].join("\n").toLowerCase());
 }
 
 function hasVerdict(item, wanted) {
@@ -89,7 +89,7 @@ document.getElementById("more-groups")?.addEventListener("click", (event) => {
 
 // Sorting
 
-const WORST_FIRST = ["fail", "error", "skipped", "vacuous", "pass", "measured"];
+const WORST_FIRST = ["fail", "error", "known", "skipped", "vacuous", "pass", "measured"];
 const collator = new Intl.Collator(undefined, { numeric: true });
 
 function sortKey(row, column) {
@@ -148,6 +148,7 @@ function scoreFacts(check, manual) {
     check.platform && `The platform said: ${check.platform}${check.disagrees ? ", which differs" : ""}`,
     check.judge && `Judged by ${check.judge}, not by Salesforce`,
     check.advisory && "Advisory: it does not count for the gate",
+    check.known && `Listed as a known failure: ${check.known}`,
     check.location && `Defined at ${check.location}`,
   ];
   return paragraph(facts.filter(Boolean).join("\n"));
@@ -174,6 +175,7 @@ function caseDetails(item, row) {
   });
   return [
     element("p", "", badgeIn(row.cells[1]), item.reason),
+    ...item.notes.map(paragraph),
     conversation(item),
     section("Checks", checks.length && element("ul", "checks", ...checks)),
     section("Defined at", paragraph(item.location)),

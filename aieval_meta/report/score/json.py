@@ -96,19 +96,29 @@ def _run(run: ScoredRun) -> dict[str, Any]:
     }
     if run.run.agents:
         fields["agents"] = run.run.agents
+    if run.repeats:
+        fields["repeats"] = list(map(_run, run.repeats))
     if saved := run.run.saved:
         fields["saved"] = saved._asdict() | {"settings": [setting._asdict() for setting in saved.settings]}
     return fields
 
 
 def _case(case: ScoredCase) -> dict[str, Any]:
-    fields = {
+    fields: dict[str, Any] = {
         "number": case.number,
         "utterance": case.utterance,
         "verdict": case.verdict,
         "reason": case.reason,
         "checks": list(map(_check, case.checks)),
     }
+    if case.shown_as != case.verdict:
+        fields["counts_as"] = case.shown_as
+    if case.known:
+        fields["known"] = case.known
+    if case.must_pass:
+        fields["must_pass"] = True
+    if case.attempts:
+        fields["attempts"] = case.strip
     if actions := invoked_actions(case.result):
         fields["actions"] = actions
     return fields
@@ -131,6 +141,8 @@ def _check(check: Check) -> dict[str, Any]:
         fields["error"] = check.row.error_message
     if check.advisory:
         fields["advisory"] = True
+    if check.known:
+        fields["known"] = check.known
     if check.judge:
         fields["judge"] = check.judge
     if check.location:

@@ -7,7 +7,7 @@ from aieval_meta.model.verdicts import Scorecard, ScoredCase, ScoredRun
 from aieval_meta.report import phrases
 from aieval_meta.support.text import protect
 
-_TAGS = {"fail": "failure", "error": "error", "skipped": "skipped"}
+_TAGS = {"fail": "failure", "error": "error", "skipped": "skipped", "known": "skipped"}
 
 
 def score_junit(card: Scorecard) -> bytes:
@@ -16,25 +16,28 @@ def score_junit(card: Scorecard) -> bytes:
         f"      <property{_attributes(name='gate', value=card.gate)}/>",
         f"      <property{_attributes(name='policy', value=phrases.policy_line(card.policy))}/>",
     ]
-    nothing_judged = _nothing_judged(card)
+    gate_test = _test_for_the_gate(card)
     lines = []
     total_counts = Counter[str]()
     total_time = 0.0
     for run in card.runs:
-        counts = Counter[str](run.counts)
+        counts = Counter[str](phrases.shown_counts(run.cases))
         cases = [_case(run, case) for case in run.cases]
         # Neither of these has a red case of its own, but the report must not look like a pass.
         if run.unfinished:
             cases.append(_run_error(run, "The run finished", " ".join(run.unfinished)))
             counts["error"] += 1
-        elif nothing_judged:
-            cases.append(_run_error(run, "Something was judged", card.reason))
+        elif gate_test:
+            cases.append(_run_error(run, gate_test, card.reason))
             counts["error"] += 1
         time = phrases.seconds(run.run.start_time, run.run.end_time)
         lines.append(f"  <testsuite{_attributes(name=run.suite, **_figures(counts, time))}>")
         lines += properties
-        if saved := phrases.saved_line(run, card.policy):
-            lines.append(f"      <property{_attributes(name='saved', value=saved)}/>")
+        if run.repeats:
+            lines.append(f"      <property{_attributes(name='runs', value=str(len(run.repeats)))}/>")
+        for repeat in run.repeats or [run]:
+            if saved := phrases.saved_line(repeat, card.policy):
+                lines.append(f"      <property{_attributes(name='saved', value=saved)}/>")
         lines.append("    </properties>")
         lines += cases
         lines.append("  </testsuite>")
@@ -46,10 +49,16 @@ def score_junit(card: Scorecard) -> bytes:
     return "\n".join(['<?xml version="1.0" encoding="UTF-8"?>', opening, *lines, "</testsuites>", ""]).encode("utf-8")
 
 
-def _nothing_judged(card: Scorecard) -> bool:
+def _test_for_the_gate(card: Scorecard) -> str | None:
+    """The name of one more test, where the gate is not passed and nothing else would be red."""
     if card.gate == "passed" or any(run.unfinished for run in card.runs):
-        return False
-    return set(card.counts) == {"skipped"}
+        return None
+    counts = phrases.shown_counts(card.cases())
+    if counts["fail"] or counts["error"]:
+        return None
+    if counts["pass"]:
+        return "The gate passed"
+    return "Something was judged"
 
 
 def _run_error(run: ScoredRun, name: str, message: str) -> str:
@@ -62,7 +71,7 @@ def _figures(counts: Counter[str], time: float) -> dict[str, str]:
         "tests": str(counts.total()),
         "failures": str(counts["fail"]),
         "errors": str(counts["error"]),
-        "skipped": str(counts["skipped"]),
+        "skipped": str(counts["skipped"] + counts["known"]),
         "time": f"{time:.3f}",
     }
 
@@ -71,9 +80,12 @@ def _case(run: ScoredRun, case: ScoredCase) -> str:
     time = phrases.seconds(case.result.start_time, case.result.end_time)
     attributes = _attributes(name=phrases.case_name(case), classname=run.suite, time=f"{time:.3f}")
     text = escape(protect(_details(case)))
-    if case.verdict in _TAGS:
-        tag = _TAGS[case.verdict]
-        child = f"<{tag}{_attributes(message=case.reason)}>{text}</{tag}>"
+    if case.shown_as in _TAGS:
+        tag = _TAGS[case.shown_as]
+        message = case.reason
+        if case.shown_as == "known":
+            message = phrases.known_line(case)
+        child = f"<{tag}{_attributes(message=message)}>{text}</{tag}>"
     elif text:
         child = f"<system-out>{text}</system-out>"
     else:
@@ -82,7 +94,7 @@ def _case(run: ScoredRun, case: ScoredCase) -> str:
 
 
 def _details(case: ScoredCase) -> str:
-    lines = []
+    lines = phrases.case_notes(case)
     if fault := phrases.case_fault(case):
         lines.append(fault)
     for check in phrases.checks_to_show(case):

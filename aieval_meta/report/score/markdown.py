@@ -1,12 +1,14 @@
 """A scorecard for a pull request comment or a job summary."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from aieval_meta.model.verdicts import Scorecard, ScoredCase, ScoredRun
 from aieval_meta.report import phrases
 from aieval_meta.report.markdown import ICONS, document, table, text
 from aieval_meta.scoring.recurring import recurring_failures
 from aieval_meta.scoring.summary import summarise
+
+_CASE_ICONS = ICONS | {"known": "\N{PUSHPIN}"}
 
 
 def score_markdown(card: Scorecard) -> str:
@@ -29,17 +31,21 @@ def _blocks(card: Scorecard) -> Iterator[str]:
     if groups := recurring_failures(card)[:5]:
         yield "### Recurring failures"
         yield "\n".join(f"- **{len(group.cases):,} cases:** {text(group.title)}" for group in groups)
-    counts = card.counts
-    if counts["fail"] or counts["error"]:
-        yield "### Failures and errors"
+    yield from _section("Failures and errors", card, lambda case: case.shown_as in ("fail", "error"))
+    yield from _section("Known failures", card, lambda case: case.shown_as == "known")
+    yield from _section("Passed, but not in every attempt", card, phrases.passed_despite_an_attempt)
+
+
+def _section(title: str, card: Scorecard, belongs: Callable[[ScoredCase], bool]) -> Iterator[str]:
+    if any(map(belongs, card.cases())):
+        yield f"### {title}"
     for run in card.runs:
-        for case in run.cases:
-            if case.verdict in ("fail", "error"):
-                yield "\n".join(_case_lines(run.suite, case))
+        for case in filter(belongs, run.cases):
+            yield "\n".join(_case_lines(run.suite, case))
 
 
 def _worst_first(run: ScoredRun) -> tuple[bool, bool]:
-    counts = run.counts
+    counts = phrases.shown_counts(run.cases)
     finished = not run.unfinished
     nothing_failed = not counts["fail"] and not counts["error"]
     return finished, nothing_failed
@@ -47,7 +53,9 @@ def _worst_first(run: ScoredRun) -> tuple[bool, bool]:
 
 def _case_lines(suite: str, case: ScoredCase) -> Iterator[str]:
     name = text(f"{suite} {phrases.case_name(case)}")
-    yield f"{ICONS[case.verdict]} **{case.verdict.capitalize()}:** {name}\n"
+    yield f"{_CASE_ICONS[case.shown_as]} **{case.shown_as.capitalize()}:** {name}\n"
+    for note in phrases.case_notes(case):
+        yield f"- {text(note, 500)}"
     if fault := phrases.case_fault(case):
         yield f"- {text(fault)}"
     for check in phrases.checks_to_show(case):

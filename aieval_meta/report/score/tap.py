@@ -13,6 +13,7 @@ class _Point(NamedTuple):
     ok: bool
     description: str
     diagnostics: list[str]  # lines of YAML
+    todo: bool = False  # not ok, but a harness does not count it as a failure
 
 
 def score_tap(card: Scorecard) -> str:
@@ -41,11 +42,17 @@ def _points(card: Scorecard) -> list[_Point]:
             description = _description(f"{run.suite} {phrases.case_name(case)}")
             if case.verdict == "skipped":
                 description += f" # SKIP {case.reason}"
-            points.append(_Point(case.verdict in ("pass", "skipped"), description, list(_diagnostics(case))))
+            known = case.shown_as == "known"
+            if known:
+                description += f" # TODO {_description(phrases.known_line(case))}"
+            points.append(_Point(case.verdict in ("pass", "skipped"), description, list(_diagnostics(case)), known))
         if run.unfinished:
             points.append(_failing_point(f"{run.suite} did not finish", " ".join(run.unfinished)))
-    if card.gate != "passed" and all(point.ok for point in points):
-        points.append(_failing_point("nothing was judged", card.reason))
+    if card.gate != "passed" and all(point.ok or point.todo for point in points):
+        description = "nothing was judged"
+        if card.counts["pass"]:
+            description = f"the gate is {card.gate}"
+        points.append(_failing_point(description, card.reason))
     return points
 
 
@@ -67,10 +74,15 @@ def _scalar(text: str) -> str:
 
 def _diagnostics(case: ScoredCase) -> Iterator[str]:
     checks = phrases.checks_to_show(case) + phrases.passed_by_own_judge(case)
-    if not checks and case.verdict != "error":
+    notes = phrases.case_notes(case)
+    if not checks and not notes and case.verdict != "error":
         return
     yield f"message: {_scalar(phrases.case_fault(case) or case.reason)}"
     yield f"verdict: {case.verdict}"
+    if notes:
+        yield "notes:"
+    for note in notes:
+        yield f"  - {_scalar(note)}"
     if checks:
         yield "checks:"
     for check in checks:

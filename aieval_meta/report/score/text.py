@@ -37,14 +37,17 @@ def score_text(card: Scorecard, colour: bool = False) -> str:
 
 def _details(card: Scorecard, colour: bool) -> list[str]:
     failed = []
+    known = []
     others = []
     for run in card.runs:
         for case in run.cases:
-            if case.verdict in ("fail", "error"):
+            if case.shown_as in ("fail", "error"):
                 failed.append((run.suite, case))
-            elif phrases.checks_to_show(case):
+            elif case.shown_as == "known":
+                known.append((run.suite, case))
+            elif phrases.checks_to_show(case) or phrases.passed_despite_an_attempt(case):
                 others.append((run.suite, case))
-    cases = failed + others
+    cases = failed + known + others
     lines: list[str] = []
     for suite, case in cases[:_MOST_CASES]:
         lines += _case_lines(suite, case, colour)
@@ -56,7 +59,9 @@ def _details(card: Scorecard, colour: bool) -> list[str]:
 def _case_lines(suite: str, case: ScoredCase, colour: bool) -> Iterator[str]:
     name = safe(f"{suite} {phrases.case_name(case, _TEXT_WIDTH)}")
     yield ""
-    yield f"{paint(case.verdict.upper(), case.verdict, colour)} {name}"
+    yield f"{paint(case.shown_as.upper(), case.shown_as, colour)} {name}"
+    for note in phrases.case_notes(case):
+        yield safe(f"  {shorten(note, _TEXT_WIDTH)}")
     fault = phrases.case_fault(case)
     if fault:
         line = f"  Case: {shorten(fault, _TEXT_WIDTH)}"

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from aieval_meta.formats.results.grid_columns import VERDICT
+from aieval_meta.formats.results.grid_columns import COUNTS_AS, VERDICT
 from aieval_meta.formats.results.grid_writing import grid_rows, spill_long_cells
 from aieval_meta.formats.tables.workbook_writing import Table, write_workbook
 from aieval_meta.model.verdicts import Scorecard
@@ -17,7 +17,7 @@ _GATE_AS_VERDICT = {"passed": "pass", "failed": "fail", "inconclusive": "error"}
 def score_workbook(card: Scorecard, extra: Mapping[str, list[str]]) -> bytes:
     rows = spill_long_cells(grid_rows(card, extra))
     fields = [name.rpartition(": ")[2] for name in rows[0]]
-    verdicts = frozenset(index for index, field in enumerate(fields) if field == VERDICT)
+    verdicts = frozenset(index for index, field in enumerate(fields) if field in (VERDICT, COUNTS_AS))
     numbers = frozenset(index for index, field in enumerate(fields) if field in ("Test Number", "Score", "Judge Score"))
     grid = Table("Results", rows, verdict_columns=verdicts, number_columns=numbers)
     summary_rows = [_shortened(row) for row in _summary_rows(card)]
