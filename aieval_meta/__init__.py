@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from aieval_meta.history.changes import ComparedCheck
     from aieval_meta.history.comparing import Comparison
+    from aieval_meta.history.trend import Trend, TrendCase, TrendRun
     from aieval_meta.jobs.compare import compare
     from aieval_meta.jobs.convert import convert
     from aieval_meta.jobs.convert.request import Conversion
     from aieval_meta.jobs.coverage import coverage
     from aieval_meta.jobs.score import score
     from aieval_meta.jobs.suites import read_suite, write_suite
+    from aieval_meta.jobs.trend import trend
     from aieval_meta.jobs.validate import Validation, validate
     from aieval_meta.lint.coverage import AgentCoverage, Coverage, Covered
     from aieval_meta.model.definition import Case, Definition, Expectation, Inputs, Parameter, Turn, Variable
@@ -37,6 +39,9 @@ __all__ = [
     "Scorecard",
     "ScoredCase",
     "ScoredRun",
+    "Trend",
+    "TrendCase",
+    "TrendRun",
     "Turn",
     "Validation",
     "Variable",
@@ -45,6 +50,7 @@ __all__ = [
     "coverage",
     "read_suite",
     "score",
+    "trend",
     "validate",
     "write_suite",
 ]
@@ -52,12 +58,14 @@ __all__ = [
 # A name loads its module on first use, so that one command does not pay for the others.
 _NAMES_BY_MODULE = {
     "history.comparing": ("ComparedCheck", "Comparison"),
+    "history.trend": ("Trend", "TrendCase", "TrendRun"),
     "jobs.compare": ("compare",),
     "jobs.convert": ("convert",),
     "jobs.convert.request": ("Conversion",),
     "jobs.coverage": ("coverage",),
     "jobs.score": ("score",),
     "jobs.suites": ("read_suite", "write_suite"),
+    "jobs.trend": ("trend",),
     "jobs.validate": ("Validation", "validate"),
     "lint.coverage": ("AgentCoverage", "Coverage", "Covered"),
     "model.definition": ("Case", "Definition", "Expectation", "Inputs", "Parameter", "Turn", "Variable"),

@@ -191,6 +191,7 @@ class Run(NamedTuple):
     source: str = ""
     agents: tuple[str, ...] = ()  # the API names of those that answered, where the run says
     saved: ScoredUnder | None = None  # how it was scored when it was saved
+    agent_version: str | None = None  # from this product's own key agentVersion, which stays in `other_fields` too
 
     @property
     def fingerprint(self) -> Hashable:

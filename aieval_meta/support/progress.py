@@ -15,13 +15,24 @@ _REDRAW_SECONDS = 0.1
 _BAR_WIDTH = 24
 
 
-def progress(items: Iterable[Item], label: str, total: int = 0) -> Iterable[Item]:
+def progress(items: Iterable[Item], label: str, total: int = 0, only_bar: bool = False) -> Iterable[Item]:
+    """With `only_bar`, the work on each of several items draws no bar of its own."""
     start = started_at.get()
     if start is None or not sys.stderr.isatty():
         return items
     if isinstance(items, Sized):
         total = len(items)
+    if only_bar and total > 1:
+        items = _without_other_bars(items, start)
     return _with_bar(items, label, total, start + _PATIENCE_SECONDS)
+
+
+def _without_other_bars(items: Iterable[Item], start: float) -> Iterator[Item]:
+    started_at.set(None)
+    try:
+        yield from items
+    finally:
+        started_at.set(start)
 
 
 def _with_bar(items: Iterable[Item], label: str, total: int, next_draw: float) -> Iterator[Item]:

@@ -66,7 +66,14 @@ def run_from_json(raw: Fields, escaped: Escaped = lambda _: False) -> Run:
         runner=runner_of(raw, cases, numbered),
         source="",
         agents=agents_of(cases),
+        agent_version=_agent_version(raw.get("agentVersion")),
     )
+
+
+def _agent_version(given: Any) -> str | None:
+    if type(given) not in (str, int, float):
+        return None
+    return as_text(given).strip() or None
 
 
 class _Reader:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -29,38 +29,68 @@ class Results(NamedTuple):
     warnings: list[str]
 
 
+class RunIdentity(NamedTuple):
+    run_id: str
+    fingerprint: Hashable
+    source: str
+
+
 def read_results(paths: list[Path], encoding: str | None = None, given: bytes | None = None) -> Results:
     """`given` is the content of the only path, where the caller has read it already."""
     reader = _Reader(encoding)
-    results = reader.results
+    runs = list(_read(paths, reader, given, only_bar=False))
+    ids = Counter(run.run_id for run in runs)
+    shared = [
+        RunIdentity(run.run_id, run.fingerprint, run.source) for run in runs if run.run_id and ids[run.run_id] > 1
+    ]
+    return Results(runs, reader.files, [*reader.warnings, *_repeated(shared), *_repeated_numbers(runs)])
+
+
+class RunStream:
+    """The runs of `read_results`, one file at a time. `files` and `warnings` are complete after the last run."""
+
+    def __init__(self, paths: list[Path], encoding: str | None = None) -> None:
+        self._paths = paths
+        self._reader = _Reader(encoding)
+        self.files = self._reader.files
+        self.warnings = self._reader.warnings
+
+    def __iter__(self) -> Iterator[Run]:
+        identities = []
+        for run in _read(self._paths, self._reader, None, only_bar=True):
+            if run.run_id:
+                identities.append(RunIdentity(run.run_id, hash(run.fingerprint), run.source))
+            self.warnings.extend(_repeated_numbers([run]))
+            yield run
+        self.warnings.extend(_repeated(identities))
+
+
+def _read(paths: list[Path], reader: "_Reader", given: bytes | None, only_bar: bool) -> Iterator[Run]:
     found = find_result_files(paths)
     in_doubt = dict(found.in_doubt)
     if found.left_out:
         left_out = listed(map(display, found.left_out))
-        results.warnings.append(f"Left out by file type: {left_out}. To score such a file, name it.")
+        reader.warnings.append(f"Left out by file type: {left_out}. To score such a file, name it.")
     without_scores: dict[Path, NoScoresError] = {}
-    for path, named in progress(found.to_read, "Reading"):
+    for path, named in progress(found.to_read, "Reading", only_bar=only_bar):
         try:
-            reader.read(path, named, given)
+            yield from reader.read(path, named, given)
         except (ShapeError, UndecodableError) as fault:
             if isinstance(fault, NoScoresError):
                 without_scores[path] = fault
             elif isinstance(fault, OtherFileError) and not named:
-                results.warnings.append(f"{display(path)} is left out: {fault}")
+                reader.warnings.append(f"{display(path)} is left out: {fault}")
             elif isinstance(fault, UnreadResultsError) and not named:
                 in_doubt[path] = f"It was not read: {fault}"
             else:
                 raise AievalError(f"{display(path)}: {fault}") from None
         except RecursionError:
             raise AievalError(f"{display(path)}: {TOO_DEEP}") from None
-    reader.add_records()
-    _refuse_unless_beside_json(without_scores, results.runs)
-    _refuse_empty_folders(paths, results, in_doubt)
-    results.warnings.extend(_repeated(results.runs))
-    results.warnings.extend(_repeated_numbers(results.runs))
+    yield from reader.runs_of_records()
+    _refuse_unless_beside_json(without_scores, reader.run_ids)
+    _refuse_empty_folders(paths, reader, in_doubt)
     for path, reason in in_doubt.items():
-        results.runs.append(unread_run(reason)._replace(source=display(path)))
-    return results
+        yield unread_run(reason)._replace(source=display(path))
 
 
 def _run_id_in_name(path: Path) -> str | None:
@@ -68,39 +98,39 @@ def _run_id_in_name(path: Path) -> str | None:
     return named[1] if named else None
 
 
-def _refuse_unless_beside_json(without_scores: dict[Path, NoScoresError], runs: list[Run]) -> None:
+def _refuse_unless_beside_json(
+    without_scores: dict[Path, NoScoresError], run_ids: list[tuple[str, str | None]]
+) -> None:
     """`sf --output-dir` writes its JUnit, TAP or table beside the JSON of the same run."""
     read = set()
-    for run in runs:
-        source = Path(run.source)
-        read |= {(source.parent, run.run_id), (source.parent, _run_id_in_name(source))}
+    for name, run_id in run_ids:
+        source = Path(name)
+        read |= {(source.parent, run_id), (source.parent, _run_id_in_name(source))}
     for path, fault in without_scores.items():
         run_id = _run_id_in_name(path)
         if run_id is None or (path.parent, run_id) not in read:
             raise AievalError(f"{display(path)}: {fault}")
 
 
-def _refuse_empty_folders(paths: list[Path], results: Results, in_doubt: dict[Path, str]) -> None:
+def _refuse_empty_folders(paths: list[Path], reader: "_Reader", in_doubt: dict[Path, str]) -> None:
     """A folder that gave nothing stands for a suite that did not run."""
     read: set[Path] = set()
-    for folder in {file.absolute().parent for file in results.files}:
+    for folder in {file.absolute().parent for file in reader.files}:
         read.update((folder, *folder.parents))
     empty = [path for path in paths if path.is_dir() and path.absolute() not in read]
     if not empty:
         return
-    sentences = [f"No results found in {listed(map(display, empty))}.", *results.warnings]
+    sentences = [f"No results found in {listed(map(display, empty))}.", *reader.warnings]
     sentences += [f"{display(path)}: {reason}" for path, reason in in_doubt.items()]
     if any(type_by_file_name(file.name) for path in empty for file in walk(path)):
         sentences.append("Tests go after --definition.")
     raise AievalError(" ".join(sentences))
 
 
-def _repeated(runs: list[Run]) -> Iterator[str]:
-    ids = Counter(run.run_id for run in runs)
+def _repeated(runs: list[RunIdentity]) -> Iterator[str]:
     sources: dict[tuple[str, object], list[str]] = {}
     for run in runs:
-        if run.run_id and ids[run.run_id] > 1:
-            sources.setdefault((run.run_id, run.fingerprint), []).append(run.source)
+        sources.setdefault((run.run_id, run.fingerprint), []).append(run.source)
     for (run_id, _), each in sources.items():
         if len(each) > 1:
             yield f"Run {run_id} counts {len(each)} times: it is in {listed(each)}."
@@ -120,13 +150,17 @@ class _Reader:
     """The readers of XML and of tables are slow to import, so each loads with its first file."""
 
     def __init__(self, encoding: str | None) -> None:
-        self.results = Results([], [], [])
+        self.files: list[Path] = []
+        self.warnings: list[str] = []
+        self.run_ids: list[tuple[str, str | None]] = []  # each with its source
         self._encoding = encoding
         self._records: RecordSets | None = None
 
-    def read(self, path: Path, named: bool, given: bytes | None) -> None:
+    def read(self, path: Path, named: bool, given: bytes | None) -> list[Run]:
+        """Records give no run yet, since theirs may be spread over a folder."""
+
         def warn(message: str) -> None:
-            self.results.warnings.append(f"{display(path)}: {message}")
+            self.warnings.append(f"{display(path)}: {message}")
 
         data = read_bytes(path) if given is None else given
         form = form_by_content(data)
@@ -139,25 +173,28 @@ class _Reader:
 
             self._records = self._records or RecordSets()
             self._records.add(path, named, data)
+            runs = []
         elif form == "json":
             text, _, doubt = decode(data, "it", self._encoding)
             del data  # a large run should not be in memory as bytes, text and objects at once
             saved = parse_documents(text)
             del text
-            self._add(path, read_json_runs(saved))
+            runs = read_json_runs(saved)
             if doubt:
                 warn(doubt)
         else:
             from aieval_meta.formats.results.tables import read_result_tables
 
-            self._add(path, read_result_tables(data, form == "workbook", self._encoding, warn))
-        self.results.files.append(path)
+            runs = read_result_tables(data, form == "workbook", self._encoding, warn)
+        self.files.append(path)
+        return self._with_source(path, runs)
 
-    def add_records(self) -> None:
+    def runs_of_records(self) -> Iterator[Run]:
         if self._records:
-            for path, runs in self._records.runs(self.results.warnings):
-                self._add(path, runs)
+            for path, runs in self._records.runs(self.warnings):
+                yield from self._with_source(path, runs)
 
-    def _add(self, path: Path, runs: list[Run]) -> None:
-        for run in runs:
-            self.results.runs.append(run._replace(source=display(path), run_id=run.run_id or _run_id_in_name(path)))
+    def _with_source(self, path: Path, runs: list[Run]) -> list[Run]:
+        runs = [run._replace(source=display(path), run_id=run.run_id or _run_id_in_name(path)) for run in runs]
+        self.run_ids += [(run.source, run.run_id) for run in runs]
+        return runs

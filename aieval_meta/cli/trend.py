@@ -1,0 +1,42 @@
+"""aieval-meta trend"""
+
+from typing import Any
+
+import click
+
+from aieval_meta.cli import options
+from aieval_meta.cli.console import show_report, show_warnings
+from aieval_meta.jobs.outputs import parse_outputs
+from aieval_meta.jobs.trend import FORMAT_BY_SUFFIX, trend
+from aieval_meta.report.trend.json import trend_json
+from aieval_meta.report.trend.markdown import trend_markdown
+from aieval_meta.report.trend.text import trend_text
+from aieval_meta.support.files import STANDARD_STREAM
+
+
+@click.command("trend")
+@click.argument("results", nargs=-1, required=True)
+@options.output_format("text", "json", "markdown")
+@click.option(
+    "-o",
+    "--output",
+    "outputs",
+    multiple=True,
+    metavar="[FORMAT=]PATH",
+    help="Also write a report: .txt, .json or .md. Repeatable.",
+)
+@options.policy
+@options.encoding
+def command(results: tuple[str, ...], form: str, outputs: tuple[str, ...], **choices: Any) -> None:
+    """Show pass rates over time, and the cases that broke or flip.
+
+    RESULTS are files or folders of runs. It only reports, so failures do not change its exit code.
+
+    \b
+    Example:
+      aieval-meta trend results/nightly/ -o trend.md
+    """
+    history = trend(results, outputs=outputs, settings=options.settings_file(), **choices)
+    if all(output.path != STANDARD_STREAM for output in parse_outputs(outputs, FORMAT_BY_SUFFIX)):
+        show_report(history, form, text=trend_text, json=trend_json, markdown=trend_markdown)
+    show_warnings(history.warnings)

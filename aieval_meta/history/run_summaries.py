@@ -1,0 +1,149 @@
+"""The little that a trend keeps of each run, so that a long history fits in memory."""
+
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from typing import Literal, NamedTuple
+
+from aieval_meta.history.statistics import mean
+from aieval_meta.matching.keys import CaseKey, key_of_scored
+from aieval_meta.matching.suites import Questions, SuiteKey, key_of_run
+from aieval_meta.model.results import Run
+from aieval_meta.model.scorers import LATENCY
+from aieval_meta.model.verdicts import Check, ScoredCase, ScoredRun, Standing, Verdict
+from aieval_meta.support.words import shorten
+
+PERCENT_PASSED = "% passed"
+_LONGEST_REASON = 400
+
+
+class CaseAttempt(NamedTuple):
+    """A case in one run."""
+
+    number: int
+    verdict: Verdict
+    reason: str | None = None  # where it failed or errored
+    failed_scorers: tuple[str, ...] = ()
+    has_error: bool = False  # also beside a failure
+    known: str | None = None  # the team's reason, where all its failures are known ones
+
+    @property
+    def standing(self) -> Standing:
+        if self.known is None:
+            return self.verdict
+        if self.has_error:
+            return "error"
+        return "known"
+
+
+class Measure(NamedTuple):
+    scorer: str
+    unit: str
+
+
+class Start(NamedTuple):
+    time: datetime | None  # in UTC
+    taken_from: Literal["run", "cases"] | None = None
+    lacks_zone: bool = False
+
+
+class RunSummary(NamedTuple):
+    suite: str
+    suite_key: SuiteKey
+    source: str
+    start: Start
+    agent_version: str | None
+    unfinished: list[str]
+    means: dict[Measure, float]
+    keys: list[CaseKey]
+    attempts: list[CaseAttempt]
+
+
+class Summaries:
+    """Most cases are the same night after night, so equal values are kept once."""
+
+    def __init__(self) -> None:
+        self.runs: list[RunSummary] = []
+        self._keys: dict[CaseKey, CaseKey] = {}
+        self._attempts: dict[CaseAttempt, CaseAttempt] = {}
+        self._questions: dict[Questions, Questions] = {}
+
+    def add(self, scored: ScoredRun) -> None:
+        run = scored.run
+        name, questions = key_of_run(run)
+        keys = [key_of_scored(case, run.runner) for case in scored.cases]
+        summary = RunSummary(
+            suite=scored.suite,
+            suite_key=SuiteKey(name, self._questions.setdefault(questions, questions)),
+            source=run.source,
+            start=_start(run),
+            agent_version=run.agent_version,
+            unfinished=scored.unfinished,
+            means=_means(scored),
+            keys=[self._keys.setdefault(key, key) for key in keys],
+            attempts=[self._attempts.setdefault(attempt, attempt) for attempt in map(_attempt, scored.cases)],
+        )
+        self.runs.append(summary)
+
+
+def _attempt(case: ScoredCase) -> CaseAttempt:
+    if case.verdict not in ("fail", "error"):
+        return CaseAttempt(case.number, case.verdict)
+    faults = [check for check in case.faults if not check.advisory]
+    reasons = [f"{check.title}: {check.reason}" for check in faults]
+    if case.result.errored:
+        reasons.insert(0, case.result.why_errored)
+    return CaseAttempt(
+        case.number,
+        case.verdict,
+        reason=shorten(" ".join(reasons) or case.reason, _LONGEST_REASON),
+        failed_scorers=tuple(check.scorer for check in faults if check.verdict == "fail"),
+        has_error=case.result.errored or any(check.verdict == "error" for check in faults),
+    )
+
+
+def _means(run: ScoredRun) -> dict[Measure, float]:
+    values: dict[tuple[str, str], list[float]] = {}
+    for case in run.cases:
+        for check in case.checks:
+            if measured := _measured(check):
+                unit, value = measured
+                values.setdefault((check.scorer, unit), []).append(value)
+    return {Measure(*measure): mean(each) for measure, each in values.items()}
+
+
+def _measured(check: Check) -> tuple[str, float] | None:
+    """A unit and a value. Scores on 0-1 go on 0-5, so that runs of both scales can be read together."""
+    if check.verdict in ("error", "skipped") or check.vacuous:
+        return None
+    if check.score is not None and check.scale != "0 or 1":
+        if check.scorer == LATENCY:
+            return "ms", check.score
+        if (on_five := check.score_on_five) is not None:
+            return "0-5", on_five
+        if check.scale or check.verdict == "measured":
+            return check.scale or "score", check.score
+    if check.verdict == "measured":
+        return None
+    return PERCENT_PASSED, 100.0 * (check.verdict == "pass")
+
+
+def _start(run: Run) -> Start:
+    if start := _earliest([run.start_time], "run"):
+        return start
+    times = set()
+    for case in run.test_cases:
+        times.add(case.start_time)
+        times.update(row.start_time for row in case.test_results)
+    return _earliest(times, "cases") or Start(None)
+
+
+def _earliest(texts: Iterable[str | None], taken_from: Literal["run", "cases"]) -> Start | None:
+    starts = []
+    for text in texts:
+        try:
+            time = datetime.fromisoformat((text or "").strip())
+            in_utc = time.replace(tzinfo=time.tzinfo or UTC).astimezone(UTC)
+        except (ValueError, OverflowError):
+            continue
+        starts.append(Start(in_utc, taken_from, lacks_zone=time.tzinfo is None))
+    return min(starts, default=None)

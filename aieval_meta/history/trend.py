@@ -1,0 +1,184 @@
+"""Puts runs in order of time, and follows each case through them."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from datetime import UTC, date, datetime
+from itertools import pairwise
+from typing import Literal, NamedTuple
+
+from aieval_meta.history.known_attempts import mark_known_attempts
+from aieval_meta.history.run_summaries import CaseAttempt, Measure, RunSummary
+from aieval_meta.matching.keys import CaseKey
+from aieval_meta.matching.lineup import case_lineup, choice_matters
+from aieval_meta.matching.suites import group_runs
+from aieval_meta.model.known import KnownFailure
+from aieval_meta.model.policy import Policy
+from aieval_meta.model.verdicts import Standing, Verdict, counted_cases
+from aieval_meta.support.words import listed
+
+State = Literal["passing", "failing", "broke", "fixed", "flaky", "unknown"]
+
+
+class TrendRun(NamedTuple):
+    suite: str
+    source: str
+    start: datetime | None  # in UTC
+    agent_version: str | None
+    unfinished: list[str]
+    counts: Counter[Standing]
+    means: dict[Measure, float]
+
+    @property
+    def pass_rate(self) -> float | None:
+        """In percent. A run that did not finish has none: the few cases that it reached may all have passed."""
+        if self.unfinished or not counted_cases(self.counts):
+            return None
+        return 100 * self.counts["pass"] / counted_cases(self.counts)
+
+
+class TrendCase(NamedTuple):
+    suite: str
+    key: CaseKey
+    runs: list[int]  # the places of its suite's runs in `Trend.runs`
+    attempts: list[CaseAttempt | None]  # for each of those; None where the run lacks the case
+    undecided: bool  # it cannot be told from another case, and their verdicts differ
+    removed: bool  # the last finished run of its suite lacks it, and so do all later ones
+
+    @property
+    def utterance(self) -> str | None:
+        return self.key.inputs.utterance
+
+    @property
+    def verdicts(self) -> list[Verdict | None]:
+        return _verdicts(self.attempts)
+
+    @property
+    def latest(self) -> CaseAttempt:
+        return next(attempt for attempt in reversed(self.attempts) if attempt)
+
+    @property
+    def last_failure(self) -> CaseAttempt | None:
+        return next((attempt for attempt in reversed(self.attempts) if attempt and attempt.verdict == "fail"), None)
+
+    @property
+    def known(self) -> str | None:
+        """The team's reason for tolerating its last failure."""
+        if failure := self.last_failure:
+            return failure.known
+        return None
+
+    @property
+    def judged(self) -> list[tuple[int, Verdict]]:
+        """Its passes and failures, each with the place of its run."""
+        if self.undecided:
+            return []
+        judged: list[tuple[int, Verdict]] = []
+        for run, attempt in zip(self.runs, self.attempts, strict=True):
+            if attempt and attempt.verdict in ("pass", "fail"):
+                judged.append((run, attempt.verdict))
+        return judged
+
+    @property
+    def flips(self) -> int:
+        return sum(before != after for (_, before), (_, after) in pairwise(self.judged))
+
+    @property
+    def streak(self) -> list[int]:
+        """The places of the runs that judged it since its last flip."""
+        judged = self.judged
+        runs = []
+        for run, verdict in reversed(judged):
+            if verdict != judged[-1][1]:
+                break
+            runs.append(run)
+        return runs[::-1]
+
+    @property
+    def state(self) -> State:
+        judged, flips = self.judged, self.flips
+        if not judged:
+            return "unknown"
+        if flips > 1:
+            return "flaky"
+        _, last = judged[-1]
+        if last == "pass":
+            return "fixed" if flips else "passing"
+        return "broke" if flips else "failing"
+
+
+class Trend(NamedTuple):
+    runs: list[TrendRun]  # oldest first
+    cases: list[TrendCase]
+    remarks: list[str]
+    warnings: list[str]
+    policy: Policy
+
+
+def make_trend(
+    summaries: list[RunSummary], policy: Policy, known: Sequence[KnownFailure], today: date, warnings: list[str]
+) -> Trend:
+    runs = sorted(summaries, key=_oldest_first)
+    numbers = group_runs([run.suite_key for run in runs])
+    names = _suite_names(runs, numbers)
+    runs = [run._replace(suite=names.get(number, run.suite)) for run, number in zip(runs, numbers, strict=True)]
+    if known:
+        runs, known_warnings = mark_known_attempts(runs, numbers, known, today)
+        warnings = warnings + known_warnings
+    cases: list[TrendCase] = []
+    for suite, name in names.items():
+        # A run with neither a name nor cases may be of any suite.
+        places = [place for place, number in enumerate(numbers) if number in (suite, None)]
+        cases += _follow_cases(name, places, [runs[place] for place in places])
+    return Trend(list(map(_trend_run, runs)), cases, list(_remarks(runs)), list(dict.fromkeys(warnings)), policy)
+
+
+def _oldest_first(run: RunSummary) -> tuple[datetime, str]:
+    """Runs without a time go last. Numbers in names count by their value, so run-9 is before run-10."""
+    name = re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), run.source)
+    return run.start.time or datetime.max.replace(tzinfo=UTC), name
+
+
+def _suite_names(runs: list[RunSummary], numbers: list[int | None]) -> dict[int | None, str]:
+    """The latest name of each suite, or else that of its first file."""
+    names: dict[int | None, str] = {}
+    for run, number in zip(runs, numbers, strict=True):
+        if number is not None and (run.suite_key.name or number not in names):
+            names[number] = run.suite
+    return names
+
+
+def _trend_run(run: RunSummary) -> TrendRun:
+    counts = Counter([attempt.standing for attempt in run.attempts])
+    return TrendRun(run.suite, run.source, run.start.time, run.agent_version, run.unfinished, counts, run.means)
+
+
+def _follow_cases(suite: str, places: list[int], runs: list[RunSummary]) -> Iterator[TrendCase]:
+    lineup = case_lineup()
+    by_line = [dict(zip(lineup.add(run.keys), run.attempts, strict=True)) for run in runs]
+    last_finished = max((place for place, run in enumerate(runs) if not run.unfinished), default=0)
+    for group in lineup.groups():
+        undecided = len(group) > 1 and choice_matters([_verdicts(list(map(run.get, group))) for run in by_line])
+        for line in group:
+            attempts = [run.get(line) for run in by_line]
+            removed = not any(attempts[last_finished:])
+            yield TrendCase(suite, lineup.keys[line], places, attempts, undecided, removed)
+
+
+def _verdicts(attempts: list[CaseAttempt | None]) -> list[Verdict | None]:
+    return [attempt.verdict if attempt else None for attempt in attempts]
+
+
+def _remarks(runs: list[RunSummary]) -> Iterator[str]:
+    for number, run in enumerate(runs, 1):
+        if run.unfinished:
+            yield f"Run {number} ({run.source}) did not finish. {' '.join(run.unfinished)}"
+    if sources := [run.source for run in runs if run.start.time is None]:
+        yield (
+            f"No start time could be read in {listed(sources)}. Such runs are placed last, in the order of their file "
+            "names. If they ran in another order, the states of their cases may be wrong."
+        )
+    if sources := [run.source for run in runs if run.start.taken_from == "cases"]:
+        yield f"Placed by the time of the first case, since the run has none of its own: {listed(sources)}."
+    if sources := [run.source for run in runs if run.start.lacks_zone]:
+        yield f"Times without a zone are taken as UTC: {listed(sources)}."

@@ -1,0 +1,59 @@
+"""Scores a history of runs, one file at a time, and tells how each case has gone."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import date
+from pathlib import Path
+
+from aieval_meta.formats.results.reading import RunStream
+from aieval_meta.history.run_summaries import Summaries
+from aieval_meta.history.trend import Trend, make_trend
+from aieval_meta.jobs.arguments import Paths, given_paths, load_settings
+from aieval_meta.jobs.known_failures import KnownFailures
+from aieval_meta.jobs.outputs import parse_outputs, write_reports
+from aieval_meta.jobs.policy import team_policy
+from aieval_meta.model.known import KnownFailure
+from aieval_meta.model.policy import ActionMatch, ScaleOption
+from aieval_meta.report.trend.json import trend_json
+from aieval_meta.report.trend.markdown import trend_markdown
+from aieval_meta.report.trend.text import trend_text
+from aieval_meta.scoring.cases import score_run
+from aieval_meta.scoring.policy import ScorersSeen
+from aieval_meta.scoring.saved import hidden_result_warnings
+from aieval_meta.support.files import StrPath
+
+FORMAT_BY_SUFFIX = {".txt": "text", ".json": "json", ".md": "markdown"}
+_REPORTS: dict[str, Callable[[Trend], str]] = {"text": trend_text, "json": trend_json, "markdown": trend_markdown}
+
+
+def trend(
+    results: Paths,
+    *,
+    outputs: Paths = (),
+    scale: ScaleOption | None = None,
+    thresholds: Mapping[str, float] | None = None,
+    action_match: ActionMatch | None = None,
+    advisory: Iterable[str] | None = None,
+    known: StrPath | None = None,
+    encoding: str | None = None,
+    settings: StrPath | None = None,
+) -> Trend:
+    """Follows pass rates and cases through runs. Each of `outputs` is a report to write, as `[FORMAT=]PATH`."""
+    policy = team_policy(load_settings(settings), scale, thresholds, None, action_match, advisory, known)
+    planned = parse_outputs(outputs, FORMAT_BY_SUFFIX)
+    entries: Sequence[KnownFailure] = ()
+    inputs = []
+    if policy.known:
+        entries = KnownFailures(Path(policy.known)).file.entries
+        inputs.append(Path(policy.known))
+
+    stream = RunStream(given_paths(results), encoding)
+    summaries, scorers = Summaries(), ScorersSeen([], policy)
+    warnings = []
+    for run in stream:
+        scored = score_run(run, policy)
+        summaries.add(scored)
+        scorers.add(scored)
+        warnings += hidden_result_warnings([scored])
+    history = make_trend(summaries.runs, policy, entries, date.today(), stream.warnings + warnings + scorers.warnings())
+    write_reports(planned, lambda form: _REPORTS[form](history), inputs + stream.files)
+    return history

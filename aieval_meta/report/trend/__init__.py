@@ -1,0 +1,1 @@
+"""A trend over runs, a module for each format."""

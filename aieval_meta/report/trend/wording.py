@@ -1,0 +1,176 @@
+"""What every report of a trend says in the same words. All of it is plain text, for each report to escape."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from aieval_meta.history.run_summaries import PERCENT_PASSED, Measure
+from aieval_meta.history.trend import State, Trend, TrendCase, TrendRun
+from aieval_meta.model.scorers import place_in_catalogue, title_of
+from aieval_meta.model.verdicts import counted_cases
+from aieval_meta.report import phrases
+from aieval_meta.support.words import count, listed, percent, shorten
+
+Row = tuple[str, ...]
+
+LEGEND = "Oldest run first: P passed, F failed, K known failure, E errored, S skipped, - absent, ? run did not finish."
+UNDECIDED = (
+    "Several cases look the same in these runs, and their verdicts differ, so it cannot be told which is which. "
+    "Give each its own utterance."
+)
+_LETTERS = {"pass": "P", "fail": "F", "known": "K", "error": "E", "skipped": "S"}
+_HEADINGS: dict[State, str] = {
+    "broke": "Broke, latest first",
+    "flaky": "Flaky, most flips first",
+    "failing": "Failing, longest first",
+    "fixed": "Fixed, latest first",
+    "unknown": "Unknown",
+    "passing": "Passing, but not judged in their last run",
+}
+
+
+class Section(NamedTuple):
+    heading: str
+    cases: list[TrendCase]
+
+
+def headline(trend: Trend) -> str:
+    runs = count(len(trend.runs), "run")
+    if unfinished := sum(bool(run.unfinished) for run in trend.runs):
+        runs += f" ({unfinished:,} did not finish)"
+    states = Counter(case.state for case in trend.cases)
+    tally = ", ".join(f"{states[state]:,} {state}" for state in _HEADINGS if states[state])
+    return f"Trend of {runs}: {tally or 'no cases'}"
+
+
+def run_table(trend: Trend) -> list[Row]:
+    """With its header. A column that no run fills is left out."""
+    rows = [("Run", "Start (UTC)", "Suite", "Agent version", "Cases passed", "Notes")]
+    for number, run in enumerate(trend.runs, 1):
+        rows.append((str(number), _when(run), run.suite, run.agent_version or "", _passed(run), _notes(run)))
+    filled = [column for column in zip(*rows, strict=True) if any(column[1:])]
+    return list(zip(*filled, strict=True))
+
+
+def _when(run: TrendRun) -> str:
+    if run.start is None:
+        return shorten(run.source)
+    return f"{run.start:%Y-%m-%d %H:%M}"
+
+
+def _passed(run: TrendRun) -> str:
+    if run.unfinished:
+        return "DID NOT FINISH"
+    passed, total = run.counts["pass"], counted_cases(run.counts)
+    if not total:
+        return "none counted"
+    return f"{passed:,} of {total:,} ({percent(passed, total)})"
+
+
+def _notes(run: TrendRun) -> str:
+    notes = []
+    if run.counts["error"]:
+        notes.append(f"{run.counts['error']:,} errored")
+    if run.counts["known"]:
+        notes.append(count(run.counts["known"], "known failure"))
+    if run.counts["skipped"]:
+        notes.append(f"{run.counts['skipped']:,} skipped")
+    return ", ".join(notes)
+
+
+def mean_table(trend: Trend) -> list[Row]:
+    """With its header, or empty. The means of an unfinished run would mislead, as its pass rate would."""
+    finished = {number: run for number, run in enumerate(trend.runs, 1) if not run.unfinished}
+    seen: set[Measure] = set()
+    for run in finished.values():
+        seen.update(run.means)
+    if not seen:
+        return []
+    measures = sorted(seen, key=lambda measure: (place_in_catalogue(measure.scorer), measure))
+    rows = [("Run", *(f"{title_of(scorer)} ({unit})" for scorer, unit in measures))]
+    for number, run in finished.items():
+        rows.append((str(number), *(_mean(run.means.get(measure), measure.unit) for measure in measures)))
+    return rows
+
+
+def _mean(value: float | None, unit: str) -> str:
+    if value is None:
+        return "-"
+    if unit == PERCENT_PASSED:
+        return percent(value, 100)
+    if unit == "ms":
+        return f"{value:,.0f}"
+    return f"{value:,.2f}"
+
+
+def remarks(trend: Trend) -> list[str]:
+    return [*trend.remarks, f"Policy: {phrases.policy_line(trend.policy, gate=False)}."]
+
+
+def sections(trend: Trend) -> list[Section]:
+    """Every case but those that simply pass."""
+    by_state: dict[State, list[TrendCase]] = {state: [] for state in _HEADINGS}
+    for case in trend.cases:
+        state = case.state
+        if state != "passing" or case.latest.verdict == "error":
+            by_state[state].append(case)
+    by_state["broke"].sort(key=lambda case: -case.streak[0])
+    by_state["fixed"].sort(key=lambda case: -case.streak[0])
+    by_state["flaky"].sort(key=lambda case: -case.flips)
+    by_state["failing"].sort(key=lambda case: case.streak[0])
+    found = []
+    for state, cases in by_state.items():
+        if cases:
+            found.append(Section(_HEADINGS[state], sorted(cases, key=lambda case: case.removed)))
+    return found
+
+
+def case_name(case: TrendCase) -> str:
+    name = f"{case.suite} case {case.latest.number}"
+    asked = case.utterance or listed(value for _, value in case.key.inputs.prompt_inputs or ()) or case.key.test_id
+    if asked:
+        name += f": {shorten(asked, 200)}"
+    return name
+
+
+def strip(case: TrendCase, trend: Trend) -> str:
+    letters = []
+    for place, attempt in zip(case.runs, case.attempts, strict=True):
+        if attempt:
+            letters.append(_LETTERS[attempt.standing])
+        elif trend.runs[place].unfinished:
+            letters.append("?")
+        else:
+            letters.append("-")
+    return "".join(letters)
+
+
+def story(case: TrendCase, trend: Trend) -> list[str]:
+    if case.undecided:
+        return [UNDECIDED]
+    lines = [_state_line(case, trend)]
+    if failure := case.last_failure:
+        lines.append(f"Last failure: {failure.reason}")
+    if case.known:
+        lines.append(f"Known failure: {case.known}")
+    if case.latest.verdict == "error":
+        lines.append(f"Its last run could not judge it: {case.latest.reason}")
+    if case.removed:
+        lines.append("It is not in the latest finished run of its suite.")
+    return lines
+
+
+def _state_line(case: TrendCase, trend: Trend) -> str:
+    state, streak = case.state, case.streak
+    if state == "unknown":
+        return "No run judged it."
+    if state == "flaky":
+        return f"Flipped {case.flips:,} times in {count(len(case.judged), 'judged run')}."
+    run = trend.runs[streak[0]]
+    since = f"run {streak[0] + 1} ({listed(filter(None, (_when(run), run.agent_version)))})"
+    if state == "broke":
+        return f"Broke in {since}, and has failed {count(len(streak), 'time')}."
+    if state == "fixed":
+        return f"Fixed in {since}."
+    if state == "failing":
+        return f"Failed {count(len(streak), 'time')} since {since}, and never passed."
+    return f"Last passed in run {streak[-1] + 1}."
