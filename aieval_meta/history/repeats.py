@@ -37,34 +37,47 @@ def _reduce_suite(repeats: list[ScoredRun], pass_if: PassIf) -> ScoredRun:
 def _reduce_case(line: Line[ScoredCase], pass_if: PassIf) -> ScoredCase:
     attempts = line.items
     counts: Counter[Standing] = Counter()
+    verdicts: Counter[Verdict] = Counter()
     for attempt in attempts:
-        if attempt is None:
-            counts["error"] += 1  # nothing says how it would have gone
+        if attempt is None:  # nothing says how it would have gone
+            counts["error"] += 1
+            verdicts["error"] += 1
         else:
             counts[attempt.standing] += 1
-    standing = _standing(counts, pass_if)
+            verdicts[attempt.verdict] += 1
+    verdict = _verdict(verdicts, pass_if)
+    standing: Standing = verdict
+    known = None
+    if verdict == "fail":
+        standing = _standing_of_failure(counts, pass_if)
+        if standing != "fail":
+            known = next((attempt.known for attempt in attempts if attempt and attempt.known), None)
     reason = _reason(attempts, counts)
     if line.verdict_undecided:
-        standing, reason = "error", _UNDECIDED
+        verdict, standing, known, reason = "error", "error", None, _UNDECIDED
     shown = _to_show(attempts, standing)
-    verdict: Verdict
-    if standing == "known":
-        verdict = "fail"
-    elif standing == "error" and shown.standing == "error":
-        verdict = shown.verdict  # a known failure beside an error stays a failure
-    else:
-        verdict = standing
-    known = shown.known if verdict == "fail" else None
     return shown._replace(verdict=verdict, reason=reason, known=known, counted_as=standing, attempts=tuple(attempts))
 
 
-def _standing(counts: Counter[Standing], pass_if: PassIf) -> Standing:
+def _needed(asked: int, pass_if: PassIf) -> int:
+    return {"all": asked, "most": asked // 2 + 1, "any": 1}[pass_if]
+
+
+def _verdict(counts: Counter[Verdict], pass_if: PassIf) -> Verdict:
+    """Known failures do not change it, so they cannot soften a must-pass case."""
     asked = counts.total() - counts["skipped"]
     if not asked:
         return "skipped"
-    needed = {"all": asked, "most": asked // 2 + 1, "any": 1}[pass_if]
+    needed = _needed(asked, pass_if)
     if counts["pass"] >= needed:
         return "pass"
+    if counts["pass"] + counts["error"] >= needed:
+        return "error"
+    return "fail"
+
+
+def _standing_of_failure(counts: Counter[Standing], pass_if: PassIf) -> Standing:
+    needed = _needed(counts.total() - counts["skipped"], pass_if)
     if counts["pass"] + counts["error"] >= needed:
         return "error"
     if counts["fail"]:

@@ -30,7 +30,10 @@ class Gating(NamedTuple):
             if updated.gate != "inconclusive" or not updated.counts["error"]:
                 self.known.save()
                 return updated
-        refusal = f"{display(self.known.file.path)} is not updated, because some results are missing or errored."
+        cause = "the gate is inconclusive"
+        if card.gate != "inconclusive" or card.counts["error"] or any(run.unfinished for run in runs):
+            cause = "some results are missing or errored"
+        refusal = f"{display(self.known.file.path)} is not updated, because {cause}."
         return card._replace(warnings=[*card.warnings, refusal])
 
     def _decide(self, runs: list[ScoredRun], warnings: Sequence[str], not_covered: Sequence[str]) -> Scorecard:

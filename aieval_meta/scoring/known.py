@@ -28,7 +28,7 @@ def mark_known(runs: list[ScoredRun], entries: Sequence[KnownFailure], today: da
         elif match.ambiguous:
             warnings.append(_ambiguous(entry, [runs[run].suite for run, _ in match.places]))
         elif not any(_covered(entry, case) for case in cases) and not any(case.result.errored for case in cases):
-            warnings.append(f"{_name(entry)} is for {listed(entry.scorers or ['a check'])}, which its case lacks.")
+            warnings.append(_without_check(entry, cases[0]))
         elif all(_passes(entry, case) for case in cases):
             warnings.append(f"{_name(entry)} passes now. Remove it, or let --update-known do that.")
             passing.append(entry)
@@ -90,6 +90,13 @@ def _ambiguous(entry: KnownFailure, suites: list[str]) -> str:
     if len(set(suites)) > 1:
         way_out = f"Add its suite: {listed(dict.fromkeys(suites))}."
     return f"{_name(entry)} fits several cases, and so excuses none. {way_out}"
+
+
+def _without_check(entry: KnownFailure, case: ScoredCase) -> str:
+    if entry.scorers is None or not case.checks:
+        return f"{_name(entry)} has no check that counts."
+    scorers = dict.fromkeys(check.scorer for check in case.checks)
+    return f"{_name(entry)} is for {listed(entry.scorers)}, which its case lacks. It has: {listed(scorers)}."
 
 
 def _without_case(entry: KnownFailure, runs: list[ScoredRun]) -> list[str]:

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from datetime import date
 from typing import NamedTuple
 
-from aieval_meta.matching.keys import CaseInputs, inputs_of_scored
+from aieval_meta.matching.keys import CaseInputs, inputs_of_scored, loose_text
 from aieval_meta.model.known import KnownFailure
 from aieval_meta.model.verdicts import Check, ScoredCase, ScoredRun
 from aieval_meta.scoring.known import match_known
+from aieval_meta.support.text import utf8
 from aieval_meta.support.words import listed, shorten
 
 _LONGEST_REASON = 160
@@ -73,7 +74,11 @@ def _failed_checks(case: ScoredCase) -> dict[str, Check]:
 def _entry(failure: _Failure, checks: dict[str, Check], today: date) -> KnownFailure:
     first = next(iter(checks.values()))
     reason = shorten(f"Failing on {today}. {first.title}: {first.reason}", _LONGEST_REASON)
-    return KnownFailure(reason, failure.inputs.utterance, failure.suite, prompt_inputs=failure.inputs.prompt_inputs)
+    reason = utf8(reason).decode("utf-8")  # TOML cannot hold half an emoji
+    utterance = failure.inputs.utterance
+    if not loose_text(utterance):
+        utterance = None
+    return KnownFailure(reason, utterance, failure.suite, prompt_inputs=failure.inputs.prompt_inputs or None)
 
 
 def _with_context(entry: KnownFailure, inputs: CaseInputs) -> KnownFailure:

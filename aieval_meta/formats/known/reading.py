@@ -16,7 +16,7 @@ from aieval_meta.support.words import nearest, suggest
 _KEYS = ("utterance", "reason", "suite", "scorers", "until", "variables", "history", "prompt-inputs")
 _HEADER = re.compile(r"""\s*\[\[\s*["']?failure["']?\s*\]\]\s*(?:#.*)?""")
 _SYNTAX_HINT = "Start each entry with [[failure]], put text in straight quotes, and write a date as 2027-01-31."
-_NEARLY_THE_SAME = 0.9
+_NEARLY_THE_SAME = 0.88  # one wrong letter in coherence
 
 
 class KnownFile(NamedTuple):
@@ -129,7 +129,7 @@ class _Entry(NamedTuple):
         scorers = tuple(map(scorer_name, names))
         for scorer in scorers:
             meant = nearest(scorer, BY_NAME, _NEARLY_THE_SAME)
-            if meant and scorer != meant and not scorer.startswith(f"{meant}_"):
+            if meant and meant not in scorer.casefold():  # coherence2 may be a team's own
                 self.refuse("scorers", f"the scorer {scorer} is not known. Did you mean {meant}?")
         return scorers
 

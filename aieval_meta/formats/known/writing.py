@@ -10,7 +10,6 @@ from aieval_meta.formats.known.reading import KnownFile, read_known
 from aieval_meta.model.known import KnownFailure
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import display
-from aieval_meta.support.text import utf8
 
 
 def updated_known(file: KnownFile, removed: Sequence[KnownFailure], added: Sequence[KnownFailure]) -> KnownFile:
@@ -27,7 +26,11 @@ def updated_known(file: KnownFile, removed: Sequence[KnownFailure], added: Seque
         if text.strip():
             text = text.rstrip("\r\n") + line_end * 2
         text += _entry_text(entry).replace("\n", line_end)
-    data = utf8(text)
+    try:
+        data = text.encode("utf-8")
+    except UnicodeError:
+        cause = "the input of a failing case has a broken character, such as half an emoji"
+        raise AievalError(f"{display(file.path)} is not updated: {cause}. Correct that test case.") from None
     if file.data.startswith(codecs.BOM_UTF8):
         data = codecs.BOM_UTF8 + data
     updated = read_known(file.path, data)
