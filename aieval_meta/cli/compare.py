@@ -6,11 +6,11 @@ from typing import Any
 import click
 
 from aieval_meta.cli import options
-from aieval_meta.cli.console import EXIT_FOUND, EXIT_INCONCLUSIVE, show_report, show_warnings
-from aieval_meta.jobs.compare import compare
-from aieval_meta.report.compare.json import comparison_json
-from aieval_meta.report.compare.markdown import comparison_markdown
+from aieval_meta.cli.console import EXIT_FOUND, EXIT_INCONCLUSIVE, has_colour, say, show_warnings
+from aieval_meta.jobs.compare import FORMAT_BY_SUFFIX, compare
+from aieval_meta.jobs.outputs import parse_outputs
 from aieval_meta.report.compare.text import comparison_text
+from aieval_meta.support.files import STANDARD_STREAM, display, write_standard_output
 
 _EXITS = {"passed": 0, "regressed": EXIT_FOUND, "inconclusive": EXIT_INCONCLUSIVE}
 
@@ -38,19 +38,35 @@ class _Compare(click.Command):
 @click.option(
     "--candidate", multiple=True, required=True, metavar="RESULTS", help="The same from after it. Repeatable."
 )
-@options.output_format("text", "json", "markdown")
+@options.output_format(*FORMAT_BY_SUFFIX.values())
+@click.option(
+    "-o",
+    "--output",
+    "outputs",
+    multiple=True,
+    metavar="[FORMAT=]PATH",
+    help="A report to write: .md, .json or .txt. Repeatable.",
+)
+@click.option("--strict", is_flag=True, help="Also exit 1 if an added case or check fails, or one was removed.")
 @options.policy
 @options.encoding
-def command(form: str, **choices: Any) -> None:
+def command(form: str, outputs: tuple[str, ...], **choices: Any) -> None:
     """Tell regressions from noise between two sets of runs.
 
-    Exits 1 if a check regressed, and 3 if none did but some are unknown.
+    Exits 1 if a check or the whole suite regressed, and otherwise 3 if something could not be judged.
 
     \b
     Example:
       aieval-meta compare --baseline runs/main/ --candidate runs/branch/
     """
-    comparison = compare(settings=options.settings_file(), **choices)
-    show_report(comparison, form, text=comparison_text, json=comparison_json, markdown=comparison_markdown)
+    targets = [output.path for output in parse_outputs(outputs, FORMAT_BY_SUFFIX)]
+    if form != "text":
+        outputs += (f"{form}=-",)
+    comparison = compare(outputs=outputs, settings=options.settings_file(), **choices)
+    if form == "text" and STANDARD_STREAM not in targets:
+        write_standard_output(comparison_text(comparison, has_colour(sys.stdout)))
     show_warnings(comparison.warnings)
+    for path in targets:
+        if path != STANDARD_STREAM:
+            say(f"Wrote {display(path)}")
     sys.exit(_EXITS[comparison.outcome])

@@ -26,6 +26,22 @@ class ComparedCheck(NamedTuple):
     reason: str  # of the last run that has the check, or of one that failed it
     advisory: bool
     expectation_change: tuple[str | None, str | None] | None
+    known: str | None  # the team's reason, where all its failures are known ones
+    undecided: bool  # it cannot be told from another check
+    before: list["Attempt"]  # one for each run, with the case and its reply
+    after: list["Attempt"]
+    p_value: float | None = None  # of its drop, where both sides judged it
+
+    @property
+    def counts(self) -> bool:
+        """Whether its failures can fail the comparison."""
+        return not self.advisory and self.known is None
+
+    @property
+    def fails_strict(self) -> bool:
+        if self.change == "removed":
+            return not self.advisory
+        return self.change == "added" and self.counts and "fail" in self.candidate
 
 
 class Attempt(NamedTuple):
@@ -74,7 +90,18 @@ def compare_check(before: list[Attempt], after: list[Attempt], undecided: frozen
         reason=reason,
         advisory=check.advisory,
         expectation_change=_expectation_change(old, new),
+        known=_known(old + new),
+        undecided=check.scorer in undecided,
+        before=before,
+        after=after,
     )
+
+
+def _known(checks: list[Check]) -> str | None:
+    reasons = [check.known for check in checks if check.verdict == "fail"]
+    if not reasons or None in reasons:
+        return None
+    return reasons[-1]
 
 
 def _to_show(before: list[Attempt], after: list[Attempt]) -> Attempt:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from aieval_meta.history.changes import Attempt, ComparedCheck, compare_check
+from aieval_meta.history.noise import Evidence, weigh
 from aieval_meta.history.statistics import mean, sign_test, wilson_interval
 from aieval_meta.matching.lineup import Line, line_up_cases, line_up_checks
 from aieval_meta.matching.suites import group_runs, key_of_run
@@ -38,12 +39,14 @@ class Comparison(NamedTuple):
     candidate: PassRate
     worse: int  # cases that pass less often in the candidate runs
     better: int
-    p_value: float
+    p_value: float  # of the sign test on `worse` and `better`; it does not decide the outcome
     shifts: list[Shift]
     single_runs: bool  # a suite has only one run on a side
     gaps: list[str]  # why the comparison is incomplete
     warnings: list[str]
     policy: Policy
+    evidence: Evidence
+    strict: bool
 
 
 class _Suite(NamedTuple):
@@ -51,7 +54,7 @@ class _Suite(NamedTuple):
     candidate: list[ScoredRun]
 
 
-def compare_runs(baseline: Scorecard, candidate: Scorecard) -> Comparison:
+def compare_runs(baseline: Scorecard, candidate: Scorecard, strict: bool = False) -> Comparison:
     tally = _Tally()
     gaps = [*_gaps("baseline", baseline), *_gaps("candidate", candidate)]
     suites = _suites(baseline.runs, candidate.runs)
@@ -60,17 +63,22 @@ def compare_runs(baseline: Scorecard, candidate: Scorecard) -> Comparison:
             gaps.append(f"The candidate has no run of {suite.baseline[0].suite}.")
         for line in line_up_cases(suite.baseline + suite.candidate):
             tally.add_case(suite, line)
-    changes = {check.change for check in tally.checks if not check.advisory}
+    checks, evidence = weigh(tally.cases)
+    changes = {check.change for check in checks if not check.advisory}
     if not gaps and changes <= {"added", "removed"}:
         gaps.append("No check was judged on both sides. Are they runs of the same suite?")
+    if candidate.counts["known"] and not counted_cases(candidate.counts):
+        gaps.append("Every case of the candidate is a known failure, so nothing is left to judge.")
+    if evidence.errors_may_hide_drop:
+        gaps.append("The candidate has so many errors that they may hide a drop of the whole suite.")
     outcome: Outcome = "passed"
-    if "regressed" in changes:
+    if evidence.suite_dropped or any(_fails(check, strict) for check in checks):
         outcome = "regressed"
     elif "unknown" in changes or gaps:
         outcome = "inconclusive"
     return Comparison(
         outcome=outcome,
-        checks=tally.checks,
+        checks=checks,
         baseline=_pass_rate(baseline),
         candidate=_pass_rate(candidate),
         worse=tally.worse,
@@ -81,7 +89,15 @@ def compare_runs(baseline: Scorecard, candidate: Scorecard) -> Comparison:
         gaps=gaps,
         warnings=[*dict.fromkeys(baseline.warnings + candidate.warnings), *_on_both_sides(baseline, candidate)],
         policy=candidate.policy,
+        evidence=evidence,
+        strict=strict,
     )
+
+
+def _fails(check: ComparedCheck, strict: bool) -> bool:
+    if check.change == "regressed":
+        return check.counts
+    return strict and check.fails_strict
 
 
 def _suites(baseline: list[ScoredRun], candidate: list[ScoredRun]) -> list[_Suite]:
@@ -101,7 +117,7 @@ def _suites(baseline: list[ScoredRun], candidate: list[ScoredRun]) -> list[_Suit
 
 class _Tally:
     def __init__(self) -> None:
-        self.checks: list[ComparedCheck] = []
+        self.cases: list[list[ComparedCheck]] = []
         self.worse = 0
         self.better = 0
         self._means: dict[str, list[tuple[float, float]]] = {}
@@ -110,10 +126,11 @@ class _Tally:
         split = len(suite.baseline)
         if not case.verdict_undecided:
             self._add_move(_passes(case.items[:split]), _passes(case.items[split:]))
+        self.cases.append([])
         for check in line_up_checks(case.items):
             attempts = list(map(Attempt, suite.baseline + suite.candidate, case.items, check.items))
             if compared := compare_check(attempts[:split], attempts[split:], case.undecided | check.undecided):
-                self.checks.append(compared)
+                self.cases[-1].append(compared)
             self._add_scores(check.items[:split], check.items[split:])
 
     def _add_move(self, before: list[float], after: list[float]) -> None:
@@ -182,7 +199,7 @@ def _gaps(side: str, card: Scorecard) -> Iterator[str]:
         elif run.counts.keys() == {"skipped"}:
             yield f"The {side} run {run.run.source} judged nothing."
         for case in run.cases:
-            if case.verdict == "error" and not _has_errored_check(case):
+            if case.standing == "error" and not _has_errored_check(case):
                 yield f"Case {case.number} of the {side} run {run.run.source} could not be judged. {case.reason}"
 
 

@@ -1,9 +1,41 @@
 """The statistics of a comparison. The tests check them against SciPy."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import NamedTuple
 
 _Z_95 = 1.959963984540054
+
+
+class Table(NamedTuple):
+    """In how many runs of each side one check, or one case, passed and failed."""
+
+    passed_before: int
+    failed_before: int
+    passed_after: int
+    failed_after: int
+
+    @property
+    def before(self) -> int:
+        return self.passed_before + self.failed_before
+
+    @property
+    def after(self) -> int:
+        return self.passed_after + self.failed_after
+
+    @property
+    def passed(self) -> int:
+        return self.passed_before + self.passed_after
+
+    @property
+    def failed(self) -> int:
+        return self.failed_before + self.failed_after
+
+    @property
+    def drop(self) -> int:
+        """Above 0 if the pass rate fell, and below 0 if it rose."""
+        return self.passed_before * self.after - self.passed_after * self.before
 
 
 def mean(values: Sequence[float]) -> float:
@@ -26,3 +58,40 @@ def sign_test(worse: int, better: int) -> float:
         ways = ways * (changed - chosen + 1) // chosen
         tail += ways
     return min(1.0, 2 * tail / (1 << changed))
+
+
+@lru_cache(maxsize=4096)  # most checks of a suite have the same few tables
+def fisher_test(table: Table) -> float:
+    """The exact one-sided p-value: the chance that at least so many of the failures fall in the candidate runs."""
+    ways = 0
+    for failed in range(table.failed_after, table.after + 1):
+        ways += math.comb(table.failed, failed) * math.comb(table.passed, table.after - failed)
+    return ways / math.comb(table.before + table.after, table.after)
+
+
+def tarone_level(tables: Mapping[Table, int], level: float) -> float:
+    """Shares `level` among the tables that could reach their share. Each table comes with how often it occurs."""
+    smallest = [(_smallest_p_value(table), times) for table, times in tables.items()]
+    shares = 1
+    while sum(times for p_value, times in smallest if p_value <= level / shares) > shares:
+        shares += 1
+    return level / shares
+
+
+def _smallest_p_value(table: Table) -> float:
+    failed_after = min(table.failed, table.after)
+    passed_after = table.after - failed_after
+    return fisher_test(Table(table.passed - passed_after, table.failed - failed_after, passed_after, failed_after))
+
+
+def mantel_haenszel_test(tables: Mapping[Table, int]) -> float:
+    """The one-sided Cochran-Mantel-Haenszel p-value of a drop over all tables, with the continuity correction."""
+    extra_failures = variance = 0.0
+    for table, times in tables.items():
+        if table.before and table.after:
+            runs = table.before + table.after
+            extra_failures += times * table.drop / runs
+            variance += times * table.before * table.after * table.passed * table.failed / (runs**2 * (runs - 1))
+    if not variance:
+        return 1.0
+    return math.erfc((extra_failures - 0.5) / math.sqrt(2 * variance)) / 2

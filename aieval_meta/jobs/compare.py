@@ -1,24 +1,34 @@
-"""Scores two sets of runs under one policy, and compares them."""
+"""Scores two sets of runs under one policy, compares them, and writes the reports."""
 
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 
-from aieval_meta.formats.results.reading import read_results
+from aieval_meta.formats.results.reading import Results, read_results
 from aieval_meta.history.comparing import Comparison, compare_runs
 from aieval_meta.jobs.arguments import Paths, given_paths, load_settings
+from aieval_meta.jobs.known_failures import KnownFailures
+from aieval_meta.jobs.outputs import parse_outputs, write_reports
 from aieval_meta.jobs.policy import team_policy
 from aieval_meta.model.policy import ActionMatch, Policy, ScaleOption
-from aieval_meta.model.verdicts import Scorecard
+from aieval_meta.model.verdicts import Scorecard, ScoredRun
+from aieval_meta.report.compare.json import comparison_json
+from aieval_meta.report.compare.markdown import comparison_markdown
+from aieval_meta.report.compare.text import comparison_text
 from aieval_meta.scoring.cases import score_run
 from aieval_meta.scoring.gate import make_scorecard
 from aieval_meta.scoring.policy import ScorersSeen
 from aieval_meta.scoring.saved import hidden_result_warnings
 from aieval_meta.support.files import StrPath
 
+FORMAT_BY_SUFFIX = {".txt": "text", ".json": "json", ".md": "markdown"}
+
 
 def compare(
     baseline: Paths,
     candidate: Paths,
     *,
+    outputs: Paths = (),
+    strict: bool = False,
     scale: ScaleOption | None = None,
     thresholds: Mapping[str, float] | None = None,
     action_match: ActionMatch | None = None,
@@ -27,14 +37,33 @@ def compare(
     encoding: str | None = None,
     settings: StrPath | None = None,
 ) -> Comparison:
-    """Tells regressions from noise, given one or more runs on each side."""
+    """Tells regressions from noise, given one or more runs on each side. Each of `outputs` is `[FORMAT=]PATH`."""
     policy = team_policy(load_settings(settings), scale, thresholds, None, action_match, advisory, known)
-    before, after = _scored(baseline, policy, encoding), _scored(candidate, policy, encoding)
-    warnings = ScorersSeen([*before.runs, *after.runs], policy).warnings()
-    return compare_runs(before, after._replace(warnings=after.warnings + warnings))
+    planned = parse_outputs(outputs, FORMAT_BY_SUFFIX)
+    old = read_results(given_paths(baseline), encoding)
+    new = read_results(given_paths(candidate), encoding)
+    inputs = [*old.files, *new.files]
+    runs = [score_run(run, policy) for run in old.runs + new.runs]
+    warnings = ScorersSeen(runs, policy).warnings()
+    if policy.known is not None:
+        inputs.append(Path(policy.known))
+        marked = KnownFailures(Path(policy.known)).mark(runs)
+        runs = marked.runs
+        warnings += marked.warnings
+    before = _scorecard(old, runs[: len(old.runs)], policy)
+    after = _scorecard(new, runs[len(old.runs) :], policy)
+    comparison = compare_runs(before, after._replace(warnings=after.warnings + warnings), strict)
+    write_reports(planned, lambda form: _render(comparison, form), inputs)
+    return comparison
 
 
-def _scored(paths: Paths, policy: Policy, encoding: str | None) -> Scorecard:
-    results = read_results(given_paths(paths), encoding)
-    runs = [score_run(run, policy) for run in results.runs]
+def _scorecard(results: Results, runs: list[ScoredRun], policy: Policy) -> Scorecard:
     return make_scorecard(runs, policy, results.warnings + hidden_result_warnings(runs))
+
+
+def _render(comparison: Comparison, form: str) -> str:
+    if form == "json":
+        return comparison_json(comparison)
+    if form == "markdown":
+        return comparison_markdown(comparison)
+    return comparison_text(comparison, colour=False)

@@ -9,12 +9,22 @@ from aieval_meta.report.compare import wording
 
 
 def comparison_json(comparison: Comparison) -> str:
+    evidence = comparison.evidence
     report = {
         "version": 1,
         "outcome": comparison.outcome,
         "baseline": comparison.baseline._asdict(),
         "candidate": comparison.candidate._asdict(),
         "paired_test": {"worse": comparison.worse, "better": comparison.better, "p_value": comparison.p_value},
+        "suite_test": {
+            "worse": evidence.worse,
+            "better": evidence.better,
+            "p_value": evidence.suite_p_value,
+            "regressed": evidence.suite_dropped,
+        },
+        "check_level": evidence.check_level,
+        "more_runs": evidence.more_runs,
+        "strict": comparison.strict,
         "shifts": [shift._asdict() for shift in comparison.shifts],
         "remarks": wording.remarks(comparison),
         "checks": [_check(check) for check in comparison.checks],
@@ -32,5 +42,7 @@ def _check(check: ComparedCheck) -> dict[str, Any]:
         "candidate": check.candidate,
         "reason": check.reason,
         "advisory": check.advisory,
+        "known": check.known,
+        "p_value": check.p_value,
         "expectation_changed": check.expectation_change is not None,
     }

@@ -3,8 +3,9 @@
 from collections import Counter
 from typing import get_args
 
-from aieval_meta.history.changes import Change, ComparedCheck
+from aieval_meta.history.changes import Change, ComparedCheck, State
 from aieval_meta.history.comparing import Comparison, PassRate
+from aieval_meta.history.noise import MOST_MORE_RUNS, Evidence
 from aieval_meta.model.scorers import LATENCY, title_of
 from aieval_meta.report import phrases
 from aieval_meta.support.words import count, percent, quoted, shorten
@@ -13,14 +14,23 @@ HEADLINES = {"regressed": "Regressed", "inconclusive": "Inconclusive", "passed":
 RATE_HEADER = ("Side", "Runs", "Cases passed", "95% interval")
 SHIFT_HEADER = ("Mean of", "Baseline", "Candidate", "Shift")
 _WORST_FIRST: tuple[Change, ...] = get_args(Change)
-_SIGNIFICANCE = 0.05
+_LONGEST_STRIP = 5
 
 
 def tally(comparison: Comparison) -> str:
     counts = Counter(check.change for check in comparison.checks)
     if not counts:
         return "no checks"
-    return ", ".join(f"{counts[change]:,} {change}" for change in _WORST_FIRST if counts[change])
+    known = sum(check.change == "regressed" and check.known is not None for check in comparison.checks)
+    parts = []
+    if comparison.evidence.suite_dropped and not counts["regressed"]:
+        parts.append("the suite as a whole dropped")
+    for change in _WORST_FIRST:
+        if change == "regressed" and known:
+            parts.append(f"{counts[change]:,} regressed ({known:,} known)")
+        elif counts[change]:
+            parts.append(f"{counts[change]:,} {change}")
+    return ", ".join(parts)
 
 
 def rate_rows(comparison: Comparison) -> list[tuple[str, ...]]:
@@ -50,14 +60,15 @@ def shift_rows(comparison: Comparison) -> list[tuple[str, ...]]:
 
 
 def remarks(comparison: Comparison) -> list[str]:
-    if comparison.p_value < _SIGNIFICANCE:
-        meaning = "more than noise would explain"
-    else:
-        meaning = "within what noise would explain"
-    lines = [
-        f"{count(comparison.worse, 'case')} got worse and {comparison.better:,} better. For the suite, that is "
-        f"{meaning} (exact sign test, p = {comparison.p_value:.2g})."
-    ]
+    lines = [how_sure(comparison.evidence)]
+    regressed = sum(check.change == "regressed" and check.counts for check in comparison.checks)
+    if regressed > comparison.evidence.sure_checks:
+        lines.append("A check that always passed and now always fails counts as regressed, however few the runs.")
+    lines.append(_suite_line(comparison.evidence))
+    if any(check.known is not None for check in comparison.checks):
+        lines.append("Known failures fail nothing, and are left out of the pass rates and the tests for noise.")
+    if comparison.strict:
+        lines += _strict_lines(comparison)
     if comparison.single_runs:
         lines.append(
             "With one run on a side, a flip cannot be told from noise. Give --baseline and --candidate two or more "
@@ -68,9 +79,51 @@ def remarks(comparison: Comparison) -> list[str]:
     return lines
 
 
+def how_sure(evidence: Evidence) -> str:
+    if evidence.sure_checks or evidence.suite_dropped:
+        places = []
+        if evidence.sure_checks:
+            places.append(count(evidence.sure_checks, "check"))
+        if evidence.suite_dropped:
+            places.append("the suite as a whole")
+        return (
+            f"The drop in {' and in '.join(places)} is very likely real: noise alone gives one this large in fewer "
+            "than 1 of 20 comparisons."
+        )
+    if not evidence.dropped_checks:
+        return "Of the checks that count and that both sides judged, none passed less often than before."
+    seen = f"{count(evidence.dropped_checks, 'check')} passed less often than before"
+    if evidence.more_runs is None:
+        return f"{seen}, but by so little that even {MOST_MORE_RUNS} more runs on each side would not rule out noise."
+    return (
+        f"{seen}, but these runs are too few to rule out noise. If the pass rates stay as they are, about "
+        f"{count(evidence.more_runs, 'more run')} on each side would settle it."
+    )
+
+
+def _suite_line(evidence: Evidence) -> str:
+    meaning = "no more of a drop than noise could explain"
+    if evidence.suite_dropped:
+        meaning = "more of a drop than noise would explain"
+    return (
+        f"{count(evidence.worse, 'case')} got worse and {evidence.better:,} better. For the suite as a whole, that is "
+        f"{meaning} (p = {evidence.suite_p_value:.2g})."
+    )
+
+
+def _strict_lines(comparison: Comparison) -> list[str]:
+    changes = Counter(check.change for check in comparison.checks if check.fails_strict)
+    lines = []
+    if changes["added"]:
+        lines.append(f"--strict fails the comparison for {count(changes['added'], 'added check')} that failed.")
+    if changes["removed"]:
+        lines.append(f"--strict fails the comparison for {count(changes['removed'], 'removed check')}.")
+    return lines
+
+
 def changes_by_case(comparison: Comparison) -> dict[str, list[ComparedCheck]]:
     """The worst comes first."""
-    changed = [check for check in comparison.checks if check.change != "unchanged" or check.expectation_change]
+    changed = [check for check in comparison.checks if _is_news(check)]
     changed.sort(key=lambda check: _WORST_FIRST.index(check.change))
     by_case: dict[str, list[ComparedCheck]] = {}
     for check in changed:
@@ -81,10 +134,22 @@ def changes_by_case(comparison: Comparison) -> dict[str, list[ComparedCheck]]:
     return by_case
 
 
+def _is_news(check: ComparedCheck) -> bool:
+    return check.change != "unchanged" or check.expectation_change is not None or check.known is not None
+
+
+def _strip(states: list[State]) -> str:
+    if len(states) <= _LONGEST_STRIP:
+        return " ".join(states)
+    return ", ".join(f"{states.count(state)} {state}" for state in get_args(State) if state in states)
+
+
 def check_line(check: ComparedCheck) -> str:
-    runs = f"{' '.join(check.baseline)} -> {' '.join(check.candidate)}"
+    runs = f"{_strip(check.baseline)} -> {_strip(check.candidate)}"
     if check.advisory:
         runs += ", advisory"
+    if check.known is not None:
+        runs += f", known: {shorten(check.known, 200)}"
     line = f"{check.title} ({runs}): {check.reason}"
     if check.expectation_change:
         old, new = check.expectation_change

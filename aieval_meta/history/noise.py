@@ -1,0 +1,130 @@
+"""Tells a real drop from noise, for each check and for the suite."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from aieval_meta.history.changes import ComparedCheck, State
+from aieval_meta.history.statistics import Table, fisher_test, mantel_haenszel_test, tarone_level
+
+LEVEL = 0.025  # for the checks together, and again for the suite: false alarms stay under 5%
+MOST_MORE_RUNS = 30
+
+_HIDDEN_BY_ERRORS = "Some runs could not judge it, and they may hide a real drop."
+_Case = Sequence[ComparedCheck]
+
+
+class Evidence(NamedTuple):
+    """Of the checks that both sides judged, without advisory ones and known failures."""
+
+    check_level: float  # the p-value that a check must reach
+    dropped_checks: int  # those that pass less often
+    sure_checks: int  # those whose drop is too large for noise
+    worse: int  # cases that pass less often
+    better: int
+    suite_p_value: float
+    errors_may_hide_drop: bool  # the suite would have dropped if the candidate's errors were failures
+    more_runs: int | None  # on each side, to settle a drop that is not sure yet
+
+    @property
+    def suite_dropped(self) -> bool:
+        return self.suite_p_value <= LEVEL
+
+
+def weigh(cases: Sequence[_Case]) -> tuple[list[ComparedCheck], Evidence]:
+    """Takes the checks of each case. In those it returns, a drop that is too large for noise is `regressed`."""
+    check_tables: Counter[Table] = Counter()
+    case_tables: Counter[Table] = Counter()
+    worst_case_tables: Counter[Table] = Counter()
+    for case in cases:
+        tested = list(filter(_is_tested, case))
+        if not tested:
+            continue
+        # Checks of one case that pass and fail together are one chance of a false alarm, not several.
+        strips = {(tuple(check.baseline), tuple(check.candidate)) for check in tested}
+        check_tables.update(_table(*strip) for strip in strips)
+        before = _case_states([check.baseline for check in tested])
+        after = _case_states([check.candidate for check in tested])
+        case_tables[_table(before, after)] += 1
+        worst_case_tables[_worst_table(before, after)] += 1
+
+    level = tarone_level(check_tables, LEVEL)
+    checks = [_weighed(check, level) for case in cases for check in case]
+    tables = [_table(check.baseline, check.candidate) for check in checks if _is_tested(check)]
+    drops = [table for table in tables if table.drop > 0]
+    more_runs = None
+    if drops and not _shows_a_drop(check_tables, case_tables):
+        more_runs = _runs_to_settle(check_tables, case_tables)
+    suite_p_value = mantel_haenszel_test(case_tables)
+    return checks, Evidence(
+        check_level=level,
+        dropped_checks=len(drops),
+        sure_checks=sum(fisher_test(table) <= level for table in drops),
+        worse=sum(times for table, times in case_tables.items() if table.drop > 0),
+        better=sum(times for table, times in case_tables.items() if table.drop < 0),
+        suite_p_value=suite_p_value,
+        errors_may_hide_drop=mantel_haenszel_test(worst_case_tables) <= LEVEL < suite_p_value,
+        more_runs=more_runs,
+    )
+
+
+def _is_tested(check: ComparedCheck) -> bool:
+    return check.counts and _is_paired(check)
+
+
+def _is_paired(check: ComparedCheck) -> bool:
+    judged = {"pass", "fail"}
+    return not (check.undecided or judged.isdisjoint(check.baseline) or judged.isdisjoint(check.candidate))
+
+
+def _table(before: Sequence[State], after: Sequence[State]) -> Table:
+    return Table(before.count("pass"), before.count("fail"), after.count("pass"), after.count("fail"))
+
+
+def _worst_table(before: Sequence[State], after: Sequence[State]) -> Table:
+    """As if each of the candidate's errors were a failure."""
+    return _table(before, after)._replace(failed_after=after.count("fail") + after.count("error"))
+
+
+def _case_states(strips: list[list[State]]) -> list[State]:
+    """A run that lacks one of the checks had fewer ways to fail, so it is left out."""
+    first_to_decide: list[State] = ["absent", "fail", "error", "pass"]
+    return [min(states, key=first_to_decide.index) for states in zip(*strips, strict=True)]
+
+
+def _weighed(check: ComparedCheck, level: float) -> ComparedCheck:
+    if not _is_paired(check):
+        return check
+    p_value = fisher_test(_table(check.baseline, check.candidate))
+    check = check._replace(p_value=p_value)
+    # A known failure that regressed fails nothing, so that name would excuse its errors too.
+    would_excuse_errors = check.known is not None and "error" in check.baseline + check.candidate
+    if p_value <= level and not would_excuse_errors:
+        return check._replace(change="regressed")
+    if check.change == "flaky" and fisher_test(_worst_table(check.baseline, check.candidate)) <= level:
+        return check._replace(change="unknown", reason=f"{_HIDDEN_BY_ERRORS} {check.reason}")
+    return check
+
+
+def _shows_a_drop(checks: Counter[Table], cases: Counter[Table]) -> bool:
+    level = tarone_level(checks, LEVEL)
+    return any(fisher_test(table) <= level for table in checks) or mantel_haenszel_test(cases) <= LEVEL
+
+
+def _runs_to_settle(checks: Counter[Table], cases: Counter[Table]) -> int | None:
+    for more in range(1, MOST_MORE_RUNS + 1):
+        if _shows_a_drop(_with_more_runs(checks, more), _with_more_runs(cases, more)):
+            return more
+    return None
+
+
+def _with_more_runs(tables: Counter[Table], more: int) -> Counter[Table]:
+    """As if each side went on passing at its present rate."""
+    grown: Counter[Table] = Counter()
+    for table, times in tables.items():
+        if table.before and table.after:
+            old = round(more * table.passed_before / table.before)
+            new = round(more * table.passed_after / table.after)
+            added = (old, more - old, new, more - new)
+            grown[Table._make(map(sum, zip(table, added, strict=True)))] += times
+    return grown
