@@ -19,7 +19,7 @@ _OWN_TEXT_SUFFIXES = (".md", ".tap")
 
 
 def kind_of_original(path: Path) -> str | None:
-    """What the file holds, in words. Damaged ones count, because they can be mended."""
+    """What the file holds, in words. Damaged ones count, because they can be fixed."""
     first_bytes = read_start(path)
     start = ascii_start(first_bytes)
     if not start:

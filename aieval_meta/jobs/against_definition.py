@@ -1,6 +1,9 @@
 """Scores runs against the suites of --definition."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from aieval_meta.formats.definitions.declared import DeclaredSuite
 from aieval_meta.jobs.declared_suites import DeclaredSuites
@@ -15,27 +18,13 @@ from aieval_meta.scoring.joining import join_run, join_warnings
 from aieval_meta.support.words import count, listed
 
 
-class AgainstDefinition:
-    def __init__(self, path: Path, encoding: str | None) -> None:
-        self.suites = DeclaredSuites(path, encoding)
-
-    def _as_deployed(self, run: Run, warnings: list[str]) -> DeclaredSuite | None:
-        suite = self.suites.suite_of(run)
-        if suite is None or not suite.document.is_metadata:
-            return suite
-        index = self.suites.projects.index_for(Path(suite.path))
-        if index is None or not (replacements := index.project.replacements_for(Path(suite.path))):
-            return suite
-        definition, unknown = fill_placeholders(suite.definition, replacements, run)
-        if unknown:
-            warnings.append(
-                f"{suite.path}: the value of {listed(unknown)} is not known, so it is compared as it is written. "
-                "Set the environment variables that the replacements in sfdx-project.json name."
-            )
-        return suite._replace(definition=definition)
+class AgainstDefinition(NamedTuple):
+    files: list[Path]
+    suite_of: Callable[[Run, list[str]], DeclaredSuite | None]  # adds its warnings to the list
+    folder: DeclaredSuites | None = None  # where there may be suites without a run
 
     def own_cases(self, run: Run) -> list[JoinedCase]:
-        suite = self._as_deployed(run, [])
+        suite = self.suite_of(run, [])
         if suite is None:
             return list(map(without_definition, run.test_cases))
         return [case for case in join_run(run, suite).cases if case.recorded]
@@ -44,7 +33,7 @@ class AgainstDefinition:
         """The scored runs, and the names of the suites that have no run."""
         scored, ran = [], []
         for run in runs:
-            suite = self._as_deployed(run, warnings)
+            suite = self.suite_of(run, warnings)
             if suite is None:
                 scored.append(score_run(run, policy))
                 continue
@@ -52,11 +41,40 @@ class AgainstDefinition:
             warnings += join_warnings(joined, policy.rescore)
             scored.append(score_joined_run(run, joined, policy))
             ran.append(suite)
-        warnings += self.suites.about_ignored()
-        not_covered = self.suites.without_a_run(ran)
+        if self.folder is None:
+            return scored, []
+        warnings += self.folder.about_ignored()
+        not_covered = self.folder.without_a_run(ran)
         if not_covered:
             warnings.append(
-                f"{self.suites.name} has {count(len(not_covered), 'suite')} with no run here, which the gate does not "
+                f"{self.folder.name} has {count(len(not_covered), 'suite')} with no run here, which the gate does not "
                 f"cover: {listed(not_covered)}."
             )
         return scored, not_covered
+
+
+def against_path(path: Path, encoding: str | None) -> AgainstDefinition:
+    suites = DeclaredSuites(path, encoding)
+    return AgainstDefinition(suites.files, partial(_as_deployed, suites), suites)
+
+
+def against_suites(suites: list[DeclaredSuite]) -> AgainstDefinition:
+    """For runs that carry the API name of one of these."""
+    by_name = {suite.api_name: suite for suite in suites}
+    return AgainstDefinition([Path(suite.path) for suite in suites], lambda run, _: by_name.get(run.suite or ""))
+
+
+def _as_deployed(suites: DeclaredSuites, run: Run, warnings: list[str]) -> DeclaredSuite | None:
+    suite = suites.suite_of(run)
+    if suite is None or not suite.document.is_metadata:
+        return suite
+    index = suites.projects.index_for(Path(suite.path))
+    if index is None or not (replacements := index.project.replacements_for(Path(suite.path))):
+        return suite
+    definition, unknown = fill_placeholders(suite.definition, replacements, run)
+    if unknown:
+        warnings.append(
+            f"{suite.path}: the value of {listed(unknown)} is not known, so it is compared as it is written. "
+            "Set the environment variables that the replacements in sfdx-project.json name."
+        )
+    return suite._replace(definition=definition)

@@ -16,6 +16,13 @@ from aieval_meta.support.words import listed
 Guard = Callable[[list[Path]], None]
 
 
+class UnknownFormatError(AievalError):
+    def __init__(self, given: str, suffixes: Iterable[str]) -> None:
+        way_out = f"End it in one of {listed(suffixes, 20)}, or write FORMAT={given}."
+        super().__init__(f"-o {given} does not say its format. {way_out}")
+        self.given = given
+
+
 class Output(NamedTuple):
     format: str
     path: Path  # STANDARD_STREAM for standard output, by any of its names
@@ -56,9 +63,7 @@ def _parse_output(text: str, format_by_suffix: Mapping[str, str]) -> Output:
     for suffix, form in format_by_suffix.items():
         if name.endswith(suffix):
             return Output(form, path)
-    raise AievalError(
-        f"-o {text} does not say its format. End it in one of {listed(format_by_suffix, 20)}, or write FORMAT={text}."
-    )
+    raise UnknownFormatError(text, format_by_suffix)
 
 
 def write_reports(outputs: Iterable[Output], render: Callable[[str], bytes | str], inputs: Iterable[Path]) -> None:

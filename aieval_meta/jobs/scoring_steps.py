@@ -3,56 +3,125 @@
 Definitions, the judge and known failures need modules that are slow to import, so each loads when it is asked for.
 """
 
-from collections.abc import Callable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from aieval_meta.formats.results.reading import Results
+from aieval_meta.formats.results.reading import Results, read_results
+from aieval_meta.jobs.arguments import Paths, given_paths, load_settings
+from aieval_meta.jobs.outputs import check_targets, never_an_input, parse_outputs
+from aieval_meta.jobs.policy import team_policy
+from aieval_meta.jobs.score_outputs import FORMAT_BY_SUFFIX, SAVED_RUNS, write_outputs
 from aieval_meta.jobs.settings.values import Settings
 from aieval_meta.model.joined import JoinedCase, without_definition
-from aieval_meta.model.policy import Policy
+from aieval_meta.model.policy import ActionMatch, PassIf, Policy, ScaleOption
 from aieval_meta.model.results import Run
-from aieval_meta.model.verdicts import Scorecard, ScoredRun
+from aieval_meta.model.verdicts import Scorecard
+from aieval_meta.report.score.own_columns import check_paths, empty_columns
 from aieval_meta.scoring.cases import score_run
 from aieval_meta.scoring.gate import make_scorecard
 from aieval_meta.scoring.policy import ScorersSeen, pass_rate_hints
+from aieval_meta.scoring.saved import with_scored_under
+from aieval_meta.support.errors import AievalError
+from aieval_meta.support.files import StrPath, display
+from aieval_meta.support.words import count
 
 if TYPE_CHECKING:
+    from aieval_meta.formats.definitions.declared import DeclaredSuite
     from aieval_meta.jobs.against_definition import AgainstDefinition
+    from aieval_meta.jobs.gating import Gating
     from aieval_meta.judge.session import Judge
 
 
-class ScoringSteps:
-    def __init__(self, policy: Policy, update_known: bool) -> None:
-        self._policy = policy
-        self._decide: Callable[[list[ScoredRun], list[str], list[str]], Scorecard] = self._plain_gate
-        if policy.known or policy.must_pass or policy.pass_if or update_known:
-            from aieval_meta.jobs.gating import team_gating
+class ScoringOptions(NamedTuple):
+    """The keywords of `score`."""
 
-            self._decide = team_gating(policy, update_known).decide
+    outputs: Paths
+    scale: ScaleOption | None
+    thresholds: Mapping[str, float] | None
+    min_pass_rate: float | None
+    action_match: ActionMatch | None
+    advisory: Iterable[str] | None
+    definition: StrPath | None
+    rescore: bool
+    columns: Mapping[str, str] | None
+    judge: bool
+    known: StrPath | None
+    update_known: bool
+    must_pass: Iterable[str] | None
+    pass_if: PassIf | None
+    encoding: str | None
+    settings: StrPath | None
+
+    def policy(self, team: Settings) -> Policy:
+        policy = team_policy(
+            team,
+            self.scale,
+            self.thresholds,
+            self.min_pass_rate,
+            self.action_match,
+            self.advisory,
+            self.known,
+            self.must_pass,
+            self.pass_if,
+        )
+        return policy._replace(rescore=self.rescore)
+
+
+class Scoring:
+    """Checks its options when it is made, so that `run` spends nothing on a typing mistake."""
+
+    def __init__(self, options: ScoringOptions) -> None:
+        self.options = options
+        self.team = load_settings(options.settings)
+        self.outputs = parse_outputs(options.outputs, FORMAT_BY_SUFFIX)
+        self._policy = policy = options.policy(self.team)
+        self._columns = options.columns or {}
+        check_paths(self._columns)
+        self._gating: Gating | None = None
         self._definition: AgainstDefinition | None = None
         self._judge: Judge | None = None
+        if policy.known or policy.must_pass or policy.pass_if or options.update_known:
+            from aieval_meta.jobs.gating import team_gating
 
-    def check_against(self, definition: Path, encoding: str | None) -> None:
-        from aieval_meta.jobs.against_definition import AgainstDefinition
+            self._gating = team_gating(policy, options.update_known)
+        if options.definition is not None:
+            from aieval_meta.jobs.against_definition import against_path
 
-        self._definition = AgainstDefinition(definition, encoding)
+            self._definition = against_path(Path(options.definition), options.encoding)
+        if options.judge:
+            from aieval_meta.jobs.judging import team_judge
 
-    def ask_judge(self, team: Settings) -> None:
-        from aieval_meta.jobs.judging import team_judge
+            self._judge = team_judge(self.team, policy.rescore)
 
-        self._judge = team_judge(team, self._policy.rescore)
+    def check_against_suites(self, suites: "list[DeclaredSuite]") -> None:
+        """Unless --definition names others."""
+        from aieval_meta.jobs.against_definition import against_suites
 
-    @property
-    def input_files(self) -> list[Path]:
-        files = []
-        if self._definition:
-            files += self._definition.suites.files
-        if self._policy.known:
-            files.append(Path(self._policy.known))
-        return files
+        self._definition = self._definition or against_suites(suites)
 
-    def score(self, results: Results) -> Scorecard:
+    def check_outputs(self, runs: int) -> None:
+        """What can be told of the reports before there are results."""
+        files = [output for output in self.outputs if not output.is_folder]
+        check_targets([output.path for output in files], never_an_input(self._input_files()))
+        for output in files:
+            if output.format == "records" and runs > 1:
+                raise AievalError(f"{display(output.path)} can hold one run, not {runs}. Write to a folder: records/.")
+
+    def score_files(self, paths: Paths) -> Scorecard:
+        """Also writes the reports."""
+        if self._policy.rescore and self._definition is None:
+            raise AievalError("--rescore judges by the definition as it is now. Name it with --definition.")
+        results = read_results(given_paths(paths), self.options.encoding)
+        card = with_scored_under(self._score(results))
+        warnings = [f"The column {name} matches nothing in any case." for name in empty_columns(card, self._columns)]
+        if any(output.format in SAVED_RUNS for output in self.outputs):
+            warnings += _not_saved(card)
+        card = card._replace(warnings=card.warnings + warnings)
+        write_outputs(card, self.outputs, self._columns, never_an_input([*results.files, *self._input_files()]))
+        return card
+
+    def _score(self, results: Results) -> Scorecard:
         policy, runs, warnings = self._policy, results.runs, list(results.warnings)
         if self._judge:
             runs, judge_warnings = self._judge.judge_runs([(run, self._own_cases(run)) for run in runs])
@@ -63,12 +132,30 @@ class ScoringSteps:
             scored, not_covered = [score_run(run, policy) for run in runs], []
         warnings += ScorersSeen(scored, policy).warnings()
         warnings += pass_rate_hints(policy)
-        return self._decide(scored, list(dict.fromkeys(warnings)), not_covered)
-
-    def _plain_gate(self, runs: list[ScoredRun], warnings: list[str], not_covered: list[str]) -> Scorecard:
-        return make_scorecard(runs, self._policy, warnings, not_covered)
+        warnings = list(dict.fromkeys(warnings))
+        if self._gating:
+            return self._gating.decide(scored, warnings, not_covered)
+        return make_scorecard(scored, policy, warnings, not_covered)
 
     def _own_cases(self, run: Run) -> list[JoinedCase]:
         if self._definition:
             return self._definition.own_cases(run)
         return list(map(without_definition, run.test_cases))
+
+    def _input_files(self) -> list[Path]:
+        files = []
+        if self._definition:
+            files += self._definition.files
+        if self._policy.known:
+            files.append(Path(self._policy.known))
+        return files
+
+
+def _not_saved(card: Scorecard) -> list[str]:
+    incomplete = sum(case.lacks_declared_results for run in card.every_run for case in run.cases)
+    if not incomplete:
+        return []
+    return [
+        f"Declared results are missing for {count(incomplete, 'case')}. Records and result tables hold only what the "
+        "platform gave, so score them with --definition too."
+    ]

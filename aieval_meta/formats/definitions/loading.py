@@ -8,10 +8,10 @@ from aieval_meta.formats.definitions.document import Document, refused
 from aieval_meta.formats.definitions.xml import read_definition_xml
 from aieval_meta.formats.forms import RECORD_ROOTS, ascii_start, form_by_name, form_of
 from aieval_meta.formats.xml.parsing import XmlFile
-from aieval_meta.model.definition import FILE_SUFFIXES, looks_meant_to_deploy, type_by_file_name
+from aieval_meta.model.definition import FILE_SUFFIXES, looks_meant_to_deploy, stem_of, type_by_file_name
 from aieval_meta.model.findings import Fault, Place
 from aieval_meta.support.errors import AievalError
-from aieval_meta.support.files import display, read_bytes, read_start, walk
+from aieval_meta.support.files import STANDARD_STREAM, display, read_bytes, read_start, walk
 from aieval_meta.support.limits import MAX_DEFINITION_BYTES, MAX_FILE_BYTES
 from aieval_meta.support.text import UndecodableError, decode
 from aieval_meta.support.words import squash
@@ -95,3 +95,13 @@ def read_documents(path: Path, data: bytes, encoding: str | None = None) -> list
         if form == "yaml":
             return [refused(Fault("yaml-syntax", Place(), fault.message, fault.hint))]
         return [refused(Fault("table-syntax", Place(), fault.message, fault.hint))]
+
+
+def suite_stem(path: Path, document: Document, sheets: int) -> str:
+    """The title of a tester's only sheet, such as Sheet1, is no name for the suite."""
+    has_name = document.definition is not None and document.definition.name is not None
+    if document.api_name and (sheets > 1 or has_name):
+        return document.api_name
+    if path == STANDARD_STREAM:
+        return "Suite"
+    return stem_of(path.name)

@@ -68,6 +68,10 @@ def read_json_runs(saved: SavedOutput) -> list[Run]:
 
 def _read_envelope(document: Fields) -> Run:
     """`sf --json` wraps a run in `result`, and `sf api request rest --json` in `result.body`."""
+    if "aievalMetaRun" in document:
+        from aieval_meta.formats.results.org_runs import read_saved_run
+
+        return read_saved_run(document)
     errors = []
     for wrapper in ("result", "body"):
         inner = document.get(wrapper)

@@ -43,7 +43,7 @@ class _Run(BaseModel, extra="allow"):
     runStatus: str | None = None
 
 
-def read_studio(raw: Fields) -> Run:
+def read_studio(raw: Fields, saved_by_sf: bool = True) -> Run:
     shape = checked(_Run, raw)
     cases = shape.testCases or []
     run = run_from_json(raw | {"testCases": list(map(_case, cases))})
@@ -54,7 +54,7 @@ def read_studio(raw: Fields) -> Run:
         run = run.with_missing_work(f"It has results for {len(cases)} of its {total} cases.")
     if run.status is None:
         run = run.with_missing_work("It has no status.")
-    elif run.status == "COMPLETED":
+    elif run.status == "COMPLETED" and saved_by_sf:
         run = run.with_missing_work(*_hidden_by_sf(shape, run))
     return run
 

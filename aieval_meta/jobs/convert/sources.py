@@ -4,16 +4,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from aieval_meta.formats.definitions.document import Document
-from aieval_meta.formats.definitions.loading import find_definitions, read_definition_bytes, read_documents
+from aieval_meta.formats.definitions.loading import find_definitions, read_definition_bytes, read_documents, suite_stem
 from aieval_meta.formats.definitions.table_reading import holds_tests
 from aieval_meta.formats.forms import RECORD_ROOTS, form_by_name, form_of
 from aieval_meta.formats.xml.parsing import read_prolog
 from aieval_meta.jobs.convert.comments import comment_notes
 from aieval_meta.jobs.convert.request import Conversion, InvalidInputError, Request
 from aieval_meta.lint.engine import Linter, as_finding
-from aieval_meta.model.definition import Definition, stem_of
+from aieval_meta.model.definition import Definition
 from aieval_meta.support.errors import AievalError
-from aieval_meta.support.files import STANDARD_STREAM, display, walk
+from aieval_meta.support.files import display, walk
 from aieval_meta.support.progress import progress
 
 
@@ -72,7 +72,7 @@ def read_sources(
         documents = read_documents(path, data, request.encoding)
         for document in documents:
             if definition := document.definition:
-                sources.append(Source(path, _stem(path, document, len(documents)), definition, document))
+                sources.append(Source(path, suite_stem(path, document, len(documents)), definition, document))
                 if request.name is not None:
                     definition.name = request.name
                 if request.subject_name is not None:
@@ -91,13 +91,3 @@ def read_sources(
             f"--name would give all {len(sources)} suites one name. Leave it out, or convert one at a time."
         )
     return sources
-
-
-def _stem(path: Path, document: Document, sheets: int) -> str:
-    """The title of a tester's only sheet, such as Sheet1, is no name for the suite."""
-    has_name = document.definition is not None and document.definition.name is not None
-    if document.api_name and (sheets > 1 or has_name):
-        return document.api_name
-    if path == STANDARD_STREAM:
-        return "Suite"
-    return stem_of(path.name)

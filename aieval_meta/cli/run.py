@@ -1,0 +1,101 @@
+"""aieval-meta run"""
+
+import os
+import shlex
+import subprocess
+import sys
+from typing import Any
+
+import click
+
+from aieval_meta.cli import options
+from aieval_meta.cli.console import EXIT_CANNOT, EXIT_FOUND, has_colour, say, show_aside, show_warnings
+from aieval_meta.cli.scoring import gate_options, outputs_for, show_scorecard
+from aieval_meta.jobs.outputs import UnknownFormatError
+from aieval_meta.jobs.run.job import DEFAULT_FOLDER, Running, RunOptions
+from aieval_meta.jobs.scoring_steps import Scoring, ScoringOptions
+from aieval_meta.report.findings.text import findings_text
+from aieval_meta.support.errors import AievalError
+from aieval_meta.support.notices import listener
+
+_ARGUMENTS = "aieval_meta.arguments"
+
+
+class _Run(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta[_ARGUMENTS] = list(args)
+        return super().parse_args(ctx, args)
+
+
+@click.command("run", cls=_Run)
+@click.argument("suites", nargs=-1, metavar="[SUITE]...")
+@click.option("--target-org", metavar="ALIAS", help="An org that sf is logged in to. Default: sf's own default.")
+@click.option("--repeat", type=click.IntRange(1, 100), default=1, metavar="N", help="How often to run each suite.")
+@click.option(
+    "--wait",
+    type=click.FloatRange(0, 100_000),
+    default=60,
+    metavar="MINUTES",
+    help="How long to wait for the results. 0 only starts the runs. Default: 60.",
+)
+@click.option("--no-deploy", is_flag=True, help="Run the tests as the org has them.")
+@click.option("--save", metavar="DIR", help=f"Where the runs are kept. Default: {DEFAULT_FOLDER} in the project.")
+@click.option("--resume", is_flag=True, help="Fetch the runs that this command last started, and start none again.")
+@click.option("--dry-run", is_flag=True, help="Validate, check the agent and show the plan, but change nothing.")
+@click.option("--subject-name", metavar="AGENT", help="The agent under test, for a table that names none.")
+@gate_options
+@click.pass_context
+def command(context: click.Context, /, form: str, outputs: tuple[str, ...], **choices: Any) -> None:
+    """Deploy tests to an org through sf, run them, and gate on the results.
+
+    A SUITE is definition XML, a YAML spec, a test table, a folder, or an API name. The default is the project's
+    suites. Runs cost credits and can change data, so use a sandbox. Exits 0 if the gate passed, 1 if it failed or a
+    test has errors, 2 if sf or the org refuses, and 3 if a run did not finish.
+
+    \b
+    Examples:
+      aieval-meta run --target-org uat --dry-run
+      aieval-meta run force-app --target-org uat --repeat 3 --pass-if most -o report.html
+    """
+    listener.set(say)
+    run_options = RunOptions(**{name: choices.pop(name) for name in RunOptions._fields})
+    try:
+        scoring = Scoring(ScoringOptions(outputs_for(form, outputs), settings=options.settings_file(), **choices))
+    except UnknownFormatError as fault:
+        hint = f"If that is an org, write --target-org {fault.given}: here -o names a report."
+        raise AievalError(f"{fault} {hint}") from None
+    running = Running(run_options, scoring)
+    prepared = running.validate()
+    show_aside(findings_text(prepared.findings, has_colour(sys.stderr)))
+    if prepared.has_errors:
+        say("Nothing was sent to the org. Fix the errors above, and run again.", "error")
+        sys.exit(EXIT_FOUND)
+
+    to_resume = True
+    try:
+        waited = running.run()
+        if waited is None:
+            say("This was a dry run: nothing was deployed or started.")
+            return
+        exit_code = EXIT_CANNOT
+        if running.folder:
+            exit_code = show_scorecard(running.score(running.folder), scoring.outputs)
+        to_resume = any(run.can_be_resumed for run in waited.runs)
+        show_warnings(waited.warnings)
+        for refusal in waited.refusals:
+            say(refusal, "error")
+            exit_code = EXIT_CANNOT
+    finally:
+        if running.folder and to_resume:
+            say("The runs are saved. To fetch their results without paying again:")
+            say(f"  {_resume_command(context.meta[_ARGUMENTS])}")
+    sys.exit(exit_code)
+
+
+def _resume_command(arguments: list[str]) -> str:
+    words = ["aieval-meta", "run", *arguments]
+    if "--resume" not in words:
+        words.insert(words.index("--") if "--" in words else len(words), "--resume")
+    if os.name == "nt":
+        return subprocess.list2cmdline(words)
+    return shlex.join(words)

@@ -1,0 +1,93 @@
+"""What `score` and `run` share: the options of the gate, and showing it."""
+
+import sys
+
+import click
+
+from aieval_meta.cli import options
+from aieval_meta.cli.console import EXIT_FOUND, EXIT_INCONCLUSIVE, has_colour, say, show_warnings
+from aieval_meta.jobs.outputs import Output
+from aieval_meta.jobs.score_outputs import FORMATS
+from aieval_meta.model.verdicts import Scorecard
+from aieval_meta.support.files import STANDARD_STREAM, display, write_standard_output
+
+_EXITS = {"passed": 0, "failed": EXIT_FOUND, "inconclusive": EXIT_INCONCLUSIVE}
+_GATE_OPTIONS = [
+    options.output_format(*FORMATS),
+    click.option(
+        "-o",
+        "--output",
+        "outputs",
+        multiple=True,
+        metavar="[FORMAT=]PATH",
+        help=(
+            "A report to write: .html, .junit.xml, .xml (records), folder/ (a record a file), .md, .tap, .json, .csv, "
+            ".xlsx or .txt. Repeatable."
+        ),
+    ),
+    options.policy,
+    click.option(
+        "--min-pass-rate",
+        metavar="PERCENT",
+        callback=options.percentage,
+        help="The share of cases that must pass. Default: 100.",
+    ),
+    click.option(
+        "--definition", metavar="PATH", help="The tests that ran, or their folder: what has no result is an error."
+    ),
+    click.option(
+        "--rescore", is_flag=True, help="Judge topics, actions and comparisons by the definition as it is now."
+    ),
+    click.option(
+        "--column",
+        "columns",
+        multiple=True,
+        metavar="NAME=JSONPATH",
+        callback=options.named_values,
+        help="A field of each case to add to the page and the exports. Repeatable.",
+    ),
+    click.option("--judge", is_flag=True, help="Send replies to the model under [judge] in aieval-meta.toml."),
+    click.option("--update-known", is_flag=True, help="Add today's failures to --known, and remove those that pass."),
+    click.option(
+        "--must-pass",
+        multiple=True,
+        metavar="KIND=VALUE",
+        callback=lambda _context, _option, given: given or None,
+        help="Cases that may never fail: suite=NAME, topic=NAME or utterance=TEXT. Repeatable.",
+    ),
+    click.option(
+        "--pass-if",
+        type=click.Choice(["all", "most", "any"], case_sensitive=False),
+        help="Count the repeats of a case once: it passes if all, most or any of them did.",
+    ),
+    options.encoding,
+]
+
+
+def gate_options(command: options.Command) -> options.Command:
+    for option in reversed(_GATE_OPTIONS):
+        command = option(command)
+    return command
+
+
+def outputs_for(form: str, outputs: tuple[str, ...]) -> tuple[str, ...]:
+    """Any format but text is one more report, which goes to standard output."""
+    if form == "xlsx" and sys.stdout.isatty():
+        raise click.UsageError("A workbook cannot be shown on a terminal. Use -o grid.xlsx.")
+    if form == "text":
+        return outputs
+    return (*outputs, f"{form}=-")
+
+
+def show_scorecard(card: Scorecard, outputs: list[Output]) -> int:
+    """Returns the exit code."""
+    targets = [output.path for output in outputs]
+    if STANDARD_STREAM not in targets:
+        from aieval_meta.report.score.text import score_text
+
+        write_standard_output(score_text(card, has_colour(sys.stdout)))
+    show_warnings(card.warnings)
+    for path in targets:
+        if path != STANDARD_STREAM:
+            say(f"Wrote {display(path)}")
+    return _EXITS[card.gate]

@@ -1,0 +1,1 @@
+"""From suites on disk, through an org, to a gate."""

@@ -1,0 +1,104 @@
+"""The folder in which one `run` keeps its runs: a file each, from before its start."""
+
+import json
+import re
+from contextlib import suppress
+from datetime import UTC, datetime
+from itertools import count as counting
+from pathlib import Path
+from typing import NamedTuple
+
+from aieval_meta.formats.results.errors import ShapeError
+from aieval_meta.formats.results.org_runs import VERSION_KEY, read_org_run, write_org_run
+from aieval_meta.model.org_run import OrgRun
+from aieval_meta.support.errors import AievalError
+from aieval_meta.support.files import display, read_bytes, read_start, write_files
+from aieval_meta.support.words import listed
+
+_NAME = re.compile(r"(\d{4}-\d\d-\d\dT\d{6}Z)(?:-(\d+))?")
+
+
+class RunFolder(NamedTuple):
+    path: Path
+    runs: list[OrgRun]  # as they were when it was made or opened
+
+    @property
+    def files(self) -> list[Path]:
+        return list(map(self._file_of, self.runs))
+
+    def save(self, run: OrgRun, result: str | None) -> None:
+        write_files({self._file_of(run): write_org_run(run, result)})
+
+    def remove(self) -> None:
+        with suppress(OSError):
+            for file in self.files:
+                file.unlink()
+            self.path.rmdir()
+
+    def _file_of(self, run: OrgRun) -> Path:
+        return self.path / f"{run.suite}-{run.repeat:0{len(str(run.repeats))}}.json"
+
+
+def new_folder(parent: Path, runs: list[OrgRun]) -> RunFolder:
+    """Named by the time, so that a night's runs never replace another's."""
+    name = datetime.now(UTC).strftime("%Y-%m-%dT%H%M%SZ")
+    path = parent / name
+    try:
+        parent.mkdir(parents=True, exist_ok=True)
+        for number in counting(2):
+            with suppress(FileExistsError):
+                path.mkdir()
+                break
+            path = parent / f"{name}-{number}"
+    except OSError as fault:
+        message = f"{display(path)} cannot be made: {fault.strerror}. Name another folder with --save."
+        raise AievalError(message) from None
+    folder = RunFolder(path, runs)
+    write_files(dict(zip(folder.files, map(write_org_run, runs), strict=True)))
+    return folder
+
+
+def folder_to_resume(parent: Path, suites: list[str], org: str) -> RunFolder:
+    """The newest that has these suites in this org. `parent` may also be that folder itself."""
+    for path in [parent, *_newest_first(parent)]:
+        runs = _runs_in(path)
+        if runs and {run.suite for run in runs} == set(suites) and runs[0].org == org:
+            if len(runs) != runs[0].runs_in_folder:
+                raise AievalError(
+                    f"{display(path)} has {len(runs)} runs, not the {runs[0].runs_in_folder} that were planned. Put "
+                    "its files back, or run again without --resume."
+                )
+            return RunFolder(path, sorted(runs, key=lambda run: (run.repeat, suites.index(run.suite))))
+    raise AievalError(
+        f"{display(parent)} has no runs of {listed(suites)} in {org} to resume. Give the same suites, --target-org "
+        "and --save as before."
+    )
+
+
+def _newest_first(parent: Path) -> list[Path]:
+    if not parent.is_dir():
+        return []
+    times = {}
+    for path in parent.iterdir():
+        if found := _NAME.fullmatch(path.name):
+            times[path] = found[1], int(found[2] or 1)
+    return sorted(times, key=times.__getitem__, reverse=True)
+
+
+def _runs_in(folder: Path) -> list[OrgRun]:
+    runs = []
+    for file in sorted(folder.glob("*.json")):
+        if VERSION_KEY.encode() not in read_start(file) and not _is_named_like_a_run(file):
+            continue
+        try:
+            runs.append(read_org_run(json.loads(read_bytes(file), strict=False)))
+        except ShapeError as fault:
+            raise AievalError(f"{display(file)}: {fault}") from None
+        except (ValueError, TypeError, KeyError, RecursionError):
+            raise AievalError(f"{display(file)} is damaged. Restore it, or run again without --resume.") from None
+    return runs
+
+
+def _is_named_like_a_run(file: Path) -> bool:
+    """Even if it was emptied, it must not make an older folder look like the newest."""
+    return bool(_NAME.fullmatch(file.parent.name) and re.fullmatch(r"\w+-\d+\.json", file.name))

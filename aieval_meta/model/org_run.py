@@ -1,0 +1,37 @@
+"""One run that `run` has asked of an org, from the queue to its result."""
+
+from typing import Literal, NamedTuple
+
+from aieval_meta.model.definition import DefinitionType
+
+# "starting" is written before the start is sent. If it stays, nobody knows whether the org has the run.
+State = Literal["queued", "starting", "started", "fetched"]
+
+
+class OrgRun(NamedTuple):
+    suite: str
+    type: DefinitionType
+    repeat: int
+    repeats: int
+    runs_in_folder: int
+    cases: int  # of the local suite
+    checksum: str  # likewise
+    org: str
+    agent: str
+    agent_version: str | None = None
+    git_commit: str | None = None
+    state: State = "queued"
+    run_id: str | None = None
+    status: str | None = None  # the last that the org gave
+    start_time: str | None = None
+    trouble: str | None = None  # why it did not start or end well
+
+    @property
+    def title(self) -> str:
+        if self.repeats == 1:
+            return self.suite
+        return f"{self.suite} ({self.repeat} of {self.repeats})"
+
+    @property
+    def can_be_resumed(self) -> bool:
+        return self.state in ("queued", "started")

@@ -1,0 +1,121 @@
+"""What happens in the org before a run: which org it is, which version of the agent is active, and the deploy."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from aieval_meta.formats.xml.writing import write_xml
+from aieval_meta.model.definition import DefinitionType
+from aieval_meta.org.sf import Reply, Sf
+from aieval_meta.support.errors import AievalError, ListingError
+from aieval_meta.support.words import listed
+
+_CALL_SECONDS = 180
+_DEPLOY_MINUTES = 10
+_DEPLOYED = ("Created", "Changed", "Unchanged")
+
+
+class Org(NamedTuple):
+    sf: Sf
+    name: str
+    folder: Path  # temporary: sf runs in it, and finds the files that its arguments name
+
+    def call(self, *arguments: str, seconds: float = _CALL_SECONDS) -> Reply:
+        reply = self.sf.call(list(arguments), self.folder, self.name, seconds)
+        reply.check_login()
+        return reply
+
+
+class Metadata(NamedTuple):
+    """A definition as it is sent."""
+
+    api_name: str
+    type: DefinitionType
+    content: bytes
+    source: str  # the user's own file
+    has_own_lines: bool  # False if it was made from a spec or a table
+
+
+def default_org(sf: Sf) -> str:
+    """Asked in the working folder, since a project can have its own."""
+    reply = sf.call(["config", "get", "target-org", "--json"], Path.cwd(), None, _CALL_SECONDS)
+    if reply.exit_code != 0 or not isinstance(reply.content, dict):
+        raise AievalError(f"sf did not say which org is its default: {reply.said} Name one with --target-org.")
+    for setting in _objects(reply.content.get("result")):
+        if setting.get("value"):
+            return str(setting["value"])
+    raise AievalError("sf has no default org. Name one with --target-org, or run `sf config set target-org NAME`.")
+
+
+def agent_versions(org: Org, agent: str) -> dict[str, bool]:
+    """Whether each version is active, oldest first."""
+    name = agent.replace("\\", "\\\\").replace("'", "\\'")
+    query = f"SELECT DeveloperName, Status FROM BotVersion WHERE BotDefinition.DeveloperName = '{name}'"
+    (org.folder / "versions.soql").write_text(query, encoding="utf-8")
+    reply = org.call("data", "query", "--file", "versions.soql", "--json")
+    if reply.exit_code != 0 or "records" not in reply.result:
+        raise AievalError(
+            f"The versions of {agent} cannot be looked up in {org.name}: {reply.said} Check the network, and that "
+            "this user may see Agentforce."
+        )
+    records = _objects(reply.result["records"])
+    versions = {str(record.get("DeveloperName")): record.get("Status") == "Active" for record in records}
+    return dict(sorted(versions.items(), key=lambda item: (len(item[0]), item[0])))
+
+
+def deploy(org: Org, definitions: Sequence[Metadata], api_version: float) -> None:
+    """In Metadata API format, which no .forceignore applies to. Raises unless every one of them went."""
+    _write_package(org.folder / "deploy", definitions, api_version)
+    arguments = ("project", "deploy", "start", "--metadata-dir", "deploy", "--wait", str(_DEPLOY_MINUTES), "--json")
+    reply = org.call(*arguments, seconds=60 * _DEPLOY_MINUTES + _CALL_SECONDS)
+    files = _objects(reply.result.get("files"))
+    if refusals := _refusals(files, definitions):
+        raise ListingError(f"{org.name} refused the deploy, so no test was run. Fix this, and run again:", *refusals)
+    if reply.exit_code != 0 or reply.result.get("status") != "Succeeded":
+        said = reply.said
+        if reply.result:
+            said = str(reply.result.get("errorMessage") or f"its status is {reply.result.get('status')}.")
+        raise AievalError(
+            f"The deploy to {org.name} did not succeed, so no test was run: {said} Look at Deployment Status in "
+            "Setup, and run again."
+        )
+    deployed = {(file.get("type"), file.get("fullName")) for file in files if file.get("state") in _DEPLOYED}
+    if missing := [each.source for each in definitions if (each.type, each.api_name) not in deployed]:
+        raise AievalError(
+            f"sf does not list {listed(missing)} as deployed, so an old copy might run, and no test was run. Update "
+            "sf, or deploy it yourself and add --no-deploy."
+        )
+
+
+def _write_package(folder: Path, definitions: Sequence[Metadata], api_version: float) -> None:
+    members: dict[str, list[str]] = {}
+    for each in definitions:
+        suffix = each.type[0].lower() + each.type[1:]
+        path = folder / f"{suffix}s" / f"{each.api_name}.{suffix}"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(each.content)
+        members.setdefault(each.type, []).append(each.api_name)
+    types = [{"members": names, "name": kind} for kind, names in members.items()]
+    (folder / "package.xml").write_bytes(write_xml("Package", {"types": types, "version": f"{api_version:.1f}"}))
+
+
+def _refusals(files: list[dict[str, Any]], definitions: Sequence[Metadata]) -> list[str]:
+    by_name = {each.api_name: each for each in definitions}
+    refusals = []
+    for file in files:
+        if file.get("state") != "Failed":
+            continue
+        place = str(file.get("fullName"))
+        if sent := by_name.get(place):
+            place = sent.source
+            if sent.has_own_lines and re.fullmatch(r"[0-9]+", str(file.get("lineNumber"))):
+                place += f":{file['lineNumber']}"
+        refusals.append(f"{place}: {file.get('error') or 'sf gives no reason.'}")
+    return refusals
+
+
+def _objects(value: object) -> list[dict[str, Any]]:
+    if not isinstance(value, list):
+        return []
+    return [item for item in value if isinstance(item, dict)]

@@ -1,0 +1,161 @@
+"""Calls the Salesforce CLI.
+
+On Windows `sf` is a batch file, whose arguments cmd.exe parses again. So users' text goes in files or in the
+environment, and an argument may hold only plain characters.
+"""
+
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from aieval_meta.support.errors import AievalError
+from aieval_meta.support.words import shorten
+
+_PLAIN = re.compile(r"[A-Za-z0-9_@.+/-]+")
+_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+# An auth URL, an access token, and either one under its name.
+_SECRET = re.compile(
+    r"""force://[^\s"'\\]+|\b00D[A-Za-z0-9]{12,15}![\w.+/=-]+|(?<=Bearer )[\w.!+/=-]{20,}"""
+    r"""|(?<=refresh_token=)[\w.%+/=-]+|(?<=\bsid=)[\w.!%+/=-]{20,}"""
+)
+_NO_LOGIN = re.compile(
+    r"(?i)NamedOrgNotFound|No authorization information|NoDefaultEnv|RefreshTokenAuthError|invalid_grant"
+    r"|expired access/refresh token|Error authenticating with the refresh token"
+)
+# These would change what sf prints, or make it start work of its own.
+_ENVIRONMENT = {
+    "FORCE_COLOR": "0",
+    "SF_DISABLE_AUTOUPDATE": "true",
+    "SF_SKIP_NEW_VERSION_CHECK": "true",
+}
+_UNWANTED = ("SF_CONTENT_TYPE", "SFDX_CONTENT_TYPE", "DEBUG", "SF_DEBUG", "SFDX_DEBUG")
+
+
+class NoLoginError(AievalError):
+    def __init__(self, said: str) -> None:
+        super().__init__(f"sf has no login for this org: {said} Log in with `sf org login web --alias NAME`.")
+
+
+class Reply(NamedTuple):
+    exit_code: int | None  # None if sf did not end in time
+    text: str  # the JSON that it printed, or else all that it printed
+    content: Any  # that JSON, or None
+    errors: str
+
+    @property
+    def said(self) -> str:
+        """sf's or the org's own words for what went wrong."""
+        content = self.content
+        if isinstance(content, list) and content:
+            content = content[0]
+        if isinstance(content, dict) and content.get("message"):
+            name = content.get("errorCode") or content.get("name") or "Error"
+            return shorten(f"{content['message']} ({name})", 1000)
+        if self.exit_code is None:
+            return "sf did not answer in time."
+        lines = [line for line in self.errors.splitlines() if "Warning:" not in line]
+        page = re.sub(r"<[^<>]*>", " ", self.text)
+        return shorten(" ".join([*lines, page]), 1000) or f"sf ended with exit code {self.exit_code}."
+
+    @property
+    def result(self) -> dict[str, Any]:
+        """Of a command that was given --json."""
+        if isinstance(self.content, dict) and isinstance(self.content.get("result"), dict):
+            return dict(self.content["result"])
+        return {}
+
+    def check_login(self) -> None:
+        if self.exit_code != 0 and _NO_LOGIN.search(self.said):
+            raise NoLoginError(self.said)
+
+
+class Sf:
+    def __init__(self) -> None:
+        program = shutil.which("sf")
+        if program is None:
+            raise AievalError(
+                "The Salesforce CLI (sf) is not on the PATH. Install it with `npm install --global @salesforce/cli`, "
+                "and log in with `sf org login web --alias NAME`."
+            )
+        self._program = os.path.abspath(program)
+        self._running: set[subprocess.Popen[bytes]] = set()
+        self._stopped = False
+
+    def call(self, arguments: list[str], folder: Path, org: str | None, seconds: float) -> Reply:
+        environment = {name: value for name, value in os.environ.items() if name not in _UNWANTED} | _ENVIRONMENT
+        if org and _PLAIN.fullmatch(org) and not org.startswith("-"):
+            arguments = [*arguments, "--target-org", org]
+        elif org:
+            environment["SF_TARGET_ORG"] = org
+        for argument in arguments:
+            if not _PLAIN.fullmatch(argument):
+                raise AievalError(f"{shorten(argument)} cannot be passed to sf safely.")
+        process = _start([self._program, *arguments], folder, environment)
+        self._running.add(process)
+        try:
+            if self._stopped:
+                _kill(process)
+            output, errors = process.communicate(timeout=seconds)
+        except subprocess.TimeoutExpired:
+            return Reply(None, "", None, "")
+        finally:
+            _kill(process)
+            self._running.discard(process)
+        return _reply(process.returncode, _as_text(output), _as_text(errors))
+
+    def stop(self) -> None:
+        """Ends the calls that other threads are waiting for."""
+        self._stopped = True
+        for process in list(self._running):
+            _kill(process)
+
+
+def _start(command: list[str], folder: Path, environment: dict[str, str]) -> "subprocess.Popen[bytes]":
+    """In a process group of its own, so that Ctrl-C cannot cut a start short and lose its run id."""
+    flags = 0
+    if sys.platform == "win32":
+        flags = subprocess.CREATE_NEW_PROCESS_GROUP
+    try:
+        return subprocess.Popen(
+            command,
+            cwd=folder,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            start_new_session=True,
+            creationflags=flags,
+        )
+    except OSError as fault:
+        raise AievalError(f"sf cannot be started: {fault.strerror}. Check that `sf --version` works.") from None
+
+
+def _kill(process: "subprocess.Popen[bytes]") -> None:
+    """With its children, since sf is a script that starts Node."""
+    if process.poll() is not None:
+        return
+    with suppress(OSError):
+        if sys.platform == "win32":
+            subprocess.run(["taskkill", "/T", "/F", "/PID", str(process.pid)], capture_output=True, check=False)
+        else:
+            os.killpg(process.pid, signal.SIGKILL)
+
+
+def _as_text(data: bytes) -> str:
+    return _SECRET.sub("[hidden]", _COLOUR.sub("", data.decode("utf-8", errors="replace")))
+
+
+def _reply(exit_code: int, output: str, errors: str) -> Reply:
+    """sf may print a line of its own before or after its JSON."""
+    if opening := re.search(r"(?m)^[\[{]", output):
+        with suppress(ValueError, RecursionError):
+            content, end = json.JSONDecoder(strict=False).raw_decode(output, opening.start())
+            return Reply(exit_code, output[opening.start() : end], content, errors)
+    return Reply(exit_code, output, None, errors)

@@ -1,0 +1,196 @@
+"""Takes runs from the queue to their results. Every step is saved before the next, so nothing paid for is lost."""
+
+import time
+from collections import Counter
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor, as_completed
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from aieval_meta.model.org_run import OrgRun
+from aieval_meta.org.sf import NoLoginError
+from aieval_meta.org.testing_api import Answer, Runs, Start
+from aieval_meta.support.notices import announce
+from aieval_meta.support.words import count
+
+MOST_IN_PROGRESS = 10  # the org's limit
+MOST_FAILED_CALLS = 5  # in a row, for one run
+_CALLS_AT_ONCE = 3  # each is a Node process, and more of them only slow one another
+_TRIES_WITH_NEW_TOKEN = 3
+_FIRST_PAUSE = 2.0
+_LONGEST_PAUSE = 10.0
+_PROGRESS_SECONDS = 60
+
+Save = Callable[[OrgRun, str | None], None]  # a run, and its raw result
+
+
+class Clock(NamedTuple):
+    now: Callable[[], float] = time.monotonic
+    sleep: Callable[[float], None] = time.sleep
+
+
+class Waited(NamedTuple):
+    runs: list[OrgRun]
+    refusals: list[str]  # the org or sf would not do it
+    warnings: list[str]
+
+
+class _Checked(NamedTuple):
+    poll: Answer
+    result: Answer | None = None
+
+
+def run_and_wait(api: Runs, runs: list[OrgRun], save: Save, minutes: float, clock: Clock | None = None) -> Waited:
+    """With no minutes, it starts what it can, and looks once at the runs that were started earlier."""
+    with ThreadPoolExecutor(_CALLS_AT_ONCE) as pool:
+        waiter = _Waiter(api, runs, save, pool, clock or Clock())
+        try:
+            waiter.wait(minutes)
+        except NoLoginError as fault:
+            waiter.outcome.refusals.append(str(fault))
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+            api.stop_calls()
+    return waiter.outcome
+
+
+class _Waiter:
+    def __init__(self, api: Runs, runs: list[OrgRun], save: Save, pool: ThreadPoolExecutor, clock: Clock) -> None:
+        self._api = api
+        self._save = save
+        self._pool = pool
+        self._clock = clock
+        self._runs = list(runs)
+        self.outcome = Waited(self._runs, [], [])
+        self._failed_calls: Counter[int] = Counter()
+        self._refused: dict[str, str] = {}  # by suite, until one of our runs ends and makes room
+        self._may_start = True
+
+    def wait(self, minutes: float) -> None:
+        began = last_progress = self._clock.now()
+        deadline = began + 60 * minutes
+        pause = _FIRST_PAUSE
+        self._check_runs()
+        self._start_runs()
+        while self._to_poll() and self._clock.now() < deadline:
+            self._clock.sleep(max(min(pause, deadline - self._clock.now()), 0))
+            pause = min(2 * pause, _LONGEST_PAUSE)
+            self._check_runs()
+            if self._clock.now() < deadline:
+                self._start_runs()
+            if self._to_poll() and self._clock.now() - last_progress >= _PROGRESS_SECONDS:
+                last_progress = self._clock.now()
+                announce(f"After {(last_progress - began) // 60:.0f} min: {self._progress()}.")
+        if not self._in_state("started"):
+            for suite, said in self._refused.items():
+                self.outcome.refusals.append(f"The org refused to start {suite}: {said}")
+        elif self._to_poll() and minutes:
+            self.outcome.warnings.append(f"The {minutes:g} minutes of --wait are over: {self._progress()}.")
+
+    def _in_state(self, state: str) -> list[int]:
+        return [place for place, run in enumerate(self._runs) if run.state == state]
+
+    def _to_poll(self) -> list[int]:
+        return [place for place in self._in_state("started") if self._failed_calls[place] < MOST_FAILED_CALLS]
+
+    def _progress(self) -> str:
+        done, running, queued = (len(self._in_state(state)) for state in ("fetched", "started", "queued"))
+        return f"{done} of {count(len(self._runs), 'run')} ended, {running} in progress, {queued} queued"
+
+    def _update(self, place: int, run: OrgRun, result: str | None = None) -> None:
+        self._runs[place] = run
+        self._save(run, result)
+
+    def _start_runs(self) -> None:
+        """One at a time, so that a lost network leaves at most one start in doubt."""
+        for place in self._in_state("queued"):
+            if not self._may_start or len(self._in_state("started")) >= MOST_IN_PROGRESS:
+                return
+            if self._runs[place].suite not in self._refused:
+                self._start(place)
+
+    def _start(self, place: int) -> None:
+        queued = self._runs[place]
+        self._update(place, queued._replace(state="starting", start_time=_time_now(), trouble=None))
+        future = self._pool.submit(self._send_start, queued)
+        try:
+            future.exception()
+        except KeyboardInterrupt:
+            announce(f"Waiting for the run id of {queued.title}, so that it is not lost.")
+            future.exception()
+            raise
+        finally:
+            if future.done():
+                self._record_start(place, queued, future)
+
+    def _send_start(self, run: OrgRun) -> Start:
+        """An expired token is the one refusal that the next call gets past."""
+        for _ in range(_TRIES_WITH_NEW_TOKEN):
+            start = self._api.start(run)
+            if start.outcome != "token expired":
+                break
+        return start
+
+    def _record_start(self, place: int, queued: OrgRun, future: Future[Start]) -> None:
+        if isinstance(future.exception(), NoLoginError):
+            self._update(place, queued)
+        start, run = future.result(), self._runs[place]
+        if start.outcome == "started":
+            announce(f"Started {run.title}: {start.run_id}")  # first, in case the disk is full
+            self._update(place, run._replace(state="started", run_id=start.run_id))
+        elif start.outcome == "unknown":
+            self._update(place, run._replace(trouble=start.said))
+            self._may_start = False
+            self.outcome.warnings.append(
+                f"It is not known whether {run.title} started: {start.said} It is never started again, since that "
+                "could cost twice. Look for it in the org."
+            )
+        else:
+            self._update(place, queued._replace(trouble=f"The org refused to start it: {start.said}"))
+            self._refused[run.suite] = start.said
+
+    def _check_runs(self) -> None:
+        futures = {self._pool.submit(self._check, self._runs[place]): place for place in self._to_poll()}
+        no_login = None
+        for future in as_completed(futures):
+            try:
+                self._record_check(futures[future], future.result())
+            except NoLoginError as fault:
+                no_login = fault  # the other answers may still hold results
+        if no_login:
+            raise no_login
+
+    def _check(self, run: OrgRun) -> _Checked:
+        poll = self._api.poll(run)
+        if poll.has_ended:
+            return _Checked(poll, self._api.fetch(run))
+        return _Checked(poll)
+
+    def _record_check(self, place: int, checked: _Checked) -> None:
+        poll, result = checked
+        run = self._runs[place]
+        if poll.status:
+            run = run._replace(status=poll.status, start_time=poll.start_time or run.start_time)
+        if poll.has_ended:
+            run = run._replace(trouble=poll.said)
+        if result and result.has_ended:
+            self._update(place, run._replace(state="fetched"), result.text)
+            self._refused.clear()
+            announce(f"Ended {run.title}: {poll.status}")
+            return
+        if run != self._runs[place]:
+            self._update(place, run)
+        if poll.status and not poll.has_ended:
+            self._failed_calls[place] = 0
+            return
+        self._failed_calls[place] += 1
+        if self._failed_calls[place] == MOST_FAILED_CALLS:
+            failed = result or poll
+            said = failed.said or f"Its results have the status {failed.status}."
+            self.outcome.warnings.append(f"{run.title} was given up after {MOST_FAILED_CALLS} tries: {said}")
+            if poll.status is None:
+                self._may_start = False  # the org cannot be reached, so a start would be left in doubt
+
+
+def _time_now() -> str:
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
