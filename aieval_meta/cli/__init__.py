@@ -54,7 +54,7 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(package_name="aieval-meta", message="aieval-meta %(version)s")
 def main() -> None:
-    """Validate, score and convert Salesforce Agentforce test metadata, offline.
+    """Edit, validate, run and score Salesforce Agentforce tests.
 
     \b
     Examples:
