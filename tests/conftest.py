@@ -7,6 +7,7 @@ import pytest
 from builders import EXAMPLE, ROOT
 from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
+from standin import find_sf, started
 
 from aieval_meta.cli import main
 
@@ -49,9 +50,20 @@ def tool():
     def find(name):
         package = ROOT / "build" / "peer" / "node_modules" / name
         found = (package.is_dir() and package) if name.startswith("@") else shutil.which(name)
+        if name == "sf":
+            found = find_sf()
         if not found:
             assert name not in os.environ.get("REQUIRED_TOOLS", "").split(), f"{name} is required"
             pytest.skip(f"{name} is not installed")
         return Path(found)
 
     return find
+
+
+@pytest.fixture(scope="session")
+def standin(tool, tmp_path_factory):
+    """A stand-in org that the real sf is logged in to. All tests share it, so each begins with `standin.reset()`."""
+    tool("sf")
+    tool("openssl")
+    with started(tmp_path_factory.mktemp("standin")) as org:
+        yield org
