@@ -59,7 +59,8 @@ def test_every_help_has_an_example(cli, command):
     assert re.search(r"Examples?:\n +aieval-meta ", cli(*command, "--help").stdout)
 
 
-def test_the_workflow_passes_actionlint(tool):
-    workflow = write("workflow.yml", blocks(ROOT / "docs" / "ci.md", "yaml")[0])
-    done = subprocess.run([tool("actionlint"), workflow], capture_output=True, encoding="utf-8")
+def test_the_workflows_pass_actionlint(tool):
+    pull_request, nightly = [text for text in blocks(ROOT / "docs" / "ci.md", "yaml") if "\njobs:\n" in text]
+    workflows = [write("pull-request.yml", pull_request), write("nightly.yml", nightly)]
+    done = subprocess.run([tool("actionlint"), *workflows], capture_output=True, encoding="utf-8")
     assert (done.returncode, done.stdout) == (0, "")
