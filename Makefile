@@ -2,8 +2,9 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 EXAMPLE := fixtures/trail-shop
 OUT := $(CURDIR)/build/demo
+SF := build/sf/node_modules/.bin/sf
 
-.PHONY: demo test check docs bench mutants
+.PHONY: sf demo demo-run test test-sf check docs bench mutants
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -18,6 +19,12 @@ OUT := $(CURDIR)/build/demo
 	"$(BIN)/python" -m pip install --quiet --editable ".[mutants]"
 	touch $@
 
+# Needs Node 22 or later. After a change of version, delete build/sf.
+$(SF):
+	npm install --loglevel=error --ignore-scripts --save-exact --prefix build/sf @salesforce/cli@2.150.6
+
+sf: $(SF)
+
 # The example's run has two failing cases, so exit 1 is what `score` should give.
 demo: .venv/installed
 	cd $(EXAMPLE) && "$(BIN)/aieval-meta" validate
@@ -25,8 +32,14 @@ demo: .venv/installed
 	cd $(EXAMPLE) && "$(BIN)/aieval-meta" convert force-app "$(OUT)/tests.xlsx" --force
 	cd $(EXAMPLE) && "$(BIN)/aieval-meta" convert new-tests.csv "$(OUT)/New_Tests.aiEvaluationDefinition-meta.xml" --subject-name Trail_Agent --force
 
+demo-run: .venv/installed $(SF)
+	"$(BIN)/python" demo/run_demo.py
+
 test: .venv/installed-dev
 	"$(BIN)/python" -m pytest
+
+test-sf: .venv/installed-dev $(SF)
+	REQUIRED_TOOLS="sf openssl" "$(BIN)/python" -m pytest -m sf_scenario
 
 check: .venv/installed-dev
 	"$(BIN)/ruff" check .

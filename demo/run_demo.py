@@ -1,0 +1,44 @@
+"""`make demo-run`: the whole of `aieval-meta run` on the example project, for someone without an org."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from standin import ALIAS, ROOT, StandIn, started
+
+PROJECT = ROOT / "build" / "demo-run"
+NOTICE = (
+    "This is the real sf, talking to a stand-in on this machine. It shows how sf behaves. No org was tried:\n"
+    "no agent runs, and every answer is made up."
+)
+
+
+def show(standin: StandIn, story: str, arguments: str, exits: int) -> None:
+    print(f"\n{story}\n$ aieval-meta {arguments}", flush=True)
+    command = [sys.executable, "-m", "aieval_meta", *arguments.split()]
+    exit_code = subprocess.run(command, cwd=PROJECT, env=standin.environment).returncode
+    if exit_code != exits:
+        sys.exit(f"The exit code is {exit_code}, but should be {exits}.")
+    print(f"Exit code {exit_code}")
+
+
+def main() -> None:
+    if not shutil.which("openssl"):
+        sys.exit("The stand-in needs openssl for its certificate. Install it, or run this in Git Bash, which has it.")
+    print(NOTICE, flush=True)
+    shutil.rmtree(PROJECT, ignore_errors=True)
+    shutil.copytree(ROOT / "fixtures" / "trail-shop", PROJECT)
+    run = f"run force-app --target-org {ALIAS}"
+    with TemporaryDirectory() as folder, started(Path(folder)) as standin:
+        standin.set_scenario(fail={"Is a canoe free on Saturday?": [2]})
+        story = "One case fails in one run of three, which --pass-if most allows."
+        show(standin, story, f"{run} --repeat 3 --pass-if most -o report.html", exits=0)
+        standin.set_scenario(end="ERROR", cases_done=2)
+        show(standin, "A run breaks after two cases that passed. The gate does not pass.", run, exits=3)
+    print(f"\nThe page: {PROJECT / 'report.html'}\n{NOTICE}")
+
+
+if __name__ == "__main__":
+    main()
