@@ -148,6 +148,10 @@ def _kill(process: "subprocess.Popen[bytes]") -> None:
             os.killpg(process.pid, signal.SIGKILL)
 
 
+def has_secret(text: str) -> bool:
+    return bool(_SECRET.search(text))
+
+
 def _as_text(data: bytes) -> str:
     return _SECRET.sub("[hidden]", _COLOUR.sub("", data.decode("utf-8", errors="replace")))
 
