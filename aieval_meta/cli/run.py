@@ -40,7 +40,7 @@ class _Run(click.Command):
 )
 @click.option("--no-deploy", is_flag=True, help="Run the tests as the org has them.")
 @click.option("--save", metavar="DIR", help=f"Where the runs are kept. Default: {DEFAULT_FOLDER} in the project.")
-@click.option("--resume", is_flag=True, help="Fetch the runs that this command last started, and start none again.")
+@click.option("--resume", is_flag=True, help="Go on with this command's last runs, and start none of them twice.")
 @click.option("--dry-run", is_flag=True, help="Validate, check the agent and show the plan, but change nothing.")
 @click.option("--subject-name", metavar="AGENT", help="The agent under test, for a table that names none.")
 @gate_options
@@ -78,16 +78,18 @@ def command(context: click.Context, /, form: str, outputs: tuple[str, ...], **ch
             say("This was a dry run: nothing was deployed or started.")
             return
         exit_code = EXIT_CANNOT
-        if running.folder:
-            exit_code = show_scorecard(running.score(running.folder), scoring.outputs)
+        try:
+            if running.folder:
+                exit_code = show_scorecard(running.score(running.folder), scoring.outputs)
+        finally:  # also if a report cannot be written
+            show_warnings(waited.warnings)
+            for refusal in waited.refusals:
+                say(refusal, "error")
+                exit_code = EXIT_CANNOT
         to_resume = any(run.can_be_resumed for run in waited.runs)
-        show_warnings(waited.warnings)
-        for refusal in waited.refusals:
-            say(refusal, "error")
-            exit_code = EXIT_CANNOT
     finally:
         if running.folder and to_resume:
-            say("The runs are saved. To fetch their results without paying again:")
+            say("To go on with the saved runs, and start none of them twice:")
             say(f"  {_resume_command(context.meta[_ARGUMENTS])}")
     sys.exit(exit_code)
 

@@ -10,7 +10,9 @@ from typing import NamedTuple
 from aieval_meta.model.org_run import OrgRun
 from aieval_meta.org.sf import NoLoginError
 from aieval_meta.org.testing_api import Answer, Runs, Start
+from aieval_meta.support.errors import AievalError
 from aieval_meta.support.notices import announce
+from aieval_meta.support.signals import uninterrupted
 from aieval_meta.support.words import count
 
 MOST_IN_PROGRESS = 10  # the org's limit
@@ -40,12 +42,14 @@ class _Checked(NamedTuple):
     result: Answer | None = None
 
 
-def run_and_wait(api: Runs, runs: list[OrgRun], save: Save, minutes: float, clock: Clock | None = None) -> Waited:
+def run_and_wait(
+    api: Runs, runs: list[OrgRun], save: Save, minutes: float, may_start: bool = True, clock: Clock | None = None
+) -> Waited:
     """With no minutes, it starts what it can, and looks once at the runs that were started earlier."""
     with ThreadPoolExecutor(_CALLS_AT_ONCE) as pool:
         waiter = _Waiter(api, runs, save, pool, clock or Clock())
         try:
-            waiter.wait(minutes)
+            waiter.wait(minutes, may_start)
         except NoLoginError as fault:
             waiter.outcome.refusals.append(str(fault))
         finally:
@@ -66,7 +70,8 @@ class _Waiter:
         self._refused: dict[str, str] = {}  # by suite, until one of our runs ends and makes room
         self._may_start = True
 
-    def wait(self, minutes: float) -> None:
+    def wait(self, minutes: float, may_start: bool) -> None:
+        self._may_start = may_start
         began = last_progress = self._clock.now()
         deadline = began + 60 * minutes
         pause = _FIRST_PAUSE
@@ -81,10 +86,13 @@ class _Waiter:
             if self._to_poll() and self._clock.now() - last_progress >= _PROGRESS_SECONDS:
                 last_progress = self._clock.now()
                 announce(f"After {(last_progress - began) // 60:.0f} min: {self._progress()}.")
-        if not self._in_state("started"):
-            for suite, said in self._refused.items():
-                self.outcome.refusals.append(f"The org refused to start {suite}: {said}")
-        elif self._to_poll() and minutes:
+        for suite, said in self._refused.items():
+            self.outcome.refusals.append(
+                f"The org refused to start {suite}: {said} Check that the test is deployed, that its agent is active, "
+                f"and that fewer than {MOST_IN_PROGRESS} runs are in progress in the org."
+            )
+        has_more = self._to_poll() or self._in_state("queued")
+        if has_more and minutes and self._clock.now() >= deadline:
             self.outcome.warnings.append(f"The {minutes:g} minutes of --wait are over: {self._progress()}.")
 
     def _in_state(self, state: str) -> list[int]:
@@ -92,6 +100,10 @@ class _Waiter:
 
     def _to_poll(self) -> list[int]:
         return [place for place in self._in_state("started") if self._failed_calls[place] < MOST_FAILED_CALLS]
+
+    def _in_progress(self) -> int:
+        """A run that has ended takes no room in the org, even while its results do not come."""
+        return sum(run.state == "started" and not Answer(run.status).has_ended for run in self._runs)
 
     def _progress(self) -> str:
         done, running, queued = (len(self._in_state(state)) for state in ("fetched", "started", "queued"))
@@ -104,7 +116,7 @@ class _Waiter:
     def _start_runs(self) -> None:
         """One at a time, so that a lost network leaves at most one start in doubt."""
         for place in self._in_state("queued"):
-            if not self._may_start or len(self._in_state("started")) >= MOST_IN_PROGRESS:
+            if not self._may_start or self._in_progress() >= MOST_IN_PROGRESS:
                 return
             if self._runs[place].suite not in self._refused:
                 self._start(place)
@@ -121,7 +133,8 @@ class _Waiter:
             raise
         finally:
             if future.done():
-                self._record_start(place, queued, future)
+                with uninterrupted():
+                    self._record_start(place, queued, future)
 
     def _send_start(self, run: OrgRun) -> Start:
         """An expired token is the one refusal that the next call gets past."""
@@ -132,12 +145,18 @@ class _Waiter:
         return start
 
     def _record_start(self, place: int, queued: OrgRun, future: Future[Start]) -> None:
-        if isinstance(future.exception(), NoLoginError):
+        if isinstance(future.exception(), AievalError):  # no login, or sf did not start: nothing was sent
             self._update(place, queued)
         start, run = future.result(), self._runs[place]
         if start.outcome == "started":
             announce(f"Started {run.title}: {start.run_id}")  # first, in case the disk is full
-            self._update(place, run._replace(state="started", run_id=start.run_id))
+            try:
+                self._update(place, run._replace(state="started", run_id=start.run_id))
+            except AievalError as fault:
+                raise AievalError(
+                    f"{fault} So the id of {run.title} is not saved. Fetch that run with `sf agent test results "
+                    f"--job-id {start.run_id} --json`."
+                ) from None
         elif start.outcome == "unknown":
             self._update(place, run._replace(trouble=start.said))
             self._may_start = False
@@ -173,9 +192,9 @@ class _Waiter:
             run = run._replace(status=poll.status, start_time=poll.start_time or run.start_time)
         if poll.has_ended:
             run = run._replace(trouble=poll.said)
+            self._refused.clear()
         if result and result.has_ended:
             self._update(place, run._replace(state="fetched"), result.text)
-            self._refused.clear()
             announce(f"Ended {run.title}: {poll.status}")
             return
         if run != self._runs[place]:

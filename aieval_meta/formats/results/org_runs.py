@@ -60,10 +60,13 @@ def read_org_run(document: Fields) -> OrgRun:
         raise ShapeError(f"it has format version {version}, but this release reads {FORMAT_VERSION}. Upgrade.")
     fields = {name: document[key] for name, key in _KEYS.items() if key in document}
     try:
-        return _ADAPTER.validate_python(fields)
+        run = _ADAPTER.validate_python({"state": None} | fields)  # by default it would be queued, and start again
     except ValidationError as fault:
         key = _KEYS.get(str(fault.errors()[0]["loc"][0]), "a field")
         raise ShapeError(f"it is a saved run, but {key} is missing or has the wrong kind of value.") from None
+    if bool(run.run_id) != (run.state in ("started", "fetched")):
+        raise ShapeError(f"it is a saved run, but its runId does not fit its state, {run.state}. Restore the file.")
+    return run
 
 
 def read_saved_run(document: Fields) -> Run:

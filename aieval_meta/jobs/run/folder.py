@@ -24,19 +24,20 @@ class RunFolder(NamedTuple):
 
     @property
     def files(self) -> list[Path]:
-        return list(map(self._file_of, self.runs))
+        return [self.path / _file_name(run) for run in self.runs]
 
     def save(self, run: OrgRun, result: str | None) -> None:
-        write_files({self._file_of(run): write_org_run(run, result)})
+        write_files({self.path / _file_name(run): write_org_run(run, result)})
 
     def remove(self) -> None:
         with suppress(OSError):
             for file in self.files:
-                file.unlink()
+                file.unlink(missing_ok=True)
             self.path.rmdir()
 
-    def _file_of(self, run: OrgRun) -> Path:
-        return self.path / f"{run.suite}-{run.repeat:0{len(str(run.repeats))}}.json"
+
+def _file_name(run: OrgRun) -> str:
+    return f"{run.suite}-{run.repeat:0{len(str(run.repeats))}}.json"
 
 
 def new_folder(parent: Path, runs: list[OrgRun]) -> RunFolder:
@@ -54,7 +55,11 @@ def new_folder(parent: Path, runs: list[OrgRun]) -> RunFolder:
         message = f"{display(path)} cannot be made: {fault.strerror}. Name another folder with --save."
         raise AievalError(message) from None
     folder = RunFolder(path, runs)
-    write_files(dict(zip(folder.files, map(write_org_run, runs), strict=True)))
+    try:
+        write_files(dict(zip(folder.files, map(write_org_run, runs), strict=True)))
+    except BaseException:
+        folder.remove()
+        raise
     return folder
 
 
@@ -91,11 +96,14 @@ def _runs_in(folder: Path) -> list[OrgRun]:
         if VERSION_KEY.encode() not in read_start(file) and not _is_named_like_a_run(file):
             continue
         try:
-            runs.append(read_org_run(json.loads(read_bytes(file), strict=False)))
+            run = read_org_run(json.loads(read_bytes(file), strict=False))
         except ShapeError as fault:
             raise AievalError(f"{display(file)}: {fault}") from None
         except (ValueError, TypeError, KeyError, RecursionError):
             raise AievalError(f"{display(file)} is damaged. Restore it, or run again without --resume.") from None
+        if file.name != _file_name(run):  # a copy must not stand in for a run that is missing
+            raise AievalError(f"{display(file)} holds the run of {_file_name(run)}. Restore it, or move it away.")
+        runs.append(run)
     return runs
 
 

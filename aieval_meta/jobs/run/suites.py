@@ -21,6 +21,9 @@ from aieval_meta.support.files import display
 from aieval_meta.support.notices import announce
 from aieval_meta.support.words import listed
 
+_STUDIO_API_VERSION = 66.0
+_OLDEST_API_VERSION = 63.0
+
 
 class LocalSuite(NamedTuple):
     declared: DeclaredSuite  # with the project's replacements made
@@ -78,6 +81,16 @@ def prepare_suites(files: list[Path], linter: Linter, agent: str | None) -> Prep
     if not prepared.has_errors:
         _refuse_namesakes(prepared.suites)
     return prepared
+
+
+def api_version(suites: list[LocalSuite], projects: Projects) -> float:
+    """The project's own, since it decides how the org reads the files."""
+    index = projects.index_for(Path(suites[0].declared.path))
+    if index is None or not index.project.api_version:
+        return _STUDIO_API_VERSION
+    if all(suite.metadata.has_own_lines and suite.definition.type != TESTING for suite in suites):
+        return max(index.project.api_version, _OLDEST_API_VERSION)
+    return max(index.project.api_version, _STUDIO_API_VERSION)
 
 
 def _check(document: Document, path: Path, linter: Linter, prepared: Prepared, only_errors: bool = False) -> bool:
