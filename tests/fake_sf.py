@@ -1,0 +1,89 @@
+"""Answers as `sf` would, from a folder: org.json says how, and calls.jsonl keeps what was asked. No network is used."""
+
+import json
+import os
+import sys
+import time
+import xml.etree.ElementTree as ET
+from pathlib import Path
+
+HOME = Path(os.environ["FAKE_SF"])
+ORG = json.loads((HOME / "org.json").read_bytes())
+WORDS = sys.argv[1:]
+
+
+def answer(content, exit_code=0):
+    print(json.dumps(content, indent=2))
+    sys.exit(exit_code)
+
+
+def log(call):
+    with (HOME / "calls.jsonl").open("a", encoding="utf-8") as file:
+        print(json.dumps({"call": call, "words": WORDS, "org": os.environ.get("SF_TARGET_ORG")}), file=file)
+    if ORG.get("hold") == call:
+        (HOME / "holding").touch()
+        for _ in range(1500):
+            if (HOME / "go").exists():
+                break
+            time.sleep(0.02)
+    if call in ORG:
+        answer(ORG[call], 1)
+
+
+def deploy():
+    files = []
+    for path in Path("deploy").glob("*/*"):
+        file = {"fullName": path.stem, "type": "A" + path.suffix[2:], "state": "Changed"}
+        if path.stem != ORG.get("leave_out"):
+            (HOME / f"{path.stem}.xml").write_bytes(path.read_bytes())
+            files.append(file)
+    answer({"result": {"status": "Succeeded", "files": files}})
+
+
+def start():
+    (name,) = json.loads(Path("start.json").read_bytes()).values()
+    if not (HOME / f"{name}.xml").exists():
+        answer([{"errorCode": "INVALID_INPUT", "message": "No such test."}], 1)
+    run_id = f"4KB{len(list(HOME.glob('4KB*'))) + 1:012}AAA"
+    (HOME / run_id).write_bytes((HOME / f"{name}.xml").read_bytes())
+    answer({"runId": run_id, "status": "NEW"})
+
+
+def result(number, case, studio):
+    utterance, expected = case.findtext(".//{*}utterance"), case.findtext(".//{*}expectedValue")
+    actual = ORG.get("topic", expected)
+    values = {"expectedValue": expected, "actualValue": actual}
+    if studio:
+        scorer = {"scorerName": "Subagent Evaluation", "scorerResponse": json.dumps(values)}
+        reply = json.dumps({"userInput": utterance})
+        return {"testNumber": number, "subjectResponse": reply, "testScorerResults": [scorer]}
+    row = {"name": "topic_assertion", "status": "COMPLETED", "score": int(actual == expected), **values}
+    row["result"] = "PASS" if actual == expected else "FAILURE"
+    return {"testNumber": number, "status": "COMPLETED", "inputs": {"utterance": utterance}, "testResults": [row]}
+
+
+def report(address):
+    studio, run_id = "ai-testing" in address, address.split("/")[6]
+    status = {"status": "SUCCESS" if studio else "COMPLETED"} | ORG.get("ends", {}).get(run_id[-4], {})
+    if not address.endswith("results"):
+        log("poll")
+        answer(status | {"startTime": f"2026-11-02T10:00:0{run_id[-4]}Z"})
+    log("fetch")
+    cases = ET.parse(HOME / run_id).findall("{*}testCase")
+    answer({"testCases": [result(number, case, studio) for number, case in enumerate(cases, 1)]} | status)
+
+
+if WORDS[0] == "config":
+    log("config")
+    answer({"result": [{"name": "target-org", "value": ORG.get("default")}]})
+if WORDS[0] == "data":
+    log("query")
+    versions = ORG.get("versions", {"v1": "Active"})
+    answer({"result": {"records": [{"DeveloperName": name, "Status": state} for name, state in versions.items()]}})
+if WORDS[0] == "project":
+    log("deploy")
+    deploy()
+if "POST" in WORDS:
+    log("start")
+    start()
+report(WORDS[3])

@@ -1,0 +1,339 @@
+"""`run` on the command line, with a script in place of sf."""
+
+import errno
+import json
+import os
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from builders import ROOT, STUDIO_SUITE, SUITE, TOPIC, case, expect, read, suite, write
+
+from aieval_meta.org import waiting
+from aieval_meta.support.notices import listener
+
+pytestmark = pytest.mark.skipif(os.name == "nt", reason="the script that stands for sf needs a POSIX shell")
+
+RUN = ("run", "--target-org", "uat")
+TESTS = f"force-app/{SUITE}"
+CASE = case(expect(TOPIC, "Bookings"), number=1)
+SHEET = "Utterance,Expected Topic\nIs the canoe free?,Bookings\n"
+SPEC = (
+    "name: Spec\nsubjectType: AGENT\nsubjectName: Trail_Agent\ntestCases:\n- utterance: Hi\n  expectedTopic: Bookings\n"
+)
+TOKEN, AUTH_URL = "00D000000000001!made.up.token", "force://PlatformCLI::made.up.refresh@example.invalid"
+
+
+class FakeOrg:
+    def __init__(self, home):
+        self.home = home
+        self.set()
+
+    def set(self, **how):
+        write(self.home / "org.json", how)
+        write(self.home / "calls.jsonl", "")
+
+    def log(self):
+        return list(map(json.loads, read(self.home / "calls.jsonl").splitlines()))
+
+    def calls(self):
+        return [each["call"] for each in self.log()]
+
+    def deployed(self):
+        return sorted(path.stem for path in self.home.glob("*.xml"))
+
+
+@pytest.fixture(autouse=True)
+def org(tmp_path_factory, monkeypatch):
+    home = tmp_path_factory.mktemp("org")
+    script = shlex.join([sys.executable, "-IS", str(ROOT / "tests" / "fake_sf.py")])
+    write(home / "sf", f'#!/bin/sh\nexec {script} "$@"\n').chmod(0o755)
+    monkeypatch.setenv("PATH", str(home))
+    monkeypatch.setenv("FAKE_SF", str(home))
+    monkeypatch.setattr(waiting, "_FIRST_PAUSE", 0)
+    write("sfdx-project.json", {"packageDirectories": [{"path": "force-app"}]})
+    write(TESTS, suite(CASE))
+    yield FakeOrg(home)
+    listener.set(None)
+
+
+def studio():
+    Path(TESTS).unlink()
+    scored = case(expect(TOPIC, "Bookings", tag="scorer"), number=1)
+    write(f"force-app/{STUDIO_SUITE}", suite(scored, root="AiTestingDefinition"))
+
+
+def files():
+    return sorted(Path("agent-test-runs").glob("*/*.json"))
+
+
+def saved(key):
+    return [json.loads(read(file))[key] for file in files()]
+
+
+def resume_command(said):
+    words = shlex.split(next(line for line in said.splitlines() if line.startswith("  aieval-meta run")))
+    assert words.count("--resume") == 1
+    return words[1:]
+
+
+@pytest.mark.parametrize(
+    ("given", "ran"),
+    [
+        ([], ["Other", "Suite"]),
+        (["force-app"], ["Other", "Suite"]),
+        ([TESTS], ["Suite"]),
+        (["other"], ["Other"]),
+        (["Suite", TESTS], ["Suite"]),
+        (["specs/Spec.yaml"], ["Spec"]),
+        (["specs"], ["Spec"]),
+        (["my tests.csv", "--subject-name", "Trail_Agent"], ["my_tests"]),
+    ],
+)
+def test_only_the_named_suites_are_deployed_and_run(cli, org, given, ran):
+    write("force-app/Other.aiEvaluationDefinition-meta.xml", suite(CASE, name="Other"))
+    write("specs/Spec.yaml", SPEC)
+    write("my tests.csv", SHEET)
+    cli(*RUN, *given)
+    assert org.deployed() == saved("suite") == ran
+
+
+def test_a_workbook_runs_as_it_is(cli, org):
+    cli("convert", TESTS, "Book.xlsx")
+    cli(*RUN, "Book.xlsx")
+    assert "Is the canoe free?" in read(org.home / "Suite.xml")  # named by its sheet
+
+
+@pytest.mark.parametrize(
+    ("given", "exits", "said"),
+    [
+        (["Broken.aiEvaluationDefinition-meta.xml", TESTS], 1, "Nothing was sent"),
+        (["Suit"], 2, "Suite"),
+        (["Sheet.csv"], 2, "--subject-name"),
+        (["-o", "uat"], 2, "--target-org uat"),
+        (["-o", "me@example.com.uat"], 2, "--target-org me@example.com.uat"),
+        (["--target-org", AUTH_URL], 2, "not a secret"),
+        (["--target-org", TOKEN], 2, "not a secret"),
+    ],
+)
+def test_a_mistake_sends_nothing(cli, org, given, exits, said):
+    write("Broken.aiEvaluationDefinition-meta.xml", suite(CASE, subjectName=None))
+    write("Sheet.csv", SHEET)
+    output = cli("run", *given, exits=exits).output
+    assert said in output
+    assert "made.up" not in output
+    assert org.calls() == files() == []
+
+
+def test_a_dry_run_shows_the_plan_for_the_default_org(cli, org):
+    assert "no default org" in cli("run", exits=2).stderr
+    org.set(default="qa", versions={"v10": "Active", "v9": "Active", "v11": "Inactive"})
+    said = cli("run", "--dry-run", "--repeat", 3).stderr
+    assert "Org: qa\n  Suite: 1 case, on Trail_Agent v10" in said
+    assert "3 repeats: 3 cases in all" in said
+    assert (org.calls(), files()) == (["config", "query"], [])
+
+
+@pytest.mark.parametrize(
+    ("versions", "said"), [({}, "has no agent"), ({"v2": "Inactive"}, "no active"), ({"v1": "Active"}, "has only v1")]
+)
+def test_a_missing_version_costs_nothing(cli, org, versions, said):
+    write(TESTS, suite(CASE, subjectVersion="v2"))
+    org.set(versions=versions)
+    assert said in cli(*RUN, exits=2).stderr
+    assert org.calls() == ["query"]
+
+
+def test_no_sf(cli, org):
+    (org.home / "sf").unlink()
+    assert "npm install" in cli(*RUN, exits=2).stderr
+
+
+def test_replacements_are_deployed_and_checked(cli, org, monkeypatch):
+    replacement = {"glob": "force-app/*.xml", "stringToReplace": "canoe", "replaceWithEnv": "BOAT"}
+    write("sfdx-project.json", {"packageDirectories": [{"path": "force-app"}], "replacements": [replacement]})
+    assert "BOAT" in cli(*RUN, exits=2).stderr
+    assert org.calls() == []
+    monkeypatch.setenv("BOAT", "kayak")
+    cli(*RUN)
+    assert read(org.home / "Suite.xml") == read(TESTS).replace("canoe", "kayak")
+
+
+FAILED_FILE = {"fullName": "Suite", "state": "Failed", "lineNumber": 3, "error": "Bad topic"}
+
+
+@pytest.mark.parametrize(
+    ("how", "said"),
+    [
+        ({"leave_out": "Suite"}, "an old copy might run"),
+        ({"deploy": {"result": {"status": "Failed", "files": [FAILED_FILE]}}}, f"{TESTS}:3: Bad topic"),
+        ({"query": {"name": "NamedOrgNotFoundError", "message": "Who?"}}, "sf org login"),
+        ({"start": [{"errorCode": "NO", "message": "Out of credits."}]}, "Out of credits."),
+    ],
+)
+def test_a_refusal_is_2_and_leaves_no_runs(cli, org, how, said):
+    write(org.home / "Suite.xml", suite(CASE))
+    org.set(**how)
+    assert said in cli(*RUN, exits=2).stderr
+    assert list(org.home.glob("4KB*")) == files() == []
+
+
+def test_no_deploy_checks_the_orgs_copy_against_the_local_one(cli, org):
+    write(org.home / "Suite.xml", suite(CASE))
+    cli(*RUN, "--no-deploy")
+    write(TESTS, suite(case(expect(TOPIC, "Bookings"), utterance="A new question", number=1)))
+    cli(*RUN, "--no-deploy", exits=3)
+    assert "deploy" not in org.calls()
+
+
+def test_a_refused_suite_does_not_hide_the_one_that_ran(cli, org):
+    write(org.home / "Suite.xml", suite(CASE))
+    write("force-app/Other.aiEvaluationDefinition-meta.xml", suite(CASE, name="Other"))
+    assert "No such test." in cli(*RUN, "--no-deploy", "-o", "page.html", exits=2).stderr
+    assert saved("state") == ["queued", "fetched"]
+    assert "Is the canoe free?" in read("page.html")
+
+
+@pytest.mark.parametrize("is_studio", [False, True])
+@pytest.mark.parametrize(
+    "end", [{"status": "ERROR"}, {"status": "FAILED"}, {"status": "TERMINATED"}, {"testCases": []}]
+)
+def test_one_broken_repeat_is_3_under_the_mildest_gate(cli, org, is_studio, end):
+    if is_studio:
+        studio()
+    org.set(ends={"2": end})
+    mildest = ("--pass-if", "any", "--min-pass-rate", 0)
+    cli(*RUN, "--repeat", 2, *mildest, exits=3)
+    cli("score", "agent-test-runs", *mildest, exits=3)
+
+
+@pytest.mark.parametrize("call", ["start", "poll", "fetch"])
+def test_a_lost_network_is_3_and_shows_no_secret(cli, org, call):
+    org.set(**{call: {"name": "Error", "message": f"No line for {TOKEN} at {AUTH_URL}"}})
+    output = cli(*RUN, "-o", "page.html", "-o", "report.json", exits=3).output
+    assert "No line for [hidden] at [hidden]" in output
+    assert "made.up" not in output + "".join(read(path) for path in Path().rglob("*") if path.is_file())
+    org.set()
+    cli(*RUN, "--resume", exits=3 if call == "start" else 0)
+    assert "start" not in org.calls()
+
+
+def test_no_text_of_the_users_is_on_the_command_line(cli, org):
+    write("R&D tests.csv", SHEET)
+    cli("run", "R&D tests.csv", "--subject-name", "Trail_Agent", "--target-org", "R&D box", "--save", "R&D runs")
+    words = " ".join(word for each in org.log() for word in each["words"])
+    assert not any(text in words for text in ("&", "R_D", "Trail_Agent", "canoe"))
+    assert {each["org"] for each in org.log()} == {"R&D box"}
+
+
+@pytest.mark.parametrize("minutes", [0, 0.002])
+def test_the_printed_command_fetches_after_the_wait(cli, org, minutes):
+    org.set(ends={"1": {"status": "IN_PROGRESS"}})
+    command = resume_command(cli(*RUN, "--wait", minutes, "--save", "my runs", exits=3).stderr)
+    org.set()
+    assert "--resume" not in cli(*command).stderr
+    assert org.calls() == ["poll", "fetch"]
+
+
+@pytest.mark.parametrize("stop", ["SIGINT", "SIGTERM"])
+@pytest.mark.parametrize(("call", "states"), [("start", ["started", "queued"]), ("poll", ["started", "started"])])
+def test_an_interrupted_run_is_resumed(cli, org, stop, call, states):
+    org.set(hold=call)
+    command = [sys.executable, "-m", "aieval_meta", *RUN, "--repeat", "2"]
+    with subprocess.Popen(
+        command,
+        stderr=subprocess.PIPE,
+        encoding="utf-8",
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job inherits "ignore"
+    ) as process:
+        while not (org.home / "holding").exists():
+            assert process.poll() is None, process.stderr.read()
+            time.sleep(0.02)
+        process.send_signal(signal.Signals[stop])
+        if call == "start":
+            assert any("Waiting for the run id" in line for line in process.stderr)
+            (org.home / "go").touch()
+        said = process.stderr.read()
+    assert (process.returncode, saved("state")) == (128 + signal.Signals[stop], states)
+    org.set()
+    cli(*resume_command(said))
+    assert saved("runId") == sorted(path.name for path in org.home.glob("4KB*"))
+
+
+def put_back_in_queue(file):
+    write(file, json.loads(read(file)) | {"state": "queued", "runId": None})
+
+
+def test_a_run_that_starts_on_resuming_has_the_version_of_then(cli, org):
+    cli(*RUN, "--repeat", 2, "--wait", 0, exits=3)
+    put_back_in_queue(files()[1])
+    org.set(versions={"v1": "Inactive"})
+    assert "no active version" in cli(*RUN, "--resume", exits=2).stderr
+    assert saved("state") == ["fetched", "queued"]
+    org.set(versions={"v2": "Active"})
+    cli(*RUN, "--resume")
+    assert saved("agentVersion") == ["v1", "v2"]
+
+
+def test_resuming_deploys_if_nothing_had_started(cli, org):
+    cli(*RUN, "--wait", 0, exits=3)
+    put_back_in_queue(files()[0])
+    org.set()
+    cli(*RUN, "--resume", "--dry-run")
+    cli(*RUN, "--resume")
+    assert org.calls() == ["query", "query", "deploy", "start", "poll", "fetch"]
+
+
+@pytest.mark.parametrize(("writes", "starts"), [(0, 0), (1, 0), (2, 1), (3, 1)])
+def test_a_full_disk_is_2_and_hides_no_id(cli, org, monkeypatch, writes, starts):
+    room, real_open = iter(range(writes)), Path.open
+
+    def open_while_there_is_room(path, mode="r", *more, **named):
+        if mode == "xb" and next(room, None) is None:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return real_open(path, mode, *more, **named)
+
+    monkeypatch.setattr(Path, "open", open_while_there_is_room)
+    said = cli(*RUN, exits=2).stderr
+    assert "No space left" in said
+    assert org.calls().count("start") == said.count("Started Suite: 4KB") == starts
+    assert len(list(Path("agent-test-runs").iterdir())) == min(writes, 1)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda file: write(file, ""),
+        lambda file: write(file, read(file)[:200]),
+        lambda file: write(file, "[]"),
+        lambda file: write(file, read(file).replace('"state": "started",', "")),
+        lambda file: write(file, read(file).replace('"started"', '"queued"')),
+        lambda file: write(file, json.loads(read(file)) | {"runId": None}),
+        lambda file: write(file, json.loads(read(file)) | {"aievalMetaRun": 2}),
+        lambda file: shutil.copy(files()[0], file),
+        Path.unlink,
+    ],
+)
+def test_damaged_files_are_not_resumed(cli, org, damage):
+    cli(*RUN, "--repeat", 2, "--wait", 0, exits=3)
+    damage(files()[1])
+    org.set()
+    assert files()[0].parent.name in cli(*RUN, "--resume", exits=2).stderr
+    assert org.calls() == []
+
+
+@pytest.mark.parametrize("is_studio", [False, True])
+def test_score_compare_and_trend_read_the_saved_runs(cli, report, org, is_studio):
+    if is_studio:
+        studio()
+    cli(*RUN, "--save", "runs/old")
+    org.set(topic="Returns", versions={"v2": "Active"})
+    gate = report(*RUN, "--save", "runs/new", exits=1)
+    assert gate == report("score", "runs/new", "--definition", "force-app", exits=1)
+    cli("compare", "--baseline", "runs/old", "--candidate", "runs/new", exits=1)
+    assert [run["agent_version"] for run in report("trend", "runs")["runs"]] == ["v1", "v2"]

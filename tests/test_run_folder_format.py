@@ -1,0 +1,29 @@
+"""The folder that `run` saves, as version 1 of that format has it."""
+
+import json
+
+from builders import ROOT, read, verdicts
+
+from aieval_meta.formats.results.org_runs import write_org_run
+from aieval_meta.jobs.run.folder import folder_to_resume
+
+SAMPLE = ROOT / "fixtures" / "formats" / "run-folder-v1"
+
+
+def test_it_is_scored_and_the_unfetched_run_makes_it_inconclusive(report):
+    assert verdicts(report("score", SAMPLE, exits=3)) == ["pass", "pass"]
+    report("score", *SAMPLE.glob("*/[CS]*.json"))
+
+
+def test_its_trend_has_the_agents_version(report):
+    runs = report("trend", SAMPLE)["runs"]
+    assert {run["suite"]: run["agent_version"] for run in runs} == {"Center": "v3", "Studio": "v3", "Waiting": "v3"}
+
+
+def test_it_can_be_resumed_and_is_still_written_alike():
+    folder = folder_to_resume(SAMPLE, ["Center", "Studio", "Waiting"], "uat")
+    assert [run.run_id for run in folder.runs if run.can_be_resumed] == ["4KB000000000003AAA"]
+    for run, file in zip(folder.runs, folder.files, strict=True):
+        stored = json.loads(read(file))
+        stored.pop("result", None)
+        assert json.loads(write_org_run(run)) == stored
