@@ -126,12 +126,14 @@ def test_four_failed_polls_in_a_row_are_borne(polls, state):
     assert waited.warnings == ["A was given up after 5 tries: Service Unavailable"] * (state == "started")
 
 
-def test_nothing_starts_once_the_org_cannot_be_reached():
-    org = Org(seconds=100, polls=[DOWN] * 5)
-    org.wait(queue(1), minutes=0)
-    org.room = 1
-    org.wait([*org.saved.values(), *queue(1, "B")])
-    assert (org.states(), org.calls.count("start")) == (["started", "queued"], 2)
+def test_nothing_starts_once_a_run_cannot_be_polled():
+    class OneIsDown(Org):
+        def poll(self, run):
+            return DOWN if run.repeat == 1 else super().poll(run)
+
+    org = OneIsDown(seconds=100)
+    org.wait(queue(11))
+    assert org.states() == ["started", *["fetched"] * 9, "queued"]
 
 
 @pytest.mark.parametrize(("expired", "state"), [(2, "fetched"), (3, "queued")])
