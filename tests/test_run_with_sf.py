@@ -208,7 +208,12 @@ def test_the_default_org_is_the_projects_own(example, run, standin):
 @scenario
 @pytest.mark.parametrize("org", ["nowhere", "no where"])
 def test_an_unknown_org_never_falls_back_on_the_default(run, standin, org):
-    done = run(write_suite(SUITE), org=org, exits=2, SF_TARGET_ORG=ALIAS)
+    standin.sf("config", "set", "--global", f"target-org={ALIAS}")
+    standin.reset()
+    try:
+        done = run(write_suite(SUITE), org=org, exits=2, SF_TARGET_ORG=ALIAS, SFDX_DEFAULTUSERNAME=ALIAS)
+    finally:
+        standin.sf("config", "unset", "--global", "target-org")
     assert org in done.stderr
     assert "sf org login" in done.stderr
     assert standin.requests() == []

@@ -23,7 +23,7 @@ class Org(NamedTuple):
 
     def call(self, *arguments: str, seconds: float = _CALL_SECONDS) -> Reply:
         reply = self.sf.call(list(arguments), self.folder, self.name, seconds)
-        reply.check_login()
+        reply.check_login(self.name)
         return reply
 
 

@@ -26,7 +26,7 @@ _SECRET = re.compile(
     r"""|(?<=refresh_token=)[\w.%+/=-]+|(?<=\bsid=)[\w.!%+/=-]{20,}"""
 )
 _NO_LOGIN = re.compile(
-    r"(?i)NamedOrgNotFound|No authorization information|NoDefaultEnv|RefreshTokenAuthError|invalid_grant"
+    r"(?i)NamedOrgNotFound|No authorization information|RefreshTokenAuthError|invalid_grant"
     r"|expired access/refresh token|Error authenticating with the refresh token"
 )
 # These would change what sf prints, or make it start work of its own.
@@ -71,7 +71,9 @@ class Reply(NamedTuple):
             return dict(self.content["result"])
         return {}
 
-    def check_login(self) -> None:
+    def check_login(self, org: str) -> None:
+        if self.exit_code != 0 and "NoDefaultEnv" in self.said:  # sf takes a name in SF_TARGET_ORG for its default
+            raise NoLoginError(f'It knows no org named "{org}".')
         if self.exit_code != 0 and _NO_LOGIN.search(self.said):
             raise NoLoginError(self.said)
 
