@@ -337,3 +337,8 @@ def test_score_compare_and_trend_read_the_saved_runs(cli, report, org, is_studio
     assert gate == report("score", "runs/new", "--definition", "force-app", exits=1)
     cli("compare", "--baseline", "runs/old", "--candidate", "runs/new", exits=1)
     assert [run["agent_version"] for run in report("trend", "runs")["runs"]] == ["v1", "v2"]
+
+
+def test_an_empty_org_is_not_taken_for_the_default(cli, org):
+    assert "--target-org is empty" in cli("run", "--target-org", "", exits=2).stderr
+    assert org.calls() == []

@@ -1,6 +1,8 @@
 """The folder that `run` saves, as version 1 of that format has it."""
 
 import json
+import shutil
+from pathlib import Path
 
 from builders import ROOT, read, verdicts
 
@@ -13,6 +15,12 @@ SAMPLE = ROOT / "fixtures" / "formats" / "run-folder-v1"
 def test_it_is_scored_and_the_unfetched_run_makes_it_inconclusive(report):
     assert verdicts(report("score", SAMPLE, exits=3)) == ["pass", "pass"]
     report("score", *SAMPLE.glob("*/[CS]*.json"))
+
+
+def test_deleting_a_run_does_not_make_its_folder_pass(cli):
+    shutil.copytree(SAMPLE, "runs")
+    next(Path("runs").glob("*/Waiting-1.json")).unlink()
+    assert "only 2 of its 3 runs" in cli("score", "runs", exits=3).stdout
 
 
 def test_its_trend_has_the_agents_version(report):

@@ -192,6 +192,7 @@ class Run(NamedTuple):
     agents: tuple[str, ...] = ()  # the API names of those that answered, where the run says
     saved: ScoredUnder | None = None  # how it was scored when it was saved
     agent_version: str | None = None  # from this product's own key agentVersion, which stays in `other_fields` too
+    runs_in_folder: int | None = None  # how many runs `run` saved together with this one, itself included
 
     @property
     def fingerprint(self) -> Hashable:

@@ -71,7 +71,10 @@ def read_org_run(document: Fields) -> OrgRun:
 
 def read_saved_run(document: Fields) -> Run:
     asked = read_org_run(document)
-    result = document.get("result")
+    return _with_result(asked, document.get("result"))._replace(runs_in_folder=asked.runs_in_folder)
+
+
+def _with_result(asked: OrgRun, result: object) -> Run:
     raw = _what_was_asked(asked)
     if not isinstance(result, dict):
         reasons = [_WITHOUT_RESULT[asked.state], *filter(None, [asked.trouble])]

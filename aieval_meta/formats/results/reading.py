@@ -89,7 +89,7 @@ def _read(paths: list[Path], reader: "_Reader", given: bytes | None, only_bar: b
     yield from reader.runs_of_records()
     _refuse_unless_beside_json(without_scores, reader.run_ids)
     _refuse_empty_folders(paths, reader, in_doubt)
-    for path, reason in in_doubt.items():
+    for path, reason in (in_doubt | reader.incomplete_folders()).items():
         yield unread_run(reason)._replace(source=display(path))
 
 
@@ -153,6 +153,7 @@ class _Reader:
         self.files: list[Path] = []
         self.warnings: list[str] = []
         self.run_ids: list[tuple[str, str | None]] = []  # each with its source
+        self._saved_runs: Counter[tuple[Path, int]] = Counter()  # by their folder, and how many it should have
         self._encoding = encoding
         self._records: RecordSets | None = None
 
@@ -187,7 +188,18 @@ class _Reader:
 
             runs = read_result_tables(data, form == "workbook", self._encoding, warn)
         self.files.append(path)
+        for run in runs:
+            if run.runs_in_folder and not named:
+                self._saved_runs[path.parent, run.runs_in_folder] += 1
         return self._with_source(path, runs)
+
+    def incomplete_folders(self) -> dict[Path, str]:
+        """Deleting the file of a failed run must not make its folder pass."""
+        reasons = {}
+        for (folder, planned), found in self._saved_runs.items():
+            if found < planned:
+                reasons[folder] = f"It has only {found} of its {planned} runs. To score those alone, name their files."
+        return reasons
 
     def runs_of_records(self) -> Iterator[Run]:
         if self._records:

@@ -140,6 +140,8 @@ class Running:
 
 @contextmanager
 def _connected(name: str | None) -> Iterator[Org]:
+    if name is not None and not name.strip():  # as from a CI variable that is not set
+        raise AievalError("--target-org is empty. Name an org, or leave the flag out to use sf's default.")
     if name and has_secret(name):  # the org's name is printed and saved
         raise AievalError("--target-org takes an alias or a username, not a secret. Log in with sf first.")
     sf = Sf()
