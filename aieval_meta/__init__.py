@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from aieval_meta.jobs.convert.request import Conversion
     from aieval_meta.jobs.coverage import coverage
     from aieval_meta.jobs.score import score
+    from aieval_meta.jobs.suite_edits import Edits
     from aieval_meta.jobs.suites import read_suite, write_suite
     from aieval_meta.jobs.trend import trend
     from aieval_meta.jobs.validate import Validation, validate
@@ -32,6 +33,7 @@ __all__ = [
     "Coverage",
     "Covered",
     "Definition",
+    "Edits",
     "Expectation",
     "Finding",
     "Inputs",
@@ -64,6 +66,7 @@ _NAMES_BY_MODULE = {
     "jobs.convert.request": ("Conversion",),
     "jobs.coverage": ("coverage",),
     "jobs.score": ("score",),
+    "jobs.suite_edits": ("Edits",),
     "jobs.suites": ("read_suite", "write_suite"),
     "jobs.trend": ("trend",),
     "jobs.validate": ("Validation", "validate"),
