@@ -342,3 +342,9 @@ def test_score_compare_and_trend_read_the_saved_runs(cli, report, org, is_studio
 def test_an_empty_org_is_not_taken_for_the_default(cli, org):
     assert "--target-org is empty" in cli("run", "--target-org", "", exits=2).stderr
     assert org.calls() == []
+
+
+def test_the_other_columns_of_a_sheet_follow_its_cases(report):
+    write("Sheet.csv", "ID,Utterance,Expected Topic\nT-7,Is the canoe free?,Bookings\n")
+    found = report(*RUN, "Sheet.csv", "--subject-name", "Trail_Agent")
+    assert found["runs"][0]["cases"][0]["columns"] == {"ID": "T-7"}

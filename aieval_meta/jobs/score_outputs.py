@@ -6,7 +6,7 @@ from pathlib import Path
 
 from aieval_meta.jobs.outputs import Guard, Output, check_targets, target_identity
 from aieval_meta.model.verdicts import Scorecard
-from aieval_meta.report.score.own_columns import evaluate_columns
+from aieval_meta.report.score.own_columns import own_columns
 from aieval_meta.support.files import write_files
 from aieval_meta.support.text import utf8
 
@@ -49,7 +49,7 @@ def render(card: Scorecard, form: str, columns: Columns) -> bytes:
     module, function = _RENDERERS[form]
     write = getattr(import_module(f"aieval_meta.report.{module}"), function)
     if form in _WITH_OWN_COLUMNS:
-        content = write(card, evaluate_columns(listed, columns))
+        content = write(card, own_columns(listed, columns))
     else:
         content = write(listed)
     if isinstance(content, str):

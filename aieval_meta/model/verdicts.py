@@ -1,7 +1,7 @@
 """What this product makes of a run. The attributes that docs/library.md lists are public."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Literal, NamedTuple
 
 from aieval_meta.model.definition import Case
@@ -86,6 +86,7 @@ class ScoredCase(NamedTuple):
     counted_as: Standing | None = None  # where that may differ from the verdict
     must_pass: bool = False
     attempts: tuple["ScoredCase | None", ...] = ()  # with --pass-if, the case in each repeat; `checks` are of one
+    columns: Mapping[str, str] = {}  # the other cells of its row in a test table, by header, if the row is certain
 
     @property
     def standing(self) -> Standing:

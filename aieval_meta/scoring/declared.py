@@ -35,8 +35,12 @@ def _score_case(case: JoinedCase, suite: DeclaredSuite, scorer: RowScorer) -> Sc
         location = suite.locate(joined.expectation or case.declared)
         checks.append(check._replace(row=joined.row or check.row, location=location, recorded=joined.row is not None))
     verdict, reason = case_verdict(case.result, checks)
-    declared = case.declared if case.certain else None
-    return ScoredCase(case.result, checks, verdict, reason, suite.locate(case.declared), declared, case.recorded)
+    scored = ScoredCase(case.result, checks, verdict, reason, suite.locate(case.declared), recorded=case.recorded)
+    if case.certain:
+        return scored._replace(declared=case.declared, columns=suite.own_cells(case.declared))
+    if not case.recorded:
+        return scored._replace(declared=case.declared)  # a stand-in has no other inputs to be known by
+    return scored
 
 
 def _row(joined: JoinedCheck, rescore: bool) -> Row:

@@ -32,6 +32,7 @@ def join_run(run: Run, suite: DeclaredSuite) -> JoinedRun:
     joined: dict[int, JoinedCase] = {}
     with_result = set(matches.pairs)
     surplus = []
+    alike: set[int] = set()  # if one of these has no result, it cannot be told which
     for left, right in matches.pairs.items():
         case = declared[left][1]
         joined[right] = JoinedCase(results[right], case, _join_checks(case.expectations, results[right].test_results))
@@ -40,6 +41,7 @@ def join_run(run: Run, suite: DeclaredSuite) -> JoinedRun:
         for right in group.right:
             joined[right] = candidates.join(results[right])
         with_result.update(group.left[: len(group.right)])
+        alike.update(group.left)
         surplus += group.right[len(group.left) :]
 
     cases = []
@@ -47,7 +49,7 @@ def join_run(run: Run, suite: DeclaredSuite) -> JoinedRun:
         cases.append(joined.get(place) or JoinedCase(result, None, _join_checks([], result.test_results)))
     for place, (number, case) in enumerate(declared):
         if place not in with_result:
-            cases.append(_without_result(number, case))
+            cases.append(_without_result(number, case)._replace(certain=place not in alike))
     undeclared = sorted({*range(len(results))} - joined.keys() | {*surplus})
     return JoinedRun(suite, cases, [results[place].test_number for place in undeclared])
 

@@ -1,7 +1,7 @@
 """Small helpers for messages."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from difflib import get_close_matches
 
 
@@ -71,3 +71,12 @@ def percent(part: float, whole: float) -> str:
     if not whole:
         return "-"
     return f"{1000 * part // whole / 10:g}%"
+
+
+def unused_name(name: str, taken: Container[str]) -> str:
+    """The name itself, or else `name (2)`, `name (3)` and so on."""
+    unused, number = name, 1
+    while unused in taken:
+        number += 1
+        unused = f"{name} ({number})"
+    return unused

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from aieval_meta.formats.definitions.document import Document
-from aieval_meta.model.definition import TESTING, Definition, Node
+from aieval_meta.model.definition import TESTING, Case, Definition, Node
 from aieval_meta.model.scorers import BY_NAME
 from aieval_meta.model.verdicts import Location
 
@@ -17,6 +17,12 @@ class DeclaredSuite(NamedTuple):
     def locate(self, node: Node) -> Location:
         place = self.document.source.place(node, "")
         return Location(self.path, place.line, place.cell)
+
+    def own_cells(self, case: Case) -> dict[str, str]:
+        """What the case's row has in a table's other columns."""
+        if not self.document.own_cells:
+            return {}
+        return self.document.own_cells[self.locate(case).line]
 
     def can_declare(self, scorer: str) -> bool:
         """Whether the file has a place for this check. If it has none, leaving the check out says nothing."""

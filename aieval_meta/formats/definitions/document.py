@@ -47,6 +47,7 @@ class Document:
     fits_xml: bool = False  # the reader can tell that no text has a character that XML forbids
     sheet: str | None = None
     scorers_with_a_column: frozenset[str] | None = None  # only a table says this
+    own_cells: dict[int, dict[str, str]] = field(default_factory=dict)  # a table's other columns, by line and header
     api_name: str | None = None  # only a workbook says this; otherwise it is the file's stem
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from aieval_meta.formats.definitions import table_columns as columns
 from aieval_meta.formats.definitions.document import Document, refused
 from aieval_meta.formats.definitions.table_columns import Column, in_other_words, nearly_known, parse_header
+from aieval_meta.formats.definitions.table_own_columns import own_cells_by_line
 from aieval_meta.formats.definitions.table_rows import RowReader
 from aieval_meta.formats.tables.reading import read_sheets
 from aieval_meta.formats.tables.sheet import HEADER_SEARCH_ROWS, Sheet, TableError, find_header
@@ -90,6 +91,7 @@ def _read_sheet(sheet: Sheet, header: int) -> Document:
         faults.append(Fault("table-syntax", sheet.place(header, 0), "There is no Utterance column.", _HEADER_HINT))
         return document
     document.scorers_with_a_column = _scorers_with_a_column(layout)
+    document.own_cells = own_cells_by_line(sheet, header, layout.values())
     faults += sheet.stray_values(header)
     rows = [RowReader(sheet, row, layout, cells, faults) for row, cells in sheet.body(header)]
     definition = document.definition = Definition(origin={"": (header, 0)})

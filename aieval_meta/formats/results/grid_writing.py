@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from aieval_meta.formats.results import api_names
 from aieval_meta.formats.results import grid_columns as columns
@@ -16,7 +16,7 @@ from aieval_meta.formats.tables.workbook_writing import MAX_CELL_UNITS
 from aieval_meta.model.scorers import place_in_catalogue, title_of
 from aieval_meta.model.verdicts import Check, Scorecard, ScoredCase
 from aieval_meta.support.progress import progress
-from aieval_meta.support.words import plain_number
+from aieval_meta.support.words import plain_number, unused_name
 
 _LEADING = ["Suite", "Test Number", "Utterance", columns.VERDICT, *columns.GATE_VIEW, "Agent Response"]
 _ALWAYS = ["Test Number", "Utterance", columns.VERDICT, columns.CASE_COUNT]
@@ -53,7 +53,9 @@ def column_titles(cases: list[dict[str, Check]]) -> list[str]:
 
 def grid_rows(card: Scorecard, extra: Mapping[str, list[str]]) -> list[list[str]]:
     """The header first. `extra` has the user's own columns, each with a cell for every case of every run."""
-    own = {_own_header(name): iter(cells) for name, cells in extra.items()}
+    own: dict[str, Iterator[str]] = {}
+    for name, column in extra.items():
+        own[unused_name(_own_header(name), own)] = iter(column)
     rows: list[dict[str, str]] = []
     checks = []
     runs = card.every_run

@@ -1,4 +1,4 @@
-"""The user's own columns: a JSONPath each, evaluated on every case."""
+"""The user's own columns: those of the test table, and those of --column, which are a JSONPath each."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -8,6 +8,7 @@ from aieval_meta.formats.results.json_values import as_text
 from aieval_meta.model.comparisons import compile_path, find_values
 from aieval_meta.model.verdicts import Scorecard
 from aieval_meta.support.errors import AievalError
+from aieval_meta.support.words import unused_name
 
 
 def check_paths(paths: Mapping[str, str]) -> None:
@@ -18,8 +19,22 @@ def check_paths(paths: Mapping[str, str]) -> None:
             )
 
 
-def evaluate_columns(card: Scorecard, paths: Mapping[str, str]) -> dict[str, list[str]]:
-    """A cell for every case."""
+def own_columns(card: Scorecard, paths: Mapping[str, str]) -> dict[str, list[str]]:
+    """A cell for every case. The table's columns stand first, and give way where --column has the same name."""
+    headers: dict[str, None] = {}
+    for run in card.every_run:
+        for case in run.cases:
+            headers.update(dict.fromkeys(case.columns))
+    cells: dict[str, list[str]] = {}
+    for header in headers:
+        name = header
+        if header in paths:
+            name = unused_name(header, {*paths, *headers, *cells})
+        cells[name] = [case.columns.get(header, "") for case in card.cases()]
+    return cells | _evaluate_columns(card, paths)
+
+
+def _evaluate_columns(card: Scorecard, paths: Mapping[str, str]) -> dict[str, list[str]]:
     cells: dict[str, list[str]] = {name: [] for name in paths}
     if not paths:
         return cells
