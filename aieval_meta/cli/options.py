@@ -32,6 +32,27 @@ encoding = click.option(
 )
 
 
+def _column_map(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    mapped: dict[str, str] = {}
+    for pair in given:
+        theirs, _, ours = map(str.strip, pair.rpartition("="))
+        if not theirs or not ours:
+            raise click.BadParameter(f'{pair} is not THEIRS=OURS, such as "Question=Utterance".')
+        if mapped.setdefault(theirs, ours) != ours:
+            raise click.BadParameter(f"{theirs} is mapped twice. Keep one.")
+    return mapped
+
+
+column_map = click.option(
+    "--map",
+    "column_map",
+    multiple=True,
+    metavar="THEIRS=OURS",
+    callback=_column_map,
+    help='Read a header of your tables as a known one, such as "Question=Utterance". Repeatable.',
+)
+
+
 def output_format(*names: str) -> Callable[[Command], Command]:
     choice = click.Choice(names, case_sensitive=False)
     return click.option("--format", "form", type=choice, default="text", help="What goes to standard output.")

@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 from aieval_meta.formats.definitions.document import Document, EditableSource
 from aieval_meta.formats.definitions.loading import read_documents
+from aieval_meta.formats.definitions.table_labels import read_labels
 from aieval_meta.formats.definitions.xml import XmlSource
 from aieval_meta.formats.forms import RECORD_ROOTS, form_of
+from aieval_meta.formats.tables.column_map import ColumnMap
 from aieval_meta.formats.xml.parsing import XmlFile, read_prolog
 from aieval_meta.formats.xml.silences import silences
 from aieval_meta.lint.placeholders import is_about_placeholder, without_replaced_values
@@ -15,7 +17,7 @@ from aieval_meta.lint.rule import Problem, Suite
 from aieval_meta.lint.rules import RULES
 from aieval_meta.lint.rules.names import why_names_are_unchecked
 from aieval_meta.model.changes import Change
-from aieval_meta.model.definition import type_by_file_name
+from aieval_meta.model.definition import Definition, type_by_file_name
 from aieval_meta.model.findings import Fault, Finding
 from aieval_meta.project.discovery import Projects
 from aieval_meta.support.files import display
@@ -28,6 +30,7 @@ class Linter(NamedTuple):
     encoding: str | None = None
     house_rules: Callable[[Document], Iterable[Fault]] | None = None
     unchecked_names: dict[str, str] | None = None  # if given, it gets the reason for each such file
+    column_map: ColumnMap | None = None
 
     def check_file(self, path: Path, data: bytes) -> list[Fault]:
         if form_of(path, data) == "xml" and read_prolog(data).root in RECORD_ROOTS and not type_by_file_name(path.name):
@@ -36,9 +39,15 @@ class Linter(NamedTuple):
             file = XmlFile(data)
             return self.without_ignored(_unsilenced(check_records(file), file))
         faults = []
-        for document in read_documents(path, data, self.encoding):
+        for document in read_documents(path, data, self.encoding, self.column_map):
+            self.read_labels(document, path)
             faults += self.check(document, path)
         return self.without_ignored(faults)
+
+    def read_labels(self, document: Document, path: Path, target: Definition | None = None) -> None:
+        """In a table, the labels of topics and actions become API names. Call it before `check`."""
+        if document.definition and document.columns is not None and (index := self.projects.index_for(path)):
+            read_labels(document, index.possible_agents(document.definition), target)
 
     def without_ignored(self, faults: list[Fault]) -> list[Fault]:
         return [fault for fault in faults if fault.rule not in self.ignore]

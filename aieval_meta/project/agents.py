@@ -42,6 +42,13 @@ class AgentIndex:
     def scorer_names(self) -> list[str]:
         return [name_of(path) for path in self.project.files("aiAgentScorerDefinition")]
 
+    def possible_agents(self, definition: Definition) -> list[Agent]:
+        """The suite's agent, or all of the project's if it names none."""
+        agents = [self.agent_of(definition)]
+        if definition.subject_name is None and not definition.tests_prompt:
+            agents = [self.agent(name) for name in self.names()]
+        return [agent for agent in agents if agent]
+
     def agent_of(self, definition: Definition) -> Agent | None:
         name = (definition.subject_name or "").strip()
         if not name or definition.tests_prompt:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, Protocol, runtime_checkable
 
+from aieval_meta.formats.definitions.table_columns import Column
 from aieval_meta.model.changes import Change, Remove, RenameTag, SetField
 from aieval_meta.model.definition import Definition, Node
 from aieval_meta.model.findings import Fault, Place
@@ -49,6 +50,11 @@ class Document:
     scorers_with_a_column: frozenset[str] | None = None  # only a table says this
     own_cells: dict[int, dict[str, str]] = field(default_factory=dict)  # a table's other columns, by line and header
     api_name: str | None = None  # only a workbook says this; otherwise it is the file's stem
+    columns: frozenset[Column] | None = None  # those that the table has, after --map; None for XML and YAML
+    given_numbers: frozenset[int] = frozenset()  # a table's own Test Numbers; the reader made up the others
+    names_suite: bool = False  # a table has a filled Suite Name or Suite API Name cell
+    exported_rows: frozenset[int] = frozenset()  # a table's rows that name their suite and agent, as an export's do
+    skipped_rows: int = 0  # a draft's rows that have no utterance yet
 
 
 class _Nowhere:

@@ -7,6 +7,7 @@ from pathlib import Path
 from aieval_meta.formats.definitions.document import Document, refused
 from aieval_meta.formats.definitions.xml import read_definition_xml
 from aieval_meta.formats.forms import RECORD_ROOTS, ascii_start, form_by_name, form_of
+from aieval_meta.formats.tables.column_map import ColumnMap
 from aieval_meta.formats.xml.parsing import XmlFile
 from aieval_meta.model.definition import FILE_SUFFIXES, looks_meant_to_deploy, stem_of, type_by_file_name
 from aieval_meta.model.findings import Fault, Place
@@ -74,7 +75,9 @@ def read_definition_bytes(path: Path) -> bytes:
     return read_bytes(path, MAX_FILE_BYTES)
 
 
-def read_documents(path: Path, data: bytes, encoding: str | None = None) -> list[Document]:
+def read_documents(
+    path: Path, data: bytes, encoding: str | None = None, column_map: ColumnMap | None = None
+) -> list[Document]:
     """One for each suite. Only a workbook holds more than one."""
     form = form_of(path, data)
     if form == "xml":
@@ -90,7 +93,7 @@ def read_documents(path: Path, data: bytes, encoding: str | None = None) -> list
             return [read_spec(data, decode(data, "The file", encoding))]
         from aieval_meta.formats.definitions.table_reading import read_tables
 
-        return read_tables(data, form == "workbook", encoding)
+        return read_tables(data, form == "workbook", encoding, column_map)
     except UndecodableError as fault:
         if form == "yaml":
             return [refused(Fault("yaml-syntax", Place(), fault.message, fault.hint))]

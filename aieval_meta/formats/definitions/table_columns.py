@@ -63,6 +63,8 @@ NUMBER = Column("case", "number")
 POSITION = Column("case", "position")
 TYPE = Column("suite", "type")
 API_NAME = Column("suite", "api_name")
+SUITE_NAME = Column("suite", "name")
+SUBJECT_NAME = Column("suite", "subject_name")
 _FIXED = {
     UTTERANCE: "Utterance",
     HISTORY: "Conversation History",
@@ -71,9 +73,9 @@ _FIXED = {
     OTHER_INPUTS: "Other Inputs",
     NUMBER: "Test Number",
     POSITION: "Position In Suite",
-    Column("suite", "name"): "Suite Name",
+    SUITE_NAME: "Suite Name",
     Column("suite", "description"): "Suite Description",
-    Column("suite", "subject_name"): "Subject Name",
+    SUBJECT_NAME: "Subject Name",
     Column("suite", "subject_type"): "Subject Type",
     Column("suite", "subject_version"): "Subject Version",
     Column("suite", "full_name"): "Suite Full Name",

@@ -8,6 +8,8 @@ from aieval_meta.formats.definitions.document import Document, refused
 from aieval_meta.formats.definitions.table_columns import Column, in_other_words, nearly_known, parse_header
 from aieval_meta.formats.definitions.table_own_columns import own_cells_by_line
 from aieval_meta.formats.definitions.table_rows import RowReader
+from aieval_meta.formats.definitions.values import as_integer
+from aieval_meta.formats.tables.column_map import ColumnMap
 from aieval_meta.formats.tables.reading import read_sheets
 from aieval_meta.formats.tables.sheet import HEADER_SEARCH_ROWS, Sheet, TableError, find_header
 from aieval_meta.model.definition import FILE_SUFFIXES, TESTING, Case, Definition, Node, default_subject_type
@@ -30,9 +32,11 @@ class TableSource(NamedTuple):
         return self.sheet.place(*(node.origin.get(field) or node.origin[""]))
 
 
-def read_tables(data: bytes, is_workbook: bool, encoding: str | None) -> list[Document]:
+def read_tables(
+    data: bytes, is_workbook: bool, encoding: str | None, column_map: ColumnMap | None = None
+) -> list[Document]:
     try:
-        sheets = read_sheets(data, is_workbook, encoding, _is_known, "The file")
+        sheets = read_sheets(data, is_workbook, encoding, _is_known, "The file", column_map)
     except TableError as error:
         return [refused(error.fault)]
     documents = []
@@ -55,10 +59,10 @@ def read_tables(data: bytes, is_workbook: bool, encoding: str | None) -> list[Do
     return [refused(Fault("table-syntax", place, message, _HEADER_HINT))]
 
 
-def holds_tests(data: bytes, is_workbook: bool, encoding: str | None) -> bool:
+def holds_tests(data: bytes, is_workbook: bool, encoding: str | None, column_map: ColumnMap | None = None) -> bool:
     """True for a table that cannot be read, too: it may be a broken suite, which must not be skipped."""
     try:
-        sheets = read_sheets(data, is_workbook, encoding, _is_known, "The file")
+        sheets = read_sheets(data, is_workbook, encoding, _is_known, "The file", column_map)
     except (TableError, UndecodableError):
         return True
     for sheet in sheets:
@@ -97,6 +101,11 @@ def _read_sheet(sheet: Sheet, header: int) -> Document:
     definition = document.definition = Definition(origin={"": (header, 0)})
     definition.cases = _in_order([(row.integer(columns.POSITION), row.case()) for row in rows if row.is_case()])
     _read_suite_fields(document, definition, sheet, rows)
+    document.columns = frozenset(layout)
+    numbers = (as_integer(row.cells.get(columns.NUMBER, "")) for row in rows if row.is_case())
+    document.given_numbers = frozenset(number for number in numbers if number is not None)
+    document.names_suite = any(columns.SUITE_NAME in row.cells or columns.API_NAME in row.cells for row in rows)
+    document.exported_rows = frozenset(row.index for row in rows if row.is_exported)
     faults += _changed_cells(sheet, header, layout)
     return document
 

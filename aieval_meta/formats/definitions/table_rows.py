@@ -27,15 +27,16 @@ class RowReader:
     def __init__(
         self, sheet: Sheet, row: int, layout: dict[Column, int], cells: list[str], faults: list[Fault]
     ) -> None:
-        self._sheet, self._row, self._layout, self._faults = sheet, row, layout, faults
+        self._sheet, self.index, self._layout, self._faults = sheet, row, layout, faults
         self.cells = {column: cells[index] for column, index in layout.items() if cells[index].strip()}
+        self.is_exported = columns.SUITE_NAME in self.cells and columns.SUBJECT_NAME in self.cells
 
     def is_case(self) -> bool:
         """False for a row that was cleared of all but its number and the suite's fields."""
         return any(column.kind != "suite" and column not in (columns.NUMBER, columns.POSITION) for column in self.cells)
 
     def at(self, column: Column) -> tuple[int, int]:
-        return self._row, self._layout.get(column, 0)
+        return self.index, self._layout.get(column, 0)
 
     def integer(self, column: Column) -> int | None:
         if column not in self.cells:

@@ -35,6 +35,7 @@ class Sheet:
     hidden: bool = False
     lacks_last_line_break: bool = False
     encoding_doubt: str | None = None
+    renamed: dict[int, str] = field(default_factory=dict)  # by column: the header that --map replaced
 
     def place(self, row: int, column: int) -> Place:
         text, line, address = "", row + 1, cell_address(row, column)

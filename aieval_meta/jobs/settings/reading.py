@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 from pydantic import ValidationError
 
+from aieval_meta.jobs.settings.column_map import checked_map
 from aieval_meta.jobs.settings.sections import JudgeSection, ScorerSection, ScoreSection, SettingsFile, explain_error
 from aieval_meta.jobs.settings.values import JudgeSettings, ScorerSettings, Settings
 from aieval_meta.model.policy import ZERO_TO_FIVE, Policy, parse_range
@@ -33,6 +34,7 @@ def read_settings(path: Path) -> Settings:
             policy=_policy(file.score, scorers, path.parent),
             judge=_judge(file.judge),
             scorers=scorers,
+            column_map=checked_map(file.tables.map, "tables.map"),
         )
     except ValidationError as fault:
         raise AievalError(f"{display(path)}: {explain_error(fault)}") from None

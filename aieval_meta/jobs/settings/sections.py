@@ -12,6 +12,7 @@ Text = Annotated[str, Field(pattern=r"\S")]
 _CHOICES = {"scale": ScaleOption, "action-match": ActionMatch, "pass-if": PassIf}
 _WANTED = {
     "list_type": 'must be a list, such as ["one", "two"]',
+    "dict_type": 'must be names with values, such as { Name = "value" }',
     "float_type": "must be a plain number, without quotes or a unit",
     "string_type": "must be text, in quotes",
     "string_pattern_mismatch": "is blank",
@@ -42,6 +43,10 @@ class ScoreSection(_Section):
     pass_if: PassIf | None = None
 
 
+class TablesSection(_Section):
+    map: dict[str, Text] = {}
+
+
 class JudgeSection(_Section):
     base_url: Text
     model: Text
@@ -57,6 +62,7 @@ class ScorerSection(_Section):
 class SettingsFile(_Section):
     validating: ValidateSection = Field(ValidateSection(), alias="validate")
     score: ScoreSection = ScoreSection()
+    tables: TablesSection = TablesSection()
     judge: JudgeSection | None = None
     scorers: dict[str, ScorerSection] = {}
 
@@ -64,6 +70,7 @@ class SettingsFile(_Section):
 _SECTIONS: dict[str, type[_Section]] = {
     "validate": ValidateSection,
     "score": ScoreSection,
+    "tables": TablesSection,
     "judge": JudgeSection,
     "scorers": ScorerSection,
 }

@@ -30,6 +30,7 @@ class Settings(NamedTuple):
     policy: Policy = Policy()
     judge: JudgeSettings | None = None
     scorers: Mapping[str, ScorerSettings] = {}
+    column_map: Mapping[str, str] = {}
 
     def excludes(self, paths: list[Path]) -> set[Path]:
         if self.is_excluded is None:

@@ -212,6 +212,23 @@ guessed_encoding = Rule(
     """,
 )
 
+sheet_reading = Rule(
+    "sheet-reading",
+    "note",
+    """A header or cell of a table was read as something other than its exact text.
+
+    A header named by --map, history typed as lines, a label, none, N/A and - are read as a tester means them, and
+    a draft's rows without an utterance are skipped. Check that the reading is right.
+
+    Bad, as a table:
+        Utterance,Expected Topic,Expected Actions
+        Is the canoe free on Saturday?,Bookings,N/A
+    Good:
+        Utterance,Expected Topic,Expected Actions
+        Is the canoe free on Saturday?,Bookings,
+    """,
+)
+
 own_column = Rule(
     "own-column",
     "note",
