@@ -50,6 +50,7 @@ class _Compare(click.Command):
 @click.option("--strict", is_flag=True, help="Also exit 1 if an added case or check fails, or one was removed.")
 @options.policy
 @options.encoding
+@options.column_map
 def command(form: str, outputs: tuple[str, ...], **choices: Any) -> None:
     """Tell regressions from noise between two sets of runs.
 

@@ -31,6 +31,7 @@ from aieval_meta.support.words import listed
 @click.option("--no-formula-guard", is_flag=True, help="In an upload layout, put no apostrophe before = + - or @.")
 @options.project
 @options.encoding
+@options.column_map
 def command(
     source: str, destination: str, no_formula_guard: bool, project: str | None, no_project: bool, **choices: Any
 ) -> None:

@@ -25,7 +25,10 @@ from aieval_meta.support.words import percent
 )
 @click.option("--project", metavar="DIR", help="The SFDX project, if it is not above the tests.")
 @options.encoding
-def command(path: str, form: str, minimum: float | None, project: str | None, encoding: str | None) -> None:
+@options.column_map
+def command(
+    path: str, form: str, minimum: float | None, project: str | None, encoding: str | None, column_map: dict[str, str]
+) -> None:
     """Show which topics and actions no test expects.
 
     PATH is an SFDX project, or a test file or folder in one. The default is the working folder.
@@ -36,7 +39,9 @@ def command(path: str, form: str, minimum: float | None, project: str | None, en
     """
     if minimum and not 1 <= minimum <= 100:
         raise click.BadParameter("Give a percentage from 1 to 100, such as 80.", param_hint="--min")
-    coverage = coverage_job(path, project=project, encoding=encoding, settings=options.settings_file())
+    coverage = coverage_job(
+        path, project=project, encoding=encoding, column_map=column_map, settings=options.settings_file()
+    )
     show_report(coverage, form, text=coverage_text, json=coverage_json, markdown=coverage_markdown)
     show_warnings(coverage.warnings)
     if not minimum:

@@ -61,6 +61,7 @@ _GATE_OPTIONS = [
         help="Count the repeats of a case once: it passes if all, most or any of them did.",
     ),
     options.encoding,
+    options.column_map,
 ]
 
 

@@ -27,6 +27,7 @@ from aieval_meta.support.files import STANDARD_STREAM
 )
 @options.policy
 @options.encoding
+@options.column_map
 def command(results: tuple[str, ...], form: str, outputs: tuple[str, ...], **choices: Any) -> None:
     """Show pass rates over time, and the cases that broke or flip.
 

@@ -30,6 +30,7 @@ from aieval_meta.support.files import STANDARD_STREAM, display, write_standard_o
 @options.project
 @click.option("--schema", metavar="XSD", help="The team's own XSD 1.1 rules.")
 @options.encoding
+@options.column_map
 def command(
     paths: tuple[str, ...],
     form: str,
@@ -42,6 +43,7 @@ def command(
     no_project: bool,
     schema: str | None,
     encoding: str | None,
+    column_map: dict[str, str],
 ) -> None:
     """Check tests and result records before a deploy.
 
@@ -70,6 +72,7 @@ def command(
         only_tests=only_tests,
         outputs=outputs,
         encoding=encoding,
+        column_map=column_map,
         settings=options.settings_file(),
     )
     if diff:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from aieval_meta.formats.definitions.declared import DeclaredSuite
+from aieval_meta.formats.tables.column_map import ColumnMap
 from aieval_meta.jobs.declared_suites import DeclaredSuites
 from aieval_meta.jobs.placeholders import fill_placeholders
 from aieval_meta.model.joined import JoinedCase, without_definition
@@ -53,8 +54,8 @@ class AgainstDefinition(NamedTuple):
         return scored, not_covered
 
 
-def against_path(path: Path, encoding: str | None) -> AgainstDefinition:
-    suites = DeclaredSuites(path, encoding)
+def against_path(path: Path, encoding: str | None, column_map: ColumnMap | None = None) -> AgainstDefinition:
+    suites = DeclaredSuites(path, encoding, column_map)
     return AgainstDefinition(suites.files, partial(_as_deployed, suites), suites)
 
 
@@ -66,6 +67,8 @@ def against_suites(suites: list[DeclaredSuite]) -> AgainstDefinition:
 
 def _as_deployed(suites: DeclaredSuites, run: Run, warnings: list[str]) -> DeclaredSuite | None:
     suite = suites.suite_of(run)
+    if suite:
+        warnings += suite.document.readings(suite.path)
     if suite is None or not suite.document.is_metadata:
         return suite
     index = suites.projects.index_for(Path(suite.path))

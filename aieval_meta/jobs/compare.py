@@ -9,6 +9,7 @@ from aieval_meta.jobs.arguments import Paths, given_paths, load_settings
 from aieval_meta.jobs.known_failures import KnownFailures
 from aieval_meta.jobs.outputs import parse_outputs, write_reports
 from aieval_meta.jobs.policy import team_policy
+from aieval_meta.jobs.settings.column_map import team_map
 from aieval_meta.model.policy import ActionMatch, Policy, ScaleOption
 from aieval_meta.model.verdicts import Scorecard, ScoredRun
 from aieval_meta.report.compare.json import comparison_json
@@ -35,13 +36,16 @@ def compare(
     advisory: Iterable[str] | None = None,
     known: StrPath | None = None,
     encoding: str | None = None,
+    column_map: Mapping[str, str] | None = None,
     settings: StrPath | None = None,
 ) -> Comparison:
     """Tells regressions from noise, given one or more runs on each side. Each of `outputs` is `[FORMAT=]PATH`."""
-    policy = team_policy(load_settings(settings), scale, thresholds, None, action_match, advisory, known)
+    team = load_settings(settings)
+    column_map = team_map(team, column_map)
+    policy = team_policy(team, scale, thresholds, None, action_match, advisory, known)
     planned = parse_outputs(outputs, FORMAT_BY_SUFFIX)
-    old = read_results(given_paths(baseline), encoding)
-    new = read_results(given_paths(candidate), encoding)
+    old = read_results(given_paths(baseline), encoding, column_map=column_map)
+    new = read_results(given_paths(candidate), encoding, column_map=column_map)
     inputs = [*old.files, *new.files]
     runs = [score_run(run, policy) for run in old.runs + new.runs]
     warnings = ScorersSeen(runs, policy).warnings()

@@ -1,8 +1,10 @@
 """Counts the cases that expect each topic and action."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from aieval_meta.jobs.arguments import load_settings
+from aieval_meta.jobs.settings.column_map import team_map
 from aieval_meta.jobs.validate import select_files
 from aieval_meta.lint.coverage import Coverage, measure_coverage
 from aieval_meta.project.discovery import Projects
@@ -10,11 +12,17 @@ from aieval_meta.support.files import StrPath
 
 
 def coverage(
-    path: StrPath = ".", *, project: StrPath | None = None, encoding: str | None = None, settings: StrPath | None = None
+    path: StrPath = ".",
+    *,
+    project: StrPath | None = None,
+    encoding: str | None = None,
+    column_map: Mapping[str, str] | None = None,
+    settings: StrPath | None = None,
 ) -> Coverage:
     """Counts the cases under `path` that expect each topic and action of the project's agents."""
     projects = Projects(True)
     if project is not None:
         projects = Projects(Path(project))
-    files = select_files([Path(path)], projects, load_settings(settings).excludes, records=False, may_be_empty=True)
-    return measure_coverage(Path(path), files, projects, encoding)
+    team = load_settings(settings)
+    files = select_files([Path(path)], projects, team.excludes, records=False, may_be_empty=True)
+    return measure_coverage(Path(path), files, projects, encoding, team_map(team, column_map))

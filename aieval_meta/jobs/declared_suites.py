@@ -5,7 +5,9 @@ from pathlib import Path
 
 from aieval_meta.formats.definitions.declared import DeclaredSuite
 from aieval_meta.formats.definitions.loading import find_definitions, read_definition_bytes, read_documents
+from aieval_meta.formats.definitions.table_labels import read_labels
 from aieval_meta.formats.forms import form_by_name
+from aieval_meta.formats.tables.column_map import ColumnMap
 from aieval_meta.matching.suites import QuestionIndex, key_of_run, questions_of
 from aieval_meta.model.definition import stem_of, type_by_file_name
 from aieval_meta.model.results import Run
@@ -31,17 +33,18 @@ _SAME_SUITE = 0.5  # the share of their utterances that two files have in common
 
 
 class DeclaredSuites:
-    def __init__(self, path: Path, encoding: str | None) -> None:
+    def __init__(self, path: Path, encoding: str | None, column_map: ColumnMap | None = None) -> None:
         self.name = display(path)
         self._path = path
         self._encoding = encoding
+        self._column_map = column_map
         self._read: dict[Path, list[DeclaredSuite]] = {}
         self._faults: dict[Path, str] = {}
         self.projects = Projects(True)
         self.files = [path]
         if path.is_dir():
             deployed = [file for file in find_definitions(path) if not self.projects.skips(file)]
-            self.files = [*deployed, *_test_tables(path, encoding)]
+            self.files = [*deployed, *_test_tables(path, encoding, column_map)]
 
     def about_ignored(self) -> list[str]:
         ignored = self.projects.ignored
@@ -147,14 +150,19 @@ class DeclaredSuites:
         return self._read[path]
 
     def _read_suites(self, path: Path) -> list[DeclaredSuite]:
-        documents = read_documents(path, read_definition_bytes(path), self._encoding)
+        documents = read_documents(path, read_definition_bytes(path), self._encoding, self._column_map)
         suites = []
         for document in documents:
             for fault in document.faults:
                 if fault.rule in _UNSAFE and fault.severity != "warning":
                     self._faults[path] = f"{display(path)}:{fault.place.cell or fault.place.line}: {fault.message}"
+                    if "--map" in fault.hint:
+                        self._faults[path] += f" {fault.hint}"
                     return []
             if document.definition:
+                # A sheet from outside goes with the project here.
+                if document.columns and (index := self.projects.index_for(path) or self.projects.index_for(Path())):
+                    read_labels(document, index.possible_agents(document.definition))
                 api_name = document.api_name or stem_of(path.name)
                 suites.append(DeclaredSuite(display(path), api_name, document.definition, document))
         return suites
@@ -173,10 +181,10 @@ def _nearness_to_org(suite: DeclaredSuite) -> int:
     return 0
 
 
-def _test_tables(folder: Path, encoding: str | None) -> list[Path]:
+def _test_tables(folder: Path, encoding: str | None, column_map: ColumnMap | None = None) -> list[Path]:
     tables = [path for path in walk(folder) if form_by_name(path) in ("delimited", "workbook")]
     if not tables:
         return []
     from aieval_meta.formats.table_kinds import is_test_table
 
-    return [path for path in tables if is_test_table(path, read_definition_bytes(path), encoding)]
+    return [path for path in tables if is_test_table(path, read_definition_bytes(path), encoding, column_map)]

@@ -27,6 +27,7 @@ def score(
     must_pass: Iterable[str] | None = None,
     pass_if: PassIf | None = None,
     encoding: str | None = None,
+    column_map: Mapping[str, str] | None = None,
     settings: StrPath | None = None,
 ) -> Scorecard:
     """Scores runs and decides the gate. Each of `outputs` is a report to write, as `[FORMAT=]PATH`."""
@@ -46,6 +47,7 @@ def score(
         must_pass=must_pass,
         pass_if=pass_if,
         encoding=encoding,
+        column_map=column_map,
         settings=settings,
     )
     return Scoring(options).score_files(results)

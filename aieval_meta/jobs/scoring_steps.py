@@ -12,6 +12,7 @@ from aieval_meta.jobs.arguments import Paths, given_paths, load_settings
 from aieval_meta.jobs.outputs import check_targets, never_an_input, parse_outputs
 from aieval_meta.jobs.policy import team_policy
 from aieval_meta.jobs.score_outputs import FORMAT_BY_SUFFIX, SAVED_RUNS, write_outputs
+from aieval_meta.jobs.settings.column_map import team_map
 from aieval_meta.jobs.settings.values import Settings
 from aieval_meta.model.joined import JoinedCase, without_definition
 from aieval_meta.model.policy import ActionMatch, PassIf, Policy, ScaleOption
@@ -52,6 +53,7 @@ class ScoringOptions(NamedTuple):
     pass_if: PassIf | None
     encoding: str | None
     settings: StrPath | None
+    column_map: Mapping[str, str] | None = None
 
     def policy(self, team: Settings) -> Policy:
         policy = team_policy(
@@ -74,6 +76,7 @@ class Scoring:
     def __init__(self, options: ScoringOptions) -> None:
         self.options = options
         self.team = load_settings(options.settings)
+        self.column_map = team_map(self.team, options.column_map)
         self.outputs = parse_outputs(options.outputs, FORMAT_BY_SUFFIX)
         self._policy = policy = options.policy(self.team)
         self._columns = options.columns or {}
@@ -88,7 +91,7 @@ class Scoring:
         if options.definition is not None:
             from aieval_meta.jobs.against_definition import against_path
 
-            self._definition = against_path(Path(options.definition), options.encoding)
+            self._definition = against_path(Path(options.definition), options.encoding, self.column_map)
         if options.judge:
             from aieval_meta.jobs.judging import team_judge
 
@@ -112,7 +115,7 @@ class Scoring:
         """Also writes the reports."""
         if self._policy.rescore and self._definition is None:
             raise AievalError("--rescore judges by the definition as it is now. Name it with --definition.")
-        results = read_results(given_paths(paths), self.options.encoding)
+        results = read_results(given_paths(paths), self.options.encoding, column_map=self.column_map)
         card = with_scored_under(self._score(results))
         warnings = [f"The column {name} matches nothing in any case." for name in empty_columns(card, self._columns)]
         if any(output.format in SAVED_RUNS for output in self.outputs):

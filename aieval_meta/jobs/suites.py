@@ -1,5 +1,6 @@
 """Reads and writes one suite, for programs that generate or change tests."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from aieval_meta.jobs.arguments import given_project
 from aieval_meta.jobs.convert.definitions import write_definitions
 from aieval_meta.jobs.convert.request import Conversion, InvalidInputError, Request, format_by_name
 from aieval_meta.jobs.convert.sources import Source
+from aieval_meta.jobs.settings.column_map import checked_map
 from aieval_meta.lint.engine import Linter, as_finding
 from aieval_meta.model.definition import (
     Case,
@@ -42,16 +44,25 @@ _REQUIRED: dict[type[Node], tuple[str, ...]] = {
 
 
 def read_suite(
-    path: StrPath, *, sheet: str | None = None, allow_loss: bool = False, encoding: str | None = None
+    path: StrPath,
+    *,
+    sheet: str | None = None,
+    allow_loss: bool = False,
+    encoding: str | None = None,
+    column_map: Mapping[str, str] | None = None,
+    project: StrPath | bool = True,
 ) -> Definition:
     """Reads a suite from XML, YAML, CSV or a workbook. `sheet` chooses among a workbook's suites.
 
-    The rules are not run, so that a program can read a suite in order to fix it.
+    The rules are not run, so that a program can read a suite in order to fix it. `column_map` gives a table's own
+    headers known names, and `project` has the API names for its labels. `validate` lists how such cells are read.
     """
     file = Path(path)
     if file.is_dir():
         raise AievalError(f"{display(file)} is a folder. Name one file in it.")
-    document = _choose_sheet(read_documents(file, read_definition_bytes(file), encoding), sheet, file)
+    mapped = checked_map(column_map or {}, "column_map")
+    document = _choose_sheet(read_documents(file, read_definition_bytes(file), encoding, mapped), sheet, file)
+    Linter(Projects(given_project(project))).read_labels(document, file)
     findings = [as_finding(fault, file) for fault in document.faults]
     errors = [finding for finding in findings if finding.severity == "error"]
     if errors or document.definition is None:

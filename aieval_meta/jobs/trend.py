@@ -11,6 +11,7 @@ from aieval_meta.jobs.arguments import Paths, given_paths, load_settings
 from aieval_meta.jobs.known_failures import KnownFailures
 from aieval_meta.jobs.outputs import parse_outputs, write_reports
 from aieval_meta.jobs.policy import team_policy
+from aieval_meta.jobs.settings.column_map import team_map
 from aieval_meta.model.known import KnownFailure
 from aieval_meta.model.policy import ActionMatch, ScaleOption
 from aieval_meta.report.trend.json import trend_json
@@ -35,10 +36,12 @@ def trend(
     advisory: Iterable[str] | None = None,
     known: StrPath | None = None,
     encoding: str | None = None,
+    column_map: Mapping[str, str] | None = None,
     settings: StrPath | None = None,
 ) -> Trend:
     """Follows pass rates and cases through runs. Each of `outputs` is a report to write, as `[FORMAT=]PATH`."""
-    policy = team_policy(load_settings(settings), scale, thresholds, None, action_match, advisory, known)
+    team = load_settings(settings)
+    policy = team_policy(team, scale, thresholds, None, action_match, advisory, known)
     planned = parse_outputs(outputs, FORMAT_BY_SUFFIX)
     entries: Sequence[KnownFailure] = ()
     inputs = []
@@ -46,7 +49,7 @@ def trend(
         entries = KnownFailures(Path(policy.known)).file.entries
         inputs.append(Path(policy.known))
 
-    stream = RunStream(given_paths(results), encoding)
+    stream = RunStream(given_paths(results), encoding, team_map(team, column_map))
     summaries, scorers = Summaries(), ScorersSeen([], policy)
     warnings = []
     for run in stream:

@@ -1,13 +1,14 @@
 """Validates many files: finds them, checks and fixes each, and gathers the outcome."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from aieval_meta.formats.definitions.loading import find_definitions, is_definition, read_definition_bytes
 from aieval_meta.jobs.arguments import Paths, given_paths, given_project, load_settings
 from aieval_meta.jobs.outputs import check_targets, never_an_input, parse_outputs, write_reports
+from aieval_meta.jobs.settings.column_map import team_map
 from aieval_meta.lint.engine import Linter, as_finding
 from aieval_meta.model.findings import Finding
 from aieval_meta.project.discovery import Projects
@@ -49,6 +50,7 @@ def validate(
     only_tests: bool = False,
     outputs: StrPath | Iterable[StrPath] = (),
     encoding: str | None = None,
+    column_map: Mapping[str, str] | None = None,
     settings: StrPath | None = None,
 ) -> Validation:
     """Checks definitions and result records.
@@ -59,7 +61,7 @@ def validate(
     """
     reports = parse_outputs(outputs, FORMAT_BY_SUFFIX)
     team, projects = load_settings(settings), Projects(given_project(project))
-    linter = Linter(projects, team.ignore, encoding)
+    linter = Linter(projects, team.ignore, encoding, column_map=team_map(team, column_map))
     if schema is not None:
         from aieval_meta.lint.house_rules import HouseRules  # loads xmlschema
 

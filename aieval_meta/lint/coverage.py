@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from aieval_meta.formats.definitions.loading import read_definition_bytes, read_documents
+from aieval_meta.formats.definitions.table_labels import read_labels
+from aieval_meta.formats.tables.column_map import ColumnMap
 from aieval_meta.lint.engine import as_finding
 from aieval_meta.model.actions import action_names
 from aieval_meta.model.agent import Agent
@@ -51,7 +53,9 @@ class Coverage:
     complete: bool = True  # False when a file that should count could not be read
 
 
-def measure_coverage(start: Path, files: list[Path], projects: Projects, encoding: str | None) -> Coverage:
+def measure_coverage(
+    start: Path, files: list[Path], projects: Projects, encoding: str | None, column_map: ColumnMap
+) -> Coverage:
     index = projects.index_for(start)
     if index is None:
         raise AievalError(f"{display(start)} is in no SFDX project. Run this inside one, or name it with --project.")
@@ -64,8 +68,11 @@ def measure_coverage(start: Path, files: list[Path], projects: Projects, encodin
     if projects.ignored:
         coverage.warnings.append(f"Not counted: {count(len(projects.ignored), 'file')} that .forceignore matches.")
     for path in progress(files, "Reading"):
-        for document in read_documents(path, read_definition_bytes(path), encoding):
+        for document in read_documents(path, read_definition_bytes(path), encoding, column_map):
             definition = document.definition
+            if definition and document.columns is not None:
+                read_labels(document, index.possible_agents(definition))
+                coverage.warnings += document.readings(display(path))
             if definition is None:
                 for finding in (as_finding(fault, path) for fault in document.faults[:1]):
                     coverage.warnings.append(f"{finding.location} is not counted. {finding.message}")

@@ -56,6 +56,11 @@ class Document:
     exported_rows: frozenset[int] = frozenset()  # a table's rows that name their suite and agent, as an export's do
     skipped_rows: int = 0  # a draft's rows that have no utterance yet
 
+    def readings(self, path: str) -> list[str]:
+        """What was not read as its exact text, for the commands that show no findings."""
+        found = [fault for fault in self.faults if fault.rule == "sheet-reading"]
+        return [f"{path}:{fault.place.cell}: {fault.message}" for fault in found]
+
 
 class _Nowhere:
     def place(self, node: Node, field: str) -> Place:

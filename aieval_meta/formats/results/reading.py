@@ -11,6 +11,7 @@ from aieval_meta.formats.results.errors import NoScoresError, OtherFileError, Sh
 from aieval_meta.formats.results.finding import find_result_files
 from aieval_meta.formats.results.json_files import parse_documents, read_json_runs
 from aieval_meta.formats.results.json_values import TOO_DEEP
+from aieval_meta.formats.tables.column_map import ColumnMap
 from aieval_meta.model.definition import type_by_file_name
 from aieval_meta.model.results import Run
 from aieval_meta.support.errors import AievalError
@@ -35,9 +36,11 @@ class RunIdentity(NamedTuple):
     source: str
 
 
-def read_results(paths: list[Path], encoding: str | None = None, given: bytes | None = None) -> Results:
+def read_results(
+    paths: list[Path], encoding: str | None = None, given: bytes | None = None, column_map: ColumnMap | None = None
+) -> Results:
     """`given` is the content of the only path, where the caller has read it already."""
-    reader = _Reader(encoding)
+    reader = _Reader(encoding, column_map)
     runs = list(_read(paths, reader, given, only_bar=False))
     ids = Counter(run.run_id for run in runs)
     shared = [
@@ -49,9 +52,9 @@ def read_results(paths: list[Path], encoding: str | None = None, given: bytes | 
 class RunStream:
     """The runs of `read_results`, one file at a time. `files` and `warnings` are complete after the last run."""
 
-    def __init__(self, paths: list[Path], encoding: str | None = None) -> None:
+    def __init__(self, paths: list[Path], encoding: str | None = None, column_map: ColumnMap | None = None) -> None:
         self._paths = paths
-        self._reader = _Reader(encoding)
+        self._reader = _Reader(encoding, column_map)
         self.files = self._reader.files
         self.warnings = self._reader.warnings
 
@@ -149,12 +152,13 @@ def _repeated_numbers(runs: list[Run]) -> Iterator[str]:
 class _Reader:
     """The readers of XML and of tables are slow to import, so each loads with its first file."""
 
-    def __init__(self, encoding: str | None) -> None:
+    def __init__(self, encoding: str | None, column_map: ColumnMap | None) -> None:
         self.files: list[Path] = []
         self.warnings: list[str] = []
         self.run_ids: list[tuple[str, str | None]] = []  # each with its source
         self._saved_runs: Counter[tuple[Path, int]] = Counter()  # by their folder, and how many it should have
         self._encoding = encoding
+        self._column_map = column_map
         self._records: RecordSets | None = None
 
     def read(self, path: Path, named: bool, given: bytes | None) -> list[Run]:
@@ -186,7 +190,7 @@ class _Reader:
         else:
             from aieval_meta.formats.results.tables import read_result_tables
 
-            runs = read_result_tables(data, form == "workbook", self._encoding, warn)
+            runs = read_result_tables(data, form == "workbook", self._encoding, warn, self._column_map)
         self.files.append(path)
         for run in runs:
             if run.runs_in_folder and not named:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from aieval_meta.formats.results.download import has_outcomes, parse_download_header, read_download
 from aieval_meta.formats.results.errors import NoScoresError, OtherFileError, ShapeError, UnreadResultsError, unread_run
 from aieval_meta.formats.results.grid_reading import is_grid, parse_grid_header, read_grid
+from aieval_meta.formats.tables.column_map import ColumnMap
 from aieval_meta.formats.tables.reading import read_sheets
 from aieval_meta.formats.tables.sheet import Sheet, TableError, find_header
 from aieval_meta.model.findings import Fault
@@ -16,9 +17,15 @@ _JSON_COMMAND = "`sf agent test results --job-id ID --json`"
 _INCOMPLETE = "has no column of verdicts, but may be a result table that was cut short. Download it again."
 
 
-def read_result_tables(data: bytes, is_workbook: bool, encoding: str | None, warn: Callable[[str], None]) -> list[Run]:
+def read_result_tables(
+    data: bytes,
+    is_workbook: bool,
+    encoding: str | None,
+    warn: Callable[[str], None],
+    column_map: ColumnMap | None = None,
+) -> list[Run]:
     try:
-        sheets = read_sheets(data, is_workbook, encoding, _is_known, "it")
+        sheets = read_sheets(data, is_workbook, encoding, _is_known, "it", column_map)
     except TableError as error:
         raise _refusal(error.fault) from None
     runs: list[Run] = []
@@ -29,6 +36,10 @@ def read_result_tables(data: bytes, is_workbook: bool, encoding: str | None, war
         if not known:
             continue
         names = sheet.rows[header]
+        if is_grid(names):  # this product wrote it, and a header like the team's is a copy of their column
+            for index, name in sheet.renamed.items():
+                names[index] = name
+            sheet.renamed.clear()
         if is_grid(names) or (known > 1 and has_outcomes(names)):
             runs += _read_sheet(sheet, header, warn)
         elif ("", "utterance") in map(parse_download_header, names):
@@ -46,10 +57,10 @@ def read_result_tables(data: bytes, is_workbook: bool, encoding: str | None, war
     raise NoScoresError(f"it is not a result table. sf's TAP and table outputs have no scores: use {_JSON_COMMAND}.")
 
 
-def holds_results(data: bytes, is_workbook: bool, encoding: str | None) -> bool:
+def holds_results(data: bytes, is_workbook: bool, encoding: str | None, column_map: ColumnMap | None = None) -> bool:
     """Stricter than reading: a tester's own Actual Response column does not make a table one of results."""
     try:
-        sheets = read_sheets(data, is_workbook, encoding, _is_known, "it")
+        sheets = read_sheets(data, is_workbook, encoding, _is_known, "it", column_map)
     except (TableError, UndecodableError):
         return False
     headers = [sheet.rows[find_header(sheet.rows, _is_known)[0]] for sheet in sheets if sheet.rows]
@@ -68,6 +79,8 @@ def _read_sheet(sheet: Sheet, header: int, warn: Callable[[str], None]) -> list[
         warn(str(_refusal(fault)))
     if sheet.encoding_doubt:
         warn(f"{sheet.encoding_doubt} If that is wrong, use --encoding.")
+    if sheet.renamed:
+        warn(sheet.about_renamed(header))
     parse: Callable[[str], object]
     if is_grid(names):
         parse, runs = parse_grid_header, list(read_grid(sheet, header))

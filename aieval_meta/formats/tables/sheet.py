@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from aieval_meta.model.findings import Fault, Place, Severity
-from aieval_meta.support.words import quoted
+from aieval_meta.support.words import listed, quoted
 
 HEADER_SEARCH_ROWS = 50
 IsHeader = Callable[[str], bool]
@@ -46,6 +46,10 @@ class Sheet:
         if self.title:
             address = f"{self.title}!{address}"
         return Place(line, column + 1, text, address)
+
+    def about_renamed(self, header: int) -> str:
+        pairs = (f"{quoted(name)} as {self.rows[header][index]}" for index, name in self.renamed.items())
+        return f"Headers are read as mapped: {listed(pairs, 30)}."
 
     def body(self, header: int) -> Iterator[tuple[int, list[str]]]:
         """The rows under the header, padded to its width, without blank rows and repeats of the header."""

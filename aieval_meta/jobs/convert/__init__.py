@@ -1,5 +1,6 @@
 """From one format to another, through the model, with every loss named."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from aieval_meta.formats.definitions.loading import read_definition_bytes
@@ -8,6 +9,7 @@ from aieval_meta.jobs.arguments import given_project, load_settings
 from aieval_meta.jobs.convert.definitions import write_definitions
 from aieval_meta.jobs.convert.request import Conversion, Request, choose_format
 from aieval_meta.jobs.convert.sources import files_in, holds_results, read_sources
+from aieval_meta.jobs.settings.column_map import team_map
 from aieval_meta.lint.engine import Linter
 from aieval_meta.project.discovery import Projects
 from aieval_meta.support.errors import AievalError
@@ -27,12 +29,14 @@ def convert(
     formula_guard: bool = True,
     project: StrPath | bool = True,
     encoding: str | None = None,
+    column_map: Mapping[str, str] | None = None,
     settings: StrPath | None = None,
 ) -> Conversion:
     """Converts tests or results. Writes nothing if the source has errors, or if something would be lost."""
     start, end = Path(source), Path(destination)
     may_hold_many = start.is_dir() or start.suffix.lower() == ".xlsx"
     to_folder = names_a_folder(destination) or (may_hold_many and not end.suffix and end.name != "-")
+    team = load_settings(settings)
     request = Request(
         source=start,
         destination=end,
@@ -45,13 +49,13 @@ def convert(
         force=force,
         formula_guard=formula_guard,
         encoding=encoding,
+        column_map=team_map(team, column_map),
     )
-    ignore = load_settings(settings).ignore
     request.check_layout()
 
     conversion = Conversion()
     if start.is_dir():
-        files = files_in(start, encoding, conversion.notes)
+        files = files_in(start, request, conversion.notes)
         if not files:
             return _convert_results(request, None)
     else:
@@ -63,7 +67,7 @@ def convert(
         raise AievalError(
             f"{display(start)} holds tests, which have no JSON form. Convert them to XML, YAML, CSV or .xlsx."
         )
-    linter = Linter(_projects(request, given_project(project)), ignore, encoding)
+    linter = Linter(_projects(request, given_project(project)), team.ignore, encoding)
     write_definitions(read_sources(files, request, linter, conversion), request, linter, conversion)
     return conversion
 

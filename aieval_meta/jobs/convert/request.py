@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from aieval_meta.formats.definitions.table_writing import Layout
 from aieval_meta.formats.forms import form_by_name
+from aieval_meta.formats.tables.column_map import ColumnMap
 from aieval_meta.model.definition import EVALUATION, TESTING, Definition, DefinitionType, type_by_file_name
 from aieval_meta.model.findings import Finding
 from aieval_meta.support.errors import AievalError
@@ -50,6 +51,7 @@ class Request(NamedTuple):
     force: bool = False
     formula_guard: bool = True
     encoding: str | None = None
+    column_map: ColumnMap | None = None
 
     def check_layout(self) -> None:
         if self.layout not in LAYOUTS:

@@ -22,7 +22,7 @@ def convert_results(request: Request, data: bytes | None, conversion: Conversion
             f"{display(request.source)} holds results, not tests. They convert to .xml records, .csv, .xlsx or .json, "
             "without --layout, --name or --subject-name."
         )
-    results, policy = read_results([request.source], request.encoding, data), Policy()
+    results, policy = read_results([request.source], request.encoding, data, request.column_map), Policy()
     card = make_scorecard([score_run(run, policy) for run in results.runs], policy, results.warnings)
     conversion.notes += card.warnings
     for run in card.runs:

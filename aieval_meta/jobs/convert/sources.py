@@ -30,7 +30,7 @@ class Source(NamedTuple):
         return display(self.path)
 
 
-def files_in(folder: Path, encoding: str | None, notes: list[str]) -> list[tuple[Path, bytes]]:
+def files_in(folder: Path, request: Request, notes: list[str]) -> list[tuple[Path, bytes]]:
     """Definitions and specs, and the tables that have a test table's header."""
     files = [(path, read_definition_bytes(path)) for path in find_definitions(folder)]
     for path in walk(folder):
@@ -39,7 +39,8 @@ def files_in(folder: Path, encoding: str | None, notes: list[str]) -> list[tuple
             continue
         data = read_definition_bytes(path)
         is_workbook = form == "workbook"
-        if holds_tests(data, is_workbook, encoding) and not _is_result_table(data, is_workbook, encoding):
+        has_tests = holds_tests(data, is_workbook, request.encoding, request.column_map)
+        if has_tests and not _is_result_table(data, is_workbook, request):
             files.append((path, data))
         else:
             notes.append(f"{display(path)} is not a table of test cases, and is left out.")
@@ -55,13 +56,13 @@ def holds_results(request: Request, data: bytes) -> bool:
     # A download has the tests in it too, and these options ask for them.
     if request.subject_name or request.name or request.layout != "full":
         return False
-    return _is_result_table(data, form == "workbook", request.encoding)
+    return _is_result_table(data, form == "workbook", request)
 
 
-def _is_result_table(data: bytes, is_workbook: bool, encoding: str | None) -> bool:
+def _is_result_table(data: bytes, is_workbook: bool, request: Request) -> bool:
     from aieval_meta.formats.results import tables  # loads the result readers, which XML and YAML do not need
 
-    return tables.holds_results(data, is_workbook, encoding)
+    return tables.holds_results(data, is_workbook, request.encoding, request.column_map)
 
 
 def read_sources(
@@ -69,7 +70,7 @@ def read_sources(
 ) -> list[Source]:
     sources = []
     for path, data in progress(files, "Reading"):
-        documents = read_documents(path, data, request.encoding)
+        documents = read_documents(path, data, request.encoding, request.column_map)
         for document in documents:
             if definition := document.definition:
                 sources.append(Source(path, suite_stem(path, document, len(documents)), definition, document))
@@ -77,6 +78,7 @@ def read_sources(
                     definition.name = request.name
                 if request.subject_name is not None:
                     definition.subject_name = request.subject_name
+            linter.read_labels(document, path)
             for fault in linter.check(document, path):
                 if fault.rule == "misspelt-suffix":  # the new file does not inherit it
                     fault = fault._replace(severity="warning")

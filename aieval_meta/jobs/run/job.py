@@ -45,13 +45,18 @@ class Running:
         self._options = options
         self._scoring = scoring
         self._projects = Projects(True)
-        self._finder = SuiteFinder(self._projects, scoring.team, scoring.options.encoding)
+        self._finder = SuiteFinder(self._projects, scoring.team, scoring.options.encoding, scoring.column_map)
         self._suites: list[LocalSuite] = []
         self._not_to_start: str | None = None  # why the runs that are still queued must stay so
         self.folder: RunFolder | None = None  # set once there may be something to resume
 
     def validate(self) -> Prepared:
-        linter = Linter(self._projects, self._scoring.team.ignore, self._scoring.options.encoding)
+        linter = Linter(
+            self._projects,
+            self._scoring.team.ignore,
+            self._scoring.options.encoding,
+            column_map=self._scoring.column_map,
+        )
         prepared = prepare_suites(self._finder.find(self._options.suites), linter, self._options.subject_name)
         self._suites = prepared.suites
         if not prepared.has_errors:

@@ -65,10 +65,11 @@ def prepare_suites(files: list[Path], linter: Linter, agent: str | None) -> Prep
         its_linter = linter
         if index and linter.projects.index_for(path) is None:  # a sheet from outside goes with the project here
             its_linter = linter._replace(projects=Projects(index.project.root))
-        documents = read_documents(path, data, linter.encoding)
+        documents = read_documents(path, data, linter.encoding, linter.column_map)
         for document in documents:
             if document.definition and not document.is_metadata and document.definition.subject_name is None:
                 document.definition.subject_name = agent or _only_agent(index, path)
+            its_linter.read_labels(document, path)
             if not _check(document, path, its_linter, prepared) or document.definition is None:
                 continue
             name = to_api_name(suite_stem(path, document, len(documents)))
