@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from aieval_meta.history.changes import ComparedCheck
     from aieval_meta.history.comparing import Comparison
     from aieval_meta.history.trend import Trend, TrendCase, TrendRun
+    from aieval_meta.jobs.accept import accept
     from aieval_meta.jobs.compare import compare
     from aieval_meta.jobs.convert import convert
     from aieval_meta.jobs.convert.request import Conversion
@@ -47,6 +48,7 @@ __all__ = [
     "Turn",
     "Validation",
     "Variable",
+    "accept",
     "compare",
     "convert",
     "coverage",
@@ -61,6 +63,7 @@ __all__ = [
 _NAMES_BY_MODULE = {
     "history.comparing": ("ComparedCheck", "Comparison"),
     "history.trend": ("Trend", "TrendCase", "TrendRun"),
+    "jobs.accept": ("accept",),
     "jobs.compare": ("compare",),
     "jobs.convert": ("convert",),
     "jobs.convert.request": ("Conversion",),

@@ -4,7 +4,7 @@ import dataclasses
 import html
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 from aieval_meta.model.definition import Case, Definition, Node, bare_variable_name, walk_nodes
@@ -33,11 +33,28 @@ def fill_placeholders(
     placeholders = _placeholders_in(definition, unknown)
     if not placeholders:
         return definition, []
-    # The longest first, because one may be the start of another.
-    finder = re.compile("|".join(map(re.escape, sorted(placeholders, key=len, reverse=True))))
+    finder = _finder_of(placeholders)
     values = _values_in_run(definition, finder, run)
     filled = _rewritten(definition, lambda text: finder.sub(lambda found: values.get(found[0], found[0]), text))
     return filled, sorted(placeholders - values.keys())
+
+
+def placeholder_values(definition: Definition, replacements: list[Replacement], run: Run) -> dict[str, str | None]:
+    """Each placeholder with its value, or None where that is not known."""
+    values: dict[str, str | None] = {}
+    for replacement in replacements:
+        value = _value_here(replacement)
+        for placeholder in sorted(_placeholders_in(definition, [replacement])) or [replacement.placeholder]:
+            values[placeholder] = value and replacement.replace(placeholder, html.unescape(value))
+    if any(value is None for value in values.values()):
+        for placeholder, value in _values_in_run(definition, _finder_of(values), run).items():
+            values[placeholder] = values[placeholder] or value
+    return values
+
+
+def _finder_of(placeholders: Iterable[str]) -> re.Pattern[str]:
+    """The longest first, because one may be the start of another."""
+    return re.compile("|".join(map(re.escape, sorted(placeholders, key=len, reverse=True))))
 
 
 def _value_here(replacement: Replacement) -> str | None:

@@ -1,0 +1,39 @@
+"""aieval-meta accept"""
+
+import click
+
+from aieval_meta.cli import options
+from aieval_meta.cli.edits import diff_option, show_edits
+from aieval_meta.jobs.accept import accept
+
+
+@click.command("accept")
+@click.argument("results", nargs=-1, required=True)
+@click.option("--definition", required=True, metavar="PATH", help="The XML or YAML suite to edit, or a folder with it.")
+@click.option(
+    "--case",
+    "cases",
+    required=True,
+    multiple=True,
+    type=int,
+    metavar="N",
+    help="A case's number, as `score --definition` shows it. Repeatable.",
+)
+@diff_option
+@options.encoding
+def command(
+    results: tuple[str, ...], definition: str, cases: tuple[int, ...], diff: bool, encoding: str | None
+) -> None:
+    """Make what the agent did the expected topic and actions.
+
+    For a case where the test was wrong and the agent right. The expected response is never rewritten.
+    RESULTS are what `score` reads. Several runs of the suite must agree.
+
+    \b
+    Examples:
+      aieval-meta accept results.json --definition force-app --case 3 --diff
+      aieval-meta accept results/ --definition specs/returns.yaml --case 3 --case 7
+    """
+    settings = options.settings_file()
+    edits = accept(results, definition=definition, cases=cases, diff=diff, encoding=encoding, settings=settings)
+    show_edits(edits, diff=diff, written=not diff)

@@ -1,0 +1,119 @@
+"""The changes that make what the agent did the expected topic and actions of a case."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from aieval_meta.model.actions import action_names, format_actions, same_name, without_id_suffix
+from aieval_meta.model.changes import Change, Insert, SetField
+from aieval_meta.model.definition import Case, Definition, Expectation
+from aieval_meta.model.scorers import ACTIONS, TOPIC
+from aieval_meta.support.errors import AievalError
+from aieval_meta.support.words import listed
+
+Names = tuple[str, ...]  # a list of actions, or one topic
+NOUNS = {TOPIC: "topic", ACTIONS: "actions"}
+
+
+class Observed(NamedTuple):
+    """What the agent did, for one scorer."""
+
+    scorer: str
+    names: Names
+    failed: bool  # by the platform, in any repeat
+
+
+def as_value(scorer: str, names: Names) -> str:
+    if scorer == ACTIONS:
+        return format_actions(names)
+    return names[0]
+
+
+@dataclass
+class Acceptance:
+    """Gathers the changes to one suite."""
+
+    definition: Definition  # as its file has it
+    placeholders: Mapping[str, str | None]  # each with its value, where that is known
+    changes: list[Change] = field(default_factory=list)
+    lines: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    def accept(self, title: str, case: Case, deployed: Case, observed: Observed) -> None:
+        """`deployed` is the same case with its placeholders filled in."""
+        scorer, noun = observed.scorer, NOUNS[observed.scorer]
+        both = zip(case.expectations, deployed.expectations, strict=True)
+        found = [(written, filled) for written, filled in both if written.scorer == scorer]
+        if not observed.names and all(written.is_empty for written, _ in found):
+            return  # to add [] would add no check
+        if found and all(_already_expects(filled, observed) for _, filled in found):
+            return
+        if len(found) > 1:
+            raise AievalError(f"{title} expects its {noun} more than once. Keep one, or edit them by hand.")
+        names, old = observed.names, ""
+        if found:
+            written, filled = found[0]
+            names, old = _with_placeholders(names, written, filled), " ".join((written.value or "").split())
+            self.changes.append(SetField(written, "value", as_value(scorer, names)))
+        else:
+            self.changes.append(self._insert(case, scorer, as_value(scorer, names)))
+        self.lines.append(f"{title}: {noun} {old or '(none)'} -> {as_value(scorer, names)}")
+        self._warn(title, old, names)
+
+    def _insert(self, case: Case, scorer: str, value: str) -> Insert:
+        """With the scorer's name as the other cases spell it. The topic stands first, then the actions."""
+        new = Expectation(scorer, value)
+        for other in self.definition.cases:
+            for each in other.expectations:
+                if each.scorer == scorer:
+                    new = Expectation(each.name, value, None, [], each.scorer_type, each.type_is_attribute)
+        before = next((each for each in case.expectations if each.scorer != TOPIC), None)
+        return Insert(case, "expectations", new, before)
+
+    def _warn(self, title: str, old: str, names: Names) -> None:
+        if not names:
+            self.warnings.append(
+                f"{title}: no action ran, and an expected [] checks nothing. With `score --action-match exact` it "
+                "means that none may run."
+            )
+        if with_id := [name for name in names if without_id_suffix(name) != name]:
+            self.warnings.append(
+                f"{title}: the run reports {listed(with_id)} with an id suffix, so it is written with it. The id may "
+                "differ in another org."
+            )
+        for placeholder, value in self.placeholders.items():
+            if value and any(value in name.replace(placeholder, "") for name in names):
+                self.warnings.append(
+                    f"{title} now has {value}, which is the value of the placeholder {placeholder}. If it differs "
+                    "between orgs, write the placeholder there."
+                )
+            elif placeholder in old and not any(placeholder in name for name in names):
+                self.warnings.append(
+                    f"{title} no longer has the placeholder {placeholder}. If the new name differs between orgs, "
+                    "put it back."
+                )
+
+
+def _names_in(expectation: Expectation) -> Names | None:
+    if expectation.scorer == ACTIONS:
+        return action_names(expectation.value)
+    return ((expectation.value or "").strip(),)
+
+
+def _already_expects(expectation: Expectation, observed: Observed) -> bool:
+    """Another spelling of the same names stays, unless the platform failed the check."""
+    expected = _names_in(expectation)
+    if expected is None or len(expected) != len(observed.names):
+        return False
+    if observed.failed:
+        return expected == observed.names
+    return all(map(same_name, expected, observed.names))
+
+
+def _with_placeholders(names: Names, written: Expectation, filled: Expectation) -> Names:
+    """A name that was already expected keeps its placeholder."""
+    as_written, as_filled = _names_in(written) or (), _names_in(filled) or ()
+    if len(as_written) != len(as_filled):
+        return names
+    spelling = dict(zip(as_filled, as_written, strict=True))
+    return tuple(spelling.get(name, name) for name in names)

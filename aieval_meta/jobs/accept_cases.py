@@ -1,0 +1,136 @@
+"""Which case a number of `accept --case` means, and what the agent did in it."""
+
+from typing import NamedTuple
+
+from aieval_meta.editing.accepting import NOUNS, Names, Observed, as_value
+from aieval_meta.formats.definitions.declared import DeclaredSuite
+from aieval_meta.formats.results.api_writing import invoked_action_names
+from aieval_meta.model.actions import action_names
+from aieval_meta.model.results import CaseResult, Run
+from aieval_meta.model.scorers import TOPIC
+from aieval_meta.model.verdicts import ScoredCase
+from aieval_meta.support.errors import AievalError
+from aieval_meta.support.words import listed, quoted
+
+_RUN_AGAIN = "Run the test again, or leave that run out."
+
+
+class Attempt(NamedTuple):
+    """One case of one run, as `score --definition` shows it."""
+
+    run: Run
+    suite: DeclaredSuite  # with its placeholders filled in
+    case: ScoredCase
+
+    @property
+    def position(self) -> int | None:
+        """Among the suite's cases. None where it is not certainly one of them."""
+        for position, declared in enumerate(self.suite.definition.cases):
+            if declared is self.case.declared:
+                return position
+        return None
+
+
+def attempts_at(number: int, attempts: list[Attempt]) -> list[Attempt]:
+    """The case with this number in the reports, in every run of its suite, whichever number it has there."""
+    numbered = [each for each in attempts if each.case.number == number]
+    if not numbered:
+        numbers = listed(sorted({each.case.number for each in attempts}), 20) or "none"
+        raise AievalError(f"The results have no case {number}. Their cases are: {numbers}.")
+    if len({each.suite.path for each in numbered}) > 1:
+        suites = listed(dict.fromkeys(f"{each.suite.api_name} ({each.run.source})" for each in numbered))
+        raise AievalError(f"Several suites have a case {number}: {suites}. Give the results of only one.")
+    for each in numbered:
+        _check_match(each)
+    first = numbered[0]
+    position = first.position
+    assert position is not None
+    if other := next((each for each in numbered if each.position != position), None):
+        hint = "Give only the run that you mean."
+        if other.run is first.run:
+            hint = "Run the suite again, or edit the case by hand."
+        raise AievalError(f"Case {number} could be {_described(first)} or {_described(other)}. {hint}")
+    of_suite = [each for each in attempts if each.suite.path == first.suite.path]
+    same = [each for each in of_suite if each.case.declared is each.suite.definition.cases[position]]
+    for each in of_suite:
+        if not any(attempt.run is each.run for attempt in same):
+            raise AievalError(
+                f"It cannot be told which case of {each.run.source} is case {number}. Leave that run out."
+            )
+    for each in same:
+        if reason := _why_errored(each.case):
+            raise AievalError(
+                f"Case {number} errored in {each.run.source}, so it cannot be accepted. {reason} {_RUN_AGAIN}"
+            )
+    return same
+
+
+def _check_match(attempt: Attempt) -> None:
+    if attempt.case.declared:
+        return
+    subject = f"Case {attempt.case.number}, {_described(attempt)},"
+    if attempt.case.location is None:
+        raise AievalError(f"{subject} is not in {attempt.suite.path}. Give only results of that suite as it is now.")
+    raise AievalError(
+        f"{subject} cannot be told from others like it in {attempt.suite.path}. Give each its own utterance and run "
+        "them again, or edit the case by hand."
+    )
+
+
+def _described(attempt: Attempt) -> str:
+    utterance = quoted(attempt.case.utterance or "")
+    if not attempt.case.recorded:
+        return f"{utterance} in {attempt.suite.path}"
+    return f"{utterance} in {attempt.run.source}"
+
+
+def _why_errored(case: ScoredCase) -> str | None:
+    """An error of another scorer does not put a failed topic or action in doubt."""
+    result = case.result
+    if result.errored:
+        return result.why_errored
+    if not result.has_results:
+        return "The case has no results."
+    failed = any(row.platform_verdict == "fail" and not row.errored for row in result.test_results)
+    for check in case.checks:
+        if check.row.errored and (check.scorer in NOUNS or not failed):
+            return f"{check.title} could not be judged."
+    return None
+
+
+def what_the_agent_did(number: int, attempts: list[Attempt]) -> list[Observed]:
+    """Leaves out what no run records, as long as the case expects nothing of it."""
+    declared = attempts[0].case.declared
+    assert declared is not None
+    expected = {each.scorer for each in declared.expectations if each.has_value}
+    observed = []
+    for scorer, noun in NOUNS.items():
+        sources: dict[Names, str] = {}
+        failed = False
+        for run, _, case in attempts:
+            names = _recorded(case.result, scorer)
+            if names is not None:
+                sources.setdefault(names, run.source)
+            elif scorer in expected:
+                raise AievalError(f"{run.source} does not record the agent's {noun} in case {number}. {_RUN_AGAIN}")
+            failed |= any(row.scorer == scorer and row.platform_verdict == "fail" for row in case.result.test_results)
+        if len(sources) > 1:
+            versions = listed(f"{as_value(scorer, names)} in {source}" for names, source in sources.items())
+            raise AievalError(
+                f"The repeats of case {number} disagree on the {noun}: {versions}. Give only the run that is right."
+            )
+        observed += [Observed(scorer, names, failed) for names in sources]
+    if not observed:
+        raise AievalError(f"The results record neither a topic nor actions for case {number}. Edit it by hand.")
+    return observed
+
+
+def _recorded(result: CaseResult, scorer: str) -> Names | None:
+    if scorer == TOPIC:
+        if topic := (result.topic or "").strip():
+            return (topic,)
+        return None
+    names = action_names(result.actions)
+    if names is None and (invoked := invoked_action_names(result)) is not None:
+        return tuple(invoked)
+    return names

@@ -1,0 +1,175 @@
+"""`accept` makes what the agent did the expected topic and actions, or refuses and changes nothing."""
+
+import pytest
+from builders import (
+    ACTIONS,
+    ERRORED,
+    RESPONSE,
+    STUDIO_SUITE,
+    SUITE,
+    TOPIC,
+    case,
+    expect,
+    read,
+    result,
+    row,
+    run,
+    suite,
+    texts,
+    write,
+)
+
+import aieval_meta
+
+WRONG = (expect(TOPIC, "Returns"), expect(ACTIONS, "['Start_Return']"))
+ID = "_179AB0000001CdE"
+
+
+def did(topic="Bookings", actions="['Find_Gear']", *rows, word="FAILURE", **more):
+    return result(row(TOPIC, None, word, None, topic), row(ACTIONS, None, word, None, actions), *rows, **more)
+
+
+@pytest.fixture
+def accept(cli):
+    def accepting(text, *runs, number=1, name=SUITE, exits=0, more=()):
+        write(name, text)
+        files = [write(f"run-{index}.json", each | {"runId": str(index)}) for index, each in enumerate(runs)]
+        printed = cli("accept", *files, "--definition", name, "--case", number, *more, exits=exits).output
+        assert not exits or read(name) == text
+        return printed
+
+    return accepting
+
+
+def test_only_the_topic_and_actions_change(accept):
+    text = suite("<!-- kept -->", case(*WRONG, expect(RESPONSE, "Says no")), case(*WRONG, utterance="Other")).replace(
+        "\n", "\r\n"
+    )
+    printed = accept(text, run(did("Bookings", "['Find_Gear']", row(RESPONSE, 0, "FAILURE", "Says no", "Yes"))))
+    assert read(SUITE) == text.replace("Returns", "Bookings", 1).replace("Start_Return", "Find_Gear", 1)
+    assert "the expected response still fails" in printed
+
+
+def test_a_reworded_response_is_not_said_to_fail(accept):
+    results = run(did("Bookings", "['Find_Gear']", row(RESPONSE, 0, "FAILURE", "Says no", "Yes")))
+    assert "still fails" not in accept(suite(case(*WRONG, expect(RESPONSE, "Says yes"))), results)
+
+
+def test_diff_writes_nothing_and_a_second_accept_changes_nothing(accept):
+    text = suite(case(*WRONG))
+    assert "+    <expectation><name>topic" in accept(text, run(did()), more=["--diff"])
+    assert read(SUITE) == text
+    assert aieval_meta.accept("run-0.json", definition=SUITE, cases=[1]).files == [SUITE]
+    assert aieval_meta.accept("run-0.json", definition=SUITE, cases=[1]).files == []
+
+
+def test_a_spec_keeps_its_style(accept):
+    text = "name: S\nsubjectType: AGENT\nsubjectName: A\ntestCases:\n- utterance: Is the canoe free?\n"
+    text += "  expectedTopic: Returns  # why\n  expectedActions: [Start_Return]\n"
+    accept(text, run(did()), name="s.yaml")
+    assert read("s.yaml") == text.replace("Returns", "Bookings").replace("Start_Return", "Find_Gear")
+
+
+@pytest.mark.parametrize(("actions", "added"), [("['Find_Gear']", ["['Find_Gear']"]), ("[]", []), (None, [])])
+def test_missing_expectations_are_added_unless_they_check_nothing(accept, actions, added):
+    accept(suite(case(expect(RESPONSE, "Says yes"))), run(did("Bookings", actions)))
+    assert texts(SUITE, "expectedValue") == ["Bookings", *added, "Says yes"]
+
+
+def test_an_empty_list_is_said_to_check_nothing(accept):
+    assert "an expected [] checks nothing" in accept(suite(case(*WRONG)), run(did("Bookings", "[]")))
+    assert texts(SUITE, "expectedValue") == ["Bookings", "[]"]
+
+
+@pytest.mark.parametrize(("word", "name"), [("FAILURE", f"Start_Return{ID}"), ("PASS", "Start_Return")])
+def test_an_id_suffix_is_written_only_where_needed_and_with_a_warning(accept, word, name):
+    printed = accept(suite(case(*WRONG)), run(did("Returns", f"['Start_Return{ID}']", word=word)))
+    assert texts(SUITE, "expectedValue") == ["Returns", f"['{name}']"]
+    assert ("with an id suffix" in printed) == (word == "FAILURE")
+
+
+@pytest.mark.parametrize(
+    ("actions", "written", "warning"),
+    [
+        ("['acme__Find', 'Book']", "['NS__Find', 'Book']", None),
+        ("['acme__Book']", "['acme__Book']", "the value of the placeholder NS__"),
+        ("['Book']", "['Book']", "no longer has the placeholder NS__"),
+    ],
+)
+@pytest.mark.parametrize("in_environment", [True, False])
+def test_placeholders(accept, monkeypatch, in_environment, actions, written, warning):
+    replacement = {"filename": SUITE, "stringToReplace": "NS__", "replaceWithEnv": "TRAIL_NS"}
+    write("sfdx-project.json", {"packageDirectories": [{"path": "."}], "replacements": [replacement]})
+    if in_environment:
+        monkeypatch.setenv("TRAIL_NS", "acme__")
+    results = run(result(row(ACTIONS, 0, "FAILURE", "['acme__Find']", actions), utterance="Ask acme__"))
+    printed = accept(suite(case(expect(ACTIONS, "['NS__Find']"), utterance="Ask NS__")), results)
+    assert (texts(SUITE, "expectedValue"), texts(SUITE, "utterance")) == ([written], ["Ask NS__"])
+    assert warning in printed if warning else "placeholder" not in printed
+
+
+def test_the_number_is_the_runs_own(accept):
+    cases = [case(expect(TOPIC, "Returns", tag="scorer"), utterance=text, number=n) for n, text in ((1, "A"), (2, "B"))]
+    results = run(did("Bookings", None, utterance="B"), did(utterance="A"))
+    printed = accept(suite(*cases, root="AiTestingDefinition"), results, name=STUDIO_SUITE)
+    assert texts(STUDIO_SUITE, "expectedValue") == ["Returns", "Bookings"]
+    assert 'Case 1 "B" (case 2 in the definition)' in printed
+
+
+ONE = suite(case(*WRONG))
+TWO = suite(case(*WRONG, utterance="A"), case(*WRONG, utterance="B"))
+A, B = did(utterance="A"), did(utterance="B")
+BROKEN_METRIC = row("coherence", status="ERROR")
+
+
+@pytest.mark.parametrize(
+    ("text", "runs", "message"),
+    [
+        (ONE, [run(did(status="ERROR"))], "errored"),
+        (ONE, [run(did()), run(result(ERRORED))], "errored in run-1.json"),
+        (ONE, [run(did("Bookings", "[]", BROKEN_METRIC, word="PASS"))], "Coherence could not be judged"),
+        (ONE, [run(did(None))], "does not record the agent's topic"),
+        (ONE, [run(did("Bookings", None))], "does not record the agent's actions"),
+        (suite(case(expect("coherence"))), [run(result(row("coherence", 4)))], "neither a topic nor actions"),
+        (ONE, [run(did()), run(did("Shop_Info"))], "disagree on the topic"),
+        (ONE, [run(did("Bookings", "['A', 'B']")), run(did("Bookings", "['B', 'A']"))], "disagree on the actions"),
+        (ONE, [run(did(utterance="Other"))], "is not in"),
+        (ONE, [run(did(testNumber=4))], "no case 1. Their cases are: 4."),
+        (TWO, [run(A, B), run(B, A)], "Give only the run that you mean"),
+        (TWO, [run(B)], "could be"),
+        (TWO, [run(A, B), run(B | {"testNumber": 2})], "has no result"),
+        (suite(case(*WRONG), case(*WRONG)), [{"testCases": [did(), did()]}], "cannot be told"),
+        (suite(case(*WRONG, expect(TOPIC, "Other"))), [run(did())], "more than once"),
+    ],
+)
+def test_refusals(accept, text, runs, message):
+    assert message in accept(text, *runs, exits=2)
+
+
+def test_another_scorers_error_does_not_block_a_failed_case(accept):
+    accept(ONE, run(did("Bookings", "['Find_Gear']", BROKEN_METRIC)))
+    assert texts(SUITE, "expectedValue") == ["Bookings", "['Find_Gear']"]
+
+
+def test_one_refused_case_stops_them_all(accept):
+    assert "Case 2 errored" in accept(TWO, run(A, B | {"status": "ERROR"}), more=["--case", 2], exits=2)
+
+
+@pytest.mark.parametrize("definition", ["tests/Suite.csv", "tests"])
+def test_a_table_is_refused(cli, definition):
+    write("tests/Suite.csv", "Utterance,Expected Topic\nIs the canoe free?,Returns\n")
+    assert (
+        "is a table"
+        in cli("accept", write("r.json", run(did())), "--definition", definition, "--case", 1, exits=2).output
+    )
+
+
+def test_a_number_must_be_in_only_one_suite(cli):
+    other = f"tests/{SUITE.replace('Suite', 'Other')}"
+    write(f"tests/{SUITE}", ONE)
+    write(other, TWO)
+    write("runs/1.json", run(did()))
+    write("runs/2.json", run(A, B, subjectName="Other"))
+    assert "Several suites" in cli("accept", "runs", "--definition", "tests", "--case", 1, exits=2).output
+    cli("accept", "runs", "--definition", "tests", "--case", 2)
+    assert (read(f"tests/{SUITE}"), texts(other, "expectedValue")[::2]) == (ONE, ["Returns", "Bookings"])
