@@ -173,3 +173,8 @@ def test_a_number_must_be_in_only_one_suite(cli):
     assert "Several suites" in cli("accept", "runs", "--definition", "tests", "--case", 1, exits=2).output
     cli("accept", "runs", "--definition", "tests", "--case", 2)
     assert (read(f"tests/{SUITE}"), texts(other, "expectedValue")[::2]) == (ONE, ["Returns", "Bookings"])
+
+
+def test_standard_input_is_refused_as_the_definition(cli):
+    printed = cli("accept", write("r.json", run(did())), "--definition", "-", "--case", 1, stdin=ONE, exits=2).output
+    assert "Standard input cannot be edited" in printed

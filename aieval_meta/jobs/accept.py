@@ -20,7 +20,7 @@ from aieval_meta.project.discovery import Projects
 from aieval_meta.scoring.declared import score_joined_run
 from aieval_meta.scoring.joining import join_run
 from aieval_meta.support.errors import AievalError
-from aieval_meta.support.files import StrPath, display
+from aieval_meta.support.files import STANDARD_STREAM, StrPath, display
 from aieval_meta.support.words import quoted
 
 Chosen = dict[int, list[Attempt]]  # by the number that was asked for
@@ -40,6 +40,8 @@ def accept(
     if not numbers:
         raise AievalError("No case was given. Name one by the number that `aieval-meta score` shows.")
     path = Path(definition)
+    if path == STANDARD_STREAM:
+        raise AievalError("Standard input cannot be edited. Name the file with --definition.")
     if form_by_name(path) in ("delimited", "workbook"):
         raise _table_refusal(display(path))
     team = load_settings(settings)
@@ -122,8 +124,7 @@ def _still_failing(title: str, repeats: list[Attempt]) -> list[str]:
             if check.verdict != "fail" or check.advisory or check.scorer in NOUNS:
                 continue
             if check.scorer in (RESPONSE, RESPONSE_MATCH):
-                place = check.location or attempt.suite.path
-                warnings.append(f"{title}: the expected response still fails. If it is wrong, reword it at {place}.")
+                warnings.append(f"{title}: the expected response still fails. If it is wrong, reword it by hand.")
             else:
                 warnings.append(f"{title}: {check.title} still fails. Only the topic and actions are accepted.")
     return warnings
