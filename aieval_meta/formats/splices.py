@@ -43,6 +43,25 @@ def apply_splices(text: str, splices: Iterable[Splice]) -> str:
     return "".join(pieces)
 
 
+def with_new_words(written: str, old: str, new: str, markup: str) -> str | None:
+    """`written` spells `old`. If `new` differs only in whole words, this spells it with the same escapes and breaks.
+
+    `markup` is a pattern for what looks like words in `written`, but is not part of the text.
+    """
+    if re.split(r"\w+", old) != re.split(r"\w+", new):
+        return None
+    found = [each for each in re.finditer(rf"{markup}|(\w+)", written) if each[1]]
+    if [each[1] for each in found] != re.findall(r"\w+", old):
+        return None
+    splices = []
+    for each, word in zip(found, re.findall(r"\w+", new), strict=True):
+        if word != each[1]:
+            if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", word):
+                return None
+            splices.append(Splice(each.start(), each.end(), word))
+    return apply_splices(written, splices)
+
+
 def line_ending(text: str) -> str:
     found = re.search(r"\r\n|\r|\n", text)
     if found:

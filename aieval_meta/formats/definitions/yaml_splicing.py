@@ -11,7 +11,7 @@ from yaml import MappingNode, ScalarNode, SequenceNode
 
 from aieval_meta.formats.definitions.yaml_parsing import YamlFile
 from aieval_meta.formats.definitions.yaml_style import Style
-from aieval_meta.formats.splices import EditError, Splice, break_before, line_ending
+from aieval_meta.formats.splices import EditError, Splice, break_before, line_ending, with_new_words
 
 _REST_OF_LINE = re.compile(r"[^\r\n]*")
 _UP_TO_DASH = re.compile(r"(?:\s|#[^\r\n]*)*+-")
@@ -101,6 +101,11 @@ class Splicer:
     def _scalar(self, key: str, node: Any, value: Any, parent: Any) -> Splice:
         self._refuse_shared(node)
         start, end = self._file.start(node), self._file.end(node)
+        # A plain word alone may need quotes, as "no" does.
+        if isinstance(value, str) and (node.style or len(re.findall(r"\w+", value)) > 1):
+            reworded = with_new_words(self._text[start:end], node.value, value, r"^[|>].*|\\[nrt]")
+            if reworded:
+                return Splice(start, end, reworded)
         if node.style not in ("|", ">"):
             return Splice(start, end, self._style.scalar(key, value, bool(parent.flow_style), node.style or ""))
         header = self._text[start : self._line_end(start)]

@@ -5,7 +5,7 @@ from bisect import bisect_left
 from functools import cached_property
 from typing import Any
 
-from aieval_meta.formats.splices import EditError, Splice, break_before, line_ending
+from aieval_meta.formats.splices import EditError, Splice, break_before, line_ending, with_new_words
 from aieval_meta.formats.xml.parsing import Element, XmlFile, local_name
 from aieval_meta.formats.xml.silences import MARK, is_silenced
 from aieval_meta.formats.xml.writing import attributes_of, child_tags, escape, escape_attribute
@@ -29,6 +29,9 @@ class ElementEdits:
         span = self._positions.span(element)
         if span.content_start == span.end:
             return Splice(span.end - 2, span.end, f">{self._escaped(text)}</{self._written_name(element)}>")
+        written = self._text[span.content_start : span.content_end]
+        if reworded := with_new_words(written, element.text or "", text, r"&#?\w+;|<!\[CDATA\[|<!--[\s\S]*?-->"):
+            return Splice(span.content_start, span.content_end, reworded)
         comments = "".join(self._comments_in(span.content_start, span.content_end))
         return Splice(span.content_start, span.content_end, self._escaped(text) + comments)
 
