@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from aieval_meta.jobs.convert import convert
     from aieval_meta.jobs.convert.request import Conversion
     from aieval_meta.jobs.coverage import coverage
+    from aieval_meta.jobs.rename import rename
     from aieval_meta.jobs.score import score
     from aieval_meta.jobs.suite_edits import Edits
     from aieval_meta.jobs.suites import read_suite, write_suite
@@ -53,6 +54,7 @@ __all__ = [
     "convert",
     "coverage",
     "read_suite",
+    "rename",
     "score",
     "trend",
     "validate",
@@ -68,6 +70,7 @@ _NAMES_BY_MODULE = {
     "jobs.convert": ("convert",),
     "jobs.convert.request": ("Conversion",),
     "jobs.coverage": ("coverage",),
+    "jobs.rename": ("rename",),
     "jobs.score": ("score",),
     "jobs.suite_edits": ("Edits",),
     "jobs.suites": ("read_suite", "write_suite"),

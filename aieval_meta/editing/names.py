@@ -1,0 +1,89 @@
+"""A name to replace, and the ways in which tests spell it."""
+
+import re
+from typing import Literal, NamedTuple, get_args
+
+from aieval_meta.model.actions import same_name, without_id_suffix, without_namespace
+from aieval_meta.model.agent import BUILT_IN_TOPICS
+from aieval_meta.model.definition import MAX_API_NAME, bare_variable_name, is_api_name
+from aieval_meta.support.errors import AievalError
+from aieval_meta.support.words import listed, quoted
+
+NameKind = Literal["topic", "action", "variable", "agent"]
+KINDS: tuple[NameKind, ...] = get_args(NameKind)
+
+
+class Renaming(NamedTuple):
+    kind: NameKind
+    old: str
+    new: str
+
+    def is_old(self, name: str) -> bool:
+        if self._only_respells or without_id_suffix(self.old) != self.old:
+            return name == self.old
+        return self._same(name, self.old)
+
+    def is_new(self, name: str) -> bool:
+        """Whether it already stands for something else that has the new name."""
+        return not self._only_respells and self._same(name, self.new)
+
+    def applied(self, text: str) -> str:
+        """If the text is the old name, the new one, with the same prefix, id suffix and space around it."""
+        name = text.strip()
+        if not self.is_old(name):
+            return text
+        if name == self.old:
+            return text.replace(name, self.new)
+        old_prefix, new_prefix = self._prefix(self.old), self._prefix(self.new)
+        if old_prefix == new_prefix and "__" not in self.new.removeprefix(new_prefix):
+            prefix = self._prefix(name)
+            suffix = name.removeprefix(prefix).removeprefix(self.bare(self.old))
+            return text.replace(name, prefix + self.bare(self.new) + suffix)
+        if self.kind == "variable":
+            return text.replace(self.old, self.new)
+        return text.replace(name, self.new)
+
+    def bare(self, name: str) -> str:
+        if self.kind == "variable":
+            return bare_variable_name(name)
+        if self.kind == "agent":
+            return name
+        return without_namespace(without_id_suffix(name))
+
+    def mentions(self) -> re.Pattern[str]:
+        """Finds the old name as a whole word, also with spaces for its underscores, as prose has it."""
+        word = re.escape(self.bare(self.old)).replace("_", "[_ ]")
+        return re.compile(rf"(?:(?<!\w)|(?<=__)){word}(?=_16j|_179|(?!\w))")
+
+    @property
+    def _only_respells(self) -> bool:
+        return self._same(self.old, self.new)
+
+    def _same(self, one: str, other: str) -> bool:
+        if self.kind in ("topic", "action"):
+            return same_name(one, other)
+        return self.bare(one) == self.bare(other)
+
+    def _prefix(self, name: str) -> str:
+        if self.kind in ("topic", "action"):
+            return name.removesuffix(without_namespace(name))
+        return name.removesuffix(self.bare(name))
+
+
+def checked_renaming(kind: NameKind, old: str, new: str) -> Renaming:
+    if kind not in KINDS:
+        raise AievalError(f"A {kind} cannot be renamed. Use one of: {listed(KINDS)}.")
+    old, new = old.strip(), new.strip()
+    if kind == "variable":
+        old, new = bare_variable_name(old), bare_variable_name(new)
+    if not old:
+        raise AievalError(f"The old name is blank. Give the {kind}'s name as the tests have it.")
+    if old == new:
+        raise AievalError(f"The old and the new name are both {old}. Give another new name.")
+    is_built_in = kind == "topic" and new in BUILT_IN_TOPICS
+    if not is_built_in and not all(map(is_api_name, new.split("__", 2))):  # a namespace, or a suffix such as __c
+        raise AievalError(
+            f"{quoted(new)} is not an API name. Start with a letter, and use up to {MAX_API_NAME} letters, digits and "
+            "single underscores, with none at the end."
+        )
+    return Renaming(kind, old, new)

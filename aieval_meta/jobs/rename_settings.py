@@ -1,0 +1,64 @@
+"""The part of `rename` that is outside the suites: `must-pass` in the settings, and the known failures."""
+
+import tomllib
+from collections.abc import Callable
+from pathlib import Path
+
+from aieval_meta.editing.names import Renaming
+from aieval_meta.formats.known.reading import read_known
+from aieval_meta.formats.known.renaming import find_texts, respelled
+from aieval_meta.formats.splices import Splice, apply_splices
+from aieval_meta.jobs.suite_edits import EditedText
+from aieval_meta.matching.keys import loose_text
+from aieval_meta.model.known import KnownFailure
+from aieval_meta.support.errors import AievalError
+from aieval_meta.support.files import display, read_bytes
+from aieval_meta.support.limits import MAX_DEFINITION_BYTES
+
+
+def renamed_settings(path: Path, renaming: Renaming, keep_old: bool) -> EditedText:
+    """With `keep_old`, the new topic is added beside the old one, so that no case stops being a must-pass."""
+    data = read_bytes(path, MAX_DEFINITION_BYTES)
+    source = data.decode("utf-8-sig")
+
+    def renamed(selector: str) -> str:
+        kind, equals, topic = selector.partition("=")
+        if renaming.kind != "topic" or kind.strip().lower() not in ("topic", "subagent"):
+            return selector
+        if loose_text(topic).casefold() == renaming.old.casefold():  # as must-pass itself compares
+            return kind + equals + topic.replace(topic.strip(), renaming.new)
+        return kind + equals + renaming.applied(topic)
+
+    splices = []
+    for text in find_texts(source, lambda value: renamed(value) != value):
+        if text.steps[:2] == ("score", "must-pass"):
+            written = respelled(path, source, text, renamed(text.value))
+            if keep_old:
+                splices.append(Splice(text.end, text.end, f", {written}"))
+            else:
+                splices.append(Splice(text.start, text.end, written))
+    return _edited(path, data, source, splices)
+
+
+def renamed_known(path: Path, renaming: Renaming, follows: Callable[[KnownFailure], bool]) -> EditedText:
+    data = read_bytes(path, MAX_DEFINITION_BYTES)
+    entries = read_known(path, data).entries
+    source = data.decode("utf-8-sig")
+    splices = []
+    for text in find_texts(source, renaming.is_old):
+        is_variable = renaming.kind == "variable" and text.is_key and text.steps[2:] == ("variables",)
+        is_topic = renaming.kind == "topic" and text.steps[2:3] == ("history",) and text.steps[4:] == ("topic",)
+        if (is_variable or is_topic) and follows(entries[int(text.steps[1])]):
+            written = respelled(path, source, text, renaming.applied(text.value))
+            splices.append(Splice(text.start, text.end, written))
+    return _edited(path, data, source, splices)
+
+
+def _edited(path: Path, data: bytes, source: str, splices: list[Splice]) -> EditedText:
+    edited = apply_splices(source, splices)
+    try:
+        tomllib.loads(edited)
+    except tomllib.TOMLDecodeError:
+        raise AievalError(f"{display(path)} has an entry with both names. Remove one, then try again.") from None
+    byte_order_mark = data.removesuffix(source.encode("utf-8"))
+    return EditedText(path, data, byte_order_mark + edited.encode("utf-8"))
