@@ -178,3 +178,10 @@ def test_a_number_must_be_in_only_one_suite(cli):
 def test_standard_input_is_refused_as_the_definition(cli):
     printed = cli("accept", write("r.json", run(did())), "--definition", "-", "--case", 1, stdin=ONE, exits=2).output
     assert "Standard input cannot be edited" in printed
+
+
+def test_a_download_with_its_own_headers_is_mapped(cli):
+    write(SUITE, suite(case(expect(TOPIC, "Returns"))))
+    write("r.csv", "Question,Actual Topic,Topic Test Result Status\nIs the canoe free?,Bookings,FAILURE\n")
+    cli("accept", "r.csv", "--definition", SUITE, "--case", 1, "--map", "Question=Utterance")
+    assert texts(SUITE, "expectedValue") == ["Bookings"]

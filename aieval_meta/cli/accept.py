@@ -1,5 +1,7 @@
 """aieval-meta accept"""
 
+from typing import Any
+
 import click
 
 from aieval_meta.cli import options
@@ -21,9 +23,8 @@ from aieval_meta.jobs.accept import accept
 )
 @diff_option
 @options.encoding
-def command(
-    results: tuple[str, ...], definition: str, cases: tuple[int, ...], diff: bool, encoding: str | None
-) -> None:
+@options.column_map
+def command(results: tuple[str, ...], diff: bool, **choices: Any) -> None:
     """Make what the agent did the expected topic and actions.
 
     For a case where the test was wrong and the agent right. The expected response is never rewritten.
@@ -34,6 +35,5 @@ def command(
       aieval-meta accept results.json --definition force-app --case 3 --diff
       aieval-meta accept results/ --definition specs/returns.yaml --case 3 --case 7
     """
-    settings = options.settings_file()
-    edits = accept(results, definition=definition, cases=cases, diff=diff, encoding=encoding, settings=settings)
+    edits = accept(results, diff=diff, settings=options.settings_file(), **choices)
     show_edits(edits, diff=diff, written=not diff)

@@ -1,6 +1,6 @@
 """Makes what the agent did the expected topic and actions of some cases."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from aieval_meta.editing.accepting import NOUNS, Acceptance
@@ -12,6 +12,7 @@ from aieval_meta.jobs.against_definition import against_path
 from aieval_meta.jobs.arguments import Paths, given_paths, load_settings
 from aieval_meta.jobs.placeholders import placeholder_values
 from aieval_meta.jobs.policy import team_policy
+from aieval_meta.jobs.settings.column_map import team_map
 from aieval_meta.jobs.suite_edits import EditedSuite, Edits, finish_edits, open_suite
 from aieval_meta.lint.engine import Linter
 from aieval_meta.model.definition import Definition
@@ -33,6 +34,7 @@ def accept(
     cases: Iterable[int],
     diff: bool = False,
     encoding: str | None = None,
+    column_map: Mapping[str, str] | None = None,
     settings: StrPath | None = None,
 ) -> Edits:
     """Makes what the agent did the expected topic and actions. `cases` are numbers as `score` shows them."""
@@ -47,8 +49,9 @@ def accept(
     team = load_settings(settings)
     # Rescored, so that an expected response which was reworded since the run is not said to fail.
     policy = team_policy(team, None, None, None, None, None, None, None, None)._replace(rescore=True)
-    against = against_path(path, encoding)
-    read = read_results(given_paths(results), encoding)
+    headers = team_map(team, column_map)
+    against = against_path(path, encoding, headers)
+    read = read_results(given_paths(results), encoding, column_map=headers)
     warnings = list(read.warnings)
     attempts = []
     for run in read.runs:
