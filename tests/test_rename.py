@@ -186,3 +186,9 @@ def test_generated_yaml_is_restored(names, gap, end, quote, frame):
         f"        - name: actual\n          value: {path}\n          isReference: true\n"
     )
     check("action", text.replace("\n", end), "spec.yaml")
+
+
+def test_mentions_that_read_the_same_share_a_line():
+    write(SUITE, suite(*[case(expect(TOPIC, "Old"), utterance="Old")] * 3))
+    mention = f"  {SUITE}:5: <inputs><utterance>Old</utterance></inputs> (also line 9, 13)"
+    assert rename("topic", "Old", "New").changes[-1] == mention

@@ -217,9 +217,14 @@ def _mentions(contents: dict[Path, bytes], renaming: Renaming) -> Iterator[str]:
     """Goes by the text, so that comments and whatever a reader skipped are listed too."""
     pattern, new_name = renaming.mentions(), re.compile(rf"\b{renaming.new}\b")
     for path, data in contents.items():
+        numbers: dict[str, list[int]] = {}  # of the lines that read the same
         for number, line in enumerate(_rough_text(data).split("\n"), 1):
             if pattern.search(new_name.sub("", line)):
-                yield f"  {display(path)}:{number}: {shorten(line, 100)}"
+                numbers.setdefault(shorten(line, 100), []).append(number)
+        for line, (first, *others) in numbers.items():
+            if others:
+                line += f" (also line {listed(others, 30)})"
+            yield f"  {display(path)}:{first}: {line}"
 
 
 def _rough_text(data: bytes) -> str:
