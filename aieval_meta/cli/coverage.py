@@ -10,7 +10,7 @@ from aieval_meta.jobs.coverage import coverage as coverage_job
 from aieval_meta.report.coverage.json import coverage_json
 from aieval_meta.report.coverage.markdown import coverage_markdown
 from aieval_meta.report.coverage.text import coverage_text
-from aieval_meta.support.words import percent
+from aieval_meta.support.words import count, percent
 
 
 @click.command("coverage")
@@ -23,27 +23,39 @@ from aieval_meta.support.words import percent
     callback=options.percentage,
     help="Exit 1 if an agent has less of its topics and actions tested.",
 )
+@click.option("--draft", metavar="TABLE", help="A new .xlsx or .csv file, with a row to fill in for each untested one.")
 @click.option("--project", metavar="DIR", help="The SFDX project, if it is not above the tests.")
 @options.encoding
 @options.column_map
 def command(
-    path: str, form: str, minimum: float | None, project: str | None, encoding: str | None, column_map: dict[str, str]
+    path: str,
+    form: str,
+    minimum: float | None,
+    draft: str | None,
+    project: str | None,
+    encoding: str | None,
+    column_map: dict[str, str],
 ) -> None:
     """Show which topics and actions no test expects.
 
     PATH is an SFDX project, or a test file or folder in one. The default is the working folder.
 
     \b
-    Example:
+    Examples:
       aieval-meta coverage --min 80
+      aieval-meta coverage --draft todo.xlsx
     """
     if minimum and not 1 <= minimum <= 100:
         raise click.BadParameter("Give a percentage from 1 to 100, such as 80.", param_hint="--min")
     coverage = coverage_job(
-        path, project=project, encoding=encoding, column_map=column_map, settings=options.settings_file()
+        path, project=project, draft=draft, encoding=encoding, column_map=column_map, settings=options.settings_file()
     )
     show_report(coverage, form, text=coverage_text, json=coverage_json, markdown=coverage_markdown)
     show_warnings(coverage.warnings)
+    if coverage.drafted:
+        say(f"Wrote {draft}, with {count(coverage.drafted, 'row')}. Fill in the utterances, then merge it.")
+    elif draft:
+        say(f"Nothing is untested, so {draft} was not written.")
     if not minimum:
         return
     below_minimum = [agent for agent in coverage.agents if agent.percent < minimum]

@@ -27,7 +27,7 @@ def check_suite(document: Document, path: Path, linter: Linter, target: Definiti
     """Reads a table's labels as API names first. A table that names no agent is checked against the target's."""
     suite = document.definition
     lent = []
-    if suite and target and document.columns is not None:
+    if suite and target and document.columns is not None and suite.subject_name in (None, target.subject_name):
         lent = [name for name in ("subject_name", "subject_version") if getattr(suite, name) is None]
     for name in lent:
         setattr(suite, name, getattr(target, name))

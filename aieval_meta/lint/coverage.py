@@ -51,6 +51,8 @@ class Coverage:
     agents: list[AgentCoverage] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     complete: bool = True  # False when a file that should count could not be read
+    drafted: int = 0  # the rows that were written to the draft
+    sources: dict[str, Agent] = field(default_factory=dict, repr=False, compare=False)  # each agent, as it was measured
 
 
 def measure_coverage(
@@ -101,6 +103,7 @@ def _add_agent(coverage: Coverage, index: AgentIndex, name: str, definitions: li
     candidates = (index.agent(name, version) for version in order)
     agent = next((each for each in candidates if each and each.topics_known and each.topics), None)
     if agent:
+        coverage.sources[agent.name] = agent
         coverage.agents.append(_count(agent, [case for definition in definitions for case in definition.cases]))
         return
     faults = []

@@ -46,8 +46,12 @@ class Linter(NamedTuple):
 
     def read_labels(self, document: Document, path: Path, target: Definition | None = None) -> None:
         """In a table, the labels of topics and actions become API names. Call it before `check`."""
-        if document.definition and document.columns is not None and (index := self.projects.index_for(path)):
-            read_labels(document, index.possible_agents(document.definition), target)
+        if document.definition is None or document.columns is None:
+            return
+        agents = []
+        if index := self.projects.index_for(path):
+            agents = index.possible_agents(document.definition)
+        read_labels(document, agents, target)
 
     def without_ignored(self, faults: list[Fault]) -> list[Fault]:
         return [fault for fault in faults if fault.rule not in self.ignore]

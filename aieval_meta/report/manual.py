@@ -20,7 +20,7 @@ EVIDENCE = (
 )
 _OTHER_COLUMNS = {
     "Metrics": "scorers without a value, with commas: coherence, conciseness",
-    "Conversation History": '[{"role": "user", "message": "Hi"}, {"role": "agent", "message": "Hello"}]',
+    "Conversation History": 'lines of User: Hi and Agent (Topic): Hello, or [{"role": "user", "message": "Hi"}]',
     "Context Variable NAME": "the variable's value",
     "Prompt Input NAME": "the value of a prompt template's input",
     "Expected Response 2": "a second check of the same kind",
@@ -33,6 +33,7 @@ _OTHER_COLUMNS = {
     "Position In Suite": "the order, where the numbers do not give it",
     "Suite Name": "the suite's label; also Suite Description, Suite Full Name and Suite API Name",
     "Subject Name": "the agent's API name; also Subject Type and Subject Version",
+    "Untested In Agent": "what a row of coverage --draft is for; the row is skipped until it has an utterance",
     "Definition Type": f"{EVALUATION} or {TESTING}",
 }
 

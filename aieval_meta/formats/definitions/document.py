@@ -56,6 +56,10 @@ class Document:
     exported_rows: frozenset[int] = frozenset()  # a table's rows that name their suite and agent, as an export's do
     skipped_rows: int = 0  # a draft's rows that have no utterance yet
 
+    @property
+    def is_unfilled_draft(self) -> bool:
+        return bool(self.skipped_rows and self.definition and not self.definition.cases)
+
     def readings(self, path: str) -> list[str]:
         """What was not read as its exact text, for the commands that show no findings."""
         found = [fault for fault in self.faults if fault.rule == "sheet-reading"]

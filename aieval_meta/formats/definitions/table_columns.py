@@ -24,7 +24,7 @@ class Column(NamedTuple):
 
     def to_cell(self, value: str | None) -> str:
         """Spaces around a typed name are dropped, so a backslash marks those that a formatter put into the XML."""
-        if self.holds_name and value and (value != value.strip() or value.startswith("\\")):
+        if self.holds_name and value and (value != value.strip() or value.startswith("\\") or means_nothing(value)):
             return f"\\{value}"
         return to_cell(value)
 
@@ -65,6 +65,7 @@ TYPE = Column("suite", "type")
 API_NAME = Column("suite", "api_name")
 SUITE_NAME = Column("suite", "name")
 SUBJECT_NAME = Column("suite", "subject_name")
+DRAFT = Column("case", "draft")  # marks a row of `coverage --draft`, which may still lack its utterance
 _FIXED = {
     UTTERANCE: "Utterance",
     HISTORY: "Conversation History",
@@ -79,6 +80,7 @@ _FIXED = {
     Column("suite", "subject_type"): "Subject Type",
     Column("suite", "subject_version"): "Subject Version",
     Column("suite", "full_name"): "Suite Full Name",
+    DRAFT: "Untested In Agent",
     TYPE: "Definition Type",
     API_NAME: "Suite API Name",
 }
@@ -155,6 +157,11 @@ def in_other_words(header: str, present: Collection[Column | None]) -> str | Non
     if scorer is None or Column("value", scorer) in present:
         return None
     return EXPECTED[scorer]
+
+
+def means_nothing(cell: str) -> bool:
+    """What testers type for "does not apply". Word processors turn a hyphen into a dash."""
+    return cell.strip().casefold() in ("n/a", "-", "\u2013", "\u2014")
 
 
 def to_cell(value: str | None) -> str:

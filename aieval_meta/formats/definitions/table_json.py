@@ -11,7 +11,7 @@ _KEYS = {"is_reference": "isReference", "prompt_inputs": "promptInputs", "scorer
 
 
 class CellError(Exception):
-    """The message says what is wrong with the cell's JSON."""
+    """The message says what is wrong with the cell."""
 
 
 def nodes_to_json(nodes: list[Any]) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import cache
 
 from aieval_meta.formats.definitions.document import Document
+from aieval_meta.formats.definitions.table_columns import means_nothing
 from aieval_meta.model.actions import action_names, format_actions, parse_actions
 from aieval_meta.model.agent import BUILT_IN_TOPICS, Agent
 from aieval_meta.model.definition import Definition, Expectation, Node, Turn, walk_nodes
@@ -21,9 +22,11 @@ def read_labels(document: Document, agents: Sequence[Agent], target: Definition 
     A row exported from a suite keeps the names that the suite has, even wrong ones. `target` is that suite, where
     it is at hand; without it, every name in such a row is kept.
     """
-    if document.definition is None or document.columns is None or not agents:
+    if document.definition is None or document.columns is None:
         return
     in_target = _names_in(target)
+    if target is not None:
+        _drop_typed_over_topics(document, document.definition, in_target)
 
     @cache
     def topic_for(label: str) -> str | None:
@@ -63,6 +66,22 @@ def read_labels(document: Document, agents: Sequence[Agent], target: Definition 
             names = [read(node, label, "action", action_for) for label in labels]
             if names != labels:
                 node.value = format_actions(names)
+
+
+def _drop_typed_over_topics(document: Document, suite: Definition, in_target: set[str | None]) -> None:
+    """N/A in an exported row was typed there if the suite has no such topic, which the reader could not tell."""
+    for case in suite.cases:
+        for each in list(case.expectations):
+            if each.scorer != TOPIC or not means_nothing(each.value or "") or each.value in in_target:
+                continue
+            place = document.source.place(each, "")
+            if means_nothing(place.source_line):
+                case.expectations.remove(each)
+                document.faults[:] = [
+                    fault for fault in document.faults if (fault.rule, fault.place) != ("sheet-reading", place)
+                ]
+                message = f"{quoted(place.source_line)} is read as no expectation."
+                document.faults.append(Fault("sheet-reading", place, message, "An empty cell means the same."))
 
 
 def _only(names_by_agent: list[list[str]]) -> str | None:

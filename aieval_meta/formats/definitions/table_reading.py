@@ -1,6 +1,7 @@
 """Reads suites from CSV files and workbooks: this product's own layout, and Testing Center's uploads."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from aieval_meta.formats.definitions import table_columns as columns
@@ -8,6 +9,7 @@ from aieval_meta.formats.definitions.document import Document, refused
 from aieval_meta.formats.definitions.table_columns import Column, in_other_words, nearly_known, parse_header
 from aieval_meta.formats.definitions.table_own_columns import own_cells_by_line
 from aieval_meta.formats.definitions.table_rows import RowReader
+from aieval_meta.formats.definitions.table_suggestion import map_hint
 from aieval_meta.formats.definitions.values import as_integer
 from aieval_meta.formats.tables.column_map import ColumnMap
 from aieval_meta.formats.tables.reading import read_sheets
@@ -16,7 +18,7 @@ from aieval_meta.model.definition import FILE_SUFFIXES, TESTING, Case, Definitio
 from aieval_meta.model.findings import Fault, Place
 from aieval_meta.model.scorers import SCORERS
 from aieval_meta.support.text import UndecodableError
-from aieval_meta.support.words import listed, quoted, squash
+from aieval_meta.support.words import count, listed, quoted, squash
 
 _TESTING_ONLY = {scorer.name for scorer in SCORERS if scorer.in_evaluation == "no"}
 _KNOWN_HINT = (
@@ -48,15 +50,19 @@ def read_tables(
             documents.append(_read_sheet(sheet, header))
         elif not sheet.hidden and any(any(cells) for cells in sheet.rows):
             message = f"The sheet {quoted(sheet.title or '')} has no header of a test table, and is left out."
-            documents.append(refused(Fault("own-column", sheet.place(0, 0), message, _HEADER_HINT)))
+            documents.append(refused(Fault("own-column", sheet.place(0, 0), message, _hint_without_header(sheet))))
     for document in documents:
         if document.definition or any(fault.rule != "own-column" for fault in document.faults):
             return documents
-    place = Place()
+    place, hint = Place(), _HEADER_HINT
+    if not is_workbook:  # no known header has shown the separator, so take the one that gives most cells
+        with suppress(TableError):
+            sheets = read_sheets(data, is_workbook, encoding, _is_filled, "The file")
     if sheets:
-        place = sheets[0].place(0, 0)
+        largest = max(sheets, key=lambda sheet: (not sheet.hidden, len(sheet.rows)))
+        place, hint = largest.place(0, 0), _hint_without_header(largest)
     message = f"No header of a test table is in the first {HEADER_SEARCH_ROWS} rows."
-    return [refused(Fault("table-syntax", place, message, _HEADER_HINT))]
+    return [refused(Fault("table-syntax", place, message, hint))]
 
 
 def holds_tests(data: bytes, is_workbook: bool, encoding: str | None, column_map: ColumnMap | None = None) -> bool:
@@ -77,6 +83,17 @@ def _is_known(cell: str) -> bool:
     return parse_header(cell) is not None
 
 
+def _is_filled(cell: str) -> bool:
+    return bool(cell.strip())
+
+
+def _hint_without_header(sheet: Sheet) -> str:
+    header, filled = find_header(sheet.rows, _is_filled)
+    if not filled:
+        return _HEADER_HINT
+    return f"{_HEADER_HINT} {map_hint(sheet.rows, header)}"
+
+
 def _read_sheet(sheet: Sheet, header: int) -> Document:
     keys = [squash(name) for name in sheet.rows[header]]
     if "conversation" in keys and "utterance" not in keys:
@@ -90,9 +107,14 @@ def _read_sheet(sheet: Sheet, header: int) -> Document:
     faults = document.faults
     if sheet.encoding_doubt:
         faults.append(Fault("guessed-encoding", Place(), sheet.encoding_doubt, "If that is wrong, use --encoding."))
+    if sheet.renamed:
+        place = sheet.place(header, min(sheet.renamed))
+        hint = "The mapping comes from --map, or from [tables] in the settings."
+        faults.append(Fault("sheet-reading", place, sheet.about_renamed(header), hint))
     layout = _layout(sheet, header, faults)
     if columns.UTTERANCE not in layout and not any(column.kind == "prompt_input" for column in layout):
-        faults.append(Fault("table-syntax", sheet.place(header, 0), "There is no Utterance column.", _HEADER_HINT))
+        hint = f"{_HEADER_HINT} {map_hint(sheet.rows, header)}"
+        faults.append(Fault("table-syntax", sheet.place(header, 0), "There is no Utterance column.", hint))
         return document
     document.scorers_with_a_column = _scorers_with_a_column(layout)
     document.own_cells = own_cells_by_line(sheet, header, layout.values())
@@ -106,6 +128,11 @@ def _read_sheet(sheet: Sheet, header: int) -> Document:
     document.given_numbers = frozenset(number for number in numbers if number is not None)
     document.names_suite = any(columns.SUITE_NAME in row.cells or columns.API_NAME in row.cells for row in rows)
     document.exported_rows = frozenset(row.index for row in rows if row.is_exported)
+    if unfilled := [sheet.place(*row.at(columns.UTTERANCE)) for row in rows if row.is_unfilled_draft()]:
+        document.skipped_rows = len(unfilled)
+        cells = listed(place.cell for place in unfilled)
+        message = f"Skipped {count(len(unfilled), 'row')} of the draft with no utterance yet: {cells}."
+        faults.append(Fault("sheet-reading", unfilled[0], message, "Write an utterance to make a row a case."))
     faults += _changed_cells(sheet, header, layout)
     return document
 
@@ -118,7 +145,8 @@ def _layout(sheet: Sheet, header: int, faults: list[Fault]) -> dict[Column, int]
     for index, name in enumerate(names):
         place, column = sheet.place(header, index), parse_header(name)
         if column in layout:
-            message = f"The column {quoted(name)} says the same as {quoted(names[layout[column]])}."
+            first = sheet.renamed.get(layout[column], names[layout[column]])
+            message = f"The column {quoted(sheet.renamed.get(index, name))} says the same as {quoted(first)}."
             faults.append(
                 Fault("doubled-element", place, message, "Keep one, or number the second: Expected Response 2.")
             )

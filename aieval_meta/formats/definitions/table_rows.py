@@ -6,18 +6,23 @@ from functools import partial
 from typing import Any
 
 from aieval_meta.formats.definitions import table_columns as columns
-from aieval_meta.formats.definitions.table_columns import Column, from_cell
+from aieval_meta.formats.definitions.table_columns import Column, from_cell, means_nothing
+from aieval_meta.formats.definitions.table_history import is_typed, read_typed_history
 from aieval_meta.formats.definitions.table_json import CellError, history_from_json, nodes_from_json
 from aieval_meta.formats.definitions.values import as_integer
 from aieval_meta.formats.tables.sheet import Sheet
 from aieval_meta.model.actions import action_names, format_actions
 from aieval_meta.model.comparisons import OPERATORS, PARAMETERS, looks_like_path
-from aieval_meta.model.definition import Case, Expectation, Inputs, Parameter, Variable, walk_nodes
-from aieval_meta.model.findings import Fault
-from aieval_meta.model.scorers import ACTIONS, scorer_name
-from aieval_meta.support.words import quoted, squash
+from aieval_meta.model.definition import Case, Expectation, Inputs, Parameter, Turn, Variable, walk_nodes
+from aieval_meta.model.findings import Fault, Severity
+from aieval_meta.model.scorers import ACTIONS, TOPIC, scorer_name
+from aieval_meta.support.words import count, listed, quoted, squash
 
 _HISTORY_HINT = 'Write [{"role": "user", "message": "Hi"}, {"role": "agent", "message": "Hello"}].'
+_TYPED_HISTORY_HINT = (
+    'Start each turn on a new line, with "User:" or "Agent (Topic):". For any other text, write JSON: see '
+    "`aieval-meta explain columns`."
+)
 _OPERATOR_BY_KEY = {squash(name): name for names in OPERATORS.values() for name in names}
 
 
@@ -33,7 +38,12 @@ class RowReader:
 
     def is_case(self) -> bool:
         """False for a row that was cleared of all but its number and the suite's fields."""
+        if self.is_unfilled_draft():
+            return False
         return any(column.kind != "suite" and column not in (columns.NUMBER, columns.POSITION) for column in self.cells)
+
+    def is_unfilled_draft(self) -> bool:
+        return columns.DRAFT in self.cells and columns.UTTERANCE not in self.cells
 
     def at(self, column: Column) -> tuple[int, int]:
         return self.index, self._layout.get(column, 0)
@@ -47,6 +57,7 @@ class RowReader:
         return number
 
     def case(self) -> Case:
+        self._read_typed_words()
         start = {"": self.at(columns.UTTERANCE)}
         inputs = Inputs(self._text(columns.UTTERANCE), origin=start)
         case = Case(self.integer(columns.NUMBER), [inputs], origin=start | {"number": self.at(columns.NUMBER)})
@@ -70,10 +81,56 @@ class RowReader:
         case.expectations += self._json(columns.OTHER_EXPECTATIONS, partial(nodes_from_json, kind=Expectation), hint)
         self._add_scorer_types(case.expectations)
         case.inputs += self._json(columns.OTHER_INPUTS, partial(nodes_from_json, kind=Inputs), hint)
-        inputs.history = self._json(columns.HISTORY, history_from_json, _HISTORY_HINT)
+        inputs.history = self._history()
         if inputs.utterance is None and not inputs.prompt_inputs:
             inputs.utterance = ""
         return case
+
+    def _read_typed_words(self) -> None:
+        for column, cell in list(self.cells.items()):
+            scorer = None
+            if column.kind == "value":
+                scorer = column.key
+            if scorer not in (TOPIC, ACTIONS) and column != columns.HISTORY:
+                continue
+            says_none = cell.strip().casefold() == "none"
+            if scorer == ACTIONS and says_none:
+                self.cells[column] = "[]"
+                self._reading(
+                    column, f"{quoted(cell)} is read as [], no actions.", "For an action of that name, write ['none']."
+                )
+            elif column == columns.HISTORY and (says_none or means_nothing(cell)):
+                del self.cells[column]
+                self._reading(column, f"{quoted(cell)} is read as no history.", "An empty cell means the same.")
+            elif scorer == TOPIC and self.is_exported and means_nothing(cell):
+                # Earlier releases exported a topic of this name without a backslash.
+                message = f"{quoted(cell)} is read as the name of a topic, because this row was exported from a suite."
+                hint = "For no expectation, clear the cell. To keep the name, put a backslash first."
+                self._reading(column, message, hint, "warning")
+            elif means_nothing(cell):
+                del self.cells[column]
+                self._reading(column, f"{quoted(cell)} is read as no expectation.", "An empty cell means the same.")
+
+    def _history(self) -> list[Turn]:
+        cell = self.cells.get(columns.HISTORY, "[]")
+        if not is_typed(cell):
+            return self._json(columns.HISTORY, history_from_json, _HISTORY_HINT)
+        try:
+            turns, doubtful_lines = read_typed_history(cell)
+        except CellError as fault:
+            self._fault(columns.HISTORY, f"{columns.HISTORY.header} cannot be read: {fault}.", _TYPED_HISTORY_HINT)
+            return []
+        for turn in turns:
+            turn.origin = {"": self.at(columns.HISTORY)}
+        message = f"The history is read as {count(len(turns), 'turn')}: {listed(turn.role for turn in turns)}."
+        self._reading(columns.HISTORY, message, "A line without User: or Agent: continues the turn above it.")
+        if doubtful_lines:
+            message = f"Line {listed(doubtful_lines)} starts like a turn, but is read as part of the turn above it."
+            self._reading(columns.HISTORY, message, _TYPED_HISTORY_HINT, "warning")
+        return turns
+
+    def _reading(self, column: Column, message: str, hint: str, severity: Severity | None = None) -> None:
+        self._faults.append(Fault("sheet-reading", self._sheet.place(*self.at(column)), message, hint, severity))
 
     def _expectation(self, column: Column, cell: str) -> Expectation:
         value = column.from_cell(cell)

@@ -32,6 +32,15 @@ class Table(NamedTuple):
     number_columns: frozenset[int] = frozenset()  # so that they sort as numbers
 
 
+def sheet_title(name: str, position: int, taken: set[str]) -> str:
+    """The API name, unless it is too long or in use. Adds the title to `taken`."""
+    title = name
+    if len(name) > MAX_TITLE or name.casefold() in (*taken, "history"):  # Excel keeps History for itself
+        title = f"{name[: MAX_TITLE - len(str(position)) - 1]}~{position}"
+    taken.add(title.casefold())
+    return title
+
+
 def write_workbook(tables: list[Table]) -> bytes:
     from xlsxwriter import Workbook
 

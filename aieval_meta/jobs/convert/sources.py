@@ -72,7 +72,10 @@ def read_sources(
     for path, data in progress(files, "Reading"):
         documents = read_documents(path, data, request.encoding, request.column_map)
         for document in documents:
-            if definition := document.definition:
+            if document.is_unfilled_draft:
+                where = f"{display(path)} {document.sheet or ''}".strip()
+                conversion.notes.append(f"{where} is a draft with no utterance yet, and is left out.")
+            elif definition := document.definition:
                 sources.append(Source(path, suite_stem(path, document, len(documents)), definition, document))
                 if request.name is not None:
                     definition.name = request.name
@@ -88,6 +91,8 @@ def read_sources(
             conversion.notes += comment_notes(document, display(path))
     if any(finding.severity == "error" for finding in conversion.findings):
         raise InvalidInputError(conversion.findings)
+    if not sources:
+        raise AievalError(f"{display(request.source)} is a draft with no utterance yet. Fill in at least one.")
     if request.name is not None and len(sources) > 1:
         raise AievalError(
             f"--name would give all {len(sources)} suites one name. Leave it out, or convert one at a time."

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from aieval_meta.formats.definitions.table_writing import definition_rows
 from aieval_meta.formats.tables.delimited import needs_guard, write_csv, write_upload_csv
 from aieval_meta.formats.tables.sheet import cell_address
-from aieval_meta.formats.tables.workbook_writing import MAX_TITLE, Table, write_workbook
+from aieval_meta.formats.tables.workbook_writing import Table, sheet_title, write_workbook
 from aieval_meta.jobs.convert.request import Request
 from aieval_meta.model.definition import Definition
 from aieval_meta.project.discovery import Projects
@@ -48,16 +48,14 @@ def _addresses(rows: list[list[str]], matches: Callable[[str], object]) -> list[
 
 def suites_workbook(suites: list[NamedSuite], request: Request, projects: Projects) -> bytes:
     index = projects.index_for(request.source)
-    taken = {"history"}  # Excel keeps this title for itself
+    taken: set[str] = set()
     tables = []
     for position, (api_name, definition) in enumerate(suites, 1):
-        if len(api_name) <= MAX_TITLE and api_name.casefold() not in taken:
-            title = api_name
+        title = sheet_title(api_name, position, taken)
+        if title == api_name:
             rows = definition_rows(definition, request.layout)
         else:
-            title = f"{api_name[: MAX_TITLE - len(str(position)) - 1]}~{position}"
             rows = definition_rows(definition, request.layout, api_name)
-        taken.add(title.casefold())
         choices = {}
         if index and (agent := index.agent_of(definition)) and agent.topics:
             choices[_TOPIC_COLUMN] = sorted(topic.name for topic in agent.topics)

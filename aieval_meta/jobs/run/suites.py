@@ -72,6 +72,8 @@ def prepare_suites(files: list[Path], linter: Linter, agent: str | None) -> Prep
             its_linter.read_labels(document, path)
             if not _check(document, path, its_linter, prepared) or document.definition is None:
                 continue
+            if document.is_unfilled_draft:
+                continue
             name = to_api_name(suite_stem(path, document, len(documents)))
             if document.is_metadata:
                 suite = _from_metadata(path, name, data, index, linter, prepared)
@@ -80,6 +82,8 @@ def prepare_suites(files: list[Path], linter: Linter, agent: str | None) -> Prep
             if suite:
                 prepared.suites.append(suite)
     if not prepared.has_errors:
+        if not prepared.suites:
+            raise AievalError("There is no case to run: no row of the draft has an utterance yet.")
         _refuse_namesakes(prepared.suites)
     return prepared
 

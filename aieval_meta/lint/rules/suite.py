@@ -236,7 +236,7 @@ def case_count(suite: Suite) -> Problems:
         Is the canoe free?,Bookings
     """
     cases = suite.definition.cases
-    if not cases:
+    if not cases and not suite.document.skipped_rows:  # a draft may wait to be filled in
         yield Problem(suite.definition, "", "The suite has no test case.", "Add one, or delete the file.")
     elif len(cases) > _MAX_CASES:
         message = f"The suite has {len(cases):,} cases, and the limit is {_MAX_CASES:,}."
