@@ -59,3 +59,16 @@ def test_a_filled_draft_leaves_nothing_to_draft(cli):
     cli("convert", "todo.csv", "force-app/new.yaml")
     assert "Nothing is untested" in cli("coverage", "--draft", "next.csv").stderr
     assert not Path("next.csv").exists()
+
+
+def test_each_agent_gets_a_sheet(cli):
+    script = 'config:\n  developer_name: "Desk"\n\nstart_agent help:\n  description: "Answers questions."\n'
+    write("force-app/main/default/aiAuthoringBundles/Desk/Desk.agent", script)
+    assert "Draft to .xlsx" in cli("coverage", "--draft", "todo.csv", exits=2).stderr
+    cli("coverage", "--draft", "todo.xlsx")
+    assert [read_suite("todo.xlsx", sheet=name).subject_name for name in ("Desk", "Trail_Agent")] == [
+        "Desk",
+        "Trail_Agent",
+    ]
+    with zipfile.ZipFile("todo.xlsx") as workbook:
+        assert b"Answers questions." in workbook.read("xl/sharedStrings.xml")

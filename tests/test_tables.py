@@ -156,6 +156,6 @@ def test_a_workbook_that_libreoffice_saved_is_unchanged(example, cli, tool, tmp_
 
 
 def test_labels_typed_for_api_names_are_named_by_cell(report):
-    write("t.csv", "Utterance,Expected Topic,Expected Actions,Context Variable Shop Code\nHi,Shop Info,N/A,7\n")
+    write("t.csv", "Utterance,Expected Topic,Expected Actions,Context Variable Shop Code\nHi,Shop Info,Get Hours,7\n")
     found = report("validate", "t.csv")["findings"]
     assert [(each["cell"], each["rule"]) for each in found] == [(cell, "odd-name") for cell in ("B2", "C2", "D2")]
