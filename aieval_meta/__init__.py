@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from aieval_meta.jobs.convert import convert
     from aieval_meta.jobs.convert.request import Conversion
     from aieval_meta.jobs.coverage import coverage
+    from aieval_meta.jobs.merge import Merge, merge
     from aieval_meta.jobs.rename import rename
     from aieval_meta.jobs.score import score
     from aieval_meta.jobs.suite_edits import Edits
@@ -39,6 +40,7 @@ __all__ = [
     "Expectation",
     "Finding",
     "Inputs",
+    "Merge",
     "Parameter",
     "Scorecard",
     "ScoredCase",
@@ -53,6 +55,7 @@ __all__ = [
     "compare",
     "convert",
     "coverage",
+    "merge",
     "read_suite",
     "rename",
     "score",
@@ -71,6 +74,7 @@ _NAMES_BY_MODULE = {
     "jobs.convert.request": ("Conversion",),
     "jobs.coverage": ("coverage",),
     "jobs.rename": ("rename",),
+    "jobs.merge": ("Merge", "merge"),
     "jobs.score": ("score",),
     "jobs.suite_edits": ("Edits",),
     "jobs.suites": ("read_suite", "write_suite"),

@@ -16,7 +16,19 @@ from aieval_meta.support.errors import AievalError, ListingError
 from aieval_meta.support.progress import started_at
 from aieval_meta.support.signals import Cancelled, stop_like_ctrl_c
 
-_COMMANDS = ("validate", "run", "score", "convert", "rename", "accept", "compare", "trend", "coverage", "explain")
+_COMMANDS = (
+    "validate",
+    "run",
+    "score",
+    "convert",
+    "merge",
+    "rename",
+    "accept",
+    "compare",
+    "trend",
+    "coverage",
+    "explain",
+)
 _EXIT_INTERRUPTED = 130
 
 

@@ -36,7 +36,7 @@ def _case(case: Case, kind: DefinitionType) -> Case:
     for each in case.inputs:
         variables = [replace(variable, plural_tag=False) for variable in each.variables]
         inputs.append(replace(each, variables=variables, history=_indexed(each.history), prompt_inputs=[]))
-    kept = [Expectation(each.scorer, _value(each)) for each in case.expectations if _fits(each, kind)]
+    kept = [Expectation(each.scorer, _value(each)) for each in case.expectations if fits_type(each, kind)]
     return Case(case.number, inputs, kept)
 
 
@@ -48,7 +48,7 @@ def _indexed(turns: list[Turn]) -> list[Turn]:
     return [replace(turn, index=index) for index, turn in enumerate(turns, starts.pop())]
 
 
-def _fits(expectation: Expectation, kind: DefinitionType) -> bool:
+def fits_type(expectation: Expectation, kind: DefinitionType) -> bool:
     scorer = BY_NAME.get(expectation.scorer)
     if scorer is None:
         return False

@@ -60,7 +60,11 @@ class RowReader:
         self._read_typed_words()
         start = {"": self.at(columns.UTTERANCE)}
         inputs = Inputs(self._text(columns.UTTERANCE), origin=start)
-        case = Case(self.integer(columns.NUMBER), [inputs], origin=start | {"number": self.at(columns.NUMBER)})
+        case = Case(
+            self.integer(columns.NUMBER),
+            [inputs],
+            origin=start | {"number": self.at(columns.NUMBER), "position": self.at(columns.POSITION)},
+        )
         comparisons = set()
         for column, cell in self.cells.items():
             if column.kind == "variable":

@@ -112,30 +112,44 @@ def _scorer_type_cells(expectations: list[Expectation]) -> Cells:
     return cells
 
 
-def _expectation_cells(expectations: list[Expectation]) -> Cells:
-    cells: Cells = {}
-    seen: dict[str, int] = {}
-    metrics, others = [], []
+def expectation_columns(expectations: list[Expectation]) -> list[Column]:
+    """The column that holds each. For a comparison, that of its expected value."""
+    places = []
+    seen: Counter[str] = Counter()
     for each in expectations:
         scorer = each.scorer
-        if each.scorer_type is not None:
-            each = replace(each, scorer_type=None)  # it has a column of its own
+        is_bare = each.value is None and each.label is None and not each.parameters
         if scorer in EXPECTED and not each.parameters:
-            ordinal = seen[scorer] = seen.get(scorer, 0) + 1
-            column = Column("value", scorer, ordinal)
-            if scorer == ACTIONS and (names := action_names(each.value)) is not None:
+            seen[scorer] += 1
+            places.append(Column("value", scorer, seen[scorer]))
+        elif _comparison_parts(each):
+            seen["comparison"] += 1
+            places.append(Column("comparison", "expected", seen["comparison"]))
+        elif is_bare and each.name == scorer and scorer.isidentifier() and scorer_name(scorer) == scorer:
+            places.append(columns.METRICS)
+        else:
+            places.append(columns.OTHER_EXPECTATIONS)
+    return places
+
+
+def _expectation_cells(expectations: list[Expectation]) -> Cells:
+    cells: Cells = {}
+    metrics, others = [], []
+    for each, column in zip(expectations, expectation_columns(expectations), strict=True):
+        if column.kind == "value":
+            if each.scorer == ACTIONS and (names := action_names(each.value)) is not None:
                 cells[column] = format_actions(names)
             else:
                 cells[column] = column.to_cell(each.value)
             if each.label is not None:
-                cells[Column("label", scorer, ordinal)] = to_cell(each.label)
-        elif parts := _comparison_parts(each):
-            ordinal = seen["comparison"] = seen.get("comparison", 0) + 1
-            cells |= {Column("comparison", part, ordinal): cell for part, cell in parts.items()}
-        elif each == Expectation(scorer) and scorer.isidentifier() and scorer_name(scorer) == scorer:
-            metrics.append(scorer)
+                cells[column._replace(kind="label")] = to_cell(each.label)
+        elif column.kind == "comparison":
+            parts = _comparison_parts(each) or {}
+            cells |= {column._replace(key=part): cell for part, cell in parts.items()}
+        elif column == columns.METRICS:
+            metrics.append(each.scorer)
         else:
-            others.append(each)
+            others.append(replace(each, scorer_type=None))  # the type has a column of its own
     return cells | {columns.METRICS: ", ".join(metrics), columns.OTHER_EXPECTATIONS: nodes_to_json(others)}
 
 

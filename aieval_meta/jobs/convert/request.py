@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from aieval_meta.formats.definitions.loading import is_definition
 from aieval_meta.formats.definitions.table_writing import Layout
 from aieval_meta.formats.forms import form_by_name
 from aieval_meta.formats.tables.column_map import ColumnMap
@@ -70,10 +71,13 @@ class Request(NamedTuple):
         if self.force:
             return
         existing = [display(path) for path in paths if path != STANDARD_STREAM and path.is_file()]
+        way_out = "Add --force to replace."
+        if any(path.is_file() and is_definition(path) for path in paths):
+            way_out += " To keep what is there and bring in new and edited cases, use `aieval-meta merge`."
         if len(existing) == 1:
-            raise AievalError(f"{existing[0]} already exists. Add --force to replace.")
+            raise AievalError(f"{existing[0]} already exists. {way_out}")
         if existing:
-            raise AievalError(f"{listed(existing, 3)} already exist. Add --force to replace.")
+            raise AievalError(f"{listed(existing, 3)} already exist. {way_out}")
 
 
 def format_by_name(path: Path) -> str | None:

@@ -1,0 +1,124 @@
+"""Which case of the source is which case of the suite."""
+
+from collections import Counter
+from dataclasses import replace
+from typing import NamedTuple
+
+from aieval_meta.editing.merging.scope import Scope
+from aieval_meta.editing.merging.updating import Updater
+from aieval_meta.formats.definitions import table_columns as columns
+from aieval_meta.matching.cases import match_cases
+from aieval_meta.matching.keys import CaseKey, key_of_declared
+from aieval_meta.matching.matches import Group, split
+from aieval_meta.model.definition import Case
+
+
+class Number(NamedTuple):
+    """How an export refers to a case: by its number, or by its position if it has none."""
+
+    value: int
+    is_position: bool = False
+
+
+class Pairing(NamedTuple):
+    pairs: dict[int, int]  # places in the source, with places in the suite
+    undecided: Group | None = None
+    renumbered: bool = False  # the source names the suite, but has other numbers
+
+
+def numbers_of(cases: list[Case]) -> list[Number | None]:
+    numbers: list[Number | None] = []
+    for position, case in enumerate(cases, 1):
+        if case.number is None:
+            numbers.append(Number(position, is_position=True))
+        else:
+            numbers.append(Number(case.number))
+    return numbers
+
+
+def pair_cases(source: list[Case], numbers: list[Number | None], suite: list[Case], updater: Updater) -> Pairing:
+    """`numbers` are those that the source claims to have from the suite."""
+    suite_numbers = numbers_of(suite)
+    scope = updater.scope
+    matches = match_cases(
+        [_key(case, number, scope) for case, number in zip(source, numbers, strict=True)],
+        [_key(_as_seen(case, scope), number, scope) for case, number in zip(suite, suite_numbers, strict=True)],
+    )
+    pairs = dict(matches.pairs)
+    if _is_renumbered(pairs, numbers, suite_numbers):
+        return pair_cases(source, [None] * len(source), suite, updater)._replace(renumbered=True)
+    for group in matches.undecided:
+        if undecided := _pair_unchanged(group, source, suite, updater, pairs):
+            return Pairing(pairs, undecided)
+    taken = set(pairs.values())
+    rest = Group(
+        [place for place in range(len(source)) if place not in pairs],
+        [place for place in range(len(suite)) if place not in taken],
+    )
+    for reworded in split(rest, numbers.__getitem__, suite_numbers.__getitem__):
+        if not reworded.is_pair:
+            return Pairing(pairs, reworded)
+        pairs[reworded.left[0]] = reworded.right[0]
+    return Pairing(pairs)
+
+
+def _as_seen(case: Case, scope: Scope) -> Case:
+    """Without what the source has no place for."""
+    rooms = scope.room_for(case.expectations)
+    expectations = [each for each, room in zip(case.expectations, rooms, strict=True) if room.itself]
+    inputs = []
+    for given in case.inputs[:1]:
+        variables = [each for each in given.variables if scope.has_variable("variable", each)]
+        prompt_inputs = [each for each in given.prompt_inputs if scope.has_variable("prompt_input", each)]
+        inputs.append(replace(given, variables=variables, prompt_inputs=prompt_inputs))
+    return Case(case.number, inputs, expectations)
+
+
+def _key(case: Case, number: Number | None, scope: Scope) -> CaseKey:
+    key = key_of_declared(case, None)
+    inputs = key.inputs
+    if not scope.has(columns.UTTERANCE):
+        inputs = inputs._replace(utterance=None)
+    if not scope.has(columns.HISTORY):
+        inputs = inputs._replace(history=None)
+    if not scope.has_any("variable"):
+        inputs = inputs._replace(variables=None)
+    if number is None:
+        return CaseKey(inputs, key.expectations)
+    if number.is_position:
+        return CaseKey(inputs, key.expectations, test_id=str(number.value))
+    return CaseKey(inputs, key.expectations, number.value)
+
+
+def _is_renumbered(pairs: dict[int, int], numbers: list[Number | None], suite_numbers: list[Number | None]) -> bool:
+    """Whether a case has the number of another. A row that was copied with its number does not show that."""
+    uses, in_suite = Counter(numbers), set(suite_numbers)
+    for source_place, suite_place in pairs.items():
+        number = numbers[source_place]
+        if number != suite_numbers[suite_place] and number in in_suite and uses[number] == 1:
+            return True
+    return False
+
+
+def _pair_unchanged(
+    group: Group, source: list[Case], suite: list[Case], updater: Updater, pairs: dict[int, int]
+) -> Group | None:
+    """Among cases that look alike, pairs those that need no change. Returns the group if that leaves a choice."""
+    free = list(group.right)
+    changed = []
+    for place in group.left:
+        unchanged = (each for each in free if updater.update(suite[each], source[place]).case == suite[each])
+        partner = next(unchanged, None)
+        if partner is None:
+            changed.append(place)
+        else:
+            pairs[place] = partner
+            free.remove(partner)
+        if len(changed) > 1 and len(group.left) - len(changed) < len(group.right):
+            return Group(changed, free)  # a choice is sure to be left, and searching on could take long
+    rest = Group(changed, free)
+    if rest.is_pair:
+        pairs[changed[0]] = free[0]
+    elif changed and free:
+        return rest
+    return None

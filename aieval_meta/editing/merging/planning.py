@@ -1,0 +1,176 @@
+"""The changes that a source asks of one suite, and the words for them."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from aieval_meta.editing.merging.meaning import prose
+from aieval_meta.editing.merging.pairing import Number, pair_cases
+from aieval_meta.editing.merging.scope import Scope
+from aieval_meta.editing.merging.style import Style
+from aieval_meta.editing.merging.updating import Updater
+from aieval_meta.formats.definitions.document import Source
+from aieval_meta.formats.definitions.table_columns import Column
+from aieval_meta.formats.splices import EditError
+from aieval_meta.matching.matches import Group
+from aieval_meta.matching.near import NearTexts
+from aieval_meta.model.changes import Change, Insert, Remove, Replace, SetField
+from aieval_meta.model.definition import Case, Definition
+from aieval_meta.model.scorers import title_of
+from aieval_meta.support.words import listed, quoted
+
+_SUITE_FIELDS = {"name": "name", "description": "description", "subject_name": "agent", "subject_version": "version"}
+_INPUT_FIELDS = {"history": "history", "variables": "context variables", "prompt_inputs": "prompt inputs"}
+
+
+class Incoming(NamedTuple):
+    """A source, as it relates to one suite."""
+
+    path: str
+    definition: Definition
+    places: Source
+    scope: Scope
+    numbers: list[Number | None]  # None for a case whose number does not come from the suite
+
+    def location(self, case: Case) -> str:
+        place = self.places.place(case, "")
+        return f"{self.path}:{place.cell or place.line}"
+
+    def refusal(self, case: Case, message: str, hint: str) -> EditError:
+        return EditError(self.places.place(case, ""), message, hint, self.path)
+
+
+@dataclass(slots=True)
+class Plan:
+    changes: list[Change] = field(default_factory=list)
+    lines: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    only_in_suite: list[int] = field(
+        default_factory=list
+    )  # the numbers of the cases that stay, though not in the source
+
+
+def plan_merge(source: Incoming, suite: Definition, delete: bool) -> Plan:
+    updater = Updater(source.scope, Style(suite))
+    cases = source.definition.cases
+    numbered = list(suite.numbered_cases())
+    pairing = pair_cases(cases, source.numbers, suite.cases, updater)
+    if pairing.undecided:
+        raise _undecided(pairing.undecided, source, numbered)
+    plan = Plan()
+    _update_suite_fields(plan, source, suite)
+    for source_place, suite_place in sorted(pairing.pairs.items(), key=lambda pair: pair[1]):
+        _update_case(plan, source, cases[source_place], *numbered[suite_place], updater)
+    new_cases = [case for place, case in enumerate(cases) if place not in pairing.pairs]
+    if new_cases and pairing.renumbered:
+        plan.warnings.append(
+            f"The numbers in {source.path} are not those of the suite, so a reworded utterance counts as a new case."
+        )
+    paired = set(pairing.pairs.values())
+    unpaired = [each for place, each in enumerate(numbered) if place not in paired]
+    if new_cases:
+        _add_cases(plan, new_cases, suite, updater.style)
+        _point_out_near_cases(plan, source, new_cases, unpaired or numbered)
+    for number, case in unpaired:
+        if delete:
+            plan.changes.append(Remove(case))
+            plan.lines.append(f"Removed case {number}: {quoted(_input_text(case))}")
+        else:
+            plan.only_in_suite.append(number)
+    return plan
+
+
+def _undecided(group: Group, source: Incoming, numbered: list[tuple[int, Case]]) -> EditError:
+    cases = [source.definition.cases[place] for place in group.left]
+    numbers = listed(numbered[place][0] for place in group.right)
+    message = f"{quoted(_input_text(cases[0]))} could be any of cases {numbers}."
+    if len(cases) > 1:
+        message = f"It is not clear which of {listed(map(source.location, cases))} is case {numbers}."
+    hint = "Convert the suite to .xlsx and edit that, keeping each Test Number; leave it blank in a new row."
+    return source.refusal(cases[0], message, hint)
+
+
+def _update_suite_fields(plan: Plan, source: Incoming, suite: Definition) -> None:
+    scope = source.scope
+    if not scope.names_suite:
+        theirs, ours = prose(source.definition.subject_name), prose(suite.subject_name)
+        if theirs and theirs != ours:
+            plan.warnings.append(f"{source.path} tests {theirs}, and the suite tests {ours}.")
+        return
+    for name, words in _SUITE_FIELDS.items():
+        value = getattr(source.definition, name)
+        if not scope.has(Column("suite", name)) or prose(value) == prose(getattr(suite, name)):
+            continue
+        if name == "name" and scope.type != suite.type:  # a label in one type, and the API name in the other
+            continue
+        if value is None and name in ("name", "subject_name"):
+            continue
+        plan.changes.append(SetField(suite, name, value))
+        plan.lines.append(f"Updated the suite's {words}: {quoted(value or '')}")
+
+
+def _update_case(plan: Plan, source: Incoming, given: Case, number: int, old: Case, updater: Updater) -> None:
+    new, unclear = updater.update(old, given)
+    if unclear:
+        message = f"Case {number} has more {title_of(unclear)} checks than this file holds: which should be removed?"
+        raise source.refusal(given, message, "Convert the suite to .xlsx, which shows them all, and edit that.")
+    if new != old:
+        plan.changes.append(Replace(old, new))
+        plan.lines.append(f"Updated case {number}: {', '.join(_differences(old, new))}")
+
+
+def _differences(old: Case, new: Case) -> list[str]:
+    words = []
+    for before, after in zip(old.inputs[:1], new.inputs, strict=False):
+        if before.utterance != after.utterance:
+            words.append(f"utterance {quoted(before.utterance or '')} to {quoted(after.utterance or '')}")
+        words += [text for name, text in _INPUT_FIELDS.items() if getattr(before, name) != getattr(after, name)]
+    if old.inputs[1:] != new.inputs[1:] or not old.inputs:
+        words.append("other inputs")
+    gone = Counter(each.scorer for each in old.expectations if each not in new.expectations)
+    come = Counter(each.scorer for each in new.expectations if each not in old.expectations)
+    counts = Counter(each.scorer for each in new.expectations)
+    counts.subtract(each.scorer for each in old.expectations)
+    for scorer, more in counts.items():
+        title = title_of(scorer).lower()
+        if more > 0:
+            words.append(f"{title} added")
+        elif more < 0:
+            words.append(f"{title} removed")
+        elif gone[scorer] or come[scorer]:
+            words.append(title)
+    return words
+
+
+def _add_cases(plan: Plan, cases: list[Case], suite: Definition, style: Style) -> None:
+    """The number of a removed case is not used again: results and known failures may still refer to it."""
+    highest = max((number for number, _ in suite.numbered_cases()), default=0)
+    is_unnumbered = bool(suite.cases) and all(case.number is None for case in suite.cases)
+    for number, case in enumerate(cases, highest + 1):
+        new = style.case(case, number)
+        if is_unnumbered:
+            new.number = None
+        plan.changes.append(Insert(suite, "cases", new))
+        plan.lines.append(f"Added case {number}: {quoted(_input_text(case))}")
+
+
+def _point_out_near_cases(plan: Plan, source: Incoming, cases: list[Case], old: list[tuple[int, Case]]) -> None:
+    texts = NearTexts([_input_text(case) for _, case in old])
+    for case in cases:
+        place = texts.nearest(_input_text(case))
+        if place is None:
+            continue
+        number, near = old[place]
+        likeness = f"is nearly case {number}, {quoted(_input_text(near))}"
+        if _input_text(near) == _input_text(case):
+            likeness = f"has the utterance of case {number}"
+        plan.warnings.append(
+            f"{source.location(case)}: the new case {quoted(_input_text(case))} {likeness}. If they are one test, "
+            "keep only one."
+        )
+
+
+def _input_text(case: Case) -> str:
+    for inputs in case.inputs:
+        return inputs.utterance or " ".join(each.value or "" for each in inputs.prompt_inputs)
+    return ""

@@ -1,0 +1,194 @@
+"""One case of the suite, with what the source says about it."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
+from typing import NamedTuple, TypeVar
+
+from aieval_meta.editing.merging.meaning import check_meaning, parameter_meaning, prose, unwrapped, value_meaning
+from aieval_meta.editing.merging.scope import Room, Scope, variable_key
+from aieval_meta.editing.merging.style import Style, counts_from_zero
+from aieval_meta.formats.definitions import table_columns as columns
+from aieval_meta.formats.definitions.table_columns import Kind
+from aieval_meta.matching.keys import loose_text, takes_value
+from aieval_meta.matching.matches import Group, split
+from aieval_meta.model.definition import Case, Expectation, Inputs, Parameter, Turn, Variable
+from aieval_meta.model.scorers import ACTIONS
+
+Item = TypeVar("Item")
+
+
+class Update(NamedTuple):
+    case: Case
+    unclear: str | None  # a scorer that the source has too few places for to say which of them goes
+
+
+class Updater(NamedTuple):
+    scope: Scope
+    style: Style
+
+    def update(self, old: Case, new: Case) -> Update:
+        expectations, unclear = self._expectations(old.expectations, new.expectations)
+        inputs = [self._inputs(one, other) for one, other in zip(old.inputs[:1], new.inputs, strict=False)]
+        if not inputs:
+            inputs = old.inputs or [self.style.inputs(each) for each in new.inputs]
+        elif self.scope.has_further_inputs:
+            inputs += new.inputs[1:]
+        else:
+            inputs += old.inputs[1:]
+        return Update(Case(old.number, inputs, expectations), unclear)
+
+    def _inputs(self, old: Inputs, new: Inputs) -> Inputs:
+        if old == new:
+            return old
+        utterance, history = old.utterance, old.history
+        if self.scope.has(columns.UTTERANCE):
+            utterance = self._input_text(old.utterance, new.utterance, prose)
+        if self.scope.has(columns.HISTORY):
+            history = self._history(old.history, new.history)
+        variables = self._variables("variable", old.variables, new.variables)
+        return Inputs(
+            utterance, variables, history, self._variables("prompt_input", old.prompt_inputs, new.prompt_inputs)
+        )
+
+    def _input_text(self, old: str | None, new: str | None, meaning: Callable[[str | None], str]) -> str | None:
+        """In a list from elsewhere, other quote marks or spacing only show how that list was typed."""
+        if not self.scope.names_suite:
+            meaning = loose_text
+        return _unless_same(old, new, meaning)
+
+    def _history(self, old: list[Turn], new: list[Turn]) -> list[Turn]:
+        has_topics = self.scope.is_exact or any(turn.topic for turn in new)
+        same_length = len(old) == len(new)
+        turns = self.style.history(new, old)
+        if same_length and counts_from_zero(new):
+            turns = [replace(turn, index=before.index) for before, turn in zip(old, new, strict=True)]
+        partners = _pair(old, new, [lambda turn: loose_text(turn.message), lambda turn: prose(turn.role)])
+        for old_place, new_place in partners.items():
+            before, turn = old[old_place], turns[new_place]
+            role = _unless_same(before.role, turn.role, lambda text: prose(text).lower())
+            topic = before.topic
+            if turn.topic or (has_topics and prose(role) == "agent"):
+                topic = _unless_same(before.topic, turn.topic, prose)
+            turns[new_place] = Turn(role, self._input_text(before.message, turn.message, prose), topic, turn.index)
+        return turns
+
+    def _variables(self, kind: Kind, old: list[Variable], new: list[Variable]) -> list[Variable]:
+        keys = [lambda each: (variable_key(each.name), each.value), lambda each: variable_key(each.name)]
+        partners = _pair(old, new, keys)
+        variables = []
+        for place, variable in enumerate(old):
+            if place in partners:
+                value = self._input_text(variable.value, new[partners[place]].value, unwrapped)
+                variables.append(replace(variable, value=value))
+            elif not self.scope.has_variable(kind, variable) or not (self.scope.is_exact or prose(variable.value)):
+                variables.append(variable)
+        added = _unpaired(new, partners)
+        if kind == "variable":
+            added = [self.style.variable(each) for each in added]
+        return variables + added
+
+    def _expectations(self, old: list[Expectation], new: list[Expectation]) -> tuple[list[Expectation], str | None]:
+        if old == new:
+            return old, None
+        rooms = self.scope.room_for(old)
+        partners = _pair_expectations(old, new, rooms)
+        kept, removed, unseen = [], set(), set()
+        for place, (each, room) in enumerate(zip(old, rooms, strict=True)):
+            if place in partners:
+                kept.append(self._expectation(each, new[partners[place]], room))
+            elif not room.itself:
+                kept.append(each)
+                unseen.add(each.scorer)
+            elif each.is_empty and not self.scope.is_exact:
+                kept.append(each)
+            else:
+                removed.add(each.scorer)
+        for each in _unpaired(new, partners):
+            if not (self.scope.fills_actions and each.scorer == ACTIONS and value_meaning(each) == ()):
+                kept.append(self.style.expectation(each))
+        return kept, min(filter(takes_value, removed & unseen), default=None)
+
+    def _expectation(self, old: Expectation, new: Expectation, room: Room) -> Expectation:
+        value, label, scorer_type = old.value, old.label, old.scorer_type
+        states_value = new.value is not None or takes_value(new.scorer) or (room.itself and self.scope.is_exact)
+        is_filler = self.scope.fills_actions and old.is_empty and value_meaning(new) == ()
+        if states_value and not is_filler and value_meaning(old) != value_meaning(new):
+            value = self.style.value(new, old.value)
+        if room.label or new.label is not None:
+            label = _unless_same(old.label, new.label, prose)
+        if room.scorer_type or new.scorer_type is not None:
+            scorer_type = _unless_same(old.scorer_type, new.scorer_type, prose)
+        parameters = old.parameters
+        if new.parameters or room.itself:
+            partners = _pair(old.parameters, new.parameters, [parameter_meaning])
+            parameters = [each for place, each in enumerate(old.parameters) if place in partners]
+            parameters += _changed_parameters(old, _unpaired(new.parameters, partners))
+            if len(partners) == len(old.parameters) == len(new.parameters):
+                parameters = old.parameters
+        return replace(old, value=value, label=label, scorer_type=scorer_type, parameters=parameters)
+
+
+def _changed_parameters(old: Expectation, changed: list[Parameter]) -> list[Parameter]:
+    """isReference is false when it is left out, so it is written only where it changes."""
+    parameters = []
+    for each in changed:
+        before = old.parameter(prose(each.name))
+        if before and bool(before.is_reference) == bool(each.is_reference):
+            parameters.append(replace(before, value=each.value))
+        else:
+            parameters.append(each)
+    return parameters
+
+
+def _unless_same(old: str | None, new: str | None, meaning: Callable[[str | None], str]) -> str | None:
+    if meaning(old) == meaning(new):
+        return old
+    return new
+
+
+def _pair_expectations(old: list[Expectation], new: list[Expectation], rooms: list[Room]) -> dict[int, int]:
+    """One that the source has no place for can be recognised, but is never taken for an edited one."""
+    partners = _pair(old, new, [lambda each: (check_meaning(each), prose(each.label)), check_meaning])
+    for_edits = [place for place, room in enumerate(rooms) if room.itself or not takes_value(old[place].scorer)]
+    keys = [_with_label, _with_actual, lambda each: each.scorer]
+    return _pair(old, new, keys, for_edits, partners)
+
+
+def _with_label(expectation: Expectation) -> Hashable:
+    if not prose(expectation.label):
+        return None
+    return expectation.scorer, prose(expectation.label)
+
+
+def _with_actual(expectation: Expectation) -> Hashable:
+    actual = expectation.parameter("actual")
+    return actual and (expectation.scorer, prose(actual.value))
+
+
+def _pair(
+    old: list[Item],
+    new: list[Item],
+    keys: Sequence[Callable[[Item], Hashable]],
+    candidates: list[int] | None = None,
+    paired: dict[int, int] | None = None,
+) -> dict[int, int]:
+    """Places in `old` with places in `new`: by each key in turn, and in order among equals."""
+    partners = dict(paired or {})
+    if candidates is None:
+        candidates = list(range(len(old)))
+    for key in keys:
+        taken = set(partners.values())
+        left = {place: old[place] for place in candidates if place not in partners}
+        right = {place: item for place, item in enumerate(new) if place not in taken}
+        if not left or not right:
+            break
+        left_keys = {place: key(item) for place, item in left.items()}
+        right_keys = {place: key(item) for place, item in right.items()}
+        for alike in split(Group(list(left), list(right)), left_keys.get, right_keys.get):
+            partners.update(zip(alike.left, alike.right, strict=False))
+    return partners
+
+
+def _unpaired(new: list[Item], partners: dict[int, int]) -> list[Item]:
+    taken = set(partners.values())
+    return [item for place, item in enumerate(new) if place not in taken]

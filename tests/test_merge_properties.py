@@ -1,0 +1,57 @@
+"""Seeded property tests: a suite's own export changes no byte, and merging twice equals merging once."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from builders import ROOT, SUITE, write
+from hypothesis import given, reject
+from test_round_trips import suites
+
+import aieval_meta
+from aieval_meta.formats.definitions.loading import find_definitions
+
+FORMS = ["csv", "xlsx", "yaml"]
+FIXTURES = sorted(find_definitions(ROOT / "fixtures"))
+
+
+def assert_own_export_changes_nothing(path, form, **options):
+    before = Path(path).read_bytes()
+    aieval_meta.convert(path, f"export.{form}", force=True, allow_loss=True, **options)
+    done = aieval_meta.merge(f"export.{form}", path, delete=True)
+    assert (done.changes, done.differs, Path(path).read_bytes()) == ([], False, before)
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("path", FIXTURES, ids=lambda path: path.name)
+def test_a_fixtures_own_export_changes_no_byte(path, form):
+    assert_own_export_changes_nothing(shutil.copy(path, "."), form)
+
+
+@pytest.mark.parametrize("layout", ["testing-center", "studio"])
+def test_an_upload_layout_changes_no_byte(layout):
+    path = next(path for path in FIXTURES if "trail-shop" in path.parts and path.name.startswith("Gear_Rental"))
+    assert_own_export_changes_nothing(shutil.copy(path, "."), "csv", layout=layout)
+
+
+@pytest.mark.parametrize("form", FORMS)
+@given(xml=suites(everything=True))
+def test_a_generated_suites_own_export_changes_no_byte(form, xml):
+    assert_own_export_changes_nothing(write(SUITE, xml), form)
+
+
+@pytest.mark.parametrize("delete", [False, True])
+@pytest.mark.parametrize(("form", "target"), [("csv", SUITE), ("yaml", SUITE), ("csv", "Suite.yaml")])
+@given(old=suites(everything=False), new=suites(everything=False))
+def test_merging_twice_equals_merging_once(form, target, delete, old, new):
+    aieval_meta.convert(write("old.xml", old), target, force=True, name="Suite")
+    aieval_meta.convert(write("new.xml", new), f"new.{form}", force=True, name="Suite")
+    try:
+        aieval_meta.merge(f"new.{form}", target, delete=delete)
+    except aieval_meta.AievalError as refusal:
+        if "keeping each Test Number" not in str(refusal):
+            raise
+        reject()  # cases that cannot be told apart
+    once = Path(target).read_bytes()
+    assert aieval_meta.merge(f"new.{form}", target, delete=delete).changes == []
+    assert Path(target).read_bytes() == once

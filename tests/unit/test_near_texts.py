@@ -1,0 +1,28 @@
+import pytest
+
+from aieval_meta.matching.near import NearTexts
+
+OLD = ["Is the canoe free on Saturday?", "When does the shop close?", "テントを借りたいです", "Refund please"]
+
+
+@pytest.mark.parametrize(
+    ("text", "place"),
+    [
+        ("is the CANOE free on saturday", 0),
+        ("Is the canoe free on Sunday?", 0),
+        ("When does the lake shop close?", 1),
+        ("テントを借りたいですが", 2),
+        ("Refnud please", 3),
+        ("Water please", None),
+        ("Is the shop open on Monday?", None),
+        ("Something else", None),
+        ("?", None),
+    ],
+)
+def test_the_nearest_text(text, place):
+    assert NearTexts(OLD).nearest(text) == place
+
+
+def test_a_rare_word_finds_its_text_among_many_alike():
+    texts = NearTexts([f"Where is my order {number} now" for number in range(500)])
+    assert texts.nearest("Where is my order 480 right now") == 480
