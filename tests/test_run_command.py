@@ -348,3 +348,10 @@ def test_the_other_columns_of_a_sheet_follow_its_cases(report):
     write("Sheet.csv", "ID,Utterance,Expected Topic\nT-7,Is the canoe free?,Bookings\n")
     found = report(*RUN, "Sheet.csv", "--subject-name", "Trail_Agent")
     assert found["runs"][0]["cases"][0]["columns"] == {"ID": "T-7"}
+
+
+def test_a_sheet_runs_under_its_own_headers(report):
+    write("Sheet.csv", "Question,Expected Topic,Expected Actions\nIs the canoe free?,Bookings,N/A\n")
+    found = report(*RUN, "Sheet.csv", "--subject-name", "Trail_Agent", "--map", "Question=Utterance")
+    (ran,) = found["runs"][0]["cases"]
+    assert (ran["utterance"], len(ran["checks"])) == ("Is the canoe free?", 1)
