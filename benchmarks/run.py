@@ -1,6 +1,7 @@
-"""Prints the tables of docs/performance.md: python benchmarks/run.py [floors] [peer] [scaling]"""
+"""Prints the tables of docs/performance.md: python benchmarks/run.py [floors] [merging] [peer] [scaling]"""
 
 import compileall
+import csv
 import os
 import platform
 import shutil
@@ -45,6 +46,30 @@ def floors(folder):
         target = f"{most_time}x time" + (f", {most_memory}x memory" if most_memory else "")
         holds = time <= most_time and memory <= (most_memory or memory)
         line(name, cost, base, f"{time:.1f}x", f"{memory:.1f}x", target, holds=holds)
+
+
+def merging(folder):
+    """With --diff, which shows the edit in place of saving it, so that each round has the same work."""
+    suite = write_suite(folder / f"Bench{SUFFIX}", 1000)
+    subprocess.run([CLI, "convert", suite, folder / "export.csv"], check=True, capture_output=True)
+    with open(folder / "export.csv", encoding="utf-8-sig", newline="") as file:
+        header, *rows = csv.reader(file)
+    utterance, response, number = map(header.index, ("Utterance", "Expected Response", "Test Number"))
+    jobs = {"No row edited": (0, response), "One row in ten edited": (100, response)}
+    jobs |= {"Every row edited": (1000, response), "Every row new, and nearly an old one": (1000, utterance)}
+    heading("1,000 rows into 1,000 cases", "`merge`", "`convert`", "Time", "At most 2x")
+    for name, (edited, column) in jobs.items():
+        table = [list(row) for row in rows]
+        for row in table[:edited]:
+            row[column] += " please"
+            if column == utterance:
+                row[number] = ""
+        with open(folder / "edited.csv", "w", encoding="utf-8", newline="") as file:
+            csv.writer(file).writerows([header, *table])
+        merge = [CLI, "merge", "edited.csv", suite, "--delete", "--diff"]
+        cost, base = paired(merge, [CLI, "convert", "edited.csv", "out.xml", "--force"], ROUNDS, folder)
+        time = cost.seconds / base.seconds
+        line(name, cost, base, f"{time:.1f}x", holds=time <= 2)
 
 
 def install_peer():
@@ -126,7 +151,7 @@ def scaling(folder):
 if __name__ == "__main__":
     print(f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
     compileall.compile_dir(Path(__file__).parents[1] / "aieval_meta", quiet=1)  # as pip does on installing
-    parts = {"floors": floors, "peer": peer, "scaling": scaling}
+    parts = {"floors": floors, "merging": merging, "peer": peer, "scaling": scaling}
     for part in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as scratch:
             parts[part](Path(scratch))

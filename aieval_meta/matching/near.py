@@ -1,7 +1,7 @@
 """Finds the old text that a new one nearly is, without comparing each with each."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
@@ -29,10 +29,11 @@ class NearTexts:
         if words in self._exact:
             return self._exact[words]
         known = sorted((len(self._holders[word]), word) for word in set(words) if word in self._holders)
-        votes: Counter[int] = Counter()
-        for _, word in known[:_RARE_WORDS]:
-            votes.update(self._holders[word][:_PER_WORD])
-        for place, _ in votes.most_common(_CANDIDATES):
+        votes: dict[int, float] = defaultdict(float)
+        for holders, word in known[:_RARE_WORDS]:
+            for place in self._holders[word][:_PER_WORD]:
+                votes[place] += 1 / holders  # a rare word says more
+        for place in sorted(votes, key=votes.__getitem__, reverse=True)[:_CANDIDATES]:
             if _is_near(words, self._words[place]):
                 return place
         return None
