@@ -254,3 +254,8 @@ def test_a_workbook_edited_in_libreoffice_gives_only_those_edits(example, cli, t
         "-<expectedValue>Gives the closing time</expectedValue>",
         "+<expectedValue>Says 6 &amp; no later</expectedValue>",
     ]
+
+
+def test_a_new_case_of_a_spec_is_named_by_its_position():
+    done = merged("Utterance,Expected Topic\nWhere?,Shop\n", write("s.yaml", SPEC), delete=True)
+    assert done.changes == ['Added case 1: "Where?"', f'Removed case 1: "{CANOE}"']

@@ -103,7 +103,7 @@ def _merge_one(
 ) -> EditedSuite:
     if delete and not source.definition.cases:
         raise AievalError(f"{part.label} has no cases, so --delete would empty {display(file.path)}.")
-    plan = plan_merge(source, _definition(file), delete)
+    plan = plan_merge(source, _definition(file), delete, is_spec=not file.document.is_metadata)
     prefix = ""
     if names_file:
         prefix = f"{stem_of(file.path.name)}: "

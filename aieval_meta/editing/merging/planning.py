@@ -50,7 +50,7 @@ class Plan:
     )  # the numbers of the cases that stay, though not in the source
 
 
-def plan_merge(source: Incoming, suite: Definition, delete: bool) -> Plan:
+def plan_merge(source: Incoming, suite: Definition, delete: bool, is_spec: bool) -> Plan:
     updater = Updater(source.scope, Style(suite))
     cases = source.definition.cases
     numbered = list(suite.numbered_cases())
@@ -69,7 +69,13 @@ def plan_merge(source: Incoming, suite: Definition, delete: bool) -> Plan:
     paired = set(pairing.pairs.values())
     unpaired = [each for place, each in enumerate(numbered) if place not in paired]
     if new_cases:
-        _add_cases(plan, new_cases, suite, updater.style)
+        by_position = is_spec or (bool(suite.cases) and all(case.number is None for case in suite.cases))
+        # A removed case's number is not used again: results and known failures may still refer to it.
+        last = max((number for number, _ in numbered), default=0)
+        if by_position and delete:
+            last -= len(unpaired)
+        for number, case in enumerate(new_cases, last + 1):
+            _add_case(plan, updater.style.case(case), number, suite, by_position)
         _point_out_near_cases(plan, source, new_cases, unpaired or numbered)
     for number, case in unpaired:
         if delete:
@@ -142,16 +148,11 @@ def _differences(old: Case, new: Case) -> list[str]:
     return words
 
 
-def _add_cases(plan: Plan, cases: list[Case], suite: Definition, style: Style) -> None:
-    """The number of a removed case is not used again: results and known failures may still refer to it."""
-    highest = max((number for number, _ in suite.numbered_cases()), default=0)
-    is_unnumbered = bool(suite.cases) and all(case.number is None for case in suite.cases)
-    for number, case in enumerate(cases, highest + 1):
-        new = style.case(case, number)
-        if is_unnumbered:
-            new.number = None
-        plan.changes.append(Insert(suite, "cases", new))
-        plan.lines.append(f"Added case {number}: {quoted(_input_text(case))}")
+def _add_case(plan: Plan, case: Case, number: int, suite: Definition, by_position: bool) -> None:
+    if not by_position:
+        case.number = number
+    plan.changes.append(Insert(suite, "cases", case))
+    plan.lines.append(f"Added case {number}: {quoted(_input_text(case))}")
 
 
 def _point_out_near_cases(plan: Plan, source: Incoming, cases: list[Case], old: list[tuple[int, Case]]) -> None:

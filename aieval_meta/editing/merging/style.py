@@ -41,11 +41,11 @@ class Style:
         if inputs.history and inputs.history[0].index in (None, 0, 1):
             self._first_index = inputs.history[0].index
 
-    def case(self, case: Case, number: int | None) -> Case:
+    def case(self, case: Case) -> Case:
         expectations = [self.expectation(each) for each in case.expectations]
         if all(each.scorer in self._order for each in expectations):
             expectations.sort(key=lambda each: self._order.index(each.scorer))
-        return Case(number, [self.inputs(each) for each in case.inputs], expectations)
+        return Case(None, [self.inputs(each) for each in case.inputs], expectations)
 
     def inputs(self, inputs: Inputs) -> Inputs:
         variables = [self.variable(each) for each in inputs.variables]

@@ -109,6 +109,8 @@ class Updater(NamedTuple):
         return kept, min(filter(takes_value, removed & unseen), default=None)
 
     def _expectation(self, old: Expectation, new: Expectation, room: Room) -> Expectation:
+        if old == new:
+            return old
         value, label, scorer_type = old.value, old.label, old.scorer_type
         states_value = new.value is not None or takes_value(new.scorer) or (room.itself and self.scope.is_exact)
         is_filler = self.scope.fills_actions and old.is_empty and value_meaning(new) == ()
@@ -149,6 +151,8 @@ def _unless_same(old: str | None, new: str | None, meaning: Callable[[str | None
 def _pair_expectations(old: list[Expectation], new: list[Expectation], rooms: list[Room]) -> dict[int, int]:
     """One that the source has no place for can be recognised, but is never taken for an edited one."""
     partners = _pair(old, new, [lambda each: (check_meaning(each), prose(each.label)), check_meaning])
+    if len(partners) in (len(old), len(new)):
+        return partners
     for_edits = [place for place, room in enumerate(rooms) if room.itself or not takes_value(old[place].scorer)]
     keys = [_with_label, _with_actual, lambda each: each.scorer]
     return _pair(old, new, keys, for_edits, partners)

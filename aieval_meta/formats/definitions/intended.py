@@ -83,6 +83,8 @@ def _as_new(node: Node) -> Node:
 
 
 def _in_place_of(old: Node, new: Node) -> Node:
+    if new is old:
+        return old
     values: dict[str, Any] = {}
     for field, value in new.content():
         if field in _PAIRED_BY_NAME:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from aieval_meta.formats.definitions.xml import SCORER_TYPE, SUITE_SHAPES, Shape, XmlSource, as_text, as_tree
@@ -31,7 +32,11 @@ class XmlEditor:
     def __init__(self, source: XmlSource) -> None:
         self.text = source.file.text
         self._file = source.file
-        self._edits = ElementEdits(source.file)
+
+    @cached_property
+    def _edits(self) -> ElementEdits:
+        """Finding the elements' positions is slow, and a diff needs only the text."""
+        return ElementEdits(self._file)
 
     def encode(self, text: str) -> bytes:
         return text.encode(self._file.encoding, errors="xmlcharrefreplace")
