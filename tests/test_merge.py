@@ -259,3 +259,11 @@ def test_a_workbook_edited_in_libreoffice_gives_only_those_edits(example, cli, t
 def test_a_new_case_of_a_spec_is_named_by_its_position():
     done = merged("Utterance,Expected Topic\nWhere?,Shop\n", write("s.yaml", SPEC), delete=True)
     assert done.changes == ['Added case 1: "Where?"', f'Removed case 1: "{CANOE}"']
+
+
+def test_a_partly_filled_draft_merges_and_its_empty_rows_are_counted(example, cli):
+    cli("coverage", "--draft", "todo.csv")
+    write("todo.csv", read("todo.csv").replace("\n,", "\nCan I move it?,", 1))
+    said = cli("merge", "todo.csv", GEAR_RENTAL).stderr
+    assert said.lower().count("skipped 1 row") == 1
+    assert texts(GEAR_RENTAL, "utterance")[6:] == ["Can I move it?"]

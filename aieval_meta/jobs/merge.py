@@ -110,8 +110,6 @@ def _merge_one(
     done.changes += [prefix + line for line in plan.lines]
     done.warnings += plan.warnings
     done.warnings += [f"Left out of {part.label}: {unread}" for unread in part.document.unread]
-    if part.document.skipped_rows:
-        done.notes.append(f"{part.label}: skipped {count(part.document.skipped_rows, 'row')} without an utterance.")
     # A tester's list of further cases is not meant to be the whole suite.
     if plan.only_in_suite and (source.scope.names_suite or source.scope.form != "table"):
         done.differs = True
