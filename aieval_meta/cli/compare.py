@@ -39,14 +39,7 @@ class _Compare(click.Command):
     "--candidate", multiple=True, required=True, metavar="RESULTS", help="The same from after it. Repeatable."
 )
 @options.output_format(*FORMAT_BY_SUFFIX.values())
-@click.option(
-    "-o",
-    "--output",
-    "outputs",
-    multiple=True,
-    metavar="[FORMAT=]PATH",
-    help="A report to write: .md, .json or .txt. Repeatable.",
-)
+@options.outputs(".md, .json or .txt")
 @click.option("--strict", is_flag=True, help="Also exit 1 if an added case or check fails, or one was removed.")
 @options.policy
 @options.encoding

@@ -58,6 +58,11 @@ def output_format(*names: str) -> Callable[[Command], Command]:
     return click.option("--format", "form", type=choice, default="text", help="What goes to standard output.")
 
 
+def outputs(kinds: str) -> Callable[[Command], Command]:
+    text = f"A report to write: {kinds}. Repeatable."
+    return click.option("-o", "--output", "outputs", multiple=True, metavar="[FORMAT=]PATH", help=text)
+
+
 def project(command: Command) -> Command:
     command = click.option("--no-project", is_flag=True, help="Check no names against a project.")(command)
     return click.option("--project", metavar="DIR", help="The SFDX project, if it is not above the files.")(command)

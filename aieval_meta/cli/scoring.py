@@ -14,16 +14,8 @@ from aieval_meta.support.files import STANDARD_STREAM, display, write_standard_o
 _EXITS = {"passed": 0, "failed": EXIT_FOUND, "inconclusive": EXIT_INCONCLUSIVE}
 _GATE_OPTIONS = [
     options.output_format(*FORMATS),
-    click.option(
-        "-o",
-        "--output",
-        "outputs",
-        multiple=True,
-        metavar="[FORMAT=]PATH",
-        help=(
-            "A report to write: .html, .junit.xml, .xml (records), folder/ (a record a file), .md, .tap, .json, .csv, "
-            ".xlsx or .txt. Repeatable."
-        ),
+    options.outputs(
+        ".html, .junit.xml, .xml (records), folder/ (a record a file), .md, .tap, .json, .csv, .xlsx or .txt"
     ),
     options.policy,
     click.option(

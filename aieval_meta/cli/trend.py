@@ -17,14 +17,7 @@ from aieval_meta.support.files import STANDARD_STREAM
 @click.command("trend")
 @click.argument("results", nargs=-1, required=True)
 @options.output_format("text", "json", "markdown")
-@click.option(
-    "-o",
-    "--output",
-    "outputs",
-    multiple=True,
-    metavar="[FORMAT=]PATH",
-    help="Also write a report: .txt, .json or .md. Repeatable.",
-)
+@options.outputs(".txt, .json or .md")
 @options.policy
 @options.encoding
 @options.column_map

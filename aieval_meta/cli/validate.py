@@ -15,14 +15,7 @@ from aieval_meta.support.files import STANDARD_STREAM, display, write_standard_o
 @click.command("validate")
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
 @options.output_format("text", "json", "sarif", "github")
-@click.option(
-    "-o",
-    "--output",
-    "outputs",
-    multiple=True,
-    metavar="[FORMAT=]PATH",
-    help="A report to write: .sarif, .json or .txt. Repeatable.",
-)
+@options.outputs(".sarif, .json or .txt")
 @click.option("--strict", is_flag=True, help="Exit 1 on warnings too.")
 @click.option("--fix", is_flag=True, help="Fix what can be fixed without a guess.")
 @click.option("--diff", is_flag=True, help="Show what --fix would change, and change nothing.")
