@@ -11,6 +11,8 @@ from standin import find_sf, started
 
 from aieval_meta.cli import main
 
+pytest_plugins = ["browsers"]
+
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
 )
@@ -49,7 +51,9 @@ def tool():
 
     def find(name):
         package = ROOT / "build" / "peer" / "node_modules" / name
-        found = (package.is_dir() and package) if name.startswith("@") else shutil.which(name)
+        found = shutil.which(name) or shutil.which(name, path=ROOT / "build" / "tools" / "bin")
+        if name.startswith("@") or name == "axe-core":
+            found = package.is_dir() and package
         if name == "sf":
             found = find_sf()
         if not found:

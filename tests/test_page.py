@@ -2,7 +2,7 @@
 
 import pytest
 from builders import ACTIONS, ERRORED, FAILING, LATENCY, PASSING, RESPONSE, result, row, run, write
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 SCRIPT = "</script><script>window.ran = 1</script><img src=x onerror='window.ran = 1'>"
 CASES = [
@@ -18,29 +18,13 @@ CASES = [
 ]
 
 
-@pytest.fixture(scope="module")
-def browser(tool):
-    program = tool("chromium")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=["--disable-background-networking"])
-
-
 @pytest.fixture
-def open_report(browser, cli, tmp_path):
-    page = browser.new_page()
-    trouble, requests = [], []
-    page.on("pageerror", lambda error: trouble.append(error))
-    page.on("console", lambda message: trouble.append(message.text))
-    page.on("request", lambda request: requests.append(request.url))
-
+def open_report(open_page, cli):
     def visit(*runs):
         cli("score", write("runs.json", list(runs)), "-o", "r.html", "--column", "Said=$.inputs.utterance", exits=1)
-        page.goto((tmp_path / "r.html").as_uri())
-        return page
+        return open_page("r.html")
 
-    yield visit
-    page.close()
-    assert (trouble, len(requests)) == ([], 1)
+    return visit
 
 
 @pytest.fixture
