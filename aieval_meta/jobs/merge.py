@@ -9,6 +9,7 @@ from aieval_meta.formats.definitions.editing import SuiteFile
 from aieval_meta.formats.splices import EditError
 from aieval_meta.jobs.arguments import given_project, load_settings
 from aieval_meta.jobs.convert.request import InvalidInputError
+from aieval_meta.jobs.convert.sources import FILE_NAME_RULES
 from aieval_meta.jobs.merge_sources import Part, find_suites, incoming, read_parts
 from aieval_meta.jobs.settings.column_map import team_map
 from aieval_meta.jobs.suite_edits import EditedSuite, Edits, finish_edits
@@ -90,7 +91,7 @@ def _check_source(part: Part, file: SuiteFile, linter: Linter) -> list[Finding]:
     findings = []
     for fault in linter.check(document, part.path):
         # New cases get new numbers and the suite keeps its file name, so these do not reach it.
-        if fault.rule in ("duplicate-number", "misspelt-suffix"):
+        if fault.rule in ("duplicate-number", *FILE_NAME_RULES):
             continue
         finding = as_finding(fault, part.path)
         if finding.severity == "error" or (finding.rule in _ABOUT_READING and finding.rule not in linter.ignore):

@@ -32,9 +32,7 @@ class Part(NamedTuple):
 
     @property
     def label(self) -> str:
-        if self.document.sheet:
-            return f"{display(self.path)} ({self.document.sheet})"
-        return display(self.path)
+        return self.document.label(display(self.path))
 
 
 def read_parts(source: Path, linter: Linter, notes: list[str]) -> list[Part]:

@@ -60,6 +60,12 @@ class Document:
     def is_unfilled_draft(self) -> bool:
         return bool(self.skipped_rows and self.definition and not self.definition.cases)
 
+    def label(self, path: str) -> str:
+        """The file, and in a workbook also the sheet."""
+        if self.sheet:
+            return f"{path} ({self.sheet})"
+        return path
+
     def readings(self, path: str) -> list[str]:
         """What was not read as its exact text, for the commands that show no findings."""
         found = [fault for fault in self.faults if fault.rule == "sheet-reading"]

@@ -16,6 +16,8 @@ from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import display, walk
 from aieval_meta.support.progress import progress
 
+FILE_NAME_RULES = ("api-name", "misspelt-suffix")
+
 
 class Source(NamedTuple):
     path: Path
@@ -25,9 +27,7 @@ class Source(NamedTuple):
 
     @property
     def label(self) -> str:
-        if self.document.sheet:
-            return f"{display(self.path)} ({self.document.sheet})"
-        return display(self.path)
+        return self.document.label(display(self.path))
 
 
 def files_in(folder: Path, request: Request, notes: list[str]) -> list[tuple[Path, bytes]]:
@@ -83,7 +83,7 @@ def read_sources(
                     definition.subject_name = request.subject_name
             linter.read_labels(document, path)
             for fault in linter.check(document, path):
-                if fault.rule == "misspelt-suffix":  # the new file does not inherit it
+                if fault.rule in FILE_NAME_RULES:  # the new file does not inherit the name
                     fault = fault._replace(severity="warning")
                 finding = as_finding(fault, path)
                 if finding.severity == "error" or finding.rule not in linter.ignore:
