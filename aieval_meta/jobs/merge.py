@@ -10,7 +10,7 @@ from aieval_meta.formats.splices import EditError
 from aieval_meta.jobs.arguments import given_project, load_settings
 from aieval_meta.jobs.convert.request import InvalidInputError
 from aieval_meta.jobs.convert.sources import FILE_NAME_RULES
-from aieval_meta.jobs.merge_sources import Part, find_suites, incoming, read_parts
+from aieval_meta.jobs.merge_sources import Part, find_suites, incoming, read_parts, without_other_drafts
 from aieval_meta.jobs.settings.column_map import team_map
 from aieval_meta.jobs.suite_edits import EditedSuite, Edits, finish_edits
 from aieval_meta.lint.engine import Linter, as_finding
@@ -55,6 +55,7 @@ def merge(
         done.findings += [as_finding(fault, part.path) for fault in part.document.faults]
     _refuse_errors(done.findings)
     parts = [part for part in parts if part.document.definition is not None]
+    parts = without_other_drafts(parts, Path(suite), done.notes, done.warnings)
     files = find_suites(parts, Path(suite))
     sources = []
     for part, file in zip(parts, files, strict=True):

@@ -20,7 +20,7 @@ from aieval_meta.lint.engine import Linter
 from aieval_meta.model.definition import Definition, stem_of, to_api_name
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import display
-from aieval_meta.support.words import listed, suggest
+from aieval_meta.support.words import count, listed, suggest
 
 
 class Part(NamedTuple):
@@ -33,6 +33,10 @@ class Part(NamedTuple):
     @property
     def label(self) -> str:
         return self.document.label(display(self.path))
+
+    @property
+    def is_draft(self) -> bool:
+        return columns.DRAFT in (self.document.columns or ())
 
 
 def read_parts(source: Path, linter: Linter, notes: list[str]) -> list[Part]:
@@ -48,6 +52,28 @@ def read_parts(source: Path, linter: Linter, notes: list[str]) -> list[Part]:
         documents = read_documents(path, data, linter.encoding, linter.column_map)
         parts += [Part(path, suite_stem(path, document, len(documents)), document) for document in documents]
     return parts
+
+
+def without_other_drafts(parts: list[Part], target: Path, notes: list[str], warnings: list[str]) -> list[Part]:
+    """A draft has a sheet for each agent. One that is not filled in, or is for another agent, needs no suite."""
+    if len(parts) == 1 and not target.is_dir():
+        return parts
+    agent = ""
+    if not target.is_dir() and any(part.is_draft for part in parts):
+        agent = _agent(_open(target).document.definition)
+    kept = []
+    for part in parts:
+        its_agent = _agent(part.document.definition)
+        if part.document.is_unfilled_draft:
+            notes.append(f"Skipped {count(part.document.skipped_rows, 'row')} of {part.label} with no utterance yet.")
+        elif part.is_draft and agent and its_agent and its_agent.casefold() != agent.casefold():
+            warnings.append(
+                f"{part.label} is left out, because {display(target)} tests {agent}. Merge the draft into a suite of "
+                f"{its_agent} too, or make one with `aieval-meta convert`."
+            )
+        else:
+            kept.append(part)
+    return kept
 
 
 def find_suites(parts: list[Part], target: Path) -> list[SuiteFile]:
@@ -81,9 +107,16 @@ def _open(path: Path) -> SuiteFile:
 
 
 def _path_for(part: Part, paths: list[Path], folder: Path) -> Path:
-    """By API name, which is the file's name; or else by the suite's label."""
+    """By API name, which is the file's name; or else by the suite's label. A draft has only its agent."""
     names = [to_api_name(name).casefold() for name in (part.document.api_name, part.stem) if name]
     found: list[Path] = []
+    if part.is_draft and (agent := _agent(part.document.definition)):
+        found = [path for path in paths if _agent(open_suite(path).document.definition).casefold() == agent.casefold()]
+        if not found:
+            raise AievalError(
+                f"No suite in {display(folder)} tests {agent}, which {part.label} is for. To make one, use "
+                "`aieval-meta convert`. To merge only another sheet, name its suite's file."
+            )
     for name in names:
         found = found or [path for path in paths if to_api_name(stem_of(path.name)).casefold() == name]
     if not found and (label := _label(part.document.definition)):
@@ -105,6 +138,12 @@ def _label(definition: Definition | None) -> str:
     if definition is None:
         return ""
     return " ".join((definition.name or "").split())
+
+
+def _agent(definition: Definition | None) -> str:
+    if definition is None:
+        return ""
+    return (definition.subject_name or "").strip()
 
 
 def incoming(part: Part, suite: Definition, suite_path: Path) -> Incoming:
