@@ -4,15 +4,49 @@ import shutil
 from pathlib import Path
 
 import pytest
-from builders import ROOT, SUITE, write
+from builders import ACTIONS, RESPONSE, ROOT, SUITE, TOPIC, case, expect, suite, tags, write
 from hypothesis import given, reject
-from test_round_trips import suites
+from hypothesis import strategies as st
+from test_round_trips import name, suites, text, variables, words
 
 import aieval_meta
 from aieval_meta.formats.definitions.loading import find_definitions
 
 FORMS = ["csv", "xlsx", "yaml"]
 FIXTURES = sorted(find_definitions(ROOT / "fixtures"))
+
+
+@st.composite
+def studio_scorers(draw):
+    values = {
+        TOPIC: name | words,
+        ACTIONS: st.lists(name, max_size=3).map(str),
+        RESPONSE: words,
+        "agent_handoff_match": name,
+        "coherence": st.none(),
+    }
+    scorer = draw(st.sampled_from(list(values)))
+    value = draw(values[scorer])
+    kind = draw(st.sampled_from([None, "OOTB", "Standard"]))
+    if kind and draw(st.booleans()):
+        return expect(scorer, value, tag="scorer").replace("<scorer>", f'<scorer scorerType="{kind}">')
+    return expect(scorer, value, more=tags(scorerType=kind), tag="scorer")
+
+
+@st.composite
+def studio_suites(draw):
+    cases = []
+    for number in draw(st.lists(st.none() | st.integers(0, 50), min_size=1, max_size=3, unique=True)):
+        inputs = draw(variables)
+        if draw(st.booleans()):
+            for turn in (
+                tags(role="user", message=draw(text)),
+                tags(role="agent", message=draw(text), topic="Returns"),
+            ):
+                inputs += f"<conversationHistory>{turn}</conversationHistory>"
+        scorers = draw(st.lists(studio_scorers(), min_size=1, max_size=4))
+        cases.append(case(*scorers, utterance=draw(words), number=number, inputs=inputs))
+    return suite(*cases, root="AiTestingDefinition", description=draw(st.none() | words))
 
 
 def assert_own_export_changes_nothing(path, form, **options):
@@ -38,6 +72,12 @@ def test_an_upload_layout_changes_no_byte(layout):
 @given(xml=suites(everything=True))
 def test_a_generated_suites_own_export_changes_no_byte(form, xml):
     assert_own_export_changes_nothing(write(SUITE, xml), form)
+
+
+@pytest.mark.parametrize("form", FORMS)
+@given(xml=studio_suites())
+def test_a_generated_studio_suites_own_export_changes_no_byte(form, xml):
+    assert_own_export_changes_nothing(write("Suite.aiTestingDefinition-meta.xml", xml), form)
 
 
 @pytest.mark.parametrize("delete", [False, True])
