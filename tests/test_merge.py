@@ -67,7 +67,7 @@ def test_one_cell_changes_one_value():
     before = read(two_cases())
     done = merged(f"Utterance,Expected Topic\n{CANOE},Boats\n")
     assert read(SUITE) == before.replace("Bookings", "Boats")
-    assert (done.files, done.changes, done.differs) == ([SUITE], ["Updated case 1: topic"], True)
+    assert (done.files, done.changes, done.differs) == ([SUITE], ["Updated case 1: topic changed"], True)
 
 
 def test_an_emptied_cell_removes_only_its_expectation():
@@ -259,6 +259,22 @@ def test_a_workbook_edited_in_libreoffice_gives_only_those_edits(example, cli, t
 def test_a_new_case_of_a_spec_is_named_by_its_position():
     done = merged("Utterance,Expected Topic\nWhere?,Shop\n", write("s.yaml", SPEC), delete=True)
     assert done.changes == ['Added case 1: "Where?"', f'Removed case 1: "{CANOE}"']
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        (",007,", ",7,", 'Updated case 5: context variable ShopCode "007" to "7"'),
+        (",007,", ",,", "Updated case 5: context variable ShopCode removed"),
+        (",007,", ",007,de", "Updated case 5: context variable EndUserLanguage added"),
+        ("Shop_Info,['Get_Hours']", "Returns,", "Updated case 5: topic changed, actions removed"),
+        ("Shall I book one?", "Book one?", "Updated case 2: history changed"),
+    ],
+)
+def test_a_merge_says_what_became_of_each_value(example, cli, old, new, said):
+    cli("convert", GEAR_RENTAL, "export.csv")
+    write("export.csv", read("export.csv").replace(old, new))
+    assert said in cli("merge", "export.csv", GEAR_RENTAL).stderr.splitlines()
 
 
 def test_a_partly_filled_draft_merges_and_its_empty_rows_are_counted(example, cli):

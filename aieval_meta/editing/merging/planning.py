@@ -15,12 +15,11 @@ from aieval_meta.formats.splices import EditError
 from aieval_meta.matching.matches import Group
 from aieval_meta.matching.near import NearTexts
 from aieval_meta.model.changes import Change, Insert, Remove, Replace, SetField
-from aieval_meta.model.definition import Case, Definition
+from aieval_meta.model.definition import Case, Definition, Variable
 from aieval_meta.model.scorers import title_of
 from aieval_meta.support.words import listed, quoted
 
 _SUITE_FIELDS = {"name": "name", "description": "description", "subject_name": "agent", "subject_version": "version"}
-_INPUT_FIELDS = {"history": "history", "variables": "context variables", "prompt_inputs": "prompt inputs"}
 
 
 class Incoming(NamedTuple):
@@ -130,9 +129,12 @@ def _differences(old: Case, new: Case) -> list[str]:
     for before, after in zip(old.inputs[:1], new.inputs, strict=False):
         if before.utterance != after.utterance:
             words.append(f"utterance {quoted(before.utterance or '')} to {quoted(after.utterance or '')}")
-        words += [text for name, text in _INPUT_FIELDS.items() if getattr(before, name) != getattr(after, name)]
+        if before.history != after.history:
+            words.append(f"history {_verb(len(before.history), len(after.history))}")
+        words += _value_differences("context variable", before.variables, after.variables)
+        words += _value_differences("prompt input", before.prompt_inputs, after.prompt_inputs)
     if old.inputs[1:] != new.inputs[1:] or not old.inputs:
-        words.append("other inputs")
+        words.append("other inputs changed")
     gone = Counter(each.scorer for each in old.expectations if each not in new.expectations)
     come = Counter(each.scorer for each in new.expectations if each not in old.expectations)
     counts = Counter(each.scorer for each in new.expectations)
@@ -144,7 +146,30 @@ def _differences(old: Case, new: Case) -> list[str]:
         elif more < 0:
             words.append(f"{title} removed")
         elif gone[scorer] or come[scorer]:
-            words.append(title)
+            words.append(f"{title} changed")
+    return words
+
+
+def _verb(before: int, after: int) -> str:
+    if not before:
+        return "added"
+    if not after:
+        return "removed"
+    return "changed"
+
+
+def _value_differences(kind: str, before: list[Variable], after: list[Variable]) -> list[str]:
+    """With the values, so that a 007 which Excel made a 7 is seen."""
+    words = []
+    for name in dict.fromkeys(each.name for each in [*before, *after]):
+        old = [each.value for each in before if each.name == name]
+        new = [each.value for each in after if each.name == name]
+        if old == new:
+            continue
+        if len(old) == len(new) == 1:
+            words.append(f"{kind} {name} {quoted(old[0] or '')} to {quoted(new[0] or '')}")
+        else:
+            words.append(f"{kind} {name} {_verb(len(old), len(new))}")
     return words
 
 
