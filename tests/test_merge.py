@@ -277,6 +277,17 @@ def test_a_merge_says_what_became_of_each_value(example, cli, old, new, said):
     assert said in cli("merge", "export.csv", GEAR_RENTAL).stderr.splitlines()
 
 
+@pytest.mark.parametrize(
+    ("header", "tag"), [("Expected Response", "expectedValue"), ("Context Variable ShopCode", "variableValue")]
+)
+def test_not_applicable_where_it_could_be_meant_is_kept_and_reported(example, cli, header, tag):
+    write("more.csv", f"Utterance,{header}\nAny skis?,N/A\nAny boots?,Yes\n")
+    said = cli("merge", "more.csv", GEAR_RENTAL).stderr
+    assert f'more.csv:B2: note: "N/A" is kept as the text of {header}.' in said
+    assert "B3" not in said
+    assert texts(GEAR_RENTAL, tag)[-2:] == ["N/A", "Yes"]
+
+
 def test_a_partly_filled_draft_merges_and_its_empty_rows_are_counted(example, cli):
     cli("coverage", "--draft", "todo.csv")
     write("todo.csv", read("todo.csv").replace("\n,", "\nCan I move it?,", 1))

@@ -159,7 +159,7 @@ def test_typed_turns_read_back(turns):
         ("Expected Topic", "none", ["none"], 0),
         ("Expected Topic", "Shop Info", ["Shop_Info"], 1),
         ("Expected Topic", "\\Shop Info", ["Shop Info"], 0),
-        ("Expected Response", "N/A", ["N/A"], 0),
+        ("Expected Response", "N/A", ["N/A"], 1),
     ],
 )
 def test_cells(report, example, column, cell, expected, notes):

@@ -15,7 +15,7 @@ from aieval_meta.model.actions import action_names, format_actions
 from aieval_meta.model.comparisons import OPERATORS, PARAMETERS, looks_like_path
 from aieval_meta.model.definition import Case, Expectation, Inputs, Parameter, Turn, Variable, walk_nodes
 from aieval_meta.model.findings import Fault, Severity
-from aieval_meta.model.scorers import ACTIONS, TOPIC, scorer_name
+from aieval_meta.model.scorers import ACTIONS, RESPONSE, TOPIC, scorer_name
 from aieval_meta.support.words import count, listed, quoted, squash
 
 _HISTORY_HINT = 'Write [{"role": "user", "message": "Hi"}, {"role": "agent", "message": "Hello"}].'
@@ -95,6 +95,9 @@ class RowReader:
             scorer = None
             if column.kind == "value":
                 scorer = column.key
+            if (scorer == RESPONSE or column.kind == "variable") and means_nothing(cell):
+                message = f"{quoted(cell)} is kept as the text of {column.header}."
+                self._reading(column, message, "To leave it out, clear the cell.")
             if scorer not in (TOPIC, ACTIONS) and column != columns.HISTORY:
                 continue
             says_none = cell.strip().casefold() == "none"
