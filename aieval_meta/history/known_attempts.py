@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from datetime import date
 
-from aieval_meta.history.run_summaries import CaseAttempt, RunSummary
+from aieval_meta.history.run_summaries import RunSummary
 from aieval_meta.matching.known import RunInputs, is_for_suite, match_entries
-from aieval_meta.model.known import KnownFailure
-from aieval_meta.support.words import listed, quoted
+from aieval_meta.model.known import KnownFailure, reason_for_case
 
 
 def mark_known_attempts(
@@ -19,32 +18,21 @@ def mark_known_attempts(
     excuses: dict[tuple[int, int], list[KnownFailure]] = {}
     warnings = []
     for entry, match in zip(entries, match_entries(entries, inputs), strict=True):
-        asked = entry.utterance or listed(value for _, value in entry.prompt_inputs or ())
-        name = f"{entry.place}: the known failure {quoted(asked)}"
         if not match.places:
             if any(is_for_suite(entry, run.suite) for run in runs):
-                warnings.append(f"{name} matches no case.")
+                warnings.append(f"{entry.name} matches no case.")
         elif match.ambiguous:
-            warnings.append(f"{name} fits several cases, and so excuses none. Add its suite, variables or history.")
+            warnings.append(
+                f"{entry.name} fits several cases, and so excuses none. Add its suite, variables or history."
+            )
         elif entry.has_expired(today):
-            warnings.append(f"{name} was tolerated until {entry.until}, and counts again: {entry.reason}")
+            warnings.append(entry.expiry_warning)
         else:
             for place in match.places:
                 excuses.setdefault(place, []).append(entry)
     marked = [run._replace(attempts=list(run.attempts)) for run in runs]
     for (run_place, case_place), its_entries in excuses.items():
         attempts = marked[run_place].attempts
-        attempts[case_place] = _excused(attempts[case_place], its_entries)
+        attempt = attempts[case_place]
+        attempts[case_place] = attempt._replace(known=reason_for_case(attempt.failed_scorers, its_entries))
     return marked, warnings
-
-
-def _excused(attempt: CaseAttempt, entries: list[KnownFailure]) -> CaseAttempt:
-    if not attempt.failed_scorers:
-        return attempt
-    reasons = []
-    for scorer in attempt.failed_scorers:
-        covering = [entry for entry in entries if entry.covers(scorer)]
-        if not covering:
-            return attempt
-        reasons.append(covering[0].reason)
-    return attempt._replace(known="; ".join(dict.fromkeys(reasons)))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from aieval_meta.matching.keys import inputs_of_scored
 from aieval_meta.matching.known import EntryMatch, RunInputs, is_for_suite, match_entries
 from aieval_meta.matching.suites import suite_numbers
-from aieval_meta.model.known import KnownFailure
+from aieval_meta.model.known import KnownFailure, reason_for, reason_for_case
 from aieval_meta.model.verdicts import Check, ScoredCase, ScoredRun
 from aieval_meta.support.words import listed, nearest, quoted
 
@@ -30,10 +30,10 @@ def mark_known(runs: list[ScoredRun], entries: Sequence[KnownFailure], today: da
         elif not any(_covered(entry, case) for case in cases) and not any(case.result.errored for case in cases):
             warnings.append(_without_check(entry, cases[0]))
         elif all(_passes(entry, case) for case in cases):
-            warnings.append(f"{_name(entry)} passes now. Remove it, or let --update-known do that.")
+            warnings.append(f"{entry.name} passes now. Remove it, or let --update-known do that.")
             passing.append(entry)
         elif entry.has_expired(today):
-            warnings.append(f"{_name(entry)} was tolerated until {entry.until}, and counts again: {entry.reason}")
+            warnings.append(entry.expiry_warning)
         else:
             for place in match.places:
                 excuses.setdefault(place, []).append(entry)
@@ -65,14 +65,13 @@ def _passes(entry: KnownFailure, case: ScoredCase) -> bool:
 def _excused(case: ScoredCase, entries: list[KnownFailure]) -> ScoredCase:
     checks = []
     for check in case.checks:
-        reasons = [entry.reason for entry in entries if entry.covers(check.scorer)]
-        if check.verdict == "fail" and reasons:
-            check = check._replace(known=reasons[0])
+        if check.verdict == "fail":
+            check = check._replace(known=reason_for(check.scorer, entries))
         checks.append(check)
-    reasons_of_failures = [check.known for check in checks if check.verdict == "fail" and not check.advisory]
-    if not reasons_of_failures or None in reasons_of_failures:
+    failed_scorers = [check.scorer for check in checks if check.verdict == "fail" and not check.advisory]
+    known = reason_for_case(failed_scorers, entries)
+    if known is None:
         return case._replace(checks=checks)
-    known = "; ".join(dict.fromkeys(map(str, reasons_of_failures)))
     has_error = case.result.errored or any(check.verdict == "error" and not check.advisory for check in checks)
     if has_error:
         reason = f"{case.reason} That is known, but the rest could not be judged."
@@ -80,23 +79,18 @@ def _excused(case: ScoredCase, entries: list[KnownFailure]) -> ScoredCase:
     return case._replace(checks=checks, known=known, counted_as="known")
 
 
-def _name(entry: KnownFailure) -> str:
-    asked = entry.utterance or listed(value for _, value in entry.prompt_inputs or ())
-    return f"{entry.place}: the known failure {quoted(asked)}"
-
-
 def _ambiguous(entry: KnownFailure, suites: list[str]) -> str:
     way_out = "Add its variables or history. If the results do not record those, score with --definition."
     if len(set(suites)) > 1:
         way_out = f"Add its suite: {listed(dict.fromkeys(suites))}."
-    return f"{_name(entry)} fits several cases, and so excuses none. {way_out}"
+    return f"{entry.name} fits several cases, and so excuses none. {way_out}"
 
 
 def _without_check(entry: KnownFailure, case: ScoredCase) -> str:
     if entry.scorers is None or not case.checks:
-        return f"{_name(entry)} has no check that counts."
+        return f"{entry.name} has no check that counts."
     scorers = dict.fromkeys(check.scorer for check in case.checks)
-    return f"{_name(entry)} is for {listed(entry.scorers)}, which its case lacks. It has: {listed(scorers)}."
+    return f"{entry.name} is for {listed(entry.scorers)}, which its case lacks. It has: {listed(scorers)}."
 
 
 def _without_case(entry: KnownFailure, runs: list[ScoredRun]) -> list[str]:
@@ -106,10 +100,10 @@ def _without_case(entry: KnownFailure, runs: list[ScoredRun]) -> list[str]:
     utterances = {case.utterance for run in of_its_suite for case in run.cases if case.utterance}
     meant = nearest(entry.utterance or "", sorted(utterances))
     if meant is None:
-        return [f"{_name(entry)} matches no case."]
+        return [f"{entry.name} matches no case."]
     if meant == entry.utterance:
-        return [f"{_name(entry)} matches no case: the variables or the history differ."]
-    return [f"{_name(entry)} matches no case. Did you mean {quoted(meant)}?"]
+        return [f"{entry.name} matches no case: the variables or the history differ."]
+    return [f"{entry.name} matches no case. Did you mean {quoted(meant)}?"]
 
 
 def _of_another_suite(entry: KnownFailure, runs: list[ScoredRun]) -> list[str]:
@@ -119,5 +113,5 @@ def _of_another_suite(entry: KnownFailure, runs: list[ScoredRun]) -> list[str]:
     if not others:
         return []
     if others[0].suite_is_known:
-        return [f"{_name(entry)} is for {entry.suite}, and does not excuse the same case in {others[0].suite}."]
-    return [f"{_name(entry)} is for {entry.suite}, but {others[0].run.source} names no suite. Add --definition."]
+        return [f"{entry.name} is for {entry.suite}, and does not excuse the same case in {others[0].suite}."]
+    return [f"{entry.name} is for {entry.suite}, but {others[0].run.source} names no suite. Add --definition."]
