@@ -16,8 +16,8 @@ from aieval_meta.support.files import STANDARD_STREAM
 
 @click.command("trend")
 @click.argument("results", nargs=-1, required=True)
-@options.output_format("text", "json", "markdown")
-@options.outputs(".txt, .json or .md")
+@options.output_format("text", "json", "markdown", "html")
+@options.outputs(".txt, .json, .md or .html")
 @options.policy
 @options.encoding
 @options.column_map
@@ -28,9 +28,14 @@ def command(results: tuple[str, ...], form: str, outputs: tuple[str, ...], **cho
 
     \b
     Example:
-      aieval-meta trend results/nightly/ -o trend.md
+      aieval-meta trend results/nightly/ -o trend.html
     """
+    output_is_free = all(output.path != STANDARD_STREAM for output in parse_outputs(outputs, FORMAT_BY_SUFFIX))
+    if output_is_free and form == "html":
+        # Only a page needs the replies, so the job must know of it before it reads the runs.
+        outputs = (*outputs, "html=-")
+        output_is_free = False
     history = trend(results, outputs=outputs, settings=options.settings_file(), **choices)
-    if all(output.path != STANDARD_STREAM for output in parse_outputs(outputs, FORMAT_BY_SUFFIX)):
+    if output_is_free:
         show_report(history, form, text=trend_text, json=trend_json, markdown=trend_markdown)
     show_warnings(history.warnings)

@@ -19,6 +19,7 @@ _LONGEST_REASON = 400
 class CaseAttempt(NamedTuple):
     """A case in one run."""
 
+    place: int  # among the run's cases, from 0
     number: int
     verdict: Verdict
     reason: str | None = None  # where it failed or errored
@@ -56,6 +57,7 @@ class RunSummary(NamedTuple):
     means: dict[Measure, float]
     keys: list[CaseKey]
     attempts: list[CaseAttempt]
+    details: bytes  # its replies and checks, packed for the page; empty if no page is wanted
 
 
 class Summaries:
@@ -67,10 +69,11 @@ class Summaries:
         self._attempts: dict[CaseAttempt, CaseAttempt] = {}
         self._questions: dict[Questions, Questions] = {}
 
-    def add(self, scored: ScoredRun) -> None:
+    def add(self, scored: ScoredRun, details: bytes = b"") -> None:
         run = scored.run
         name, questions = key_of_run(run)
         keys = [key_of_scored(case, run.runner) for case in scored.cases]
+        attempts = [_attempt(place, case) for place, case in enumerate(scored.cases)]
         summary = RunSummary(
             suite=scored.suite,
             suite_key=SuiteKey(name, self._questions.setdefault(questions, questions)),
@@ -80,19 +83,21 @@ class Summaries:
             unfinished=scored.unfinished,
             means=_means(scored),
             keys=[self._keys.setdefault(key, key) for key in keys],
-            attempts=[self._attempts.setdefault(attempt, attempt) for attempt in map(_attempt, scored.cases)],
+            attempts=[self._attempts.setdefault(attempt, attempt) for attempt in attempts],
+            details=details,
         )
         self.runs.append(summary)
 
 
-def _attempt(case: ScoredCase) -> CaseAttempt:
+def _attempt(place: int, case: ScoredCase) -> CaseAttempt:
     if case.verdict not in ("fail", "error"):
-        return CaseAttempt(case.number, case.verdict)
+        return CaseAttempt(place, case.number, case.verdict)
     faults = [check for check in case.faults if not check.advisory]
     reasons = [f"{check.title}: {check.reason}" for check in faults]
     if case.result.errored:
         reasons.insert(0, case.result.why_errored)
     return CaseAttempt(
+        place,
         case.number,
         case.verdict,
         reason=shorten(" ".join(reasons) or case.reason, _LONGEST_REASON),

@@ -28,6 +28,7 @@ class TrendRun(NamedTuple):
     unfinished: list[str]
     counts: Counter[Standing]
     means: dict[Measure, float]
+    details: bytes  # as in its summary
 
     @property
     def pass_rate(self) -> float | None:
@@ -150,7 +151,9 @@ def _suite_names(runs: list[RunSummary], numbers: list[int | None]) -> dict[int 
 
 def _trend_run(run: RunSummary) -> TrendRun:
     counts = Counter([attempt.standing for attempt in run.attempts])
-    return TrendRun(run.suite, run.source, run.start.time, run.agent_version, run.unfinished, counts, run.means)
+    return TrendRun(
+        run.suite, run.source, run.start.time, run.agent_version, run.unfinished, counts, run.means, run.details
+    )
 
 
 def _follow_cases(suite: str, places: list[int], runs: list[RunSummary]) -> Iterator[TrendCase]:

@@ -14,6 +14,7 @@ from aieval_meta.jobs.policy import team_policy
 from aieval_meta.jobs.settings.column_map import team_map
 from aieval_meta.model.known import KnownFailure
 from aieval_meta.model.policy import ActionMatch, ScaleOption
+from aieval_meta.report.trend.details import packed_details
 from aieval_meta.report.trend.json import trend_json
 from aieval_meta.report.trend.markdown import trend_markdown
 from aieval_meta.report.trend.text import trend_text
@@ -22,7 +23,7 @@ from aieval_meta.scoring.policy import ScorersSeen
 from aieval_meta.scoring.saved import hidden_result_warnings
 from aieval_meta.support.files import StrPath
 
-FORMAT_BY_SUFFIX = {".txt": "text", ".json": "json", ".md": "markdown"}
+FORMAT_BY_SUFFIX = {".txt": "text", ".json": "json", ".md": "markdown", ".html": "html"}
 _REPORTS: dict[str, Callable[[Trend], str]] = {"text": trend_text, "json": trend_json, "markdown": trend_markdown}
 
 
@@ -51,12 +52,24 @@ def trend(
 
     stream = RunStream(given_paths(results), encoding, team_map(team, column_map))
     summaries, scorers = Summaries(), ScorersSeen([], policy)
+    wants_page = any(output.format == "html" for output in planned)
     warnings = []
     for run in stream:
         scored = score_run(run, policy)
-        summaries.add(scored)
+        details = b""
+        if wants_page:
+            details = packed_details(scored)
+        summaries.add(scored, details)
         scorers.add(scored)
         warnings += hidden_result_warnings([scored])
     history = make_trend(summaries.runs, policy, entries, date.today(), stream.warnings + warnings + scorers.warnings())
-    write_reports(planned, lambda form: _REPORTS[form](history), inputs + stream.files)
+    write_reports(planned, lambda form: _report(history, form), inputs + stream.files)
     return history
+
+
+def _report(history: Trend, form: str) -> bytes | str:
+    if form == "html":
+        from aieval_meta.report.trend.page import trend_page  # Jinja2 is slow to import
+
+        return trend_page(history)
+    return _REPORTS[form](history)

@@ -17,6 +17,7 @@ UNDECIDED = (
     "Several cases look the same in these runs, and their verdicts differ, so it cannot be told which is which. "
     "Give each its own utterance."
 )
+REMOVED = "It is not in the latest finished run of its suite."
 _LETTERS = {"pass": "P", "fail": "F", "known": "K", "error": "E", "skipped": "S"}
 _HEADINGS: dict[State, str] = {
     "broke": "Broke, latest first",
@@ -46,18 +47,23 @@ def run_table(trend: Trend) -> list[Row]:
     """With its header. A column that no run fills is left out."""
     rows = [("Run", "Start (UTC)", "Suite", "Agent version", "Cases passed", "Notes")]
     for number, run in enumerate(trend.runs, 1):
-        rows.append((str(number), _when(run), run.suite, run.agent_version or "", _passed(run), _notes(run)))
+        rows.append((str(number), when(run), run.suite, run.agent_version or "", passed_line(run), run_notes(run)))
     filled = [column for column in zip(*rows, strict=True) if any(column[1:])]
     return list(zip(*filled, strict=True))
 
 
-def _when(run: TrendRun) -> str:
+def when(run: TrendRun) -> str:
     if run.start is None:
         return shorten(run.source)
     return f"{run.start:%Y-%m-%d %H:%M}"
 
 
-def _passed(run: TrendRun) -> str:
+def run_name(trend: Trend, place: int) -> str:
+    run = trend.runs[place]
+    return f"run {place + 1} ({listed(filter(None, (when(run), run.agent_version)))})"
+
+
+def passed_line(run: TrendRun) -> str:
     if run.unfinished:
         return "DID NOT FINISH"
     passed, total = run.counts["pass"], counted_cases(run.counts)
@@ -66,7 +72,7 @@ def _passed(run: TrendRun) -> str:
     return f"{passed:,} of {total:,} ({percent(passed, total)})"
 
 
-def _notes(run: TrendRun) -> str:
+def run_notes(run: TrendRun) -> str:
     notes = []
     if run.counts["error"]:
         notes.append(f"{run.counts['error']:,} errored")
@@ -106,13 +112,16 @@ def remarks(trend: Trend) -> list[str]:
     return [*trend.remarks, f"Policy: {phrases.policy_line(trend.policy, gate=False)}."]
 
 
+def needs_a_look(case: TrendCase) -> bool:
+    return case.state != "passing" or case.latest.verdict == "error"
+
+
 def sections(trend: Trend) -> list[Section]:
     """Every case but those that simply pass."""
     by_state: dict[State, list[TrendCase]] = {state: [] for state in _HEADINGS}
     for case in trend.cases:
-        state = case.state
-        if state != "passing" or case.latest.verdict == "error":
-            by_state[state].append(case)
+        if needs_a_look(case):
+            by_state[case.state].append(case)
     by_state["broke"].sort(key=lambda case: -case.streak[0])
     by_state["fixed"].sort(key=lambda case: -case.streak[0])
     by_state["flaky"].sort(key=lambda case: -case.flips)
@@ -124,10 +133,13 @@ def sections(trend: Trend) -> list[Section]:
     return found
 
 
+def question(case: TrendCase) -> str | None:
+    return case.utterance or listed(value for _, value in case.key.inputs.prompt_inputs or ()) or case.key.test_id
+
+
 def case_name(case: TrendCase) -> str:
     name = f"{case.suite} case {case.latest.number}"
-    asked = case.utterance or listed(value for _, value in case.key.inputs.prompt_inputs or ()) or case.key.test_id
-    if asked:
+    if asked := question(case):
         name += f": {shorten(asked, 200)}"
     return name
 
@@ -147,7 +159,7 @@ def strip(case: TrendCase, trend: Trend) -> str:
 def story(case: TrendCase, trend: Trend) -> list[str]:
     if case.undecided:
         return [UNDECIDED]
-    lines = [_state_line(case, trend)]
+    lines = [state_line(case, trend)]
     if failure := case.last_failure:
         lines.append(f"Last failure: {failure.reason}")
     if case.known:
@@ -155,18 +167,17 @@ def story(case: TrendCase, trend: Trend) -> list[str]:
     if case.latest.verdict == "error":
         lines.append(f"Its last run could not judge it: {case.latest.reason}")
     if case.removed:
-        lines.append("It is not in the latest finished run of its suite.")
+        lines.append(REMOVED)
     return lines
 
 
-def _state_line(case: TrendCase, trend: Trend) -> str:
+def state_line(case: TrendCase, trend: Trend) -> str:
     state, streak = case.state, case.streak
     if state == "unknown":
         return "No run judged it."
     if state == "flaky":
         return f"Flipped {case.flips:,} times in {count(len(case.judged), 'judged run')}."
-    run = trend.runs[streak[0]]
-    since = f"run {streak[0] + 1} ({listed(filter(None, (_when(run), run.agent_version)))})"
+    since = run_name(trend, streak[0])
     if state == "broke":
         return f"Broke in {since}, and has failed {count(len(streak), 'time')}."
     if state == "fixed":

@@ -1,0 +1,155 @@
+// The grid of cases by runs. `view` is its one state.
+
+const ROWS_AT_A_TIME = 100;
+const view = { words: [], state: "", limit: ROWS_AT_A_TIME, printing: false, opened: null };
+const grids = byId("grids");
+
+for (const [index, item] of data.cases.entries()) {
+  item.index = index;
+  item.text = fold([data.suites[item.suite].name, `case ${item.number}`, item.question, ...item.story].join("\n"));
+}
+
+function matches(item) {
+  const inState = !view.state || item.state === view.state || (view.state === "known" && item.known);
+  return inState && hasWords(item.text, view.words);
+}
+
+function render() {
+  const found = data.cases.filter(matches);
+  const shown = view.printing ? found : found.slice(0, view.limit);
+  const tables = data.suites.map((suite, index) => suiteGrid(suite, shown.filter((item) => item.suite === index)));
+  grids.replaceChildren(...present(tables));
+  // The latest runs matter most.
+  for (const scroller of grids.querySelectorAll(".scroller")) scroller.scrollLeft = scroller.scrollWidth;
+  let said = `${found.length} of ${data.cases.length} cases`;
+  if (view.state) said += `, ${view.state}`;
+  if (view.words.length) said += `, with "${byId("search").value.trim()}"`;
+  if (shown.length < found.length) said += `; the first ${shown.length} are shown`;
+  byId("shown").textContent = said;
+  byId("none").hidden = found.length > 0;
+  byId("more").hidden = shown.length === found.length;
+}
+
+function suiteGrid(suite, items) {
+  if (!items.length) return null;
+  const numbers = suite.runs.map((place) => place + 1);
+  const runs = view.printing ? element("th", "", `Runs ${numbers[0]} to ${numbers.at(-1)} of this suite, in tens`) : suite.runs.map(runHeader);
+  const head = element("thead", "", element("tr", "", element("th", "case", "Case"), runs));
+  const table = element("table", "grid", head, element("tbody", "", items.map(caseRow)));
+  table.setAttribute("aria-label", `Cases of ${suite.name} by run`);
+  if (!view.printing) table.tBodies[0].rows[0].lastChild.firstChild.tabIndex = 0;
+  return [element("h3", "", userText("bdi", "", suite.name)), element("div", "scroller", table)];
+}
+
+function runHeader(place) {
+  const run = data.runs[place];
+  const unfinished = run.unfinished.length > 0;
+  const header = element("th", "", place + 1, unfinished && "?");
+  header.title = unfinished ? `${run.name}, did not finish` : run.name;
+  return header;
+}
+
+function caseRow(item) {
+  const name = element(
+    "th",
+    "case",
+    userText("p", "question", item.question),
+    element("p", "small", `Case ${item.number}, `, element("b", "", item.state), item.removed && ", removed"),
+    item.known && element("p", "small", "Known failure: ", userText("bdi", "", item.known)),
+  );
+  name.scope = "row";
+  // Paper cannot scroll, so there the letters wrap in one cell.
+  const cells = view.printing
+    ? element("td", "strip", item.strip.match(/.{1,10}/g).map((ten) => [element("span", "", ten), " "]))
+    : [...item.strip].map((letter, column) => attemptCell(item, letter, column));
+  const row = element("tr", "", name, cells);
+  row.dataset.case = item.index;
+  return row;
+}
+
+function attemptCell(item, letter, column) {
+  const cell = element("button", OUTCOMES[letter].kind, letter);
+  cell.tabIndex = -1;
+  cell.setAttribute("aria-label", `${letter}: ${OUTCOMES[letter].word}, run ${data.suites[item.suite].runs[column] + 1}`);
+  return element("td", "", cell);
+}
+
+const rowOf = (item) => grids.querySelector(`tr[data-case="${item.index}"]`);
+const cellAt = (row, column) => row?.cells[column + 1]?.firstChild;
+const columnOf = (cell) => cell.parentNode.cellIndex - 1;
+
+async function openAttempt(item, column) {
+  const opened = (view.opened = { item, column });
+  const content = await attemptContent(item, column);
+  if (view.opened !== opened) return;
+  const run = data.runs[data.suites[item.suite].runs[column]];
+  showPanel(`Case ${item.number}, ${run.name}`, content, { step: stepRun, closed: returnToCell });
+}
+
+function stepRun(by) {
+  const { item, column } = view.opened;
+  if (item.strip[column + by]) openAttempt(item, column + by);
+}
+
+function returnToCell() {
+  const { item, column } = view.opened;
+  view.opened = null;
+  cellAt(rowOf(item), column)?.focus();
+}
+
+grids.addEventListener("click", ({ target }) => {
+  if (target.matches("td button")) openAttempt(data.cases[target.closest("tr").dataset.case], columnOf(target));
+});
+
+// Tab stops once in a grid, at the cell that last had the focus.
+grids.addEventListener("focusin", ({ target }) => {
+  if (!target.matches("td button")) return;
+  target.closest("table").querySelector('[tabindex="0"]').tabIndex = -1;
+  target.tabIndex = 0;
+});
+
+grids.addEventListener("keydown", (event) => {
+  if (!event.target.matches("td button") || event.altKey || event.ctrlKey || event.metaKey) return;
+  const row = event.target.closest("tr");
+  const column = columnOf(event.target);
+  const move = {
+    ArrowLeft: [row, Math.max(column - 1, 0)],
+    ArrowRight: [row, column + 1],
+    ArrowUp: [row.previousSibling, column],
+    ArrowDown: [row.nextSibling, column],
+    Home: [row, 0],
+    End: [row, row.cells.length - 2],
+  }[event.key];
+  if (!move) return;
+  event.preventDefault();
+  cellAt(...move)?.focus();
+});
+
+function update(changes) {
+  Object.assign(view, changes);
+  render();
+}
+
+function applyFilters() {
+  update({ words: searchWords(byId("search").value), state: byId("state").value, limit: ROWS_AT_A_TIME });
+}
+
+byId("search").addEventListener("input", applyFilters);
+byId("state").addEventListener("change", applyFilters);
+byId("more").addEventListener("click", () => {
+  const firstNew = data.cases.filter(matches)[view.limit];
+  update({ limit: view.limit + ROWS_AT_A_TIME });
+  rowOf(firstNew).lastChild.firstChild.focus();
+});
+for (const shortcut of document.querySelectorAll("[data-state]")) {
+  shortcut.addEventListener("click", () => {
+    byId("search").value = "";
+    byId("state").value = shortcut.dataset.state;
+    applyFilters();
+    byId("cases").focus();
+    byId("cases").scrollIntoView();
+  });
+}
+addEventListener("beforeprint", () => update({ printing: true }));
+addEventListener("afterprint", () => update({ printing: false }));
+applyFilters();

@@ -1,0 +1,99 @@
+"""A trend as one HTML file that loads nothing."""
+
+import base64
+from collections import Counter
+from typing import Any, NamedTuple
+
+from aieval_meta.history.trend import Trend, TrendCase
+from aieval_meta.report.page.document import page_parts
+from aieval_meta.report.trend import chart, wording
+from aieval_meta.support.text import utf8
+
+_MOST_LISTED = 5
+
+
+class Suite(NamedTuple):
+    name: str
+    runs: tuple[int, ...]  # their places in `Trend.runs`
+
+
+def trend_page(trend: Trend) -> bytes:
+    suites = _suites(trend)
+    sections = wording.sections(trend)
+    cases = [case for section in sections for case in section.cases]
+    cases += [case for case in trend.cases if not wording.needs_a_look(case)]
+    run_names = [wording.run_name(trend, place) for place in range(len(trend.runs))]
+    parts = page_parts(
+        "trend.html",
+        scripts=["trend_attempt.js", "trend_grid.js"],
+        styles=["trend.css"],
+        data={
+            "runs": [_run(trend, place) for place in range(len(trend.runs))],
+            "suites": [suite._asdict() for suite in suites],
+            "cases": [_case(case, trend, suites) for case in cases],
+        },
+        trend=trend,
+        wording=wording,
+        run_names=run_names,
+        charts=[(suite.name, chart.pass_rate_chart(trend, suite.runs)) for suite in suites],
+        top=chart.TOP,
+        bottom=chart.BOTTOM,
+        lists=_lists(sections),
+        most_listed=_MOST_LISTED,
+        states=Counter(case.state for case in cases),
+        known=sum(bool(case.known) for case in cases),
+        packed_runs=(base64.b64encode(run.details).decode("ascii") for run in trend.runs),
+    )
+    return b"".join(map(utf8, parts))
+
+
+def _suites(trend: Trend) -> list[Suite]:
+    """Also those with no cases, because none of their runs finished."""
+    suites = list(dict.fromkeys(Suite(case.suite, tuple(case.runs)) for case in trend.cases))
+    shown = {place for suite in suites for place in suite.runs}
+    others: dict[str, list[int]] = {}
+    for place, run in enumerate(trend.runs):
+        if place not in shown:
+            others.setdefault(run.suite, []).append(place)
+    return suites + [Suite(name, tuple(places)) for name, places in others.items()]
+
+
+def _lists(sections: list[wording.Section]) -> list[tuple[str, str, list[TrendCase]]]:
+    """Each heading with its cases, and the choice of the grid's filter that shows them all."""
+    lists: list[tuple[str, str, list[TrendCase]]] = []
+    known = []
+    for heading, cases in sections:
+        known += [case for case in cases if case.known]
+        if cases[0].state in ("broke", "flaky", "failing"):
+            lists.append((heading, cases[0].state, cases))
+    if known:
+        lists.append(("Known failures", "known", known))
+    return lists
+
+
+def _run(trend: Trend, place: int) -> dict[str, Any]:
+    run = trend.runs[place]
+    return {"name": wording.run_name(trend, place), "source": run.source, "unfinished": run.unfinished}
+
+
+def _case(case: TrendCase, trend: Trend, suites: list[Suite]) -> dict[str, Any]:
+    places, known = {}, {}
+    for column, attempt in enumerate(case.attempts):
+        if attempt:
+            places[column] = attempt.place
+            if attempt.known:
+                known[column] = attempt.known
+    return {
+        "suite": suites.index(Suite(case.suite, tuple(case.runs))),
+        "number": case.latest.number,
+        "question": wording.question(case) or "",
+        "variables": case.key.inputs.variables or (),
+        "history": case.key.inputs.history or (),
+        "state": case.state,
+        "removed": case.removed,
+        "story": wording.story(case, trend),
+        "known": case.known,
+        "strip": wording.strip(case, trend),
+        "places": places,
+        "knownIn": known,
+    }
