@@ -169,6 +169,9 @@ def test_every_night_is_kept_for_the_trend_whatever_its_gate_says(job):
     assert [len(night.saved_runs) for night in nights] == [1, 1, 1]
     kept = git("-C", "origin", "ls-tree", "-r", "--name-only", "agent-test-history").split()
     assert [Path(name).name for name in kept] == ["Gear_Rental-1.json"] * 3
-    for trend in (nights[-1].summaries["Trend"], nights[-1].artifact["reports/trend.md"]):
+    for trend in (
+        nights[-1].summaries["Trend"],
+        *(nights[-1].artifact[f"reports/trend.{end}"] for end in ("md", "html")),
+    ):
         assert re.search(r"3 runs .*1 did not finish.*1 broke", trend), trend
         assert CANOE in trend

@@ -24,7 +24,7 @@ def _attempt(case: ScoredCase) -> dict[str, Any]:
     return {
         "number": case.number,
         "fault": phrases.case_fault(case),
-        "reply": _text("Reply", case.result.reply or "", whole, _LONGEST_REPLY),
+        "reply": _text("Reply", case.result.reply or "", whole or bool(case.faults), _LONGEST_REPLY),
         "checks": [_check(check, case, whole) for check in faults_first],
     }
 
