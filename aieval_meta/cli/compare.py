@@ -39,7 +39,7 @@ class _Compare(click.Command):
     "--candidate", multiple=True, required=True, metavar="RESULTS", help="The same from after it. Repeatable."
 )
 @options.output_format(*FORMAT_BY_SUFFIX.values())
-@options.outputs(".md, .json or .txt")
+@options.outputs(".html, .md, .json or .txt")
 @click.option("--strict", is_flag=True, help="Also exit 1 if an added case or check fails, or one was removed.")
 @options.policy
 @options.encoding
@@ -51,7 +51,7 @@ def command(form: str, outputs: tuple[str, ...], **choices: Any) -> None:
 
     \b
     Example:
-      aieval-meta compare --baseline runs/main/ --candidate runs/branch/
+      aieval-meta compare --baseline runs/main/ --candidate runs/branch/ -o compare.html
     """
     targets = [output.path for output in parse_outputs(outputs, FORMAT_BY_SUFFIX)]
     if form != "text":

@@ -21,7 +21,7 @@ from aieval_meta.scoring.policy import ScorersSeen
 from aieval_meta.scoring.saved import hidden_result_warnings
 from aieval_meta.support.files import StrPath
 
-FORMAT_BY_SUFFIX = {".txt": "text", ".json": "json", ".md": "markdown"}
+FORMAT_BY_SUFFIX = {".txt": "text", ".json": "json", ".md": "markdown", ".html": "html"}
 
 
 def compare(
@@ -70,4 +70,8 @@ def _render(comparison: Comparison, form: str) -> str:
         return comparison_json(comparison)
     if form == "markdown":
         return comparison_markdown(comparison)
+    if form == "html":
+        from aieval_meta.report.compare.page import comparison_page
+
+        return comparison_page(comparison)
     return comparison_text(comparison, colour=False)

@@ -123,7 +123,7 @@ def _strict_lines(comparison: Comparison) -> list[str]:
 
 def changes_by_case(comparison: Comparison) -> dict[str, list[ComparedCheck]]:
     """The worst comes first."""
-    changed = [check for check in comparison.checks if _is_news(check)]
+    changed = [check for check in comparison.checks if is_news(check)]
     changed.sort(key=lambda check: _WORST_FIRST.index(check.change))
     by_case: dict[str, list[ComparedCheck]] = {}
     for check in changed:
@@ -134,7 +134,7 @@ def changes_by_case(comparison: Comparison) -> dict[str, list[ComparedCheck]]:
     return by_case
 
 
-def _is_news(check: ComparedCheck) -> bool:
+def is_news(check: ComparedCheck) -> bool:
     return check.change != "unchanged" or check.expectation_change is not None or check.known is not None
 
 
@@ -151,7 +151,13 @@ def check_line(check: ComparedCheck) -> str:
     if check.known is not None:
         runs += f", known: {shorten(check.known, 200)}"
     line = f"{check.title} ({runs}): {check.reason}"
-    if check.expectation_change:
-        old, new = check.expectation_change
-        line += f" The expectation changed from {quoted(old or '')} to {quoted(new or '')}."
+    if expectation := expectation_line(check):
+        line += f" {expectation}"
     return line
+
+
+def expectation_line(check: ComparedCheck) -> str | None:
+    if not check.expectation_change:
+        return None
+    old, new = check.expectation_change
+    return f"The expectation changed from {quoted(old or '')} to {quoted(new or '')}."

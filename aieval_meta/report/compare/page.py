@@ -1,0 +1,159 @@
+"""A comparison of runs as one HTML page. Its template, style and scripts are named compare* in report/page/."""
+
+from typing import Any, get_args
+
+from aieval_meta.history.changes import Attempt, Change, ComparedCheck
+from aieval_meta.history.comparing import Comparison
+from aieval_meta.model.actions import action_names
+from aieval_meta.model.scorers import ACTIONS
+from aieval_meta.model.verdicts import ScoredRun
+from aieval_meta.report import phrases
+from aieval_meta.report.compare import wording
+from aieval_meta.report.page.document import render_page
+
+_WORST_FIRST: tuple[Change, ...] = get_args(Change)
+_TONES = {"regressed": ("failed", "✕"), "inconclusive": ("inconclusive", "?"), "passed": ("passed", "✓")}
+
+
+def comparison_page(comparison: Comparison) -> str:
+    runs = _RunList()
+    cases = [_case_data(checks, runs) for checks in _cases_worst_first(comparison)]
+    how_sure, *remarks = wording.remarks(comparison._replace(gaps=[]))
+    tone, symbol = _TONES[comparison.outcome]
+    return render_page(
+        "compare.html",
+        scripts=["compare-case.js", "compare-list.js"],
+        styles=["compare.css"],
+        data={"cases": cases, "runs": runs.descriptions},
+        comparison=comparison,
+        wording=wording,
+        tone=tone,
+        symbol=symbol,
+        how_sure=how_sure,
+        remarks=remarks,
+        warnings=comparison.gaps + comparison.warnings,
+    )
+
+
+class _RunList:
+    """Each run is described once, and its attempts refer to it by position."""
+
+    def __init__(self) -> None:
+        self.descriptions: list[str] = []
+        self._positions: dict[int, int] = {}
+
+    def position(self, scored: ScoredRun) -> int:
+        if id(scored) not in self._positions:
+            self._positions[id(scored)] = len(self.descriptions)
+            run = scored.run
+            parts = [run.source, run.start_time, run.run_id]
+            if run.agent_version:
+                parts.append(f"agent version {run.agent_version}")
+            self.descriptions.append(" · ".join(part for part in parts if part))
+        return self._positions[id(scored)]
+
+
+def _cases_worst_first(comparison: Comparison) -> list[list[ComparedCheck]]:
+    """A case's checks share their attempts' cases. Numbers and utterances can repeat, so they would not do."""
+    cases: dict[tuple[int, ...], list[ComparedCheck]] = {}
+    for check in sorted(comparison.checks, key=lambda check: _rank(check, comparison.strict)):
+        identity = tuple(id(attempt.case) for attempt in check.before + check.after)
+        cases.setdefault(identity, []).append(check)
+    return list(cases.values())
+
+
+def _rank(check: ComparedCheck, strict: bool) -> tuple[int, int]:
+    """What fails the comparison, other changes that count, those that do not, and then the unchanged."""
+    if check.change == "unchanged":
+        if wording.is_news(check):
+            return 3, 0
+        return 4, "fail" not in check.candidate
+    order = _WORST_FIRST.index(check.change)
+    if strict and check.fails_strict:
+        return 0, order
+    if not check.counts:
+        return 2, order
+    if check.change == "regressed":
+        return 0, order
+    return 1, order
+
+
+def _case_data(checks: list[ComparedCheck], runs: _RunList) -> dict[str, Any]:
+    worst = checks[0]
+    case = [attempt.case for attempt in worst.before + worst.after if attempt.case][-1]
+    inputs = case.result.inputs
+    return _without_empty(
+        suite=worst.suite,
+        number=worst.number,
+        utterance=worst.utterance or case.result.test_id,
+        history=inputs.history,
+        inputs=[*(inputs.variables or ()), *(inputs.prompt_inputs or ())],
+        checks=[_check_data(check) for check in checks],
+        before=[_attempt_data(attempt, runs) for attempt in worst.before],
+        after=[_attempt_data(attempt, runs) for attempt in worst.after],
+    )
+
+
+def _check_data(check: ComparedCheck) -> dict[str, Any]:
+    return _without_empty(
+        title=check.title,
+        change=check.change,
+        news=wording.is_news(check),
+        reason=check.reason,
+        advisory=check.advisory,
+        known=check.known,
+        expectation=wording.expectation_line(check),
+        before=[_result_data(attempt) for attempt in check.before],
+        after=[_result_data(attempt) for attempt in check.after],
+    )
+
+
+def _attempt_data(attempt: Attempt, runs: _RunList) -> dict[str, Any]:
+    run = runs.position(attempt.run)
+    if attempt.case is None:
+        fault = " ".join(["This run has no result for the case.", *attempt.run.unfinished])
+        return {"run": run, "absent": True, "fault": fault}
+    result = attempt.case.result
+    return _without_empty(
+        run=run,
+        reply=result.reply,
+        topic=result.topic,
+        actions=_readable_actions(result.actions),
+        fault=phrases.case_fault(attempt.case),
+    )
+
+
+def _result_data(attempt: Attempt) -> dict[str, Any]:
+    check = attempt.check
+    if check is None and attempt.state == "error":
+        return {"verdict": "error"}
+    if check is None:
+        return {"verdict": "missing"}
+    verdict: str = check.verdict
+    if check.vacuous:
+        verdict = "vacuous"
+    expected, actual = check.expected, check.actual
+    if check.scorer == ACTIONS:
+        expected, actual = _readable_actions(expected), _readable_actions(actual)
+    if attempt.case and actual == attempt.case.result.reply:
+        actual = None  # it stands right above
+    return _without_empty(
+        verdict=verdict,
+        reason=check.reason,
+        expected=expected,
+        actual=actual,
+        error=check.row.error_message,
+        reasoning=check.reasoning,
+    )
+
+
+def _readable_actions(text: str | None) -> str | None:
+    names = action_names(text)
+    if not text or names is None:
+        return text
+    return ", ".join(names) or "none"
+
+
+def _without_empty(**values: object) -> dict[str, Any]:
+    """Keeps the page of a large suite small."""
+    return {key: value for key, value in values.items() if value is not None and value is not False}
