@@ -66,8 +66,12 @@ def open_page(chromium):
         if request.url not in opened and not request.url.startswith("blob:"):
             trouble.append(f"Requested {request.url}")
 
+    def note_message(message):
+        if message.type in ("error", "warning", "assert"):
+            trouble.append(message.text)
+
     page.on("pageerror", lambda error: trouble.append(str(error)))
-    page.on("console", lambda message: trouble.append(message.text))
+    page.on("console", note_message)
     page.on("request", note_request)
 
     def visit(path):

@@ -95,11 +95,17 @@ def test_cases_with_one_utterance_keep_their_own_replies(open_page, compared):
     def cases(check):
         made = [said("Same", f"For {shop}", check) for shop in "AB"]
         for case, shop in zip(made, "AB", strict=True):
-            case["inputs"]["contextVariables"] = [{"variableName": "Shop", "variableValue": shop}]
+            case["inputs"]["contextVariables"] = {"Shop": shop}
         return made
 
     page = open_page(compared([cases(GOOD)], [cases(FAILING)[::-1]]))
     expect(page.locator(".reply")).to_have_text(["For A", "For A", "For B", "For B"])
+    expect(page.get_by_text("same inputs")).to_have_count(0)
+
+
+def test_cases_that_look_the_same_say_so(open_page, compared):
+    page = open_page(compared([[said("Same", "Yes", GOOD)] * 2], [[said("Same", "No", FAILING)] * 2]))
+    expect(page.get_by_text("same inputs")).to_have_count(2)
 
 
 def test_search_and_filter(page):

@@ -1,5 +1,6 @@
 """A comparison of runs as one HTML page. Its template, style and scripts are named compare* in report/page/."""
 
+from collections import Counter
 from typing import Any, get_args
 
 from aieval_meta.history.changes import Attempt, Change, ComparedCheck
@@ -18,6 +19,7 @@ _TONES = {"regressed": ("failed", "✕"), "inconclusive": ("inconclusive", "?"),
 def comparison_page(comparison: Comparison) -> str:
     runs = _RunList()
     cases = [_case_data(checks, runs) for checks in _cases_worst_first(comparison)]
+    _mark_alike(cases)
     how_sure, *remarks = wording.remarks(comparison._replace(gaps=[]))
     tone, symbol = _TONES[comparison.outcome]
     return render_page(
@@ -92,6 +94,15 @@ def _case_data(checks: list[ComparedCheck], runs: _RunList) -> dict[str, Any]:
         before=[_attempt_data(attempt, runs) for attempt in worst.before],
         after=[_attempt_data(attempt, runs) for attempt in worst.after],
     )
+
+
+def _mark_alike(cases: list[dict[str, Any]]) -> None:
+    """Where their verdicts agree, the matcher may pair such cases in any order, but their replies can differ."""
+    inputs = [(case["suite"], case.get("utterance"), case.get("history"), *case["inputs"]) for case in cases]
+    counts = Counter(inputs)
+    for case, given in zip(cases, inputs, strict=True):
+        if counts[given] > 1:
+            case["alike"] = True
 
 
 def _check_data(check: ComparedCheck) -> dict[str, Any]:
