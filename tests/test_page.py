@@ -1,12 +1,14 @@
-"""The results grid, in real headless Chromium."""
+"""The results page's summary and grid, in real browsers."""
 
 import pytest
+from browsers import PHONE
 from builders import ACTIONS, ERRORED, FAILING, LATENCY, PASSING, RESPONSE, result, row, run, write
 from playwright.sync_api import expect
+from selenium.webdriver import Keys
 
 SCRIPT = "</script><script>window.ran = 1</script><img src=x onerror='window.ran = 1'>"
 CASES = [
-    result(PASSING, row(ACTIONS, 1, "PASS", "[]", "[]"), row(LATENCY, 900), utterance="Canoe"),
+    result(PASSING, row(ACTIONS, 1, "PASS", "[]", "[]"), row(LATENCY, 900), utterance="Un réchaud"),
     result(FAILING, row(ACTIONS, 0, "FAILURE", "['A', 'B']", "['A']"), row(LATENCY, 12000), utterance="Tent"),
     result(
         FAILING,
@@ -14,94 +16,249 @@ CASES = [
         row(LATENCY, 3000),
         utterance=SCRIPT,
     ),
-    result(ERRORED, utterance="Stove"),
+    result(ERRORED, utterance="هل الزورق متاح؟"),
 ]
+MANY = [*(result(PASSING, utterance=f"Question {number}") for number in range(599)), result(FAILING)]
 
 
 @pytest.fixture
-def open_report(open_page, cli):
-    def visit(*runs):
-        cli("score", write("runs.json", list(runs)), "-o", "r.html", "--column", "Said=$.inputs.utterance", exits=1)
+def score(cli, open_page):
+    def visit(*runs, flags=(), exits=1):
+        cli("score", write("runs.json", list(runs)), "-o", "r.html", *flags, exits=exits)
         return open_page("r.html")
 
     return visit
 
 
 @pytest.fixture
-def page(open_report):
-    return open_report(run(*CASES), run(result(PASSING, utterance="Hours"), subjectName="Other"))
+def page(score):
+    return score(run(*CASES), run(result(PASSING, utterance="Hours"), subjectName="Other"))
 
 
 def expect_rows(page, positions):
-    rows = page.locator("tbody tr:visible")
-    expect(rows).to_have_count(len(positions))
+    rows = page.locator("#grid tbody tr")
     assert rows.evaluate_all("rows => rows.map(row => Number(row.dataset.case))") == positions
 
 
+def cell(page, position, column):
+    return page.locator(f"#grid [data-case='{position}'] td").nth(column)
+
+
 def test_filters(page):
-    for label, value, positions in [
+    for name, value, positions in [
         ("verdict", "fail", [1, 2]),
-        ("verdict", "vacuous", [0]),
-        ("verdict", "disagrees", [2]),
-        ("suite", "Other", [4]),
+        ("mark", "a pass checks nothing", [0]),
+        ("mark", "unlike the platform", [2]),
+        ("scorer", "Actions", [1]),
+        ("run", "1", [4]),
         ("topic", "Returns", [1, 2, 3]),
     ]:
-        page.select_option(f"[name={label}]", value)
+        page.select_option(f"[name={name}]", value)
         expect_rows(page, positions)
         page.get_by_role("button", name="Clear").click()
         expect_rows(page, [0, 1, 2, 3, 4])
-    page.fill("[name=text]", "VAGUE")
-    expect_rows(page, [2])
 
 
-def test_a_recurring_failure_filters_the_grid(page):
-    page.get_by_role("button", name="Returns is taken for Bookings").click()
-    expect_rows(page, [1, 2])
-
-
-def test_sorting_goes_by_number_and_puts_empty_cells_last(page):
-    for positions in ([0, 2, 1, 3, 4], [1, 2, 0, 3, 4]):
-        page.get_by_role("button", name="Latency").click()
+def test_search_finds_reasons_and_ignores_accents(page, report):
+    reason = report("score", "runs.json", exits=1)["runs"][0]["cases"][1]["checks"][1]["reason"]
+    for typed, positions in [("VAGUE", [2]), ("rechaud", [0]), ("tént", [1]), (reason, [1])]:
+        page.fill("[name=text]", typed)
         expect_rows(page, positions)
 
 
-def test_a_cell_opens_its_details(page):
-    page.locator("[data-case='1'] [data-check='1']").click()
-    panel = page.get_by_role("dialog")
-    expect(panel.locator(".missing")).to_have_text("✕ B (did not run)")
-    for text in ("Tent", "Threshold: 1", "Agentforce Builder", '"testNumber": 2'):
-        expect(panel).to_contain_text(text)
+def test_known_must_pass_and_advisory_are_visible_and_filter(score):
+    write("known.toml", '[[failure]]\nutterance = "Tent"\nreason = "Ticket 412"\n')
+    flags = ["--known", "known.toml", "--must-pass", "utterance=Un réchaud", "--advisory", RESPONSE]
+    page = score(run(*CASES), flags=flags)
+    expect(page.locator("#grid thead")).to_contain_text("Response (advisory)")
+    for mark, position, text in [
+        ("known failure", 1, "Ticket 412"),
+        ("must pass", 0, "must-pass"),
+        ("advisory check not passed", 2, "fail 2"),
+    ]:
+        page.select_option("[name=mark]", mark)
+        expect_rows(page, [position])
+        expect(page.locator("#grid tbody")).to_contain_text(text)
 
 
-def test_a_reply_that_holds_a_script_stays_text(page):
-    page.locator("[data-case='2'] [data-check='2']").click()
-    expect(page.locator(".pair")).to_contain_text(SCRIPT)
+def test_repeats_filter_and_each_attempt_opens(score):
+    runs = [
+        run(result(PASSING), result(check, utterance="Tent"), runId=name)
+        for name, check in enumerate([PASSING, FAILING])
+    ]
+    page = score(*runs, flags=["--pass-if", "any"], exits=0)
+    page.select_option("[name=mark]", "attempts differ")
+    expect_rows(page, [1])
+    cell(page, 1, 0).click()
+    page.locator("summary", has_text="Attempt 2").click()
+    expect(page.locator("details[open] .pair")).to_contain_text("Returns")
+
+
+def test_a_sheets_own_column_shows_and_filters(score):
+    write("Suite.csv", "Utterance,Expected Topic,Owner\nA,Bookings,Sales\nB,Bookings,Care\nC,Bookings,\n")
+    page = score(
+        run(*(result(PASSING, utterance=name) for name in "ABC")), flags=["--definition", "Suite.csv"], exits=0
+    )
+    expect(cell(page, 1, -1)).to_have_text("Care")
+    page.select_option("[name=column]", label="Owner")
+    for label, positions in [("Care", [1]), ("(empty)", [2])]:
+        page.select_option("[name=value]", label=label)
+        expect_rows(page, positions)
+
+
+def test_two_runs_of_a_suite_are_told_apart(score):
+    page = score(
+        *(run(result(FAILING), runId=f"4KB{day}", startTime=f"2026-03-0{day}T09:00:00+01:00") for day in (1, 2))
+    )
+    expect(page.locator(".runs li").nth(1)).to_contain_text("2026-03-02 08:00 UTC · id 4KB2")
+    expect(cell(page, 1, 3)).to_have_text("Suite, run 2")
+
+
+def test_only_the_worst_scorer_is_marked(page):
+    expect(page.locator(".scorers h3", has_text="worst")).to_contain_text(["Actions", "Response"])
+
+
+@pytest.mark.parametrize(
+    ("given", "rate"),
+    [
+        (run(result(PASSING), status="ERROR"), "100%"),
+        (run(result(PASSING), result(status="ERROR")), "100%"),
+        (run(result(PASSING), result(ERRORED)), "50%"),
+    ],
+)
+def test_an_errored_run_has_no_green_card(score, given, rate):
+    page = score(given, exits=3)
+    expect(page.locator(".scorers .incomplete")).to_contain_text("Incomplete")
+    expect(page.locator(".rate b")).to_have_text(rate)
+
+
+@pytest.mark.parametrize("flags", [[], ["--threshold", f"{LATENCY}=5000"]])
+def test_latency_sorts_by_time_with_empty_cells_last(score, flags):
+    page = score(run(*CASES), flags=flags)
+    for positions in ([0, 2, 1, 3], [1, 2, 0, 3]):
+        page.locator("#grid").get_by_role("button", name="Latency").click()
+        expect_rows(page, positions)
+
+
+def test_a_recurring_failure_brings_its_rows_into_view(page):
+    page.set_viewport_size(PHONE)
+    page.select_option("[name=verdict]", "pass")
+    page.get_by_role("button", name="Returns is taken for Bookings").click()
+    expect_rows(page, [1, 2])
+    expect(cell(page, 1, 0)).to_be_in_viewport()
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+
+
+def test_after_back_the_filter_and_the_rows_agree(page, open_page):
+    page.select_option("[name=verdict]", "fail")
+    open_page(write("other.html", "<p>Elsewhere"))
+    page.go_back()
+    expect(page.locator("[name=verdict]")).to_have_value("fail")
+    expect_rows(page, [1, 2])
+
+
+def test_a_double_click_leaves_the_panel_open(page):
+    cell(page, 1, 0).dblclick()
+    expect(page.get_by_role("dialog")).to_be_visible()
+    page.mouse.click(5, 5)
+    expect(page.get_by_role("dialog")).to_be_hidden()
+
+
+def test_arabic_reads_from_the_right(page):
+    expect(cell(page, 3, 2).locator("p")).to_have_css("direction", "rtl")
+    cell(page, 3, 2).click()
+    expect(page.locator(".turn span")).to_have_css("direction", "rtl")
+
+
+def test_a_long_cell_is_whole_in_the_panel(score):
+    long = "word " * 100 + "end"
+    page = score(run(result(FAILING, note=long)), flags=["--column", "Note=$.note"])
+    expect(cell(page, 0, -1)).not_to_contain_text("end")
+    cell(page, 0, -1).click()
+    expect(page.locator("#details dd")).to_have_text(long)
+
+
+def test_a_test_without_an_utterance_goes_by_its_id(score):
+    check = {"type": "evaluator.string_assertion", "id": "topic", "is_pass": False, "score": 0}
+    page = score({"tests": [{"id": "greeting", "status": "failed", "evaluations": [check], "outputs": []}]})
+    expect(cell(page, 0, 2)).to_have_text("greeting (no utterance)")
+
+
+def test_a_check_opens_its_details_and_a_script_stays_text(page):
+    cell(page, 1, 5).click()
+    expect(page.locator(".not-run")).to_have_text("✕ B (did not run)")
+    expect(page.locator(".check").first).to_contain_text("Agentforce Builder")
+    page.keyboard.press("ArrowRight")
+    expect(page.locator("#details")).to_contain_text(SCRIPT)
     assert page.evaluate("[window.ran, document.images.length]") == [None, 0]
 
 
-def test_the_keyboard_reaches_a_cell_and_returns_to_it(page):
-    page.get_by_role("button", name="Clear").focus()
+def test_the_keyboard_opens_steps_and_returns(page):
+    page.get_by_role("button", name="Download").focus()
     for key in ("Tab", "ArrowDown", "ArrowDown", *["ArrowRight"] * 4, "Enter"):
         page.keyboard.press(key)
     expect(page.locator("#panel-title")).to_have_text("Suite, case 2: Topic")
-    page.keyboard.press("Escape")
-    expect(page.locator("[data-case='1'] [data-check='0']")).to_be_focused()
+    for key in ("ArrowDown", "ArrowDown", "ArrowLeft", "Escape"):
+        page.keyboard.press(key)
+    expect(cell(page, 2, 4)).to_be_focused()
 
 
-def test_a_phone_needs_no_sideways_scrolling(page):
-    page.set_viewport_size({"width": 360, "height": 700})
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
-
-
-def test_filters_and_sorting_reach_past_the_rows_on_show(open_report):
-    page = open_report(
-        run(*(result(PASSING, utterance=f"Question {number}") for number in range(999)), result(FAILING))
-    )
-    expect(page.locator("tbody tr:visible")).to_have_count(200)
+def test_filters_and_sorting_reach_past_the_rows_on_show(score):
+    page = score(run(*MANY))
     page.get_by_role("button", name="Verdict").click()
-    expect(page.locator("tbody tr:visible").first).to_have_attribute("data-case", "999")
-    page.fill("[name=text]", "question 998")
-    expect_rows(page, [998])
-    page.fill("[name=text]", "")
-    page.get_by_role("button", name="Show all 1000").click()
-    expect(page.locator("tbody tr:visible")).to_have_count(1000)
+    expect_rows(page, [599, *range(99)])
+    page.get_by_role("button", name="Show 500 more").click()
+    expect_rows(page, [599, *range(599)])
+    page.fill("[name=text]", "question 598")
+    expect_rows(page, [598])
+
+
+def test_printing_has_every_row_of_the_filter_and_every_column(score):
+    flags = [f"--column=Own {number}=$.inputs.utterance" for number in range(9)]
+    page = score(run(*MANY), flags=flags)
+    page.select_option("[name=verdict]", "pass")
+    page.set_viewport_size({"width": 960, "height": 700})
+    page.emulate_media(media="print")
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    tables = page.locator("table:visible")
+    assert tables.evaluate_all("tables => tables.map(table => table.tBodies[0].rows.length)") == [599] * 3
+    expect(page.locator("th:visible", has_text="Own")).to_have_count(9)
+    expect(page.locator("#shown")).to_contain_text("599 of 600 · Verdict: pass")
+    assert page.evaluate("document.documentElement.scrollWidth") == 960
+
+
+def test_without_scripts_the_worst_cases_show(cli, chromium, tmp_path):
+    cli("score", write("run.json", run(*MANY)), "-o", "r.html", exits=1)
+    with chromium.new_context(java_script_enabled=False) as context:
+        page = context.new_page()
+        page.goto((tmp_path / "r.html").as_uri())
+        expect(page.locator("tbody tr:visible")).to_have_count(500)
+        expect(page.locator("tbody tr").first).to_contain_text("Returns")
+        expect(page.locator("#plain")).to_contain_text("only the worst 500 cases")
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_axe_finds_nothing_serious(page, check_accessibility, scheme):
+    page.emulate_media(color_scheme=scheme)
+    cell(page, 1, 0).click()
+    page.get_by_text("JSON: add").click()
+    page.get_by_role("button", name="+ Column utterance").click()
+    check_accessibility(page)
+    page.keyboard.press("Escape")
+    check_accessibility(page)
+
+
+def test_firefox_filters_steps_and_adds_a_column(cli, open_in_firefox, check_accessibility):
+    cli("score", write("run.json", run(*CASES)), "-o", "r.html", exits=1)
+    driver = open_in_firefox("r.html")
+    driver.implicitly_wait(5)
+    check_accessibility(driver)
+    driver.find_element("name", "text").send_keys("returns")
+    driver.find_element("css selector", "#grid td").click()
+    driver.switch_to.active_element.send_keys(Keys.ARROW_RIGHT)
+    assert driver.find_element("id", "panel-title").text == "Suite, case 3"
+    driver.find_element("tag name", "summary").click()
+    driver.find_element("css selector", "[aria-label='+ Column testNumber']").click()
+    driver.find_element("id", "panel-close").click()
+    assert [each.text for each in driver.find_elements("css selector", "#grid td:last-child")] == ["2", "3", "4"]
+    driver.implicitly_wait(0)

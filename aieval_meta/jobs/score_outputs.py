@@ -34,7 +34,7 @@ _RENDERERS = {
     "records": ("score.records", "score_records"),
     "tap": ("score.tap", "score_tap"),
     "markdown": ("score.markdown", "score_markdown"),
-    "html": ("page", "score_page"),
+    "html": ("page.score", "score_page"),
     "csv": ("score.csv", "score_csv"),
     "xlsx": ("score.workbook", "score_workbook"),
 }

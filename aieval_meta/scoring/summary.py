@@ -84,3 +84,14 @@ def median(ordered: list[float]) -> float:
 def percentile_95(ordered: list[float]) -> float:
     """By nearest rank, so it is a time that was measured."""
     return ordered[math.ceil(0.95 * len(ordered)) - 1]
+
+
+def worst_scorers(summaries: list[ScorerSummary]) -> list[ScorerSummary]:
+    """Those that count for the gate and passed the smallest share of their checks. An error is no pass."""
+    shares = []
+    for summary in summaries:
+        counts = summary.counts
+        if not summary.advisory and (counts["fail"] or counts["error"]):
+            shares.append((counts["pass"] / (summary.judged + counts["error"]), summary))
+    lowest = min((share for share, _ in shares), default=None)
+    return [summary for share, summary in shares if share == lowest]

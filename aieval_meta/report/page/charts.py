@@ -40,7 +40,9 @@ def histogram(summary: ScorerSummary) -> Chart | None:
         return _score_chart(summary.scores, summary.threshold or 0, _SCORE_STEPS[summary.scale])
     if summary.judged:
         bins = [_Bin(verdict, summary.counts[verdict], verdict) for verdict in ("fail", "pass")]
-        return _chart(bins, 1, _label_under_each(bins))
+        if summary.counts["error"]:
+            bins.insert(0, _Bin("error", summary.counts["error"], "error"))
+        return _chart(bins, len(bins) - 1, _label_under_each(bins))
     return None
 
 

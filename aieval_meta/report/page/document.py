@@ -61,7 +61,7 @@ def page_parts(
 
 def script_json(value: object) -> Markup:
     """Without a literal <, no text can close the script element that holds the JSON."""
-    return Markup(json.dumps(value, separators=(",", ":")).replace("<", "\\u003c"))
+    return Markup(json.dumps(value, separators=(",", ":"), check_circular=False).replace("<", "\\u003c"))
 
 
 def _read(folder: str, name: str) -> str:

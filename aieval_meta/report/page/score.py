@@ -1,0 +1,129 @@
+"""The results page. The template draws the summary, and the scripts draw the cases."""
+
+import io
+from collections import Counter
+from collections.abc import Mapping
+from datetime import UTC, datetime
+
+from aieval_meta.formats.results.grid_writing import check_columns
+from aieval_meta.model.results import Run
+from aieval_meta.model.scorers import SCALES, SCORERS
+from aieval_meta.model.verdicts import Scorecard, ScoredCase, ScoredRun
+from aieval_meta.report.page.charts import histogram
+from aieval_meta.report.page.document import page_parts
+from aieval_meta.report.page.score_data import CasePacker, case_label, check_look, figure
+from aieval_meta.scoring.recurring import recurring_failures
+from aieval_meta.scoring.summary import median, summarise, worst_scorers
+from aieval_meta.support.text import utf8
+
+_MODULES = ("cases", "paths", "columns", "state", "snippets", "json_view", "case_panel", "grid", "export", "controls")
+_MOST_ROWS_WITHOUT_SCRIPTS = 500
+_WORST_FIRST = ("fail", "error", "known", "skipped", "pass", "measured")
+_MANUALS = {
+    each.name: {"scale": SCALES[each.kind], "passes": each.passes, "meaning": each.meaning, "advice": each.advice}
+    for each in SCORERS
+}
+
+
+def score_page(card: Scorecard, extra: Mapping[str, list[str]]) -> bytes:
+    cases = list(card.cases())
+    packer = CasePacker(card, extra)
+    groups = recurring_failures(card)
+    summaries = summarise(card)
+    names = _run_names(card.runs)
+    data = {
+        "runs": [_run_data(run, name) for run, name in zip(card.runs, names, strict=True)],
+        "groups": [{"title": group.title, "cases": group.cases} for group in groups],
+        "scorers": _MANUALS,
+        "titles": packer.titles,
+        "ownColumns": list(extra),
+        "knownFile": card.policy.known and str(card.policy.known),
+    }
+    parts = page_parts(
+        "score.html",
+        scripts=[f"score/{name}.js" for name in _MODULES],
+        styles=["score.css"],
+        data=data,
+        card=card,
+        cases=cases,
+        packer=packer,
+        extra=extra,
+        groups=groups,
+        summaries=summaries,
+        worst=worst_scorers(summaries),
+        gap=_gap(card),
+        suites=list(dict.fromkeys(run.suite for run in card.runs)),
+        run_names=names,
+        run_name_of_case=[name for run, name in zip(card.runs, names, strict=True) for _ in run.cases],
+        plain_rows=_plain_rows(cases),
+        case_label=case_label,
+        check_columns=check_columns,
+        check_look=check_look,
+        figure=figure,
+        histogram=histogram,
+        median=median,
+        run_facts=_run_facts,
+    )
+    page = io.BytesIO()
+    page.writelines(map(utf8, parts))
+    return page.getvalue()
+
+
+def _run_names(runs: list[ScoredRun]) -> list[str]:
+    """Runs of one suite are numbered."""
+    totals = Counter(run.suite for run in runs)
+    seen: Counter[str] = Counter()
+    names = []
+    for run in runs:
+        seen[run.suite] += 1
+        if totals[run.suite] > 1:
+            names.append(f"{run.suite}, run {seen[run.suite]}")
+        else:
+            names.append(run.suite)
+    return names
+
+
+def _run_data(run: ScoredRun, name: str) -> dict[str, object]:
+    given = [each.run for each in run.repeats or [run]]
+    return {"name": name, "sources": [each.source for each in given], "facts": list(map(_run_facts, given))}
+
+
+def _run_facts(run: Run) -> str:
+    facts = [_start(run)]
+    if run.run_id:
+        facts.append(f"id {run.run_id}")
+    if run.agent_version:
+        facts.append(f"agent version {run.agent_version}")
+    return " · ".join([*facts, run.source])
+
+
+def _start(run: Run) -> str:
+    start = run.start_time or min((case.start_time for case in run.test_cases if case.start_time), default=None)
+    if not start:
+        return "no date recorded"
+    try:
+        moment = datetime.fromisoformat(start)
+        if moment.tzinfo:
+            return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
+    except (ValueError, OverflowError):
+        pass
+    return start
+
+
+def _gap(card: Scorecard) -> str | None:
+    """Why no scorer's figures can be taken as whole."""
+    if any(run.unfinished for run in card.runs):
+        return "a run did not finish"
+    for run in card.every_run:
+        for case in run.cases:
+            if case.result.errored or (case.verdict == "error" and not case.checks):
+                return "there are errored cases"
+    return None
+
+
+def _plain_rows(cases: list[ScoredCase]) -> list[int]:
+    """The positions of the cases that show where scripts are blocked."""
+    if len(cases) <= _MOST_ROWS_WITHOUT_SCRIPTS:
+        return list(range(len(cases)))
+    worst_first = sorted(range(len(cases)), key=lambda position: _WORST_FIRST.index(cases[position].shown_as))
+    return worst_first[:_MOST_ROWS_WITHOUT_SCRIPTS]

@@ -1,0 +1,254 @@
+"""The cases of the results page in a compact form, which scripts/score/cases.js reads.
+
+A text, the keys of a JSON object, and what many checks have in common each stand once in a table. A case holds their
+places there.
+"""
+
+import json
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Mapping
+from datetime import date
+from itertools import compress, count
+from operator import attrgetter
+from typing import Any
+
+from aieval_meta.formats.results.api_names import ROW_TEXTS
+from aieval_meta.formats.results.api_writing import case_document, row_to_json
+from aieval_meta.formats.results.grid_writing import check_columns, column_titles
+from aieval_meta.matching.keys import CaseInputs, inputs_of_scored, loose_text
+from aieval_meta.model.actions import action_names
+from aieval_meta.model.known import KnownFailure
+from aieval_meta.model.results import CaseResult, NamedValues, Row
+from aieval_meta.model.scorers import ACTIONS
+from aieval_meta.model.verdicts import Check, Scorecard, ScoredCase, ScoredRun
+from aieval_meta.report import phrases
+from aieval_meta.scoring.new_failures import new_failures
+from aieval_meta.support.progress import progress
+from aieval_meta.support.words import plain_number
+
+_LIST = -1  # stands where an object has the place of its keys
+_row_texts = attrgetter(*ROW_TEXTS.values())
+
+
+def check_look(check: Check) -> str:
+    if check.vacuous:
+        return "vacuous"
+    if check.known:
+        return "known"
+    return check.verdict
+
+
+def figure(check: Check) -> str:
+    """The score, where it says more than the verdict."""
+    if check.score is None or check.scale == "0 or 1":
+        return ""
+    if check.scale == "ms":
+        return f"{check.score:,.0f} ms"
+    return plain_number(round(check.score, 2))
+
+
+def case_label(case: ScoredCase) -> str:
+    """The utterance, or else whatever the case can be known by."""
+    if case.utterance and case.utterance.strip():
+        return case.utterance
+    inputs = inputs_of_scored(case)
+    if inputs.utterance and inputs.utterance.strip():
+        return inputs.utterance
+    if inputs.prompt_inputs:
+        return ", ".join(f"{name}: {value}" for name, value in inputs.prompt_inputs)
+    if case.result.test_id:
+        return f"{case.result.test_id} (no utterance)"
+    return "(no utterance)"
+
+
+class CasePacker:
+    """`tables` is whole only once `cases` has been read to its end."""
+
+    def __init__(self, card: Scorecard, extra: Mapping[str, list[str]]) -> None:
+        self._card = card
+        self._extra = extra
+        self._texts: defaultdict[str | None, int] = defaultdict(count().__next__)
+        self._keys: defaultdict[tuple[str, ...], int] = defaultdict(count().__next__)
+        self._kind_places: dict[Hashable, int] = {}
+        self._kinds: list[dict[str, object]] = []
+        self._entries = _known_entries(card)
+        columns: dict[tuple[str, ...], dict[str, Check]] = {}
+        for run in card.every_run:
+            for case in run.cases:
+                if (scorers := _scorers(case)) not in columns:
+                    columns[scorers] = check_columns(case.checks)
+        self._columns = columns
+        self.titles = column_titles(list(columns.values()))
+
+    def cases(self) -> Iterator[dict[str, object]]:
+        cases = [(place, case) for place, run in enumerate(self._card.runs) for case in run.cases]
+        for position, (place, case) in enumerate(progress(cases, "Writing the page")):
+            packed = self._case(case, self._card.runs[place])
+            packed["run"] = place
+            if self._extra:
+                packed["own"] = [self._texts[cells[position]] for cells in self._extra.values()]
+            yield packed
+
+    def tables(self) -> dict[str, object]:
+        return {"texts": list(self._texts), "keys": list(self._keys), "kinds": self._kinds}
+
+    def _case(self, case: ScoredCase, run: ScoredRun) -> dict[str, object]:
+        texts, result = self._texts, case.result
+        packed = self._attempt(case)
+        packed["verdict"] = case.shown_as
+        packed["number"] = case.number
+        packed["label"] = texts[case_label(case)]
+        packed["topics"] = [texts[case.topic], texts[result.topic]]
+        if inputs := _inputs(case):
+            packed["inputs"] = inputs
+        if notes := phrases.case_notes(case):
+            packed["notes"] = notes
+        if case.location:
+            packed["location"] = texts[str(case.location)]
+            packed["definition"] = texts[case.location.path]
+        if case.must_pass:
+            packed["mustPass"] = True
+        if case.known:
+            packed["known"] = True
+        if case.attempts:
+            packed["attempts"] = [attempt and self._attempt(attempt) for attempt in case.attempts]
+        if case.standing == "fail" and not case.must_pass:
+            packed["entry"] = self._known_entry(case, run)
+        return packed
+
+    def _attempt(self, case: ScoredCase) -> dict[str, object]:
+        columns = self._columns.get(_scorers(case)) or check_columns(case.checks)
+        return {
+            "verdict": case.verdict,
+            "reason": self._texts[phrases.case_fault(case) or case.reason],
+            "reply": self._texts[case.result.reply],
+            "checks": list(map(self._check, columns, case.checks)),
+            "json": self._document(case.result),
+        }
+
+    def _document(self, result: CaseResult) -> list[object]:
+        document = case_document(result._replace(test_results=()))
+        packed = self._json(document)
+        assert isinstance(packed, list)
+        packed[1 + list(document).index("testResults")] = [_LIST, *map(self._row, result.test_results)]
+        return packed
+
+    def _row(self, row: Row) -> object:
+        """The same as packing `row_to_json`. Rows are most of a run, so a plain one goes without a dictionary."""
+        values = _row_texts(row)
+        if row.judgement or row.other_fields or "" in values or isinstance(row.score, str):
+            return self._json(row_to_json(row))
+        keys = tuple(compress(ROW_TEXTS, values))
+        places = map(self._texts.__getitem__, filter(None, values))
+        if row.score is None:
+            return [self._keys[keys], *places]
+        return [self._keys[*keys, "score"], *places, ~self._texts[_score_text(row.score)]]
+
+    def _check(self, column: str, check: Check) -> list[object]:
+        row, texts = check.row, self._texts
+        key: tuple[object, ...] = (column, check.scorer, row.name, row.metric_label, check.verdict, check.scale)
+        key += (check.threshold, check.judge, check.known, check.advisory, check.vacuous, check.platform_verdict)
+        if check.scorer == ACTIONS:
+            key += (check.expected, check.actual, check.missing_actions)
+        kind = self._kind_places.setdefault(key, len(self._kinds))
+        if kind == len(self._kinds):
+            self._kinds.append(_kind(column, check))
+        packed: list[object] = [kind, check.score, texts[check.reason], texts[check.expected], texts[check.actual]]
+        if check.reasoning or row.error_message or check.location:
+            packed += [texts[check.reasoning], texts[row.error_message]]
+        if check.location:
+            packed.append(texts[str(check.location)])
+        return packed
+
+    def _json(self, value: Any) -> object:
+        """Numbers go as text, at a negative place, because JavaScript would round a long one and make 1 of 1.0."""
+        texts = self._texts
+        if isinstance(value, dict):
+            packed: list[object] = [self._keys[tuple(value)]]
+            value = value.values()
+        elif isinstance(value, list | tuple):
+            packed = [_LIST]
+        elif type(value) is int:
+            return ~texts[str(value)]
+        else:
+            return ~texts[json.dumps(value)]
+        for each in value:
+            if isinstance(each, str):
+                packed.append(texts[each])
+            else:
+                packed.append(self._json(each))
+        return packed
+
+    def _known_entry(self, case: ScoredCase, run: ScoredRun) -> dict[str, object] | None:
+        """None if no entry could tell the case from the others."""
+        suite = None
+        if run.suite_is_known:
+            suite = run.suite
+        inputs = inputs_of_scored(case)
+        inputs = inputs._replace(prompt_inputs=inputs.prompt_inputs or None)
+        if not loose_text(inputs.utterance):
+            inputs = inputs._replace(utterance=None)
+        plain = CaseInputs(inputs.utterance, inputs.prompt_inputs)
+        entry = self._entries.get((suite, inputs)) or self._entries.get((suite, plain))
+        if entry is None:
+            return None
+        return inputs._asdict() | {
+            "suite": suite,
+            "scorers": entry.scorers,
+            "variables": entry.variables,
+            "history": entry.history,
+        }
+
+
+def _score_text(score: float) -> str:
+    if score == int(score):
+        return str(int(score))
+    return repr(score)
+
+
+def _scorers(case: ScoredCase) -> tuple[str, ...]:
+    return tuple([check.scorer for check in case.checks])
+
+
+def _known_entries(card: Scorecard) -> dict[tuple[str | None, CaseInputs], KnownFailure]:
+    """Those that --update-known would add."""
+    entries = {}
+    for entry in new_failures(card.runs, card.every_run, [], date.today()).entries:
+        entries[entry.suite, CaseInputs(entry.utterance, entry.prompt_inputs, entry.variables, entry.history)] = entry
+    return entries
+
+
+def _inputs(case: ScoredCase) -> dict[str, NamedValues]:
+    """What the run recorded. The definition fills in the rest."""
+    given = case.result.inputs
+    inputs = {"variables": given.variables, "promptInputs": given.prompt_inputs, "history": given.history}
+    if case.declared and case.declared.inputs:
+        declared = case.declared.inputs[0]
+        for name, values in (("variables", declared.variables), ("promptInputs", declared.prompt_inputs)):
+            inputs[name] = inputs[name] or tuple((each.name or "", each.value or "") for each in values)
+        inputs["history"] = given.history or tuple((turn.role or "", turn.message or "") for turn in declared.history)
+    return {name: values for name, values in inputs.items() if values}
+
+
+def _kind(column: str, check: Check) -> dict[str, object]:
+    kind: dict[str, object] = {
+        "column": column,
+        "title": check.title,
+        "scorer": check.scorer,
+        "verdict": check.verdict,
+        "look": check_look(check),
+        "scale": check.scale,
+        "threshold": check.threshold,
+        "judge": check.judge,
+        "known": check.known,
+        "advisory": check.advisory,
+        "platform": check.platform_verdict,
+        "disagrees": check.disagrees,
+    }
+    if check.scorer == ACTIONS:
+        kind["actions"] = {
+            "expected": action_names(check.expected),
+            "actual": action_names(check.actual),
+            "missing": check.missing_actions,
+        }
+    return kind

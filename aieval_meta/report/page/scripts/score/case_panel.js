@@ -1,0 +1,120 @@
+// The whole of a case, in the side panel.
+
+const part = (title, content) => content && element("div", "", element("h5", "", title), content);
+
+function namedValues(pairs) {
+  if (!pairs?.length) return null;
+  return element("dl", "values", pairs.map(([name, value]) => [userText("dt", "", name), userText("dd", "", value)]));
+}
+
+function turn([role, text]) {
+  return text && element("p", role.toLowerCase() === "user" ? "turn user" : "turn", element("b", "", role), userText("span", "", text));
+}
+
+function side(check, name) {
+  const { actions } = check.kind;
+  const names = actions?.[name];
+  if (!names?.length) return paragraph(names ? "No action" : check[name] || "(none)");
+  const isMissing = (action) => name === "expected" && actions.missing.includes(action);
+  return element("ul", "", names.map((action) => (isMissing(action) ? element("li", "not-run", `✕ ${action} (did not run)`) : element("li", "", action))));
+}
+
+function checkCard(check, explained) {
+  const { kind } = check;
+  const manual = Object.hasOwn(data.scorers, kind.scorer) && data.scorers[kind.scorer];
+  const facts = [
+    check.score !== null && `Score: ${check.score}`,
+    (kind.scale || manual) && `Scale: ${kind.scale ?? manual.scale}`,
+    kind.threshold !== null ? `Threshold: ${kind.threshold}` : manual && `Passes: ${manual.passes}`,
+    kind.platform && `The platform said: ${kind.platform}${kind.disagrees ? ", which differs" : ""}`,
+    kind.judge && `Judged by ${kind.judge}, not by Salesforce`,
+    kind.advisory && "Advisory: it does not count for the gate",
+    kind.known && `Listed as a known failure: ${kind.known}`,
+    check.location && `Defined at ${check.location}`,
+  ];
+  return element(
+    "div",
+    "check",
+    element("h4", "", checkBadge(check), " ", kind.title),
+    paragraph(check.reason),
+    part("The platform's error", paragraph(check.error)),
+    (check.expected || check.actual) && element("div", "pair", part("Expected", side(check, "expected")), part("Actual", side(check, "actual"))),
+    part("Reasoning", paragraph(check.reasoning)),
+    element("p", "small", present(facts).join(" · ")),
+    explained && part("What the score means", paragraph(manual.meaning)),
+    explained && kind.verdict === "fail" && part("What to try next", paragraph(manual.advice)),
+  );
+}
+
+function checkCards(checks) {
+  const rank = (check) => WORST_FIRST.indexOf(check.kind.look);
+  return [...checks].sort((a, b) => rank(a) - rank(b)).map((check) => checkCard(check, false));
+}
+
+function actionCards(root, keys = ["generatedData", "invokedActions"]) {
+  const value = valueAt(root, ...keys);
+  if (isList(value)) return entriesOf(value).flatMap(([index]) => actionCards(root, [...keys, index]));
+  if (value === undefined) return [];
+  const name = valueAt(value, "function", "name");
+  if (name === undefined) return [element("pre", "", asText(value))];
+  return [element("div", "check", userText("h4", "", asText(name)), jsonTree(root, [...keys, "function"], ["input", "output"]))];
+}
+
+function actions(root) {
+  const cards = actionCards(root);
+  if (cards.length) return cards;
+  return paragraph(valuesOf(valueAt(root, "generatedData", "actionsSequence")).map(asText).join(", "));
+}
+
+// The content is drawn when it is first opened.
+function folded(summary, content) {
+  const drawn = element("details", "", element("summary", "", summary));
+  drawn.addEventListener("toggle", () => drawn.append(...present([content()])), { once: true });
+  return drawn;
+}
+
+function attemptDetails(attempt, index, item) {
+  const name = `Attempt ${index + 1}`;
+  if (!attempt) return element("p", "", badge("missing"), `${name} lacks this case.`);
+  return folded([badge(attempt.verdict), `${name}: ${attempt.reason}`], () => [
+    element("p", "small", data.runs[item.run].facts[index]),
+    turn(["agent", attempt.reply]),
+    checkCards(attempt.checks),
+    actions(attempt.json),
+  ]);
+}
+
+// The check or text of the chosen column stands first.
+function caseDetails(item, column) {
+  const chosen = column.checkOf?.(item);
+  const cells = userColumns().map((each) => [each.name, each.text(item)]);
+  const ownColumns = section("Columns", namedValues(cells));
+  const columnsFirst = userColumns().includes(column);
+  const turns = [...(item.inputs.history ?? []), !item.inputs.promptInputs && ["user", item.label], ["agent", item.reply]];
+  return [
+    element("p", "", badge(item.verdict), item.reason),
+    item.notes.map((note) => element("p", "", note)),
+    element("p", "small", present([!item.attempts.length && data.runs[item.run].facts, textAt(item.location)]).join(" · ")),
+    columnsFirst && ownColumns,
+    chosen && section("This check", checkCard(chosen, true)),
+    section("Inputs", namedValues([...(item.inputs.promptInputs ?? []), ...(item.inputs.variables ?? [])])),
+    section("Conversation", turns.filter(Boolean).map(turn)),
+    section(chosen ? "Other checks" : "Checks", checkCards(item.checks.filter((check) => check !== chosen))),
+    section("Actions", actions(item.json)),
+    section("Attempts", item.attempts.map((attempt, index) => attemptDetails(attempt, index, item))),
+    !columnsFirst && ownColumns,
+    item.verdict === "fail" && section("Accept or tolerate", acceptCommand(item), knownEntry(item)),
+    folded("JSON: add any field as a column", () => jsonTree(item.json, [])),
+  ];
+}
+
+function openCase(item, column) {
+  const check = column.checkOf?.(item);
+  const title = `${data.runs[item.run].name}, case ${item.number}${check ? `: ${check.kind.title}` : ""}`;
+  const step = (by) => {
+    const next = matching[matching.indexOf(item) + by];
+    if (next) openCase(next, column);
+  };
+  markRow(item);
+  showPanel(title, caseDetails(item, column), { step, closed: () => focusCase(item, column) });
+}

@@ -1,0 +1,49 @@
+// Download and print. Both take every row of the current filter, with whole texts.
+
+// An apostrophe keeps a spreadsheet from running the text as a formula.
+function csvCell(text) {
+  const isFormula = /^[\s']*[=+\-@＝＋－＠]|^[\t\r]/.test(text) && !/^-\d+(\.\d+)?$/.test(text);
+  return `"${isFormula ? "'" : ""}${text.replaceAll('"', '""')}"`;
+}
+
+function download() {
+  const columns = allColumns();
+  if (matching.some((item) => item.notes.length)) columns.push({ name: "Notes on the case", text: (item) => item.notes.join("\n") });
+  const rows = [columns.map((column) => column.name), ...matching.map((item) => columns.map((column) => column.text(item)))];
+  const lines = rows.map((cells) => `${cells.map(csvCell).join(",")}\r\n`);
+  const link = element("a");
+  // The byte order mark tells Excel that this is UTF-8.
+  link.href = URL.createObjectURL(new Blob(["\ufeff", ...lines], { type: "text/csv" }));
+  link.download = "cases.csv";
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+}
+
+byId("download").addEventListener("click", download);
+
+// Columns that do not fit across a sheet go to a further table, which names the cases again.
+const SHEET_WIDTH = 9; // in columns of checks
+
+function columnsBySheet() {
+  const sheets = [[]];
+  let used = 0;
+  for (const column of [...CHECK_COLUMNS, ...userColumns()]) {
+    const width = column.checkOf ? 1 : 2;
+    if (used + width > SHEET_WIDTH) {
+      sheets.push([]);
+      used = 0;
+    }
+    sheets.at(-1).push(column);
+    used += width;
+  }
+  return sheets.map((columns) => [...CASE_COLUMNS, ...columns]);
+}
+
+function printedTable(columns) {
+  const body = element("tbody");
+  for (const item of matching) body.append(caseRow(item, columns, (text) => text));
+  return element("table", "", element("thead", "", element("tr", "", columns.map((column) => element("th", "", column.name)))), body);
+}
+
+addEventListener("beforeprint", () => byId("printed").replaceChildren(...columnsBySheet().map(printedTable)));
+addEventListener("afterprint", () => byId("printed").replaceChildren());

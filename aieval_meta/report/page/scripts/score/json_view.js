@@ -1,0 +1,32 @@
+// A case's JSON as a tree, in which each field can become a column of the grid.
+
+const columnToggles = new WeakMap();
+
+function drawToggle(toggle) {
+  const steps = columnToggles.get(toggle);
+  const added = addedAt(steps);
+  toggle.textContent = added ? "− Column" : "+ Column";
+  toggle.setAttribute("aria-label", `${toggle.textContent} ${nameOf(steps)}`);
+  const field = toggle.parentElement;
+  if (field.nextElementSibling?.matches(".snippet")) field.nextElementSibling.remove();
+  if (added) field.after(snippet(columnFlag(added), "the flag"));
+}
+
+function jsonField(root, keys, value) {
+  const steps = stepsTo(root, keys);
+  const toggle = button("", () => (addedAt(steps) ? removeColumn(addedAt(steps)) : addColumn(steps)));
+  columnToggles.set(toggle, steps);
+  const hasFields = valuesOf(value).length > 0;
+  const field = element("div", "field", userText("b", "", String(keys.at(-1)) || '""'), userText("span", "", !hasFields && asText(value)), toggle);
+  const drawn = element("li", "", field, hasFields && jsonTree(root, keys));
+  drawToggle(toggle);
+  return drawn;
+}
+
+// The fields of the value that `keys` lead to. `only` leaves out the others.
+function jsonTree(root, keys, only) {
+  const entries = entriesOf(valueAt(root, ...keys)).filter(([key]) => !only || only.includes(key));
+  return element("ul", "json", entries.map(([key, value]) => jsonField(root, [...keys, key], value)));
+}
+
+drawers.push(() => panel.querySelectorAll(".field button").forEach(drawToggle));

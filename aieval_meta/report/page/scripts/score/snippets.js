@@ -1,0 +1,70 @@
+// What a user copies from the page: commands, and entries for the file of known failures.
+
+function snippet(text, what) {
+  const shown = element("pre", "", text);
+  const copy = button("Copy", async () => {
+    getSelection().selectAllChildren(shown);
+    try {
+      await navigator.clipboard.writeText(text);
+      copy.textContent = "Copied";
+    } catch {
+      copy.textContent = "Press Ctrl+C";
+    }
+  });
+  copy.title = `Copy ${what}`;
+  copy.setAttribute("aria-live", "polite");
+  return element("div", "snippet", shown, copy);
+}
+
+// No quoting of $, %, ! or a quote mark is safe in Bash, PowerShell and cmd alike. Such a path gives null.
+function pathArgument(path) {
+  if (!/^[\p{L}\p{M}\p{N} _./:,+@#&()'~=-]+$/u.test(path)) return null;
+  const relative = path.startsWith("-") ? `./${path}` : path;
+  return /^[\w./-]+$/.test(relative) ? relative : `"${relative}"`;
+}
+
+function acceptCommand(item) {
+  const results = [...new Set(data.runs[item.run].sources.map((source) => pathArgument(source) ?? "RESULTS"))];
+  const path = textAt(item.definition);
+  const definition = (/\.(xml|ya?ml)$/i.test(path) && pathArgument(path)) || "SUITE";
+  return [
+    element("p", "", "If the agent was right and the test wrong, this makes its topic and actions the expected ones. It changes no other expectation."),
+    snippet(`aieval-meta accept ${results.join(" ")} --definition ${definition} --case ${item.number}`, "the command"),
+    results.includes("RESULTS") && element("p", "small", "Replace RESULTS with the file of the results."),
+    definition === "SUITE" && element("p", "small", "Replace SUITE with the XML or YAML file of the suite, or its folder."),
+  ];
+}
+
+const HALF_A_CHARACTER = /\p{Surrogate}/gu;
+
+// JSON's strings are TOML's too. What is unseen or could turn the text's direction is spelt out.
+function tomlString(text) {
+  const escape = (letter) => `\\u${letter.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return JSON.stringify(text).replace(/[\x7f-\xa0\u2028-\u202e\u2066-\u2069]/g, escape);
+}
+
+const tomlList = (texts) => `[${texts.map(tomlString).join(", ")}]`;
+const tomlTable = (pairs) => `{${[...new Map(pairs)].map((pair) => pair.map(tomlString).join(" = ")).join(", ")}}`;
+
+function knownEntry(item) {
+  const { entry } = item;
+  if (item.mustPass) return element("p", "", "A must-pass case cannot be excused as a known failure.");
+  if (!entry) return element("p", "", "No known-failure entry can tell this case from the others. Try scoring with --definition.");
+  if (Object.values(entry).flat(2).some((text) => text?.match(HALF_A_CHARACTER))) {
+    return element("p", "", "No known-failure entry can name this case: its input has a broken character, such as half an emoji.");
+  }
+  const lines = [
+    "[[failure]]",
+    entry.utterance && `utterance = ${tomlString(entry.utterance)}`,
+    `reason = ${tomlString(cut(item.reason).replace(HALF_A_CHARACTER, "?"))}`,
+    entry.suite && `suite = ${tomlString(entry.suite)}`,
+    `scorers = ${tomlList(entry.scorers)}`,
+    entry.prompt_inputs && `prompt-inputs = ${tomlTable(entry.prompt_inputs)}`,
+    entry.variables && `variables = ${tomlTable(entry.variables)}`,
+    entry.history && `history = ${tomlList(entry.history)}`,
+  ];
+  return [
+    element("p", "", `To tolerate it for now, add this to ${data.knownFile ?? "a file that you give to --known"}, with your own reason.`),
+    snippet(`${present(lines).join("\n")}\n`, "the entry"),
+  ];
+}

@@ -1,0 +1,68 @@
+// The one source of what the page shows. Only `update` changes it, and everything is drawn from it.
+
+const FIRST_ROWS = 100;
+const NO_FILTERS = { text: "", verdict: "", mark: "", scorer: "", run: "", topic: "", column: "", value: "", group: null };
+const state = { ...NO_FILTERS, sort: null, added: [], rows: FIRST_ROWS };
+const drawers = [];
+let matching = cases;
+
+const MARKS = {
+  "known failure": (item) => item.known || item.checks.some((check) => check.kind.known),
+  "must pass": (item) => item.mustPass,
+  "advisory check not passed": (item) => allChecks(item).some((check) => check.kind.advisory && isFault(check)),
+  repeated: (item) => item.attempts.length > 1,
+  "attempts differ": (item) => new Set(attemptVerdicts(item)).size > 1,
+  "a pass checks nothing": (item) => item.checks.some((check) => check.kind.look === "vacuous"),
+  "unlike the platform": (item) => item.checks.some((check) => check.kind.disagrees),
+};
+
+// The prefix tells an empty cell from no choice.
+const valueChoice = (text) => `=${text}`;
+
+function filtered() {
+  const words = searchWords(state.text);
+  const group = state.group !== null && new Set(data.groups[state.group].cases);
+  const column = state.value && columnById(state.column);
+  const added = state.added.map(addedColumn);
+  const mentions = (item, word) => searchText(item).includes(word) || added.some((each) => each.searchText(item).includes(word));
+  return cases.filter(
+    (item) =>
+      (!group || group.has(item.position)) &&
+      (!state.verdict || item.verdict === state.verdict) &&
+      (!state.mark || MARKS[state.mark](item)) &&
+      (!state.scorer || allChecks(item).some((check) => check.kind.column === state.scorer && isFault(check))) &&
+      (!state.run || item.run === Number(state.run)) &&
+      (!state.topic || item.topics.includes(state.topic)) &&
+      (!column || valueChoice(column.text(item)) === state.value) &&
+      words.every((word) => mentions(item, word)),
+  );
+}
+
+const collator = new Intl.Collator(undefined, { numeric: true });
+
+// Empty cells stand last in both directions.
+function sorted(items) {
+  if (!state.sort) return items;
+  const column = columnById(state.sort.id);
+  const keys = items.map((item) => ({ item, text: column.text(item), order: column.order(item) }));
+  const compare = (a, b) => a.order[0] - b.order[0] || a.order[1] - b.order[1] || (a.text === b.text ? 0 : collator.compare(a.text, b.text));
+  keys.sort((a, b) => !a.text - !b.text || state.sort.direction * compare(a, b));
+  return keys.map((key) => key.item);
+}
+
+// A page that was written anew may have other groups and columns than those remembered.
+const pageStamp = ["data", "cases", "tables"].map((id) => byId(id).textContent.length).join();
+
+function update(changes) {
+  const isFilter = Object.keys(changes).some((name) => name in NO_FILTERS);
+  Object.assign(state, isFilter ? { rows: FIRST_ROWS } : {}, changes);
+  matching = sorted(filtered());
+  for (const draw of drawers) draw();
+  try {
+    history.replaceState({ pageStamp, state }, "");
+  } catch {
+    // Some viewers of attachments forbid this. Back then starts afresh.
+  }
+}
+
+const rememberedState = () => (history.state?.pageStamp === pageStamp ? history.state.state : {});
