@@ -150,7 +150,7 @@ def test_where_reports_go(cli):
     assert not Path("new.md").exists()
 
 
-@pytest.mark.parametrize("version", sorted((ROOT / "fixtures" / "formats").iterdir()), ids=lambda path: path.name)
+@pytest.mark.parametrize("version", sorted((ROOT / "fixtures" / "formats").glob("v*")), ids=lambda path: path.name)
 def test_what_users_stored_still_opens_whole(cli, report, version):
     shutil.copytree(version, ".", dirs_exist_ok=True)
     for name in ("suite.csv", "suite.xlsx"):

@@ -225,10 +225,10 @@ def test_a_run_eval_reference_is_warned_of_on_its_way_to_a_deploy(cli, report):
     assert set(rules(report("validate", SUITE))) == {"run-eval-reference", "path-as-literal", "outcome-path"}
 
 
-def test_none_for_no_action_and_a_blank_turn_are_warned_of(report):
+def test_none_for_no_action_and_a_blank_turn_are_reported(report):
     history = '"[{""role"": ""user"", ""message"": "" ""}, {""role"": ""agent"", ""message"": ""Hi""}]"'
     write("t.csv", f"Utterance,Expected Actions,Conversation History\nHello,None,{history}\n")
-    assert {"odd-name", "blank-utterance"} <= set(rules(report("validate", "t.csv")))
+    assert {"sheet-reading", "blank-utterance"} <= set(rules(report("validate", "t.csv")))
 
 
 def test_a_spec_is_fixed_in_place(cli):

@@ -78,6 +78,8 @@ def compare_check(before: list[Attempt], after: list[Attempt], undecided: frozen
         change, reason = "unknown", _UNDECIDED
     elif not new:
         reason = "The candidate has no result for it."
+    elif change == "unknown" and check.verdict != "error":
+        reason = f"A run could not judge it. In another: {reason}"
     return ComparedCheck(
         suite=run.suite,
         utterance=case.utterance,

@@ -231,7 +231,7 @@ def _action_details(case: ScoredCase) -> dict[str, str]:
             if part in action:
                 details[f"{part} {number}"] = as_text(action[part])
     if len(actions) > _MOST_ACTIONS:
-        details["more"] = f"The JSON report has all {len(actions):,} actions."
+        details["more"] = f"`score --format json` has all {len(actions):,} actions."
     return details
 
 

@@ -48,7 +48,6 @@ function changeView(check) {
     "",
     changeBadge(check),
     userText("b", "", check.title),
-    check.change === "unknown" && hasError(check) && "A run could not judge it. ",
     userText("span", "", check.reason),
     isKnown(check) && element("p", "note", "Known failure: ", userText("span", "", check.known)),
     check.expectation && element("p", "note", check.expectation),
