@@ -232,9 +232,9 @@ def test_without_scripts_the_worst_cases_show(cli, chromium, tmp_path):
     with chromium.new_context(java_script_enabled=False) as context:
         page = context.new_page()
         page.goto((tmp_path / "r.html").as_uri())
-        expect(page.locator("tbody tr:visible")).to_have_count(500)
+        expect(page.locator("tbody tr:visible")).to_have_count(200)
         expect(page.locator("tbody tr").first).to_contain_text("Returns")
-        expect(page.locator("#plain")).to_contain_text("only the worst 500 cases")
+        expect(page.locator("#plain")).to_contain_text("only the worst 200 cases")
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])

@@ -105,10 +105,7 @@ def test_a_path_that_a_shell_would_act_on_is_left_out(open_case):
 
 
 def test_the_known_failure_entry_excuses_its_case_alone(open_case, report):
-    alike = [
-        {"utterance": ODD, "contextVariables": [{"variableName": "Shop", "variableValue": value}]}
-        for value in (ODD, "Lake")
-    ]
+    alike = [{"utterance": ODD, "contextVariables": {"Shop": value}} for value in (ODD, "Lake")]
     page = open_case(run(*(result(FAILING, inputs=inputs) for inputs in alike)))
     write("known.toml", page.locator(".snippet pre").last.text_content())
     assert tomllib.loads(read("known.toml"))["failure"][0]["utterance"] == ODD

@@ -23,6 +23,7 @@ BADGES = {
     "vacuous": ("○", phrases.CHECKS_NOTHING),
     "missing": ("?", "missing"),
 }
+_COMPACT = json.JSONEncoder(separators=(",", ":"), check_circular=False)
 
 
 def render_page(template: str, *, scripts: Sequence[str], styles: Sequence[str], data: object, **values: object) -> str:
@@ -61,7 +62,7 @@ def page_parts(
 
 def script_json(value: object) -> Markup:
     """Without a literal <, no text can close the script element that holds the JSON."""
-    return Markup(json.dumps(value, separators=(",", ":"), check_circular=False).replace("<", "\\u003c"))
+    return Markup(_COMPACT.encode(value).replace("<", "\\u003c"))
 
 
 def _read(folder: str, name: str) -> str:

@@ -17,7 +17,7 @@ from aieval_meta.scoring.summary import median, summarise, worst_scorers
 from aieval_meta.support.text import utf8
 
 _MODULES = ("cases", "paths", "columns", "state", "snippets", "json_view", "case_panel", "grid", "export", "controls")
-_MOST_ROWS_WITHOUT_SCRIPTS = 500
+_MOST_ROWS_WITHOUT_SCRIPTS = 200
 _WORST_FIRST = ("fail", "error", "known", "skipped", "pass", "measured")
 _MANUALS = {
     each.name: {"scale": SCALES[each.kind], "passes": each.passes, "meaning": each.meaning, "advice": each.advice}

@@ -1,7 +1,7 @@
 """The cases of the results page in a compact form, which scripts/score/cases.js reads.
 
-A text, the keys of a JSON object, and what many checks have in common each stand once in a table. A case holds their
-places there.
+A text, the keys of a JSON object, a check, and what many checks have in common each stand once in a table. A case holds
+their places there.
 """
 
 import json
@@ -71,6 +71,8 @@ class CasePacker:
         self._keys: defaultdict[tuple[str, ...], int] = defaultdict(count().__next__)
         self._kind_places: dict[Hashable, int] = {}
         self._kinds: list[dict[str, object]] = []
+        self._check_places: dict[Hashable, int] = {}
+        self._checks: list[list[object]] = []
         self._entries = _known_entries(card)
         columns: dict[tuple[str, ...], dict[str, Check]] = {}
         for run in card.every_run:
@@ -90,7 +92,7 @@ class CasePacker:
             yield packed
 
     def tables(self) -> dict[str, object]:
-        return {"texts": list(self._texts), "keys": list(self._keys), "kinds": self._kinds}
+        return {"texts": list(self._texts), "keys": list(self._keys), "kinds": self._kinds, "checks": self._checks}
 
     def _case(self, case: ScoredCase, run: ScoredRun) -> dict[str, object]:
         texts, result = self._texts, case.result
@@ -144,7 +146,15 @@ class CasePacker:
             return [self._keys[keys], *places]
         return [self._keys[*keys, "score"], *places, ~self._texts[_score_text(row.score)]]
 
-    def _check(self, column: str, check: Check) -> list[object]:
+    def _check(self, column: str, check: Check) -> int:
+        row = check.row
+        key = (column, row.name, row.metric_label, row.error_message, check[1:])  # the row's times do not show
+        place = self._check_places.setdefault(key, len(self._checks))
+        if place == len(self._checks):
+            self._checks.append(self._new_check(column, check))
+        return place
+
+    def _new_check(self, column: str, check: Check) -> list[object]:
         row, texts = check.row, self._texts
         key: tuple[object, ...] = (column, check.scorer, row.name, row.metric_label, check.verdict, check.scale)
         key += (check.threshold, check.judge, check.known, check.advisory, check.vacuous, check.platform_verdict)
@@ -210,10 +220,25 @@ def _scorers(case: ScoredCase) -> tuple[str, ...]:
     return tuple([check.scorer for check in case.checks])
 
 
+def _question(case: ScoredCase) -> str:
+    if case.declared:
+        return loose_text(inputs_of_scored(case).utterance)
+    return loose_text(case.utterance)
+
+
 def _known_entries(card: Scorecard) -> dict[tuple[str | None, CaseInputs], KnownFailure]:
     """Those that --update-known would add."""
+    failing = {_question(case) for case in card.cases() if case.standing == "fail"}
+    if not failing:
+        return {}
+    # Only a case that asks the same can be mistaken for a failing one. A nameless suite is known by all its cases.
+    runs = []
+    for run in card.every_run:
+        if run.suite_is_known:
+            run = run._replace(cases=[case for case in run.cases if _question(case) in failing])
+        runs.append(run)
     entries = {}
-    for entry in new_failures(card.runs, card.every_run, [], date.today()).entries:
+    for entry in new_failures(card.runs, runs, [], date.today()).entries:
         entries[entry.suite, CaseInputs(entry.utterance, entry.prompt_inputs, entry.variables, entry.history)] = entry
     return entries
 

@@ -10,10 +10,12 @@ function readCheck([kind, score, reason, expected, actual, reasoning, error, loc
   };
 }
 
+const distinctChecks = tables.checks.map(readCheck);
+
 function readAttempt(attempt) {
   attempt.reason = textAt(attempt.reason);
   attempt.reply = textAt(attempt.reply);
-  attempt.checks = attempt.checks.map(readCheck);
+  attempt.checks = attempt.checks.map((place) => distinctChecks[place]);
 }
 
 const cases = JSON.parse(byId("cases").textContent);
