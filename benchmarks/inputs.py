@@ -118,6 +118,15 @@ def write_results(path, size):
     return write_run(path, [case_result(number) for number in range(1, size + 1)])
 
 
+def write_small_results(path, size):
+    """A topic check and nothing else, so that the work for each case shows."""
+    cases = []
+    for number in range(1, size + 1):
+        case = case_result(number)
+        cases.append(case | {"generatedData": {}, "testResults": case["testResults"][:1]})
+    return write_run(path, cases)
+
+
 def write_run(path, cases):
     run = {"status": "COMPLETED", "startTime": "2026-11-18T09:00:00Z", "endTime": "2026-11-18T09:20:00Z"}
     run |= {"subjectName": "Bench", "testCases": cases}
@@ -135,7 +144,7 @@ def write_alike(folder, size, told_apart_by):
             expected += f" at shop {number}"
         if told_apart_by == "variables":
             inputs.insert(0, ("contextVariable", [("variableName", "ShopCode"), ("variableValue", str(number))]))
-            result["inputs"]["contextVariables"] = [{"name": "ShopCode", "value": str(number)}]
+            result["inputs"]["contextVariables"] = {"ShopCode": str(number)}
         result["testResults"][2]["expectedValue"] = expected
         values = {"topic_sequence_match": topic, "action_sequence_match": str(actions), "bot_response_rating": expected}
         children = [("expectation", [("expectedValue", value), ("name", name)]) for name, value in values.items()]

@@ -1,8 +1,12 @@
-"""Prints the tables of docs/performance.md: python benchmarks/run.py [floors] [merging] [peer] [scaling]"""
+"""Prints the tables of docs/performance.md: python benchmarks/run.py [peer] [floors] [outputs] [merging] [scaling]
+
+The targets that are missed follow on standard error.
+"""
 
 import compileall
 import csv
 import os
+import pickle
 import platform
 import shutil
 import subprocess
@@ -10,14 +14,16 @@ import sys
 import tempfile
 from pathlib import Path
 
-from inputs import write_alike, write_project, write_results, write_suite
+from inputs import write_alike, write_project, write_results, write_small_results, write_suite
 from timing import paired
 
 CLI = Path(sys.executable).with_name("aieval-meta")
 PEER = "@salesforce/agents@2.3.1"
 PEER_FOLDER = Path(__file__).parents[1] / "build" / "peer"
 SUFFIX = ".aiEvaluationDefinition-meta.xml"
-ROUNDS = 9
+ROUNDS, FEW_ROUNDS = 9, 3
+HERE = Path(__file__).parent
+MISSED = []
 
 
 def heading(*names):
@@ -25,27 +31,58 @@ def heading(*names):
 
 
 def line(*cells, holds):
-    print(f"| {' | '.join(map(str, cells))} | {'met' if holds else '**missed**'} |", flush=True)
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)
+    if not holds:
+        MISSED.append(", ".join(map(str, cells)))
 
 
 def floors(folder):
     suite, results = write_suite(folder / f"Bench{SUFFIX}", 1000), write_results(folder / "large.json", 10_000)
+    small = write_small_results(folder / "small.json", 10_000)
     parse = [sys.executable, "-c", "import sys; from lxml import etree; etree.parse(sys.argv[1])", suite]
-    load = [sys.executable, "-c", "import sys, json; json.load(open(sys.argv[1], encoding='utf-8'))", results]
+    load = [sys.executable, "-c", "import sys, json; json.load(open(sys.argv[1], encoding='utf-8'))"]
     many, one = write_project(folder / "many", 40, 25), write_project(folder / "one", 1, 1000)
     jobs = [
-        ("Validate 1,000 cases; bare lxml parse", [CLI, "validate", suite], parse, 3, None),
-        ("Score 10,000 cases; bare `json.load`", [CLI, "score", results], load, 3, 2),
-        ("The same with the JSON report", [CLI, "score", results, "--format", "json"], load, 5, 2),
-        ("Validate 40 suites with their agent; one suite", [CLI, "validate", many], [CLI, "validate", one], 1.5, None),
+        ("Validate 1,000 cases; bare lxml parse", ["validate", suite], parse, 2.5),
+        ("Score 10,000 cases; bare `json.load`", ["score", results], [*load, results], 2.5),
+        ("The same with the JSON report", ["score", results, "--format", "json"], [*load, results], 5),
+        ("Score 10,000 cases of one check; bare `json.load`", ["score", small], [*load, small], 2.5),
+        ("Validate 40 suites with their agent; one suite", ["validate", many], [CLI, "validate", one], 1.5),
     ]
-    heading("Job; floor", "aieval-meta", "Floor", "Time", "Memory", "Target", "")
-    for name, ours, floor, most_time, most_memory in jobs:
-        cost, base = paired(ours, floor, ROUNDS, folder)
+    heading("Job; floor", "aieval-meta", "Floor", "Time", "Memory")
+    for name, ours, floor, most_time in jobs:
+        cost, base = paired([CLI, *ours], floor, ROUNDS, folder)
         time, memory = cost.seconds / base.seconds, cost.mebibytes / base.mebibytes
-        target = f"{most_time}x time" + (f", {most_memory}x memory" if most_memory else "")
-        holds = time <= most_time and memory <= (most_memory or memory)
-        line(name, cost, base, f"{time:.1f}x", f"{memory:.1f}x", target, holds=holds)
+        line(name, cost, base, f"{time:.1f}x", f"{memory:.1f}x", holds=time <= most_time and memory <= 2)
+
+
+def outputs(folder):
+    scoring = [CLI, "score", write_results(folder / "large.json", 10_000)]
+    jobs = [("Write the page", [*scoring, "-o", "run.html"], 2)]
+    for name, suffix, most in (("record XML", "xml", 2), ("CSV", "csv", 2), ("a workbook", "xlsx", 4)):
+        jobs.append((f"Write {name}", [*scoring, "-o", f"run.{suffix}"], most))
+        jobs.append((f"Read {name}", [CLI, "score", f"run.{suffix}"], most))
+    heading("10,000 cases", "With it", "Scoring the JSON alone", "Time", "Memory")
+    for name, command, most in jobs:
+        cost, alone = paired(command, scoring, FEW_ROUNDS, folder)
+        time, memory = cost.seconds / alone.seconds, cost.mebibytes / alone.mebibytes
+        line(name, cost, alone, f"{time:.1f}x", f"{memory:.1f}x", holds=max(time, memory) <= most)
+
+    subprocess.run([*scoring, "-o", "records/"], cwd=folder, capture_output=True, check=False)
+    contents = {path.name: path.read_bytes() for path in (folder / "records").iterdir()}
+    (folder / "records.pickle").write_bytes(pickle.dumps(contents))
+    copy = [sys.executable, HERE / "copy_bytes.py"]
+    jobs = [
+        ("Write", [*scoring, "-o", "records-{new}/"], [*copy, "write", "records.pickle", "copy-{new}"]),
+        ("Read", [CLI, "score", "records"], [*copy, "read", "records"]),
+    ]
+    heading(
+        f"A folder of {len(contents):,} records", "aieval-meta", "Only the bytes", "Over the bytes plus the scoring"
+    )
+    for name, command, floor in jobs:
+        cost, base = paired(command, floor, FEW_ROUNDS, folder)
+        time = cost.seconds / (base.seconds + alone.seconds)
+        line(name, cost, base, f"{time:.1f}x", holds=cost.seconds <= 2 * base.seconds + alone.seconds)
 
 
 def merging(folder):
@@ -57,7 +94,7 @@ def merging(folder):
     utterance, response, number = map(header.index, ("Utterance", "Expected Response", "Test Number"))
     jobs = {"No row edited": (0, response), "One row in ten edited": (100, response)}
     jobs |= {"Every row edited": (1000, response), "Every row new, and nearly an old one": (1000, utterance)}
-    heading("1,000 rows into 1,000 cases", "`merge`", "`convert`", "Time", "At most 2x")
+    heading("1,000 rows into 1,000 cases", "`merge`", "`convert`", "Time")
     for name, (edited, column) in jobs.items():
         table = [list(row) for row in rows]
         for row in table[:edited]:
@@ -96,11 +133,11 @@ def peer(folder):
         ("YAML to XML", ["convert", "spec.yaml", "out.xml", "--force"], ["xml", "spec.yaml", "peer.xml"]),
         ("Results to JUnit", ["score", results, "--format", "junit"], ["junit", results, "peer.junit.xml"]),
     ]
-    heading("Job, 1,000 cases", "aieval-meta", "`@salesforce/agents`", "Speed", "Memory", "3x speed, half the memory")
+    heading("Job, 1,000 cases", "aieval-meta", "`@salesforce/agents`", "Speed", "Memory")
     for name, ours, theirs in jobs:
         cost, base = paired([CLI, *ours], ["node", script, *theirs], ROUNDS, folder)
         speed, memory = base.seconds / cost.seconds, cost.mebibytes / base.mebibytes
-        line(name, cost, base, f"{speed:.1f}x", f"{memory:.2f}x", holds=speed >= 3 and memory < 0.5)
+        line(name, cost, base, f"{speed:.1f}x", f"{memory:.2f}x", holds=speed >= 3.5 and memory < 0.5)
 
 
 def scaling_jobs(folder, size):
@@ -131,6 +168,14 @@ def scaling_jobs(folder, size):
     jobs |= {f"score {name}": ["score", folder / name] for name in ("run.xml", "records/", "run.csv", "run.xlsx")}
     jobs["score --rescore"] = ["score", matching, "--definition", suite, "--rescore"]
     jobs["compare"] = ["compare", "--baseline", results, "--candidate", results]
+    jobs["compare -o compare.html"] = [*jobs["compare"], "-o", folder / "compare.html"]
+    jobs["score --pass-if most, three runs"] = ["score", *write_repeats(matching, 3), "--pass-if", "most"]
+    jobs["trend of ten runs"] = ["trend", *write_repeats(matching, 10)]
+    jobs["merge"] = ["merge", folder / "suite.csv", suite, "--diff"]
+    jobs["rename"] = ["rename", "topic", "Returns", "Refunds", project, "--diff"]
+    jobs["accept"] = ["accept", matching, "--definition", suite, "--case", "3", "--diff"]
+    jobs["coverage --draft"] = ["coverage", project, "--draft", folder / "draft-{new}.xlsx"]
+    jobs["run, with an `sf` that answers at once"] = ["run", suite, "--no-deploy", "--target-org", folder.name]
     for told_apart_by in ("variables", "expectations", "nothing"):
         declared, old, new = write_alike(folder / told_apart_by, size // 10, told_apart_by)
         alike = f"one utterance, told apart by {told_apart_by}"
@@ -139,11 +184,25 @@ def scaling_jobs(folder, size):
     return jobs
 
 
+def write_repeats(results, repeats):
+    return [shutil.copy(results, results.with_name(f"repeat-{number}.json")) for number in range(repeats)]
+
+
+def put_instant_sf_on_path(folder):
+    """The org's name, which is the last argument, is that of the folder with its results."""
+    program = folder / "sf"
+    script = f'for org; do :; done\nexec "{sys.executable}" "{HERE / "instant_sf.py"}" "{folder}/$org" "$@"\n'
+    program.write_text(f"#!/bin/sh\n{script}", encoding="utf-8")
+    program.chmod(0o755)
+    os.environ["PATH"] = f"{folder}{os.pathsep}{os.environ['PATH']}"
+
+
 def scaling(folder):
+    put_instant_sf_on_path(folder)
     small, large = scaling_jobs(folder / "small", 1000), scaling_jobs(folder / "large", 10_000)
-    heading("Job", "Input", "Ten times the input", "Time", "Memory", "At most 12x")
+    heading("Job", "Input", "Ten times the input", "Time", "Memory")
     for name in small:
-        base, cost = paired([CLI, *small[name]], [CLI, *large[name]], 3, folder)
+        base, cost = paired([CLI, *small[name]], [CLI, *large[name]], FEW_ROUNDS, folder)
         time, memory = cost.seconds / base.seconds, cost.mebibytes / base.mebibytes
         line(name, base, cost, f"{time:.1f}x", f"{memory:.1f}x", holds=max(time, memory) <= 12)
 
@@ -151,7 +210,9 @@ def scaling(folder):
 if __name__ == "__main__":
     print(f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
     compileall.compile_dir(Path(__file__).parents[1] / "aieval_meta", quiet=1)  # as pip does on installing
-    parts = {"floors": floors, "merging": merging, "peer": peer, "scaling": scaling}
+    parts = {"peer": peer, "floors": floors, "outputs": outputs, "merging": merging, "scaling": scaling}
     for part in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as scratch:
             parts[part](Path(scratch))
+    for missed in MISSED:
+        print(f"Target missed: {missed}", file=sys.stderr)

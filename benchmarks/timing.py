@@ -29,13 +29,14 @@ def paired(first, second, rounds, folder):
 
 
 def _run(command):
+    command = [word.replace("{new}", os.urandom(4).hex()) for word in command]  # a name that no earlier round used
     start = time.perf_counter()
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
     said = process.stderr.read().decode("utf-8", "replace")
     _, status, usage = os.wait4(process.pid, 0)
     code = os.waitstatus_to_exitcode(status)
-    # The results have failing cases, so for `score` exit 1 is the job done.
-    if code != 0 and not (code in (1, 3) and "score" in command):
+    # The results have failing cases, so for `score` and `run` exit 1 is the job done.
+    if code != 0 and not (code in (1, 3) and {"score", "run"} & set(command)):
         sys.exit(f"{' '.join(command)} exited {code}: {said}")
     return time.perf_counter() - start, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 

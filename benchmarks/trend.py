@@ -1,4 +1,4 @@
-"""Prints the figures of docs/trend.md: python benchmarks/trend.py [RUNS]"""
+"""Prints the figures on `trend` of docs/performance.md: python benchmarks/trend.py [RUNS]"""
 
 import json
 import random

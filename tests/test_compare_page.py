@@ -123,7 +123,7 @@ def test_a_broken_run_is_not_shown_as_passing(open_page, compared):
     broken = said("Tent", None, ERRORED, status="ERROR", errorMessage="Timed out")
     page = open_page(compared([[said("Tent", "Yes", GOOD)]], [[broken]], exits=3))
     expect(page.locator("h1")).to_have_text("? Inconclusive")
-    expect(page.locator(".changes")).to_contain_text("A run could not judge it.")
+    expect(page.locator(".changes")).to_contain_text("could not judge it.")
     for text in ("Timed out", "No reply was recorded.", "Agent call failed"):
         expect(page.locator(".after")).to_contain_text(text)
 

@@ -12,7 +12,6 @@ const CHANGES = {
 const SIDES = { before: "Before (baseline)", after: "After (candidate)" };
 
 const isKnown = (check) => check.known !== undefined;
-const hasError = (check) => [...check.before, ...check.after].some((result) => result.verdict === "error");
 
 function changeBadge(check) {
   const [look, symbol] = CHANGES[check.change];
