@@ -41,7 +41,7 @@ linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
         (["score", RUN, "-o", "r.junit.xml"], {"chardet"}),
         (["score", RUN, "-o", "r.html"], {"chardet", "jinja2"}),
         (["compare", "--baseline", RUN, "--candidate", RUN], {"chardet"}),
-        (["convert", GEAR_RENTAL, "t.yaml"], {"chardet", "lxml", "yaml"}),
+        (["convert", GEAR_RENTAL, "t.yaml"], {"lxml", "yaml"}),
     ],
 )
 def test_each_command_imports_only_what_it_needs(example, arguments, loaded):

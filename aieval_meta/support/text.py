@@ -29,11 +29,15 @@ class Decoded(NamedTuple):
     doubt: str | None  # set when the encoding is a guess that the user should hear of
 
 
-def decode(data: bytes, name: str, encoding: str | None = None) -> Decoded:
+def _detect(data: bytes) -> str | None:
     import chardet  # slow to load, and most commands never need it
 
     plain = data.replace(b"\x1b", b" ")  # the colour codes in saved output would make it look binary
-    chosen = encoding or chardet.detect(plain, max_bytes=len(data) or 1, include_encodings=_ENCODINGS)["encoding"]
+    return chardet.detect(plain, max_bytes=len(data) or 1, include_encodings=_ENCODINGS)["encoding"]
+
+
+def decode(data: bytes, name: str, encoding: str | None = None) -> Decoded:
+    chosen = encoding or _detect(data)
     if chosen is None:
         raise UndecodableError(f"{name} does not look like text.")
     try:

@@ -215,19 +215,23 @@ def as_text(value: str | int | bool) -> str:
     return str(value).lower()
 
 
+@cache
+def _unqualified(tag: str) -> str:
+    return tag.rpartition("}")[2]
+
+
 def as_tree(node: Node, shape: Shape) -> dict[str, Any]:
-    start = len(NAMESPACE) + 2
     tree: dict[str, Any] = {}
     for tag, field in shape.texts.items():
         value = getattr(node, field)
         if value is not None:
-            tree[tag[start:]] = as_text(value)
+            tree[_unqualified(tag)] = as_text(value)
     if SCORER_TYPE in tree and isinstance(node, Expectation) and node.type_is_attribute:
         tree[f"@{SCORER_TYPE}"] = tree.pop(SCORER_TYPE)
     for tag, (field, inner) in shape.lists.items():
         items = getattr(node, field)
-        if field == "variables":  # a file retrieved with API 64 keeps its spelling
+        if items and field == "variables":  # a file retrieved with API 64 keeps its spelling
             items = [item for item in items if item.plural_tag == (tag == _PLURAL_TAG)]
         if items:
-            tree[tag[start:]] = [as_tree(item, inner) for item in items]
+            tree[_unqualified(tag)] = [as_tree(item, inner) for item in items]
     return tree

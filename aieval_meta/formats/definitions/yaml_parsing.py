@@ -15,6 +15,8 @@ from aieval_meta.support.limits import MAX_NESTING, MAX_YAML_NODES
 
 _LOADER: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)  # PyYAML may be built without libyaml
 _BREAK = "\r\n|[\r\n\x85\u2028\u2029]"  # what libyaml counts as a line break
+_STARTS = (yaml.MappingStartEvent, yaml.SequenceStartEvent)
+_ENDS = (yaml.MappingEndEvent, yaml.SequenceEndEvent)
 _COMMENT = re.compile(r"#([^\r\n]*)")
 _SYNTAX_HINT = 'Check the indentation, and put quotes around text that has ": " in it or starts with a symbol.'
 _WORDING = {
@@ -159,10 +161,12 @@ def _compose(text: str, shared: set[Node], aliases: dict[Node, tuple[int, int]])
         if kind is yaml.ScalarEvent:
             total += 1 + len(event.value) // 100  # an alias repeats long text too
             items.append(yaml.ScalarNode("", event.value, event.start_mark, event.end_mark, event.style))
-        elif kind in (yaml.SequenceStartEvent, yaml.MappingStartEvent):
+            if not event.anchor and not event.tag and total <= MAX_YAML_NODES:  # as nearly all are
+                continue
+        elif kind in _STARTS:
             opened.append((event, items, total))
             items, total = [], total + 1
-        elif kind in (yaml.SequenceEndEvent, yaml.MappingEndEvent):
+        elif kind in _ENDS:
             held, end = items, event.end_mark
             event, items, before = opened.pop()
             if kind is yaml.MappingEndEvent:

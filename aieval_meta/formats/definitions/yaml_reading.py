@@ -33,6 +33,7 @@ _LEGACY_KEYS = (*_INPUT_KEYS, *CORE_KEYS, "customEvaluations", "metrics")
 _STUDIO_KEYS = ("inputs", "scorers")
 _XML_VARIABLE_KEYS = {"variableName": "name", "variableValue": "value"}
 _NULLS = {"", "~", "null", "Null", "NULL"}
+_CUT_TEXT = re.compile(r"\s+#[^\s#].*")
 _SHAPE_WORDS = {ScalarNode: "text", SequenceNode: "a list", MappingNode: "a set of keys"}
 
 Entries = dict[str, YamlNode]
@@ -105,6 +106,7 @@ def _is_null(node: YamlNode) -> bool:
 class _SpecReader:
     def __init__(self, file: YamlFile) -> None:
         self.file = file
+        self.may_have_comments = "#" in file.text
         self.faults: list[Fault] = []
         self.xml_keys: dict[int, YamlNode] = {}  # by offset, since an alias repeats them
 
@@ -281,26 +283,39 @@ class _SpecReader:
         return entries
 
     def text(self, node: YamlNode | None, what: str) -> str | None:
-        if node is None or _is_null(node) or not self.has_shape(node, ScalarNode, what):
+        if not isinstance(node, ScalarNode):
+            if node is not None:
+                self.wrong_shape(node, ScalarNode, what)
             return None
-        assert isinstance(node, ScalarNode)
-        if not node.style and (rest := re.match(r"\s+#[^\s#].*", self.file.rest_of_line(node))):
+        text: str = node.value
+        if node.style:
+            return text
+        if text in _NULLS:
+            return None
+        if self.may_have_comments and (rest := _CUT_TEXT.match(self.file.rest_of_line(node))):
             message = f"YAML reads {quoted(rest[0])} as a comment, so it is not part of the text."
             self.fault("text-cut-by-comment", node, message, "Put the whole text in quotes, or a space after the #.")
-        return str(node.value)
+        return text
 
     def items(self, node: YamlNode | None, what: str) -> list[Any]:
-        if node and not _is_null(node) and self.has_shape(node, SequenceNode, what):
+        if isinstance(node, SequenceNode):
             return list(node.value)
+        if node is not None and not _is_null(node):
+            self.wrong_shape(node, SequenceNode, what)
         return []
 
     def mappings(self, entries: Entries, key: str) -> list[MappingNode]:
-        items = self.items(entries.get(key), key)
-        return [item for item in items if self.has_shape(item, MappingNode, f"An item of {key}")]
+        if key not in entries:
+            return []
+        mappings = []
+        for item in self.items(entries[key], key):
+            if isinstance(item, MappingNode):
+                mappings.append(item)
+            else:
+                self.wrong_shape(item, MappingNode, f"An item of {key}")
+        return mappings
 
-    def has_shape(self, node: YamlNode, shape: type[YamlNode], what: str) -> bool:
-        if isinstance(node, shape):
-            return True
+    def wrong_shape(self, node: YamlNode, shape: type[YamlNode], what: str) -> None:
         hints = {
             ScalarNode: "Write the value alone, in quotes if it starts with [ or { or contains a colon.",
             SequenceNode: 'Start each item on its own line with "- ".',
@@ -308,7 +323,6 @@ class _SpecReader:
         }
         message = f"{what} must be {_SHAPE_WORDS[shape]}, but this is {_SHAPE_WORDS[type(node)]}."
         self.fault("invalid-value", node, message, hints[shape])
-        return False
 
     def fault(self, rule: str, node: YamlNode, message: str, hint: str) -> None:
         self.faults.append(Fault(rule, self.file.place(node), message, hint))

@@ -53,6 +53,8 @@ def as_sf_reads(text: str) -> str:
     """What sf puts into the XML for an unquoted value."""
     if text in ("True", "TRUE", "False", "FALSE"):
         return text.lower()
+    if text[:1].isalpha():  # no number starts so
+        return text
     if text in (".nan", ".NaN", ".NAN"):
         return "NaN"
     if _INFINITY.fullmatch(text):
@@ -90,9 +92,12 @@ class _Walk:
         self.suite = suite
 
     def inside(self, parent: Any, compares_numbers: bool = False) -> Iterator[Fault]:
+        children = []
         if isinstance(parent, MappingNode):
-            children = [(key.value, value) for key, value in parent.value]
-            compares_numbers |= any(key == "name" and value.value == "numeric_comparison" for key, value in children)
+            for key, value in parent.value:
+                children.append((key.value, value))
+                if key.value == "name" and value.value == "numeric_comparison":
+                    compares_numbers = True
         else:
             children = [("", item) for item in parent.value]
         for key, node in children:

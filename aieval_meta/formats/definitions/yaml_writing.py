@@ -10,6 +10,9 @@ from aieval_meta.model.scorers import ACTIONS, BY_NAME, RESPONSE, TOPIC
 
 # Text that starts with a letter cannot be a number or a date in any YAML version; these words are the exceptions.
 _RESERVED = {"y", "n", "yes", "no", "on", "off", "true", "false", "null"}
+_SCALAR = (str, int)
+_NEEDS_QUOTES = re.compile(r": | #|[: ]$")
+_NEEDS_ESCAPE = re.compile(r'[\\"\x00-\x1f\x7f-\xa0\u2028\u2029\ufeff]')
 _ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 
 
@@ -85,37 +88,38 @@ def _inputs(inputs: Inputs) -> dict[str, Any]:
     }
 
 
-def _mapping_lines(mapping: dict[str, Any]) -> list[str]:
+def _mapping_lines(mapping: dict[str, Any], indent: str = "") -> list[str]:
     """PyYAML's emitter follows YAML 1.1, and leaves bare what sf's YAML 1.2 reads as a number, such as 12e3."""
     lines = []
     for key, value in mapping.items():
-        if isinstance(value, list | tuple) and not value:
-            lines.append(f"{key}: []")
-        elif isinstance(value, list | tuple):
-            lines.append(f"{key}:")
+        if value is None:
+            continue
+        if isinstance(value, _SCALAR):
+            lines.append(f"{indent}{key}: {write_scalar(value)}")
+        elif not value:
+            lines.append(f"{indent}{key}: []")
+        else:
+            lines.append(f"{indent}{key}:")
             for item in value:
                 if isinstance(item, dict):
-                    first, *rest = _mapping_lines(item)
-                    lines += [f"  - {first}", *(f"    {line}" for line in rest)]
+                    first, *rest = _mapping_lines(item, f"{indent}    ")
+                    lines += [f"{indent}  - {first.lstrip()}", *rest]
                 else:
-                    lines.append(f"  - {write_scalar(item)}")
-        elif value is not None:
-            lines.append(f"{key}: {write_scalar(value)}")
+                    lines.append(f"{indent}  - {write_scalar(item)}")
     return lines
 
 
 def write_scalar(value: str | int | bool) -> str:
     if not isinstance(value, str):
         return str(value).lower()
-    safe = value[:1].isalpha() and value.isprintable() and not re.search(r": | #|[: ]$", value)
+    safe = value[:1].isalpha() and value.isprintable() and not _NEEDS_QUOTES.search(value)
     if safe and value.lower() not in _RESERVED:
         return value
     return double_quoted(value)
 
 
 def double_quoted(value: str) -> str:
-    escaped = re.sub(r'[\\"\x00-\x1f\x7f-\xa0\u2028\u2029\ufeff]', _escape, value)
-    return f'"{escaped}"'
+    return f'"{_NEEDS_ESCAPE.sub(_escape, value)}"'
 
 
 def _escape(found: re.Match[str]) -> str:
