@@ -1,13 +1,13 @@
 """The reports of a score: their formats, and what writes each."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from importlib import import_module
 from pathlib import Path
 
 from aieval_meta.jobs.outputs import Guard, Output, check_targets, target_identity
 from aieval_meta.model.verdicts import Scorecard
 from aieval_meta.report.score.own_columns import own_columns
-from aieval_meta.support.files import write_files
+from aieval_meta.support.files import Content, pieces_of, write_files
 from aieval_meta.support.text import utf8
 
 Columns = Mapping[str, str]  # the user's own, each with its JSONPath
@@ -43,6 +43,10 @@ _WITH_OWN_COLUMNS = ("json", "html", "csv", "xlsx")
 
 
 def render(card: Scorecard, form: str, columns: Columns) -> bytes:
+    return b"".join(pieces_of(_content(card, form, columns)))
+
+
+def _content(card: Scorecard, form: str, columns: Columns) -> Content:
     listed = card
     if form in SAVED_RUNS:
         listed = card._replace(runs=card.every_run)
@@ -54,11 +58,13 @@ def render(card: Scorecard, form: str, columns: Columns) -> bytes:
         content = write(listed)
     if isinstance(content, str):
         return utf8(content)
+    if isinstance(content, Iterator):
+        return content
     return bytes(content)
 
 
 def write_outputs(card: Scorecard, outputs: Iterable[Output], columns: Columns, guard: Guard) -> list[Path]:
-    files: list[tuple[Path, bytes]] = []
+    files: list[tuple[Path, Content]] = []
     stale: list[Path] = []
     meanwhile: dict[Path, bytes] = {}
     for output in outputs:
@@ -70,7 +76,7 @@ def write_outputs(card: Scorecard, outputs: Iterable[Output], columns: Columns, 
             stale += old
             meanwhile |= marks
         else:
-            files.append((output.path, render(card, output.format, columns)))
+            files.append((output.path, _content(card, output.format, columns)))
     written = [path for path, _ in files]
     check_targets(written, guard, stale)
     if stale:

@@ -16,6 +16,7 @@ from aieval_meta.support.streams import is_stream, write_stream
 
 STANDARD_STREAM = Path("-")
 StrPath = str | os.PathLike[str]
+Content = bytes | Iterator[bytes]  # a large file comes in pieces, so that it is never in memory as a whole
 _NEVER_WALKED = {"node_modules", "__pycache__", "site-packages"}
 
 
@@ -109,7 +110,7 @@ def file_identity(path: Path) -> object:
 
 
 def write_files(
-    contents: Mapping[Path, bytes], remove: Iterable[Path] = (), meanwhile: Mapping[Path, bytes] | None = None
+    contents: Mapping[Path, Content], remove: Iterable[Path] = (), meanwhile: Mapping[Path, bytes] | None = None
 ) -> None:
     """Writes all to temporary files first, so that a fault leaves the old files as they were.
 
@@ -125,7 +126,7 @@ def write_files(
                 continue
             with _naming_faults(path):
                 if is_stream(path):
-                    write_stream(path, data)
+                    write_stream(path, b"".join(pieces_of(data)))
                 else:
                     steps[path] = staging.add(path, data)
         steps |= dict.fromkeys(remove)
@@ -134,7 +135,14 @@ def write_files(
             for path, temporary in (*first, *steps.items(), *last):
                 staging.put(path, temporary)
     if STANDARD_STREAM in contents:
-        write_standard_output(contents[STANDARD_STREAM])
+        for piece in pieces_of(contents[STANDARD_STREAM]):
+            write_standard_output(piece)
+
+
+def pieces_of(content: Content) -> Iterable[bytes]:
+    if isinstance(content, bytes):
+        return [content]
+    return content
 
 
 def write_edits(contents: Mapping[Path, bytes | None], as_read: Mapping[Path, bytes]) -> None:
@@ -176,18 +184,28 @@ def _content_now(path: Path) -> bytes | None:
 class _Staging:
     def __init__(self) -> None:
         self.targets: dict[Path, Path] = {}  # by temporary file
+        self._real_folders: dict[str, Path] = {}
 
-    def add(self, path: Path, data: bytes) -> Path:
+    def add(self, path: Path, data: Content) -> Path:
         with _naming_faults(path):
-            target = Path(os.path.realpath(path))
-            target.parent.mkdir(parents=True, exist_ok=True)
+            target = self._real_file(path)
             temporary = target.with_name(f".aieval-meta-{os.urandom(6).hex()}.tmp")
             self.targets[temporary] = target
             with temporary.open("xb") as file:
-                file.write(data)
-            if target.exists():
+                file.writelines(pieces_of(data))
+            if os.path.exists(target):
                 temporary.chmod(target.stat().st_mode)
         return temporary
+
+    def _real_file(self, path: Path) -> Path:
+        """Follows links, and makes the folder: once for all of its files, which may be thousands."""
+        if os.path.islink(path):
+            path = Path(os.path.realpath(path))
+        folder, name = os.path.split(path)
+        if folder not in self._real_folders:
+            self._real_folders[folder] = Path(os.path.realpath(folder))
+            self._real_folders[folder].mkdir(parents=True, exist_ok=True)
+        return self._real_folders[folder] / name
 
     def put(self, path: Path, temporary: Path | None) -> None:
         """Without a temporary file to take its place, the file is removed."""

@@ -1,6 +1,7 @@
 """Numbers as spreadsheets save them."""
 
 import re
+from functools import lru_cache
 
 from aieval_meta.model.comparisons import as_finite_float
 from aieval_meta.support.words import plain_number
@@ -18,6 +19,7 @@ def score_cell(score: float | str) -> str:
     return text
 
 
+@lru_cache(maxsize=1024)
 def score_in_cell(cell: str, milliseconds: bool = False) -> float | str | None:
     """Takes a decimal comma. Only milliseconds are large enough for a thousands separator."""
     text = cell.strip()

@@ -44,13 +44,13 @@ def read_grid(sheet: Sheet, header: int) -> Iterator[Run]:
     parsed = [(found, index) for index, name in enumerate(sheet.rows[header]) if (found := parse_grid_header(name))]
     if len(dict(parsed)) < len(parsed):
         raise ShapeError("a column is in the table twice. Delete one of the two.")
-    layout = sorted(parsed, key=lambda item: item[0][1])
+    layout = [(column, index) for (column, _), index in sorted(parsed, key=lambda item: item[0][1])]
     by_run: dict[str, list[tuple[int, dict[Column, str]]]] = {}
     for row, cells in progress(sheet.body(header), "Reading the grid", len(sheet.rows)):
         values: dict[Column, str] = {}
-        for (column, _), index in layout:
-            if cells[index]:
-                values[column] = values.get(column, "") + cells[index]
+        for column, index in layout:
+            if cell := cells[index]:
+                values[column] = values.get(column, "") + cell
         if values:
             by_run.setdefault(values.get(("", columns.RUN_ORDINAL), "").strip(), []).append((row, values))
     runs = [_run(by_run[ordinal]) for ordinal in sorted(by_run, key=lambda text: (len(text), text))]
@@ -106,26 +106,36 @@ def _run(rows: list[tuple[int, dict[Column, str]]]) -> Run:
     run = run._replace(saved=saved, test_cases=tuple(sorted(run.test_cases, key=lambda case: case.test_number)))
     if len(run.test_cases) < max(_count(values, columns.CASE_COUNT) for _, values in rows):
         run = run.with_missing_work(f"Rows of its table are missing, or the {columns.CASE_COUNT} is.")
-    elif len({tuple(values.items()) for _, values in rows}) < len(rows):
+    elif len({(*values, *values.values()) for _, values in rows}) < len(rows):
         run = run.with_missing_work("A row is in its table twice, and may have replaced another.")
     if cut:
         run = run.with_missing_work(f"Checks of its table are missing, or the {columns.CHECK_COUNT} is.")
     return run
 
 
+@lru_cache(maxsize=1024)
+def _scorer(check: str) -> str:
+    return scorer_name(check.partition(" #")[0])
+
+
 def _case(values: dict[Column, str]) -> Fields:
     parts: dict[str, Fields] = {"": {}, "inputs": {}, "generatedData": {}}
     checks: dict[str, Fields] = {}
     for (check, header), cell in values.items():
-        if check and header in columns.CHECK_COLUMNS:
-            key = columns.CHECK_COLUMNS[header]
-            scorer = scorer_name(check.partition(" #")[0])
-            row = checks.setdefault(check, {"name": scorer})
+        if check:
+            key = columns.CHECK_COLUMNS.get(header)
+            if key is None:
+                continue
+            row = checks.get(check)
+            if row is None:
+                row = checks[check] = {"name": _scorer(check)}
             if key == "score":
-                row[key] = score_in_cell(cell, scorer == LATENCY)
+                row[key] = score_in_cell(cell, _scorer(check) == LATENCY)
+            elif key in columns.HOLDING_JSON:
+                row[key] = json_or_text(cell)
             else:
-                row[key] = _value(key, cell)
-        elif not check and header in columns.CASE_COLUMNS:
+                row[key] = cell
+        elif header in columns.CASE_COLUMNS:
             part, key = columns.CASE_COLUMNS[header]
             parts[part][key] = _value(key, cell)
     case = merge_other_fields(parts.pop(""))

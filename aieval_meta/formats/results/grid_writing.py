@@ -1,8 +1,9 @@
 """Lays scored runs out as a table, a row a case. It holds all that was read, so it can be scored again."""
 
 import json
-from collections import Counter
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from itertools import repeat
 
 from aieval_meta.formats.results import api_names
 from aieval_meta.formats.results import grid_columns as columns
@@ -30,16 +31,19 @@ _READ_FIRST = [
     *columns.CHECK_VIEW[2:],
     "Platform Result",
 ]
+_ROW_FIELD_BY_HEADER = {
+    header: api_names.ROW_TEXTS[key] for header, key in columns.CHECK_COLUMNS.items() if key in api_names.ROW_TEXTS
+}
 
 
 def check_columns(checks: list[Check]) -> dict[str, Check]:
     """A case's checks by the title of their column. A scorer's second check in a case gets #2."""
     by_title: dict[str, Check] = {}
-    repeats: Counter[str] = Counter()
+    repeats: dict[str, int] = {}
     for check in checks:
         title = name = title_of(check.scorer)
         while title in by_title:
-            repeats[name] += 1
+            repeats[name] = repeats.get(name, 0) + 1
             title = f"{name} #{repeats[name] + 1}"
         by_title[title] = check
     return by_title
@@ -51,7 +55,7 @@ def column_titles(cases: list[dict[str, Check]]) -> list[str]:
     return sorted(ranks, key=lambda title: (ranks[title], title))
 
 
-def grid_rows(card: Scorecard, extra: Mapping[str, list[str]]) -> list[list[str]]:
+def grid_rows(card: Scorecard, extra: Mapping[str, list[str]]) -> Iterator[list[str]]:
     """The header first. `extra` has the user's own columns, each with a cell for every case of every run."""
     own: dict[str, Iterator[str]] = {}
     for name, column in extra.items():
@@ -83,9 +87,14 @@ def grid_rows(card: Scorecard, extra: Mapping[str, list[str]]) -> list[list[str]
     titles = column_titles(checks)
     order = [*_LEADING, *own, *(f"{title}: {field}" for title in titles for field in _READ_FIRST), columns.REASON]
     order += [*columns.HEADERS, *(f"{title}: {field}" for title in titles for field in columns.CHECK_COLUMNS)]
-    used = {header for cells in rows for header, cell in cells.items() if cell} | {*_ALWAYS, *own}
-    header = [name for name in dict.fromkeys(order) if name in used]
-    return [header, *([cells.get(name, "") for name in header] for cells in rows)]
+    header = [name for name in dict.fromkeys(order) if name in _ALWAYS or name in own or _is_used(name, rows)]
+    yield header
+    for cells in rows:
+        yield list(map(cells.get, header, repeat("")))
+
+
+def _is_used(header: str, rows: list[dict[str, str]]) -> bool:
+    return any(map(dict.get, rows, repeat(header)))
 
 
 def _own_header(name: str) -> str:
@@ -106,12 +115,12 @@ def _case_cells(case: ScoredCase, checks: dict[str, Check]) -> dict[str, str]:
         parts["inputs"]["contextVariables"] = json.dumps(inputs.recorded_variables, ensure_ascii=False)
     if inputs.recorded_history is not None:
         parts["inputs"]["conversationHistory"] = json.dumps(inputs.recorded_history, ensure_ascii=False)
-    cells = {header: _cell(parts[part].get(key)) for header, (part, key) in columns.CASE_COLUMNS.items()}
-    cells |= {columns.VERDICT: case.verdict, columns.REASON: case.reason, columns.CHECK_COUNT: str(len(checks))}
+    cells = {columns.VERDICT: case.verdict, columns.REASON: case.reason, columns.CHECK_COUNT: str(len(checks))}
+    for header, (part, key) in columns.CASE_COLUMNS.items():
+        if (value := parts[part].get(key)) is not None:
+            cells[header] = _cell(value)
     for title, check in checks.items():
-        for header, value in _check_values(check).items():
-            if value is not None:
-                cells[f"{title}: {header}"] = _cell(value)
+        _add_check_cells(cells, check, _check_headers(title))
     return cells
 
 
@@ -127,21 +136,34 @@ def _gate_cells(attempt: ScoredCase, case: ScoredCase) -> dict[str, str]:
     return cells
 
 
-def _check_values(check: Check) -> dict[str, object]:
-    row, judgement = check.row, check.row.judgement
-    fields = own_fields(row, api_names.ROW_TEXTS) | {"otherFields": row.other_fields}
+@lru_cache(maxsize=1024)
+def _check_headers(title: str) -> dict[str, str]:
+    return {field: f"{title}: {field}" for field in (*columns.CHECK_COLUMNS, *columns.CHECK_VIEW)}
+
+
+def _add_check_cells(cells: dict[str, str], check: Check, headers: dict[str, str]) -> None:
+    row = check.row
+    for field, name in _ROW_FIELD_BY_HEADER.items():
+        if text := getattr(row, name):
+            cells[headers[field]] = text
+    cells[headers[columns.VERDICT]] = check.verdict
+    cells[headers[columns.REASON]] = check.reason
+    if check.known:
+        cells[headers[columns.KNOWN]] = check.known
     if row.score is not None:
-        fields["score"] = score_cell(row.score)
-    view: list[object] = [check.verdict, check.reason, check.known]
-    if judgement:
-        fields["judgement"] = own_fields(judgement, api_names.JUDGEMENT_FIELDS)
-        view += [judgement.model, judgement.score, judgement.reason]
-    values = {header: fields.get(key) for header, key in columns.CHECK_COLUMNS.items()}
-    values.update(zip(columns.CHECK_VIEW, view, strict=False))
-    return values
+        cells[headers["Score"]] = score_cell(row.score)
+    if row.other_fields is not None:
+        cells[headers["Other Fields"]] = _cell(row.other_fields)
+    if judgement := row.judgement:
+        cells[headers["Judgement"]] = _cell(own_fields(judgement, api_names.JUDGEMENT_FIELDS))
+        cells[headers["Judge"]] = judgement.model
+        cells[headers["Judge Score"]] = _cell(judgement.score)
+        cells[headers["Judge Reasoning"]] = _cell(judgement.reason)
 
 
 def _cell(value: object) -> str:
+    if isinstance(value, str):
+        return value
     if value is None:
         return ""
     if isinstance(value, float):
@@ -154,10 +176,10 @@ def spill_long_cells(rows: list[list[str]]) -> list[list[str]]:
     size = MAX_CELL_UNITS // 2  # a character takes up to two units
     header, *body = rows
     spilled = [list(cells) for cells in rows]
-    for column, name in enumerate(header):
-        starts = range(size, max((len(cells[column]) for cells in body), default=0), size)
+    for column, cells_down in enumerate(zip(*body, strict=True)):
+        starts = range(size, max(map(len, cells_down)), size)
         if starts:
-            spilled[0] += [name + columns.CONTINUED.format(piece) for piece in range(2, len(starts) + 2)]
+            spilled[0] += [header[column] + columns.CONTINUED.format(piece) for piece in range(2, len(starts) + 2)]
             for cells in spilled[1:]:
                 cells += [cells[column][start : start + size] for start in starts]
                 cells[column] = cells[column][:size]

@@ -3,6 +3,8 @@
 import hashlib
 import json
 from collections import Counter
+from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 
 from aieval_meta.formats.forms import RECORD_ROOT, RUN_ROOT
@@ -11,7 +13,7 @@ from aieval_meta.formats.results.api_writing import own_fields, run_to_json
 from aieval_meta.formats.results.json_values import Fields, map_texts
 from aieval_meta.formats.results.records_reading import MANIFEST
 from aieval_meta.formats.results.scored_under import FORMAT_VERSION, scored_under_fields
-from aieval_meta.formats.xml.writing import write_xml
+from aieval_meta.formats.xml.writing import stream_xml, write_xml
 from aieval_meta.model.definition import to_api_name
 from aieval_meta.model.results import CaseResult, Generated, ResultInputs, Row, Run
 from aieval_meta.model.verdicts import Check, ScoredRun
@@ -19,13 +21,18 @@ from aieval_meta.support.progress import progress
 from aieval_meta.support.text import protect
 from aieval_meta.support.words import plain_number
 
+_protected = lru_cache(maxsize=1024)(protect)  # most texts of a run are repeats
 
-def write_run(scored: ScoredRun) -> bytes:
-    cases = [
-        _case(case.result, {RECORD_ROOT: list(map(_record, case.recorded_checks))})
-        for case in progress(scored.recorded_cases, "Writing records")
-    ]
-    return write_xml(RUN_ROOT, _run(scored, cases))
+
+def write_run(scored: ScoredRun) -> Iterator[bytes]:
+    return stream_xml(RUN_ROOT, _parts_of_run(scored))
+
+
+def _parts_of_run(scored: ScoredRun) -> Iterator[Fields]:
+    """The cases come first, because their tag sorts first."""
+    for case in progress(scored.recorded_cases, "Writing records"):
+        yield {"AiEvalTestCaseResult": _case(case.result, {RECORD_ROOT: list(map(_record, case.recorded_checks))})}
+    yield _run(scored, [])
 
 
 def write_folder(scored: ScoredRun, folder: Path) -> dict[Path, bytes]:
@@ -40,11 +47,16 @@ def write_folder(scored: ScoredRun, folder: Path) -> dict[Path, bytes]:
         context |= _texts({"utterance": case.utterance, "generatedData": result.generated_data.generated_response})
         context["runFinished"] = str(not (scored.unfinished or result.errored)).lower()
         for check in case.recorded_checks:
-            stem = f"{case.number}-{to_api_name(check.scorer).lower()}"
+            stem = f"{case.number}-{_in_file_name(check.scorer)}"
             names.append(f"{numbered_if_taken(stem, taken)}.xml")
             files[folder / names[-1]] = write_xml(RECORD_ROOT, context | _record(check))
         cases.append(_case(result, {"recordFile": names}))
     return files | {folder / MANIFEST: write_xml(RUN_ROOT, _run(scored, cases) | {"runKey": key})}
+
+
+@lru_cache(maxsize=256)
+def _in_file_name(scorer: str) -> str:
+    return to_api_name(scorer).lower()
 
 
 def numbered_if_taken(stem: str, taken: Counter[str]) -> str:
@@ -91,15 +103,19 @@ def _record(check: Check) -> Fields:
         record["score"] = plain_number(row.score)
     if row.judgement:
         record["judgement"] = _texts(own_fields(row.judgement, api_names.JUDGEMENT_FIELDS))
-    assessment = {"verdict": check.verdict, "reason": check.reason, "scale": check.scale, "threshold": check.threshold}
+    assessment = {"verdict": check.verdict, "reason": _protected(check.reason)}
+    if check.scale is not None:
+        assessment["scale"] = _protected(check.scale)
+    if check.threshold is not None:
+        assessment["threshold"] = plain_number(check.threshold)
     if check.vacuous:
         assessment["vacuous"] = "true"
-    record["assessment"] = _texts(assessment)
+    record["assessment"] = assessment
     return record
 
 
 def _fields(part: Run | CaseResult | ResultInputs | Generated | Row, texts: dict[str, str]) -> Fields:
-    fields = _texts(own_fields(part, texts))
+    fields = {key: _protected(text) for key, name in texts.items() if (text := getattr(part, name)) is not None}
     if part.other_fields:
         fields["otherFields"] = _packed(part.other_fields)
     return fields

@@ -1,9 +1,11 @@
 """CSV and its relatives, as spreadsheets save them and people type them."""
 
+import codecs
 import csv
 import io
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import islice
 
 from aieval_meta.formats.tables.sheet import HEADER_SEARCH_ROWS, IsHeader, Sheet, TableError, find_header
@@ -11,6 +13,7 @@ from aieval_meta.model.findings import Place
 from aieval_meta.support.limits import MAX_FILE_BYTES
 from aieval_meta.support.text import protect, restore
 
+_ROWS_AT_A_TIME = 100
 _SEPARATORS = ",;\t|"
 # An apostrophe keeps such a cell from being run as a formula. Text that already starts so gets one more.
 _FORMULA_START = re.compile(r"'*+(?:[\t\r]|\s*+[=+\-@])")
@@ -24,11 +27,9 @@ def read_delimited(text: str, is_header: IsHeader) -> Sheet:
     separators, body, first_line = _SEPARATORS, text, 1
     if declared:
         separators, body, first_line = declared[1], text[declared.end() :], 2
-    stream = io.StringIO(body)
 
     def header_under(separator: str) -> tuple[int, list[str]]:
-        stream.seek(0)
-        rows = list(islice(csv.reader(stream, delimiter=separator), HEADER_SEARCH_ROWS))
+        rows = list(islice(csv.reader(_lines(body), delimiter=separator), HEADER_SEARCH_ROWS))
         if not rows:
             return 0, []
         row, known = find_header(rows, is_header)
@@ -37,13 +38,12 @@ def read_delimited(text: str, is_header: IsHeader) -> Sheet:
     separator = max(separators, key=lambda each: header_under(each)[0])
     header = header_under(separator)[1]
     spaced = len(header) > 1 and all(name.startswith(" ") for name in header[1:])
-    stream.seek(0)
-    reader = csv.reader(stream, delimiter=separator, skipinitialspace=spaced, strict=True)
+    reader = csv.reader(_lines(body), delimiter=separator, skipinitialspace=spaced, strict=True)
     sheet = Sheet([])
     line = first_line
     try:
         for cells in reader:
-            sheet.rows.append([_unguarded(restore(cell)) for cell in cells])
+            sheet.rows.append(list(map(_as_meant, cells)))
             sheet.lines.append(line)
             line = reader.line_num + first_line
     except csv.Error:
@@ -54,7 +54,16 @@ def read_delimited(text: str, is_header: IsHeader) -> Sheet:
     return sheet
 
 
-def _unguarded(cell: str) -> str:
+def _lines(text: str) -> Iterator[str]:
+    """StringIO would copy the text at four bytes a character."""
+    for line in re.finditer(r".+\n?|\n", text):
+        yield line[0]
+
+
+@lru_cache(maxsize=1024)  # most cells of a large table are repeats, which then share their memory too
+def _as_meant(cell: str) -> str:
+    """Undoes `_for_spreadsheet`."""
+    cell = restore(cell)
     if cell.startswith("'") and needs_guard(cell):
         return cell[1:]
     return cell
@@ -65,10 +74,18 @@ def needs_guard(cell: str) -> bool:
 
 
 def write_csv(rows: Iterable[list[str]]) -> bytes:
+    return b"".join(stream_csv(rows))
+
+
+def stream_csv(rows: Iterable[list[str]]) -> Iterator[bytes]:
     """For spreadsheets: the byte order mark tells Excel that this is UTF-8."""
-    return _joined(map(_for_spreadsheet, cells) for cells in rows).encode("utf-8-sig")
+    yield codecs.BOM_UTF8
+    waiting = (map(_for_spreadsheet, cells) for cells in rows)
+    while text := _joined(islice(waiting, _ROWS_AT_A_TIME)):
+        yield text.encode("utf-8")
 
 
+@lru_cache(maxsize=1024)
 def _for_spreadsheet(cell: str) -> str:
     return protect(_guarded(cell)).replace("\r", "_x000D_")
 

@@ -3,6 +3,7 @@
 import io
 import posixpath
 import re
+from functools import lru_cache
 from typing import NamedTuple
 from zipfile import ZipFile
 
@@ -79,7 +80,8 @@ def _scan_sheet(archive: ZipFile, name: str, formats: dict[str, str], room: int)
                     cell_row, column = row, column + 1
                 if not len(cell):
                     continue
-                last_row, last_column = max(last_row, cell_row), max(last_column, column)
+                if cell_row > last_row or column > last_column:
+                    last_row, last_column = max(last_row, cell_row), max(last_column, column)
                 if (kind := cell.get("t")) not in ("s", "inlineStr"):
                     error = None
                     if kind == "e":
@@ -93,8 +95,15 @@ def _scan_sheet(archive: ZipFile, name: str, formats: dict[str, str], room: int)
 
 
 def _position(address: str) -> tuple[int, int]:
-    letters = re.sub(r"\d", "", address).upper()
+    letters = address.rstrip("0123456789")
+    return int(address[len(letters) :]) - 1, _column(letters)
+
+
+@lru_cache(maxsize=1024)
+def _column(letters: str) -> int:
+    if re.search(r"\d", letters):
+        raise ValueError("not a cell's address")
     column = 0
-    for letter in letters:
+    for letter in letters.upper():
         column = column * 26 + ord(letter) - ord("A") + 1
-    return int(address[len(letters) :]) - 1, column - 1
+    return column - 1

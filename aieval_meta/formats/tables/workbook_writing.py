@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Mapping, Sequence
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from aieval_meta.formats.tables.sheet import cell_address
@@ -14,6 +15,7 @@ MAX_TITLE = 31
 _MAX_ROWS, _MAX_COLUMNS = 1_048_576, 16_384
 _NARROWEST, _WIDEST = 12, 60
 _CHOICES_SHEET = "(choices)"
+_HALF_AN_EMOJI = re.compile("[\ud800-\udfff]")  # which no workbook can hold
 _TEXT = {"num_format": "@", "text_wrap": True, "valign": "top"}
 _VERDICT_COLOURS = {
     "pass": ("#C6EFCE", "#0B4F1C"),
@@ -71,7 +73,8 @@ def _fill(sheet: Any, table: Table, styles: dict[str, Any]) -> None:
     if len(table.rows) > _MAX_ROWS or len(header) > _MAX_COLUMNS:
         raise AievalError(f"{table.title} has more rows or columns than a sheet can hold. Write CSV instead.")
     for column, name in enumerate(header):
-        longest = max(len(name) + 4, *(len(cells[column]) + 2 for cells in table.rows))  # room for the filter's arrow
+        longest_cell = max(map(len, map(itemgetter(column), table.rows)))
+        longest = max(len(name) + 4, longest_cell + 2)  # room for the filter's arrow
         sheet.set_column(column, column, min(max(longest, _NARROWEST), _WIDEST), styles["text"])
     for row, cells in enumerate(progress(table.rows, f"Filling the sheet {table.title}")):
         for column, cell in enumerate(cells):
@@ -91,7 +94,7 @@ def _fill(sheet: Any, table: Table, styles: dict[str, Any]) -> None:
 
 def _fitting(cell: str, table: Table, row: int, column: int) -> str:
     if not cell.isascii():
-        cell = re.sub("[\ud800-\udfff]", "\ufffd", cell)  # half of an emoji, which no workbook can hold
+        cell = _HALF_AN_EMOJI.sub("\ufffd", cell)
     if "_x" in cell and re.search(r"_x[0-9A-Fa-f]{4}(?:_x[0-9A-Fa-f]{4}_|[\x00-\x08\x0b-\x1f])", cell):
         # A workbook spells characters as _x000D_, and two such codes that overlap are read back wrong.
         raise AievalError(

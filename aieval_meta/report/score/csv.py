@@ -1,11 +1,11 @@
 """A scorecard as a result table in CSV."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from aieval_meta.formats.results.grid_writing import grid_rows
-from aieval_meta.formats.tables.delimited import write_csv
+from aieval_meta.formats.tables.delimited import stream_csv
 from aieval_meta.model.verdicts import Scorecard
 
 
-def score_csv(card: Scorecard, extra: Mapping[str, list[str]]) -> bytes:
-    return write_csv(grid_rows(card, extra))
+def score_csv(card: Scorecard, extra: Mapping[str, list[str]]) -> Iterator[bytes]:
+    return stream_csv(grid_rows(card, extra))

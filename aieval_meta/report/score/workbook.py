@@ -15,7 +15,7 @@ _GATE_AS_VERDICT = {"passed": "pass", "failed": "fail", "inconclusive": "error"}
 
 
 def score_workbook(card: Scorecard, extra: Mapping[str, list[str]]) -> bytes:
-    rows = spill_long_cells(grid_rows(card, extra))
+    rows = spill_long_cells(list(grid_rows(card, extra)))
     fields = [name.rpartition(": ")[2] for name in rows[0]]
     verdicts = frozenset(index for index, field in enumerate(fields) if field in (VERDICT, COUNTS_AS))
     numbers = frozenset(index for index, field in enumerate(fields) if field in ("Test Number", "Score", "Judge Score"))
