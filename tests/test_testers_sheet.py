@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from aieval_meta import read_suite
+from aieval_meta.formats.definitions.loading import read_documents
 from aieval_meta.formats.definitions.table_history import read_typed_history
-from aieval_meta.jobs.checked_suites import read_checked_suites
 from aieval_meta.lint.engine import Linter
 from aieval_meta.project.discovery import Projects
 
@@ -193,8 +193,9 @@ def test_the_target_shows_what_was_typed_into_an_export(example, cell, typed):
     path, target = Path(sheet({"Expected Topic": cell} | EXPORTED)), read_suite(GEAR_RENTAL)
 
     def topics():
-        (checked,) = read_checked_suites(path, path.read_bytes(), Linter(Projects(True)), target)
-        return [each.value for each in checked.document.definition.cases[0].expectations]
+        (document,) = read_documents(path, path.read_bytes())
+        Linter(Projects(True)).read_labels(document, path, target)
+        return [each.value for each in document.definition.cases[0].expectations]
 
     assert topics() == typed
     target.cases += read_suite(path).cases
