@@ -95,6 +95,21 @@ def _prepare_streams() -> None:
             stream.reconfigure(errors="backslashreplace")  # a console that lacks a character shows its code
 
 
+def _exit_code_of_command() -> int:
+    """Left alone, click answers a second Ctrl-C with exit 1, which reads as a failed gate."""
+    try:
+        return int(main(prog_name="aieval-meta", windows_expand_args=False, standalone_mode=False) or 0)
+    except click.ClickException as mistake:
+        mistake.show()
+        return mistake.exit_code
+    except click.Abort as abort:
+        raise abort.__cause__ or abort from None
+    except SystemExit as leaving:
+        if isinstance(leaving.code, int):
+            return leaving.code
+        return EXIT_CANNOT
+
+
 def run() -> None:
     # Nothing here makes garbage in cycles, and collecting would rescan a large run again and again.
     gc.disable()
@@ -102,12 +117,12 @@ def run() -> None:
     _prepare_streams()
     stop_like_ctrl_c()
     try:
-        main(prog_name="aieval-meta", windows_expand_args=False)
-    except SystemExit as leaving:
         # All is written and flushed. Freeing a large run object by object would add a tenth to the time.
-        if isinstance(leaving.code, int):
-            os._exit(leaving.code)
-        os._exit(EXIT_CANNOT)
+        os._exit(_exit_code_of_command())
+    except Cancelled as cancelled:
+        os._exit(cancelled.exit_code)
+    except KeyboardInterrupt:
+        os._exit(_EXIT_INTERRUPTED)
     except OSError as fault:
         say(f"{fault.filename or 'The system'}: {fault.strerror}.", "error")
         os._exit(EXIT_CANNOT)
