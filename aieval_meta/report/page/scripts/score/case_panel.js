@@ -93,7 +93,7 @@ function caseDetails(item, column) {
   const turns = [...(item.inputs.history ?? []), !item.inputs.promptInputs && ["user", item.label], ["agent", item.reply]];
   return [
     element("p", "", badge(item.verdict), item.reason),
-    item.notes.map((note) => element("p", "", note)),
+    item.notes.map((note) => element("p", "", note.replace(item.reason, "").trim())), // the reason stands above
     element("p", "small", present([!item.attempts.length && data.runs[item.run].facts, textAt(item.location)]).join(" · ")),
     columnsFirst && ownColumns,
     chosen && section("This check", checkCard(chosen, true)),
