@@ -60,14 +60,24 @@ def read_prolog(data: bytes) -> Prolog:
 class XmlFile:
     """`root` is None exactly when `faults` says why the file does not parse."""
 
-    def __init__(self, data: bytes) -> None:
+    def __init__(self, data: bytes, written_here: bool = False) -> None:
+        """Our own XML is parsed without its indentation, which halves the tree.
+
+        That is unsafe for other files: it can drop a value's spaces before a comment, a CDATA section or a CRLF.
+        """
         self.data = data
         self.root: Element | None = None
         self.faults: list[Fault] = []
         if line := read_prolog(data).doctype_line:
             self._refuse_doctype(line)
             return
-        parser = etree.XMLParser(resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True)
+        parser = etree.XMLParser(
+            resolve_entities=False,
+            no_network=True,
+            remove_comments=True,
+            remove_pis=True,
+            remove_blank_text=written_here,
+        )
         try:
             root = etree.fromstring(data, parser)
         except etree.XMLSyntaxError:

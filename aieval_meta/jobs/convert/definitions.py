@@ -7,10 +7,10 @@ from aieval_meta.editing.losses import losses
 from aieval_meta.editing.migration import cases_lacking_a_topic, migrate, without_labels_and_parameters
 from aieval_meta.formats.definitions.document import Document
 from aieval_meta.formats.definitions.loading import read_documents
-from aieval_meta.formats.definitions.xml import write_definition_xml
+from aieval_meta.formats.definitions.xml import read_definition_xml, write_definition_xml
+from aieval_meta.formats.xml.parsing import XmlFile
 from aieval_meta.jobs.convert.request import Conversion, Request
 from aieval_meta.jobs.convert.sources import Source
-from aieval_meta.jobs.convert.tables import NamedSuite, suite_csv, suites_workbook
 from aieval_meta.lint.engine import Linter, as_finding
 from aieval_meta.model.definition import (
     EVALUATION,
@@ -44,8 +44,7 @@ def write_definitions(sources: list[Source], request: Request, linter: Linter, c
         in_file = [_named_for_studio(source, path, request, conversion) for source in in_file]
         suites = [_prepared(source, path, request) for source in in_file]
         contents[path] = _written(in_file, suites, path, request, linter.projects, conversion)
-        # Read under a name of the chosen format, since --to may differ from the real one's suffix.
-        documents = read_documents(Path(f"converted.{request.format.rpartition('-')[2]}"), contents[path], "utf-8")
+        documents = _read_back(contents[path], request)
         if request.format.endswith("xml") and path != STANDARD_STREAM and not type_by_file_name(path.name):
             conversion.notes.append(
                 f"To deploy, {path.name} needs a name that ends in {FILE_SUFFIXES[suites[0].type]}."
@@ -177,10 +176,19 @@ def _written(
         return write_spec(suites[0])
     if request.format not in _TABLES:
         return write_definition_xml(suites[0])
+    from aieval_meta.jobs.convert.tables import NamedSuite, suite_csv, suites_workbook  # loads the table writers
+
     if request.format == "csv":
         return suite_csv(suites[0], request, display(path), conversion.notes)
     named = [NamedSuite(to_api_name(source.stem), suite) for source, suite in zip(in_file, suites, strict=True)]
     return suites_workbook(named, request, projects)
+
+
+def _read_back(content: bytes, request: Request) -> list[Document]:
+    if request.format.endswith("xml"):
+        return [read_definition_xml(XmlFile(content, written_here=True), None)]
+    # Under a name of the chosen format, since --to may differ from the real one's suffix.
+    return read_documents(Path(f"converted.{request.format}"), content, "utf-8")
 
 
 def _compare(

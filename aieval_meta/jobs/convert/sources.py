@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from aieval_meta.formats.definitions.document import Document
 from aieval_meta.formats.definitions.loading import find_definitions, read_definition_bytes, read_documents, suite_stem
-from aieval_meta.formats.definitions.table_reading import holds_tests
 from aieval_meta.formats.forms import RECORD_ROOTS, form_by_name, form_of
 from aieval_meta.formats.xml.parsing import read_prolog
 from aieval_meta.jobs.convert.comments import comment_notes
@@ -32,6 +31,8 @@ class Source(NamedTuple):
 
 def files_in(folder: Path, request: Request, notes: list[str]) -> list[tuple[Path, bytes]]:
     """Definitions and specs, and the tables that have a test table's header."""
+    from aieval_meta.formats.definitions.table_reading import holds_tests  # loads the table readers
+
     files = [(path, read_definition_bytes(path)) for path in find_definitions(folder)]
     for path in walk(folder):
         form = form_by_name(path)
