@@ -6,6 +6,7 @@ It is mapped by hand rather than by pydantic, because unknown keys must be kept 
 import json
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 from aieval_meta.formats.results import api_names
@@ -22,6 +23,7 @@ from aieval_meta.support.progress import progress
 Escaped = Callable[[str], bool]  # whether the field of this name is HTML-escaped
 
 _WHOLE_NUMBER = re.compile(r"\s*[+-]?[0-9]{1,9}(\.0+)?\s*")
+_unescaped = lru_cache(maxsize=256)(unescape)  # a case repeats its reply in most of its rows
 _STUDIO_PERCENTS = {"topicPassPercent": TOPIC, "actionPassPercent": ACTIONS}
 
 
@@ -132,7 +134,7 @@ class _Reader:
                 values[layout.others][key] = self._decoded(key, value)
             elif type(value) is str:
                 if "&" in value and self._escaped(key):
-                    value = unescape(value)
+                    value = _unescaped(value)
                 values[place] = value or None
             elif type(value) is int:
                 values[place] = str(value)
@@ -152,6 +154,8 @@ class _Reader:
 def _test_number(given: Any, position: int) -> int:
     if given is None:
         return position
+    if type(given) is int and 0 <= given < 10**9:
+        return given
     if not _WHOLE_NUMBER.fullmatch(str(given)):
         raise ShapeError("testNumber is not a whole number.")
     return int(float(given))

@@ -45,9 +45,10 @@ def find_result_files(paths: list[Path]) -> Found:
                 seen.add(path.absolute())
             continue
         for file in walk(path):
-            if file.absolute() not in named and file.absolute() not in seen:
+            absolute = file.absolute()
+            if absolute not in named and absolute not in seen:
                 _sort_file(file, found)
-                seen.add(file.absolute())
+                seen.add(absolute)
         for link in _links_to_other_folders(path, paths):
             found.in_doubt[link] = "It is a link to another folder, and is not searched. To score it, name it."
     return found

@@ -1,5 +1,6 @@
 """Reads runs from files, folders and standard input. Shapes are told apart by content, not by name."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Hashable, Iterator
@@ -118,7 +119,8 @@ def _refuse_unless_beside_json(
 def _refuse_empty_folders(paths: list[Path], reader: "_Reader", in_doubt: dict[Path, str]) -> None:
     """A folder that gave nothing stands for a suite that did not run."""
     read: set[Path] = set()
-    for folder in {file.absolute().parent for file in reader.files}:
+    for name in set(map(os.path.dirname, reader.files)):
+        folder = Path(name).absolute()
         read.update((folder, *folder.parents))
     empty = [path for path in paths if path.is_dir() and path.absolute() not in read]
     if not empty:

@@ -1,7 +1,12 @@
 """Reads result records: a whole run, single records, or a folder of them with its manifest."""
 
+import io
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache
 from typing import Any
+
+from lxml import etree
 
 from aieval_meta.formats.forms import RECORD_ROOT, RECORD_ROOTS, RUN_ROOT
 from aieval_meta.formats.results.api_reading import run_from_json
@@ -13,12 +18,11 @@ from aieval_meta.formats.xml import NAMESPACE
 from aieval_meta.formats.xml.parsing import (
     Element,
     XmlFile,
-    local_name,
     move_into_namespace,
     qualified,
     read_prolog,
 )
-from aieval_meta.formats.xml.structure import check_structure
+from aieval_meta.formats.xml.structure import check_structure, is_sound
 from aieval_meta.model.definition import FILE_SUFFIXES
 from aieval_meta.model.findings import Fault
 from aieval_meta.model.results import Run
@@ -26,9 +30,11 @@ from aieval_meta.support.text import restore
 from aieval_meta.support.words import count, listed
 
 MANIFEST = "manifest.xml"
-_REPEATING = {"AiEvalTestCaseResult", RECORD_ROOT, "recordFile", "runFolder", "missingWork", "setting"}
-_HOLDING_ELEMENTS = ("AiEvalTestCaseResult", "inputs", "testResults")
+_CASE = "AiEvalTestCaseResult"
+_REPEATING = {_CASE, RECORD_ROOT, "recordFile", "runFolder", "missingWork", "setting"}
+_HOLDING_ELEMENTS = (_CASE, "inputs", "testResults")
 _HOLDING_JSON = ("contextVariables", "conversationHistory")
+_NOT_PLAIN_TEXT = {*_REPEATING, *_HOLDING_ELEMENTS, *_HOLDING_JSON, "assessment", "scoreText"}
 _CONTEXT = ("testNumber", "utterance", "runKey", "runFinished")
 
 
@@ -41,16 +47,25 @@ def check_records(file: XmlFile) -> list[Fault]:
         faults.append(Fault("wrong-namespace", file.positions.place(file.root), "The namespace is not known.", hint))
     if not file.root.tag.startswith(qualified("")):
         move_into_namespace(file.root)
-    version = file.root.find(qualified("formatVersion"))
-    if version is not None and (text := (version.text or "").strip()).isdecimal() and float(text) > FORMAT_VERSION:
+    if (version := _newer_version(file.root)) is not None:
+        text = (version.text or "").strip()
         message = f"These records have format version {text}, and this release reads up to {FORMAT_VERSION}."
         return [Fault("invalid-value", file.positions.place(version), message, "Upgrade aieval-meta.")]
     return faults + check_structure(file, RECORD_ROOT)
 
 
+def _newer_version(root: Element) -> Element | None:
+    for version in root.iterchildren(qualified("formatVersion")):
+        text = (version.text or "").strip()
+        if text.isdecimal() and float(text) > FORMAT_VERSION:
+            return version
+    return None
+
+
 def parse_records(data: bytes) -> tuple[str, Fields]:
     """The root's name and its content."""
-    root = read_prolog(data).root or ""
+    prolog = read_prolog(data)
+    root = prolog.root or ""
     if root.lower() == "html" or (root not in RECORD_ROOTS and b"<html" in data[:4096].lower()):
         raise ShapeError(
             "it is an HTML page, not results. If it is a login page, log in and fetch them again. A report to write "
@@ -63,6 +78,9 @@ def parse_records(data: bytes) -> tuple[str, Fields]:
         raise NoScoresError(message)  # sf's has no testcase, and stands for a run
     if root in FILE_SUFFIXES:
         raise OtherFileError("it is a test definition, not results. It can go after --definition.")
+    if root == RUN_ROOT and not prolog.doctype_line and NAMESPACE.encode("ascii") in data[:4096]:
+        with suppress(etree.XMLSyntaxError, ShapeError):  # the whole file, read below, tells its first fault and where
+            return root, _run_case_by_case(data)
     file = XmlFile(data)
     if file.root is not None and root not in RECORD_ROOTS:
         message = f"its root element is <{root}>, not <{RUN_ROOT}> or <{RECORD_ROOT}>."
@@ -79,10 +97,50 @@ def parse_records(data: bytes) -> tuple[str, Fields]:
     return root, _content(file.root)
 
 
+def _run_case_by_case(data: bytes) -> Fields:
+    """A large run's whole tree would take eight times the memory of its file. `data` must have no DOCTYPE."""
+    events = etree.iterparse(io.BytesIO(data), tag=qualified(_CASE), remove_comments=True, remove_pis=True)
+    cases = []
+    earlier = None
+    for _, case in events:
+        run = case.getparent()
+        if run is None or run.getparent() is not None:
+            raise ShapeError("a case is out of place.")
+        if earlier is not None:  # the parser is done with it, and with any text after it
+            alone = run.makeelement(run.tag)
+            etree.SubElement(alone, qualified("formatVersion")).text = str(FORMAT_VERSION)
+            alone.append(earlier)
+            cases += _sound_content(alone)[_CASE]
+        earlier = case
+    rest = _sound_content(events.root)
+    if cases:
+        rest[_CASE] = cases + rest[_CASE]
+    return rest
+
+
+def _sound_content(run: Element) -> Fields:
+    if not is_sound(run, RECORD_ROOT) or _newer_version(run) is not None:
+        raise ShapeError("the records do not fit their schema.")
+    return _content(run)
+
+
+# Names and most texts of a run are repeats, which then share their memory too.
+_restored = lru_cache(maxsize=1024)(restore)
+
+
+@lru_cache(maxsize=256)
+def _local(tag: str) -> str:
+    return tag.rpartition("}")[2]
+
+
 def _content(element: Element) -> Fields:
     fields: Fields = {}
     for child in element:
-        tag = local_name(child)
+        tag = _local(child.tag)
+        if tag not in _NOT_PLAIN_TEXT and not len(child):
+            if text := child.text:
+                fields[tag] = _restored(text)
+            continue
         if tag == "assessment":
             continue  # it is worked out afresh
         value: Any
@@ -109,7 +167,7 @@ def read_run(document: Fields, beside: dict[str, Fields]) -> Run:
     document.pop("formatVersion")
     saved = read_scored_under(document.pop("scoredUnder", None))
     lost = []
-    document["testCases"] = document.pop("AiEvalTestCaseResult", [])
+    document["testCases"] = document.pop(_CASE, [])
     for case in document["testCases"]:
         held = case.get("testResults") or {}
         case["testResults"] = held.get(RECORD_ROOT, [])

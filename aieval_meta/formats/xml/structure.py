@@ -8,7 +8,7 @@ from pathlib import Path
 
 from lxml import etree
 
-from aieval_meta.formats.xml.parsing import XmlFile
+from aieval_meta.formats.xml.parsing import Element, XmlFile
 from aieval_meta.model.findings import Fault
 
 
@@ -26,10 +26,14 @@ def _compiled(name: str) -> etree.XMLSchema:
     return etree.XMLSchema(etree.fromstring(schema_path(name).read_bytes()))
 
 
+def is_sound(root: Element, schema: str) -> bool:
+    return _compiled(schema).validate(root)
+
+
 def check_structure(file: XmlFile, schema: str) -> list[Fault]:
     """Also renames misspelt and surplus elements in the tree, so that one slip is not reported twice."""
     assert file.root is not None
-    if _compiled(schema).validate(file.root):
+    if is_sound(file.root, schema):
         return []
     from aieval_meta.formats.xml.structure_faults import structure_faults  # loads xmlschema
 

@@ -78,7 +78,7 @@ def _figures(counts: Counter[str], time: float) -> dict[str, str]:
 
 def _case(run: ScoredRun, case: ScoredCase) -> str:
     time = phrases.seconds(case.result.start_time, case.result.end_time)
-    attributes = _attributes(name=phrases.case_name(case), classname=run.suite, time=f"{time:.3f}")
+    attributes = f' name="{_value(phrases.case_name(case))}" classname="{_value(run.suite)}" time="{time:.3f}"'
     text = escape(protect(_details(case)))
     if case.shown_as in _TAGS:
         tag = _TAGS[case.shown_as]
@@ -109,6 +109,10 @@ def _details(case: ScoredCase) -> str:
 def _attributes(**values: str) -> str:
     attributes = ""
     for name, value in values.items():
-        one_line = " ".join(value.split())
-        attributes += f' {name}="{escape(protect(one_line))}"'
+        attributes += f' {name}="{_value(value)}"'
     return attributes
+
+
+def _value(text: str) -> str:
+    one_line = " ".join(text.split())
+    return escape(protect(one_line))
