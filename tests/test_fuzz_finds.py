@@ -6,7 +6,22 @@ import sys
 
 import openpyxl
 import pytest
-from builders import LATENCY, PASSING, SUITE, case, checks_of, comparison, read, result, row, rules, run, suite, write
+from builders import (
+    GEAR_RENTAL,
+    LATENCY,
+    PASSING,
+    SUITE,
+    case,
+    checks_of,
+    comparison,
+    read,
+    result,
+    row,
+    rules,
+    run,
+    suite,
+    write,
+)
 
 
 @pytest.mark.parametrize("cell", ['"2,140"', "2.140", "2 140"])
@@ -71,3 +86,16 @@ def test_the_limit_on_cells_is_for_the_whole_workbook(cli):
 def test_a_closed_stream_does_not_change_the_gate(closed):
     command = [sys.executable, "-m", "aieval_meta", "score", write("r.json", run(result(PASSING))), "-o", "r.md"]
     assert subprocess.run(["sh", "-c", f'exec "$@" {closed}', "sh", *command], capture_output=True).returncode == 0
+
+
+@pytest.mark.parametrize("kept", [0, 500])
+def test_rename_names_a_suite_that_was_cut_short(cli, example, kept):
+    write("force-app/Cut.aiEvaluationDefinition-meta.xml", read(GEAR_RENTAL)[:kept])
+    said = cli("rename", "topic", "Returns", "Refunds").stderr
+    assert "Cut.aiEvaluationDefinition-meta.xml cannot be read, and was left as it is." in said
+
+
+def test_known_failures_are_not_saved_into_the_report(cli, example):
+    refusal = cli("score", "results/main", "--known", "-", "--update-known", exits=2)
+    assert "Give --known a file's name" in refusal.stderr
+    assert refusal.stdout == ""

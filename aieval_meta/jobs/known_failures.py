@@ -8,13 +8,15 @@ from aieval_meta.model.verdicts import Scorecard, ScoredRun
 from aieval_meta.scoring.known import Marked, mark_known
 from aieval_meta.scoring.new_failures import new_failures
 from aieval_meta.support.errors import AievalError
-from aieval_meta.support.files import display, read_bytes, write_edits, write_files
+from aieval_meta.support.files import STANDARD_STREAM, display, read_bytes, write_edits, write_files
 from aieval_meta.support.limits import MAX_DEFINITION_BYTES
 from aieval_meta.support.notices import announce
 
 
 class KnownFailures:
     def __init__(self, path: Path, may_be_new: bool = False) -> None:
+        if path == STANDARD_STREAM:
+            raise AievalError("Known failures cannot come from standard input. Give --known a file's name.")
         self._is_new = not path.exists()
         if self._is_new and not may_be_new:
             raise AievalError(f"{display(path)}: no such file. `score --update-known` starts it with today's failures.")

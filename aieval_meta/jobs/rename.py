@@ -79,6 +79,7 @@ def rename(
 
     tables = [file for file in files if form_by_name(file) in _TABLES and _uses_name(file, renaming, encoding)]
     warnings = [f"{display(file)} uses {renaming.old}. Tables are not edited: change it there." for file in tables]
+    warnings += _unreadable(suites)
     if not using and (beyond or not changed_others):
         raise AievalError(" ".join([_no_match(renaming, start, suites), *warnings]))
     if beyond:
@@ -112,6 +113,14 @@ def _read(path: Path, renaming: Renaming, encoding: str | None) -> _Suite:
         return _Suite(file, [], [])
     uses = list(name_uses(file.document.definition, renaming.kind))
     return _Suite(file, uses, [use for use in uses if any(map(renaming.is_old, use.names))])
+
+
+def _unreadable(suites: list[_Suite]) -> Iterator[str]:
+    """A file that was cut short may have had the name in its lost part."""
+    for suite in suites:
+        document = suite.file.document
+        if document.definition is None:
+            yield f"{display(suite.file.path)} cannot be read, and was left as it is. {document.faults[0].message}"
 
 
 def _renamed(suite: _Suite, renaming: Renaming) -> SuiteFile:
