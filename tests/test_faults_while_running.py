@@ -111,3 +111,26 @@ sys.stderr = Stopping()
     done = started(["merge", "missing.csv", GEAR_RENTAL], fault)
     assert done.returncode == code
     assert "Traceback" not in done.stderr
+
+
+@pytest.mark.parametrize(("stop", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+@pytest.mark.parametrize("method", ["__set_name__", "__del__"])
+def test_a_signal_that_python_wraps_or_drops_still_stops_the_command(method, stop, code):
+    fault = f"""
+import time
+signal.signal(signal.SIGINT, signal.default_int_handler)
+class Stopping:
+    def {method}(*_):
+        signal.raise_signal({int(stop)})
+def on_reading(event, about):
+    if event == "open" and str(about[0]) == "new-tests.csv":
+        type("Any", (), {{"field": Stopping()}}).field = None
+        for _ in range(500):
+            time.sleep(0.01)
+sys.addaudithook(on_reading)
+"""
+    before = files()
+    done = started(COMMANDS["merge"], fault)
+    assert done.returncode == code
+    assert done.stderr in ("", "Interrupted.\n", "Cancelled.\n")
+    assert files() == before

@@ -104,6 +104,11 @@ def _exit_code_of_command() -> int:
         return mistake.exit_code
     except click.Abort as abort:
         raise abort.__cause__ or abort from None
+    except RuntimeError as fault:
+        # Python 3.11 wraps a signal that comes while it makes a class.
+        if isinstance(fault.__cause__, KeyboardInterrupt):
+            raise fault.__cause__ from None
+        raise
     except SystemExit as leaving:
         if isinstance(leaving.code, int):
             return leaving.code

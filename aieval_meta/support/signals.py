@@ -1,6 +1,7 @@
 """Ctrl-C, and the signals with which CI cancels a job or a terminal closes."""
 
 import signal
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +11,7 @@ _STOPS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIG
 
 class Cancelled(KeyboardInterrupt):
     def __init__(self, number: int) -> None:
+        self.number = number
         self.exit_code = 128 + number
 
 
@@ -22,6 +24,18 @@ def stop_like_ctrl_c() -> None:
     for number in _STOPS:
         if signal.getsignal(number) == signal.SIG_DFL:
             signal.signal(number, cancel)
+    sys.unraisablehook = _repeat_lost_signal
+
+
+def _repeat_lost_signal(lost: "sys.UnraisableHookArgs") -> None:
+    """Python prints what is raised in a clean-up callback, such as one after each import, and carries on."""
+    if not isinstance(lost.exc_value, KeyboardInterrupt):
+        sys.__unraisablehook__(lost)
+        return
+    number: int = signal.SIGINT
+    if isinstance(lost.exc_value, Cancelled):
+        number = lost.exc_value.number
+    threading.Timer(0.01, signal.raise_signal, [number]).start()  # at once, it would be lost in this hook
 
 
 @contextmanager
