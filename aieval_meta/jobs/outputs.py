@@ -7,7 +7,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from aieval_meta.support.errors import AievalError
-from aieval_meta.support.files import STANDARD_STREAM, StrPath, display, file_identity, names_a_folder, write_files
+from aieval_meta.support.files import (
+    STANDARD_STREAM,
+    StrPath,
+    display,
+    file_identity,
+    names_a_folder,
+    real_path,
+    write_files,
+)
 from aieval_meta.support.streams import is_standard_output, is_stream
 from aieval_meta.support.text import utf8
 from aieval_meta.support.words import listed
@@ -81,8 +89,9 @@ def write_reports(outputs: Iterable[Output], render: Callable[[str], bytes | str
 
 def check_targets(written: Sequence[Path], guard: Guard, removed: Sequence[Path] = ()) -> None:
     seen: dict[object, Path] = {}
+    real_folders: dict[str, str] = {}
     for path in written:
-        identity = target_identity(path)
+        identity = target_identity(path, real_folders)
         if identity in seen:
             if path == STANDARD_STREAM:
                 raise AievalError("Two reports would go to standard output.")
@@ -93,11 +102,11 @@ def check_targets(written: Sequence[Path], guard: Guard, removed: Sequence[Path]
     guard([path for path in files if not is_stream(path)])
 
 
-def target_identity(path: Path) -> object:
+def target_identity(path: Path, real_folders: dict[str, str]) -> object:
     """Equal for two spellings of one path, also before its file exists."""
     if path == STANDARD_STREAM:
         return path
-    real = os.path.realpath(path)
+    real = real_path(path, real_folders)
     if os.path.exists(real):
         return file_identity(Path(real))
     if sys.platform in ("win32", "darwin"):

@@ -80,7 +80,8 @@ def write_outputs(card: Scorecard, outputs: Iterable[Output], columns: Columns, 
     written = [path for path, _ in files]
     check_targets(written, guard, stale)
     if stale:
-        kept = set(map(target_identity, written))
-        stale = [path for path in stale if target_identity(path) not in kept]
+        real_folders: dict[str, str] = {}
+        kept = {target_identity(path, real_folders) for path in written}
+        stale = [path for path in stale if target_identity(path, real_folders) not in kept]
     write_files(dict(files), stale, meanwhile)
     return written

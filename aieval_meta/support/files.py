@@ -109,6 +109,16 @@ def file_identity(path: Path) -> object:
     return status.st_dev, status.st_ino
 
 
+def real_path(path: Path, real_folders: dict[str, str]) -> str:
+    """Follows links. `real_folders` remembers each folder for its other files, which may be thousands."""
+    folder, name = os.path.split(path)
+    if name in ("", ".", "..") or os.path.islink(path):
+        return os.path.realpath(path)
+    if folder not in real_folders:
+        real_folders[folder] = os.path.realpath(folder)
+    return os.path.join(real_folders[folder], name)
+
+
 def write_files(
     contents: Mapping[Path, Content], remove: Iterable[Path] = (), meanwhile: Mapping[Path, bytes] | None = None
 ) -> None:
@@ -184,12 +194,14 @@ def _content_now(path: Path) -> bytes | None:
 class _Staging:
     def __init__(self) -> None:
         self.targets: dict[Path, Path] = {}  # by temporary file
-        self._real_folders: dict[str, Path] = {}
+        self._real_folders: dict[str, str] = {}
+        self._made_folders: dict[str, Path] = {}
 
     def add(self, path: Path, data: Content) -> Path:
         with _naming_faults(path):
-            target = self._real_file(path)
-            temporary = target.with_name(f".aieval-meta-{os.urandom(6).hex()}.tmp")
+            folder_name, name = os.path.split(real_path(path, self._real_folders))
+            folder = self._folder(folder_name)
+            target, temporary = folder / name, folder / f".aieval-meta-{os.urandom(6).hex()}.tmp"
             self.targets[temporary] = target
             with temporary.open("xb") as file:
                 file.writelines(pieces_of(data))
@@ -197,15 +209,11 @@ class _Staging:
                 temporary.chmod(target.stat().st_mode)
         return temporary
 
-    def _real_file(self, path: Path) -> Path:
-        """Follows links, and makes the folder: once for all of its files, which may be thousands."""
-        if os.path.islink(path):
-            path = Path(os.path.realpath(path))
-        folder, name = os.path.split(path)
-        if folder not in self._real_folders:
-            self._real_folders[folder] = Path(os.path.realpath(folder))
-            self._real_folders[folder].mkdir(parents=True, exist_ok=True)
-        return self._real_folders[folder] / name
+    def _folder(self, name: str) -> Path:
+        if name not in self._made_folders:
+            Path(name).mkdir(parents=True, exist_ok=True)
+            self._made_folders[name] = Path(name)
+        return self._made_folders[name]
 
     def put(self, path: Path, temporary: Path | None) -> None:
         """Without a temporary file to take its place, the file is removed."""
