@@ -27,6 +27,7 @@ _PLATFORM_VERDICTS: dict[str, PlatformVerdict] = {
 }
 
 
+@lru_cache(maxsize=64)
 def is_finished(status: str | None) -> bool:
     """No status at all means that the shape has none."""
     return status is None or status.strip().upper() in _FINISHED

@@ -52,7 +52,8 @@ class Check(NamedTuple):
 
     @property
     def disagrees(self) -> bool:
-        return self.verdict in ("pass", "fail") and self.platform_verdict not in (None, self.verdict)
+        theirs = self.platform_verdict
+        return theirs != self.verdict and theirs is not None and self.verdict in ("pass", "fail")
 
     @property
     def title(self) -> str:

@@ -73,8 +73,7 @@ def _weak_topics(cases: list[ScoredCase]) -> Iterator[Recurring]:
     scores: defaultdict[tuple[str, str], list[float]] = defaultdict(list)
     failing: defaultdict[tuple[str, str], set[int]] = defaultdict(set)
     for position, case in enumerate(cases):
-        topic = case.topic
-        if not topic:
+        if not case.faults or not (topic := case.topic):
             continue
         for check in _open_faults(case):
             score = check.score_on_five

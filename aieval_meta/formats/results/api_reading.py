@@ -97,6 +97,8 @@ class _Reader:
         return CaseResult._make(values)
 
     def _inputs(self, raw: Fields) -> ResultInputs:
+        if raw.keys() == {"utterance"}:  # as sf saves every case
+            return ResultInputs(self.values(raw, _INPUTS)[0])
         variables = self._decoded("contextVariables", raw.pop("contextVariables", None))
         history = self._decoded("conversationHistory", raw.pop("conversationHistory", None))
         values = self.values(raw, _INPUTS)

@@ -1,6 +1,7 @@
 """A scorecard as JUnit XML: a testsuite for each run, and a testcase for each case."""
 
 from collections import Counter
+from functools import lru_cache
 
 from aieval_meta.formats.xml.writing import escape
 from aieval_meta.model.verdicts import Scorecard, ScoredCase, ScoredRun
@@ -79,7 +80,9 @@ def _figures(counts: Counter[str], time: float) -> dict[str, str]:
 def _case(run: ScoredRun, case: ScoredCase) -> str:
     time = phrases.seconds(case.result.start_time, case.result.end_time)
     attributes = f' name="{_value(phrases.case_name(case))}" classname="{_value(run.suite)}" time="{time:.3f}"'
-    text = escape(protect(_details(case)))
+    text = _details(case)
+    if text:
+        text = escape(protect(text))
     if case.shown_as in _TAGS:
         tag = _TAGS[case.shown_as]
         message = case.reason
@@ -113,6 +116,7 @@ def _attributes(**values: str) -> str:
     return attributes
 
 
+@lru_cache(maxsize=64)  # every case repeats the name of its suite
 def _value(text: str) -> str:
     one_line = " ".join(text.split())
     return escape(protect(one_line))
