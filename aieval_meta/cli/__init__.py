@@ -70,9 +70,11 @@ def main() -> None:
 
     \b
     Examples:
+      aieval-meta convert force-app tests.xlsx
+      aieval-meta merge tests.xlsx force-app
       aieval-meta validate
-      aieval-meta score results.json -o report.html
-      aieval-meta convert tests.xlsx Tests.aiEvaluationDefinition-meta.xml --subject-name My_Agent
+      aieval-meta run --target-org uat -o report.html
+      aieval-meta score results.json --definition force-app
 
     \b
     Exit codes:

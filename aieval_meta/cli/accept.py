@@ -10,8 +10,14 @@ from aieval_meta.jobs.accept import accept
 
 
 @click.command("accept")
-@click.argument("results", nargs=-1, required=True)
-@click.option("--definition", required=True, metavar="PATH", help="The XML or YAML suite to edit, or a folder with it.")
+@click.argument("results", type=options.path, nargs=-1, required=True)
+@click.option(
+    "--definition",
+    required=True,
+    type=options.path,
+    metavar="PATH",
+    help="The XML or YAML suite to edit, or a folder with it.",
+)
 @click.option(
     "--case",
     "cases",

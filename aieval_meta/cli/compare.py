@@ -32,11 +32,17 @@ class _Compare(click.Command):
     "--baseline",
     multiple=True,
     required=True,
+    type=options.path,
     metavar="RESULTS",
     help="A run, or a folder of runs, from before the change. Repeatable.",
 )
 @click.option(
-    "--candidate", multiple=True, required=True, metavar="RESULTS", help="The same from after it. Repeatable."
+    "--candidate",
+    multiple=True,
+    required=True,
+    type=options.path,
+    metavar="RESULTS",
+    help="The same from after it. Repeatable.",
 )
 @options.output_format(*FORMAT_BY_SUFFIX.values())
 @options.outputs(".html, .md, .json or .txt")

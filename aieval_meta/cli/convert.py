@@ -14,8 +14,8 @@ from aieval_meta.support.words import listed
 
 
 @click.command("convert")
-@click.argument("source")
-@click.argument("destination", metavar="DEST")
+@click.argument("source", type=options.path)
+@click.argument("destination", type=options.path, metavar="DEST")
 @click.option(
     "--to",
     type=click.Choice(FORMATS, case_sensitive=False),

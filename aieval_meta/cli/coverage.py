@@ -14,7 +14,7 @@ from aieval_meta.support.words import count, percent
 
 
 @click.command("coverage")
-@click.argument("path", default=".")
+@click.argument("path", type=options.path, default=".")
 @options.output_format("text", "json", "markdown")
 @click.option(
     "--min",
@@ -23,8 +23,13 @@ from aieval_meta.support.words import count, percent
     callback=options.percentage,
     help="Exit 1 if an agent has less of its topics and actions tested.",
 )
-@click.option("--draft", metavar="TABLE", help="A new .xlsx or .csv file, with a row to fill in for each untested one.")
-@click.option("--project", metavar="DIR", help="The SFDX project, if it is not above the tests.")
+@click.option(
+    "--draft",
+    type=options.path,
+    metavar="TABLE",
+    help="A new .xlsx or .csv file, with a row to fill in for each untested one.",
+)
+@click.option("--project", type=options.path, metavar="DIR", help="The SFDX project, if it is not above the tests.")
 @options.encoding
 @options.column_map
 def command(

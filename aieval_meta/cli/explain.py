@@ -9,7 +9,9 @@ from aieval_meta.support.files import write_standard_output
 @click.command("explain")
 @click.argument("name", required=False, metavar="[RULE|SCORER]")
 def command(name: str | None) -> None:
-    """Explain a rule, a scorer or the columns of a test table, or list them all.
+    """Explain a rule, a scorer or the columns of a test table.
+
+    Without a name, it lists them all.
 
     \b
     Examples:

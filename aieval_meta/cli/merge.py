@@ -14,8 +14,8 @@ from aieval_meta.report.findings.text import findings_text
 
 
 @click.command("merge")
-@click.argument("source")
-@click.argument("suite")
+@click.argument("source", type=options.path)
+@click.argument("suite", type=options.path)
 @click.option("--delete", is_flag=True, help="Also remove the cases that SOURCE lacks.")
 @diff_option
 @click.option("--check", is_flag=True, help="Change nothing, and exit 1 if the two differ.")

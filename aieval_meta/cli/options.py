@@ -12,6 +12,9 @@ from aieval_meta.support.files import find_upward
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
+# It checks nothing, since the jobs do. It tells the shell to complete file names.
+path = click.Path(readable=False)
+
 
 def settings_file() -> Path | None:
     return find_upward(SETTINGS_FILE, Path())
@@ -60,12 +63,14 @@ def output_format(*names: str) -> Callable[[Command], Command]:
 
 def outputs(kinds: str) -> Callable[[Command], Command]:
     text = f"A report to write: {kinds}. Repeatable."
-    return click.option("-o", "--output", "outputs", multiple=True, metavar="[FORMAT=]PATH", help=text)
+    return click.option("-o", "--output", "outputs", multiple=True, type=path, metavar="[FORMAT=]PATH", help=text)
 
 
 def project(command: Command) -> Command:
     command = click.option("--no-project", is_flag=True, help="Check no names against a project.")(command)
-    return click.option("--project", metavar="DIR", help="The SFDX project, if it is not above the files.")(command)
+    return click.option("--project", type=path, metavar="DIR", help="The SFDX project, if it is not above the files.")(
+        command
+    )
 
 
 def chosen_project(folder: str | None, no_project: bool) -> str | bool:
@@ -141,7 +146,9 @@ def policy(command: Command) -> Command:
             callback=_names,
             help="A scorer that is shown but does not count. Repeatable.",
         ),
-        click.option("--known", metavar="PATH", help="A TOML file of the failures that the team tolerates for now."),
+        click.option(
+            "--known", type=path, metavar="PATH", help="A TOML file of the failures that the team tolerates for now."
+        ),
     ]
     for option in reversed(options):
         command = option(command)

@@ -18,7 +18,7 @@ from aieval_meta.support.files import find_upward
 @click.argument("kind", type=click.Choice(KINDS, case_sensitive=False))
 @click.argument("old")
 @click.argument("new")
-@click.argument("path", default=".")
+@click.argument("path", type=options.path, default=".")
 @diff_option
 @options.project
 @options.encoding

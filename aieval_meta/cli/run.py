@@ -28,7 +28,7 @@ class _Run(click.Command):
 
 
 @click.command("run", cls=_Run)
-@click.argument("suites", nargs=-1, metavar="[SUITE]...")
+@click.argument("suites", nargs=-1, type=options.path, metavar="[SUITE]...")
 @click.option("--target-org", metavar="ALIAS", help="An org that sf is logged in to. Default: sf's own default.")
 @click.option("--repeat", type=click.IntRange(1, 100), default=1, metavar="N", help="How often to run each suite.")
 @click.option(
@@ -39,14 +39,19 @@ class _Run(click.Command):
     help="How long to wait for the results. 0 only starts the runs. Default: 60.",
 )
 @click.option("--no-deploy", is_flag=True, help="Run the tests as the org has them.")
-@click.option("--save", metavar="DIR", help=f"Where the runs are kept. Default: {DEFAULT_FOLDER} in the project.")
+@click.option(
+    "--save",
+    type=options.path,
+    metavar="DIR",
+    help=f"Where the runs are kept. Default: {DEFAULT_FOLDER} in the project.",
+)
 @click.option("--resume", is_flag=True, help="Go on with this command's last runs, and start none of them twice.")
 @click.option("--dry-run", is_flag=True, help="Validate, check the agent and show the plan, but change nothing.")
 @click.option("--subject-name", metavar="AGENT", help="The agent under test, for a table that names none.")
 @gate_options
 @click.pass_context
 def command(context: click.Context, /, form: str, outputs: tuple[str, ...], **choices: Any) -> None:
-    """Deploy tests to an org through sf, run them, and gate on the results.
+    """Deploy and run tests through sf, and gate on the results.
 
     A SUITE is definition XML, a YAML spec, a test table, a folder, or an API name. The default is the project's
     suites. Runs cost credits and can change data, so use a sandbox. Exits 0 if the gate passed, 1 if it failed or a

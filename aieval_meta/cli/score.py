@@ -13,7 +13,7 @@ from aieval_meta.support.notices import listener
 
 
 @click.command("score")
-@click.argument("results", nargs=-1, required=True)
+@click.argument("results", type=options.path, nargs=-1, required=True)
 @gate_options
 def command(results: tuple[str, ...], form: str, outputs: tuple[str, ...], **choices: Any) -> None:
     """Score test results, and gate on them.
@@ -24,7 +24,7 @@ def command(results: tuple[str, ...], form: str, outputs: tuple[str, ...], **cho
     \b
     Examples:
       aieval-meta score results.json -o report.html -o report.junit.xml
-      sf agent test run --api-name My_Tests --wait 30 --json | aieval-meta score -
+      sf agent test results --job-id ID --json | aieval-meta score -
       aieval-meta score results/ --definition force-app --min-pass-rate 95
     """
     listener.set(say)

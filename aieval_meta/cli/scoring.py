@@ -25,7 +25,10 @@ _GATE_OPTIONS = [
         help="The share of cases that must pass. Default: 100.",
     ),
     click.option(
-        "--definition", metavar="PATH", help="The tests that ran, or their folder: what has no result is an error."
+        "--definition",
+        type=options.path,
+        metavar="PATH",
+        help="The tests that ran, or their folder: what has no result is an error.",
     ),
     click.option(
         "--rescore", is_flag=True, help="Judge topics, actions and comparisons by the definition as it is now."

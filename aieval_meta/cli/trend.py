@@ -15,7 +15,7 @@ from aieval_meta.support.files import STANDARD_STREAM
 
 
 @click.command("trend")
-@click.argument("results", nargs=-1, required=True)
+@click.argument("results", type=options.path, nargs=-1, required=True)
 @options.output_format("text", "json", "markdown", "html")
 @options.outputs(".txt, .json, .md or .html")
 @options.policy

@@ -13,7 +13,7 @@ from aieval_meta.support.files import STANDARD_STREAM, display, write_standard_o
 
 
 @click.command("validate")
-@click.argument("paths", nargs=-1, metavar="[PATH]...")
+@click.argument("paths", nargs=-1, type=options.path, metavar="[PATH]...")
 @options.output_format("text", "json", "sarif", "github")
 @options.outputs(".sarif, .json or .txt")
 @click.option("--strict", is_flag=True, help="Exit 1 on warnings too.")
@@ -21,7 +21,7 @@ from aieval_meta.support.files import STANDARD_STREAM, display, write_standard_o
 @click.option("--diff", is_flag=True, help="Show what --fix would change, and change nothing.")
 @click.option("--only-tests", is_flag=True, help="Skip named files that are not tests, as a folder search does.")
 @options.project
-@click.option("--schema", metavar="XSD", help="The team's own XSD 1.1 rules.")
+@click.option("--schema", type=options.path, metavar="XSD", help="The team's own XSD 1.1 rules.")
 @options.encoding
 @options.column_map
 def command(
