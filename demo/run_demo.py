@@ -1,4 +1,4 @@
-"""`make demo-run`: the whole of `aieval-meta run` on the example project, for someone without an org."""
+"""`make demo-run`: the README's loop on the example project, for someone without an org."""
 
 import shutil
 import subprocess
@@ -13,6 +13,15 @@ NOTICE = (
     "This is the real sf, talking to a stand-in on this machine. It shows how sf behaves. No org was tried:\n"
     "no agent runs, and every answer is made up."
 )
+SUITE = "force-app/main/default/aiEvaluationDefinitions/Gear_Rental.aiEvaluationDefinition-meta.xml"
+SCENARIO = {"topics": {"Can I rent snowshoes tomorrow?": "Bookings"}}
+LOOP = [
+    ("Edit: a tester's two new cases join the suite. One has a typo.", f"merge new-tests.csv {SUITE}", 0),
+    ("Validate: the typo is only a warning, since the org may have such a topic.", "validate", 0),
+    ("Run: the agent goes to Bookings, so that case fails.", f"run --target-org {ALIAS} -o last-run.xml", 1),
+    ("Gate: the same run, with its page.", "score last-run.xml --definition force-app -o report.html", 1),
+    ("Triage: the agent was right, so the test changes.", "accept last-run.xml --definition force-app --case 7", 0),
+]
 
 
 def show(standin: StandIn, story: str, arguments: str, exits: int) -> None:
@@ -30,11 +39,14 @@ def main() -> None:
     print(NOTICE, flush=True)
     shutil.rmtree(PROJECT, ignore_errors=True)
     shutil.copytree(ROOT / "fixtures" / "trail-shop", PROJECT)
-    run = f"run force-app --target-org {ALIAS}"
+    run = f"run --target-org {ALIAS}"
     with TemporaryDirectory() as folder, started(Path(folder)) as standin:
-        standin.set_scenario(fail={"Is a canoe free on Saturday?": [2]})
-        story = "One case fails in one run of three, which --pass-if most allows."
-        show(standin, story, f"{run} --repeat 3 --pass-if most -o report.html", exits=0)
+        standin.set_scenario(**SCENARIO)
+        for story, arguments, exits in LOOP:
+            show(standin, story, arguments, exits)
+        standin.set_scenario(**SCENARIO, fail={"Is a canoe free on Saturday?": [2]})
+        story = "Again: the typo is gone. Another case fails in one run of three, which --pass-if most allows."
+        show(standin, story, f"{run} --repeat 3 --pass-if most", exits=0)
         standin.set_scenario(end="ERROR", cases_done=2)
         show(standin, "A run breaks after two cases that passed. The gate does not pass.", run, exits=3)
     print(f"\nThe page: {PROJECT / 'report.html'}\n{NOTICE}")
