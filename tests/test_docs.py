@@ -151,8 +151,8 @@ def test_an_install_works_without_its_source(example, tmp_path_factory, command)
     words = shlex.split(command.replace("URL", clone.as_uri()))
     subprocess.run([sys.executable, "-m", *words], cwd=clone, env=os.environ | places, check=True)
     clone.rename(clone.with_suffix(".gone"))
-    printed = subprocess.check_output([installed / "bin" / "aieval-meta", "validate"], encoding="utf-8")
-    assert printed == "1 file checked: no findings.\n"
+    done = subprocess.run([installed / "bin" / "aieval-meta", "validate"], capture_output=True, encoding="utf-8")
+    assert (done.returncode, done.stderr) == (0, "1 file checked: no findings.\n")
     assert any(installed.glob("aieval-meta/**/site-packages/openai")) == ("[judge]" in command)
 
 
