@@ -134,3 +134,32 @@ sys.addaudithook(on_reading)
     assert done.returncode == code
     assert done.stderr in ("", "Interrupted.\n", "Cancelled.\n")
     assert files() == before
+
+
+DAMAGES = {
+    "emptied": lambda data: b"",
+    "cut": lambda data: data[: len(data) // 2],
+    "zeroed": lambda data: bytes(len(data)),
+    "in conflict": lambda data: b"<<<<<<< HEAD\n" + data + b"=======\n",
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGES.values(), ids=DAMAGES)
+@pytest.mark.parametrize(
+    ("name", "file"),
+    [
+        ("merge", GEAR_RENTAL),
+        ("accept", GEAR_RENTAL),
+        ("accept", RUN),
+        ("trend", "results/main/run-2.json"),
+        ("compare", RUN),
+        ("draft", "force-app/main/default/genAiPlannerBundles/Trail_Agent/Trail_Agent.genAiPlannerBundle"),
+        ("known", RUN),
+    ],
+)
+def test_a_damaged_file_is_named_and_nothing_changes(cli, name, file, damage):
+    path = Path(file)
+    path.write_bytes(damage(path.read_bytes()))
+    before = files()
+    assert path.name in cli(*COMMANDS[name], exits=2).stderr
+    assert files() == before
