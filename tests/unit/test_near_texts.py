@@ -26,3 +26,18 @@ def test_the_nearest_text(text, place):
 def test_a_rare_word_finds_its_text_among_many_alike():
     texts = NearTexts([f"Where is my order {number} now" for number in range(500)])
     assert texts.nearest("Where is my order 480 right now") == 480
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "place"),
+    [
+        ("a b c d elephant", "a b c d zzzzzzzz", 0),  # four words of five
+        ("a b c elephant", "a b c zzzzzzzz", None),
+        ("a bcd", "a bcx", 0),  # four letters of five
+        ("a bc", "a bx", None),
+        ("please refund orders", "please refnud ordres", 0),  # two slips
+        ("please refund orders today", "please refnud ordres todya", None),
+    ],
+)
+def test_where_near_ends(old, new, place):
+    assert NearTexts([old]).nearest(new) == place
