@@ -72,17 +72,21 @@ def _scan_sheet(archive: ZipFile, name: str, formats: dict[str, str], room: int)
     with archive.open(name) as part:
         for _, element in etree.iterparse(part, tag="{*}row", resolve_entities=False):
             row = int(element.get("r", row + 2)) - 1
-            column = -1
+            column, line = -1, str(row + 1)
             for cell in element:
-                if address := cell.get("r"):
-                    cell_row, column = _position(address)
+                if address := cell.get(b"r"):
+                    letters = address.removesuffix(line)
+                    if letters != address and letters.isalpha():  # the usual case, which needs no parsing
+                        cell_row, column = row, _column(letters)
+                    else:
+                        cell_row, column = _position(address)
                 else:
                     cell_row, column = row, column + 1
                 if not len(cell):
                     continue
                 if cell_row > last_row or column > last_column:
                     last_row, last_column = max(last_row, cell_row), max(last_column, column)
-                if (kind := cell.get("t")) not in ("s", "inlineStr"):
+                if (kind := cell.get(b"t")) not in ("s", "inlineStr"):
                     error = None
                     if kind == "e":
                         error = cell.findtext("{*}v")

@@ -4,6 +4,7 @@ import io
 import re
 import zlib
 from decimal import Decimal
+from functools import lru_cache
 from zipfile import BadZipFile
 
 from lxml import etree
@@ -60,6 +61,7 @@ def _as_text(values: list[list[object]], odd_cells: OddCells) -> Sheet:
     return sheet
 
 
+@lru_cache(maxsize=4096, typed=True)  # scores repeat; typed, because True equals 1
 def _typed(value: object, odd: OddCell) -> tuple[str, Change | None]:
     if odd.error:
         return odd.error, Change(f"The cell holds the error value {odd.error}.", lost=True)

@@ -2,7 +2,8 @@
 
 import io
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import zip_longest
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ _MAX_ROWS, _MAX_COLUMNS = 1_048_576, 16_384
 _NARROWEST, _WIDEST = 12, 60
 _CHOICES_SHEET = "(choices)"
 _HALF_AN_EMOJI = re.compile("[\ud800-\udfff]")  # which no workbook can hold
+_NUMBER = re.compile(r"(?:0|[1-9][0-9]{0,9})(?:\.[0-9]{0,4}[1-9])?")  # one that reads back as it is spelled
 _TEXT = {"num_format": "@", "text_wrap": True, "valign": "top"}
 _VERDICT_COLOURS = {
     "pass": ("#C6EFCE", "#0B4F1C"),
@@ -46,8 +48,10 @@ def sheet_title(name: str, position: int, taken: set[str]) -> str:
 def write_workbook(tables: list[Table]) -> bytes:
     from xlsxwriter import Workbook
 
-    stream = io.BytesIO()
-    workbook = Workbook(stream, {"in_memory": True})
+    from aieval_meta.formats.tables.workbook_packing import pack_cells  # loads zipfile
+
+    layout = io.BytesIO()
+    workbook = Workbook(layout, {"in_memory": True})
     styles = {
         "text": workbook.add_format(_TEXT),
         "number": workbook.add_format({"valign": "top"}),
@@ -55,47 +59,71 @@ def write_workbook(tables: list[Table]) -> bytes:
     }
     for verdict, (fill, ink) in _VERDICT_COLOURS.items():
         styles[verdict] = workbook.add_format(_TEXT | {"bg_color": fill, "font_color": ink})
-    sheets = [workbook.add_worksheet(table.title) for table in tables]
-    for sheet, table in zip(sheets, tables, strict=True):
-        _fill(sheet, table, styles)
-    offers = []
-    for sheet, table in zip(sheets, tables, strict=True):
+    style_ids = {name: str(style._get_xf_index()) for name, style in styles.items()}
+    texts: dict[str, str] = {}  # a workbook holds each text once, and its cells hold the text's number
+    rows_by_sheet, offers = [], []
+    for table in tables:
+        sheet = workbook.add_worksheet(table.title)
+        _lay_out(sheet, table, styles["text"])
+        rows_by_sheet.append(_rows_xml(table, style_ids, texts))
         offers += [(sheet, column, names) for column, names in table.choices.items()]
     if offers:
-        _offer_choices(workbook.add_worksheet(_CHOICES_SHEET), offers)
-    for step in progress([workbook.close], "Packing the workbook"):  # one long step, with no count of its own
-        step()
-    return stream.getvalue()
+        lists = [list(names) for names in zip_longest(*(names for _, _, names in offers), fillvalue="")]
+        _offer_choices(workbook.add_worksheet(_CHOICES_SHEET), offers, len(lists))
+        rows_by_sheet.append(_rows_xml(Table(_CHOICES_SHEET, lists), dict.fromkeys(styles, style_ids["text"]), texts))
+    workbook.close()
+    return pack_cells(layout.getvalue(), rows_by_sheet, texts)
 
 
-def _fill(sheet: Any, table: Table, styles: dict[str, Any]) -> None:
+def _lay_out(sheet: Any, table: Table, text_style: Any) -> None:
     header = table.rows[0]
     if len(table.rows) > _MAX_ROWS or len(header) > _MAX_COLUMNS:
         raise AievalError(f"{table.title} has more rows or columns than a sheet can hold. Write CSV instead.")
     for column, name in enumerate(header):
         longest_cell = max(map(len, map(itemgetter(column), table.rows)))
         longest = max(len(name) + 4, longest_cell + 2)  # room for the filter's arrow
-        sheet.set_column(column, column, min(max(longest, _NARROWEST), _WIDEST), styles["text"])
-    for row, cells in enumerate(progress(table.rows, f"Filling the sheet {table.title}")):
-        for column, cell in enumerate(cells):
-            if row and column in table.number_columns and re.fullmatch(r"(?:0|[1-9]\d{0,9})(?:\.\d{0,4}[1-9])?", cell):
-                sheet.write_number(row, column, float(cell), styles["number"])
-            elif cell:
-                style = styles["text"]
-                if row == 0:
-                    style = styles["header"]
-                elif column in table.verdict_columns and cell in _VERDICT_COLOURS:
-                    style = styles[cell]
-                sheet.write_string(row, column, _fitting(cell, table, row, column), style)
+        sheet.set_column(column, column, min(max(longest, _NARROWEST), _WIDEST), text_style)
+    _reserve(sheet, len(table.rows), len(header))
     sheet.freeze_panes(1, 0)
     sheet.autofilter(0, 0, len(table.rows) - 1, len(header) - 1)
     sheet.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
 
 
+def _reserve(sheet: Any, rows: int, columns: int) -> None:
+    """Two corner cells make XlsxWriter state the sheet's size and provide for texts. Packing replaces them."""
+    sheet.write_string(0, 0, "corner")
+    sheet.write_string(rows - 1, columns - 1, "corner")
+
+
+def _rows_xml(table: Table, style_ids: dict[str, str], texts: dict[str, str]) -> Iterator[str]:
+    """Adds to `texts` as it goes."""
+    letters = [cell_address(0, column)[:-1] for column in range(max(map(len, table.rows), default=0))]
+    numbers, verdicts = table.number_columns, table.verdict_columns
+    for row, cells in enumerate(progress(table.rows, f"Filling the sheet {table.title}")):
+        line, row_style = str(row + 1), style_ids["text"]
+        if row == 0:
+            row_style = style_ids["header"]
+        pieces = [f'<row r="{line}">']
+        for column, cell in enumerate(cells):
+            if not cell:
+                continue
+            if column in numbers and row and _NUMBER.fullmatch(cell):
+                pieces.append(f'<c r="{letters[column]}{line}" s="{style_ids["number"]}"><v>{cell}</v></c>')
+                continue
+            style = row_style
+            if column in verdicts and row and cell in _VERDICT_COLOURS:
+                style = style_ids[cell]
+            text_id = texts.get(cell)
+            if text_id is None:
+                text_id = texts.setdefault(_fitting(cell, table, row, column), str(len(texts)))
+            pieces.append(f'<c r="{letters[column]}{line}" s="{style}" t="s"><v>{text_id}</v></c>')
+        yield "".join(pieces) + "</row>"
+
+
 def _fitting(cell: str, table: Table, row: int, column: int) -> str:
     if not cell.isascii():
         cell = _HALF_AN_EMOJI.sub("\ufffd", cell)
-    if "_x" in cell and re.search(r"_x[0-9A-Fa-f]{4}(?:_x[0-9A-Fa-f]{4}_|[\x00-\x08\x0b-\x1f])", cell):
+    if "_x" in cell and re.search(r"_x[0-9A-Fa-f]{4}(?:_x[0-9A-Fa-f]{4}_|[\x00-\x08\x0b-\x1f\ufffe\uffff])", cell):
         # A workbook spells characters as _x000D_, and two such codes that overlap are read back wrong.
         raise AievalError(
             f"The text for {table.title}!{cell_address(row, column)} would be changed. Write CSV instead."
@@ -108,12 +136,11 @@ def _fitting(cell: str, table: Table, row: int, column: int) -> str:
     return cell
 
 
-def _offer_choices(lists: Any, offers: list[tuple[Any, int, Sequence[str]]]) -> None:
+def _offer_choices(lists: Any, offers: list[tuple[Any, int, Sequence[str]]], longest: int) -> None:
     """The lists stand on a hidden sheet, because one inside the rule may have only 255 characters."""
     lists.hide()
+    _reserve(lists, longest, len(offers))
     for place, (sheet, column, names) in enumerate(offers):
-        for row, name in enumerate(names):
-            lists.write_string(row, place, name)
         letters = cell_address(0, place)[:-1]
         source = f"='{_CHOICES_SHEET}'!${letters}$1:${letters}${len(names)}"
         # Other names stay allowed: the org may have topics that the project lacks.

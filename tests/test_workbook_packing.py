@@ -1,0 +1,61 @@
+"""The cells that are packed into a workbook, as this product and another reader see them."""
+
+import io
+
+import openpyxl
+import pytest
+
+from aieval_meta.formats.tables.workbook_reading import read_workbook
+from aieval_meta.formats.tables.workbook_writing import Table, write_workbook
+from aieval_meta.support.errors import AievalError
+
+
+def test_text_reads_back_exactly():
+    texts = [
+        "_x000D_",
+        "_x005F_",
+        " a ",
+        "<r>x</r>",
+        "&amp; ]]>",
+        "a\r\nb\n",
+        "\ta",
+        "=1+1",
+        "007",
+        "😀",
+        "\ufffe\uffff",
+    ]
+    texts += [f"a{chr(code)}b" for code in range(0xA1)]
+    rows = [["Text", "Again"], *([text, text] for text in texts)]
+    assert read_workbook(write_workbook([Table("One", rows)]))[0].rows == rows
+
+
+def test_texts_that_become_the_same_do_not_shift_later_ones():
+    rows = [["a\ud83d", "a\ud83e", "a\ud83d", "b"]]
+    assert read_workbook(write_workbook([Table("One", rows)]))[0].rows == [["a\ufffd"] * 3 + ["b"]]
+
+
+@pytest.mark.parametrize("text", ["_x0041_x0042_", "_x0041\r", "_x0041\uffff"])
+def test_overlapping_codes_are_refused_with_their_place(text):
+    with pytest.raises(AievalError, match="One!A2 would be changed"):
+        write_workbook([Table("One", [["Text"], [text]])])
+
+
+def test_another_reader_finds_numbers_styles_and_lists():
+    rows = [["Score", "Verdict", "Topic"], ["0.5", "pass", "fail"], ["1\u0663", "other", ""]]
+    table = Table("One", rows, {1: ["x"], 2: ["a", "b & c"]}, frozenset({1}), frozenset({0}))
+    book = openpyxl.load_workbook(io.BytesIO(write_workbook([table, Table("Two", [["Only"]])])))
+    sheet = book["One"]
+    assert list(sheet.values)[1:] == [(0.5, "pass", "fail"), ("1\u0663", "other", None)]
+    assert [sheet[cell].fill.fgColor.rgb[2:] for cell in ("A1", "B2", "C2")] == ["1F3F66", "C6EFCE", "000000"]
+    assert [cell.number_format for cell in sheet[2]] == ["General", "@", "@"]
+    assert (sheet.auto_filter.ref, sheet.freeze_panes) == ("A1:C3", "A2")
+    assert sheet.data_validations.dataValidation[1].formula1 == "'(choices)'!$B$1:$B$2"
+    assert list(book["Two"].values) == [("Only",)]
+    assert list(book["(choices)"].values) == [("x", "a"), (None, "b & c")]
+
+
+def test_a_logical_value_is_not_read_as_the_number_that_equals_it():
+    book, stream = openpyxl.Workbook(), io.BytesIO()
+    book.active.append([1, True, 0, False, 1])
+    book.save(stream)
+    assert read_workbook(stream.getvalue())[0].rows == [["1", "true", "0", "false", "1"]]
