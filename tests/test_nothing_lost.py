@@ -130,6 +130,7 @@ def test_no_state_of_a_record_folder_passes_before_it_is_whole(monkeypatch, old,
 
         return step
 
+    Path("out").mkdir()  # a folder that does not exist yet appears in one step
     if old:
         aieval_meta.score(runs("old", old), outputs="out/")
     states = []

@@ -1,5 +1,7 @@
 """The reports of a score: their formats, and what writes each."""
 
+import os
+import sys
 from collections.abc import Iterable, Iterator, Mapping
 from importlib import import_module
 from pathlib import Path
@@ -67,21 +69,39 @@ def write_outputs(card: Scorecard, outputs: Iterable[Output], columns: Columns, 
     files: list[tuple[Path, Content]] = []
     stale: list[Path] = []
     meanwhile: dict[Path, bytes] = {}
+    new_folders: dict[Path, dict[Path, bytes]] = {}
+    written: list[Path] = []
+    outputs = list(outputs)
     for output in outputs:
         if output.is_folder:
             from aieval_meta.formats.results.record_folders import plan_folder
 
             made, old, marks = plan_folder(card.every_run, output.path)
-            files += made.items()
-            stale += old
-            meanwhile |= marks
+            written += made
+            if _can_be_written_whole(output.path, [each.path for each in outputs]):
+                new_folders[output.path] = made
+            else:
+                files += made.items()
+                stale += old
+                meanwhile |= marks
         else:
             files.append((output.path, _content(card, output.format, columns)))
-    written = [path for path, _ in files]
-    check_targets(written, guard, stale)
+            written.append(output.path)
+    check_targets([path for path, _ in files], guard, stale)
     if stale:
         real_folders: dict[str, str] = {}
         kept = {target_identity(path, real_folders) for path in written}
         stale = [path for path in stale if target_identity(path, real_folders) not in kept]
-    write_files(dict(files), stale, meanwhile)
+    write_files(dict(files), stale, meanwhile, new_folders)
     return written
+
+
+def _can_be_written_whole(folder: Path, targets: list[Path]) -> bool:
+    """True of a folder that does not exist yet, if no other of the targets is in it or above it."""
+    if sys.platform == "win32":  # it cannot rename a folder while a virus scanner has one of its files open
+        return False
+    if os.path.lexists(folder) or os.path.lexists(os.path.realpath(folder)):
+        return False
+    own, *others = [Path(os.path.realpath(path).casefold()) for path in (folder, *targets)]
+    others.remove(own)
+    return not any(other.is_relative_to(own) or own.is_relative_to(other) for other in others)

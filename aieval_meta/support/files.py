@@ -2,6 +2,7 @@
 
 import errno
 import os
+import shutil
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -120,16 +121,22 @@ def real_path(path: Path, real_folders: dict[str, str]) -> str:
 
 
 def write_files(
-    contents: Mapping[Path, Content], remove: Iterable[Path] = (), meanwhile: Mapping[Path, bytes] | None = None
+    contents: Mapping[Path, Content],
+    remove: Iterable[Path] = (),
+    meanwhile: Mapping[Path, bytes] | None = None,
+    new_folders: Mapping[Path, Mapping[Path, bytes]] | None = None,
 ) -> None:
     """Writes all to temporary files first, so that a fault leaves the old files as they were.
 
     `meanwhile` is what some files hold while the others are replaced, which is what a kill would leave in them. They
     are the first to change and, in reverse order, the last.
+
+    `new_folders` do not exist yet. Each is filled under a hidden name and renamed once, which is far quicker.
     """
     meanwhile = meanwhile or {}
     with _staging() as staging:
-        first = [(path, staging.add(path, data)) for path, data in meanwhile.items()]
+        first = [(folder, staging.add_folder(folder, files)) for folder, files in (new_folders or {}).items()]
+        first += [(path, staging.add(path, data)) for path, data in meanwhile.items()]
         steps: dict[Path, Path | None] = {}
         for path, data in progress(list(contents.items()), "Saving files"):
             if path == STANDARD_STREAM:
@@ -199,14 +206,33 @@ class _Staging:
 
     def add(self, path: Path, data: Content) -> Path:
         with _naming_faults(path):
-            folder_name, name = os.path.split(real_path(path, self._real_folders))
-            folder = self._folder(folder_name)
-            target, temporary = folder / name, folder / f".aieval-meta-{os.urandom(6).hex()}.tmp"
-            self.targets[temporary] = target
+            temporary = self._temporary_for(path)
+            target = self.targets[temporary]
             with temporary.open("xb") as file:
                 file.writelines(pieces_of(data))
             if os.path.exists(target):
                 temporary.chmod(target.stat().st_mode)
+        return temporary
+
+    def add_folder(self, folder: Path, files: Mapping[Path, bytes]) -> Path:
+        with _naming_faults(folder):
+            temporary = self._temporary_for(folder)
+            temporary.mkdir()
+            depth = len(folder.parts)
+            for path, data in progress(list(files.items()), "Saving files"):
+                below = path.parts[depth:]
+                staged = os.sep.join((str(temporary), *below))
+                if len(below) > 1:
+                    self._folder(os.path.dirname(staged))
+                with open(staged, "xb") as file:
+                    file.write(data)
+        return temporary
+
+    def _temporary_for(self, path: Path) -> Path:
+        folder_name, name = os.path.split(real_path(path, self._real_folders))
+        folder = self._folder(folder_name)
+        temporary = folder / f".aieval-meta-{os.urandom(6).hex()}.tmp"
+        self.targets[temporary] = folder / name
         return temporary
 
     def _folder(self, name: str) -> Path:
@@ -234,7 +260,10 @@ def _staging() -> Iterator[_Staging]:
         with uninterrupted():
             for temporary in staging.targets:
                 with suppress(OSError):
-                    temporary.unlink()
+                    if temporary.is_dir():
+                        shutil.rmtree(temporary)
+                    else:
+                        temporary.unlink()
 
 
 @contextmanager
