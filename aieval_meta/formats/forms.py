@@ -24,9 +24,10 @@ _OLD_OR_LOCKED_EXCEL = b"\xd0\xcf\x11\xe0"
 
 
 def form_by_name(path: Path) -> Form | None:
-    if type_by_file_name(path.name):
+    form = _BY_SUFFIX.get(path.suffix.lower())
+    if form is None and type_by_file_name(path.name):
         return "xml"
-    return _BY_SUFFIX.get(path.suffix.lower())
+    return form
 
 
 def form_by_content(data: bytes) -> Form:

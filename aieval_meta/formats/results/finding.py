@@ -45,8 +45,9 @@ def find_result_files(paths: list[Path]) -> Found:
                 seen.add(path.absolute())
             continue
         for file in walk(path):
-            absolute = file.absolute()
-            if absolute not in named and absolute not in seen:
+            if len(paths) == 1:  # no file can come twice, and checking thousands is slow
+                _sort_file(file, found)
+            elif (absolute := file.absolute()) not in named and absolute not in seen:
                 _sort_file(file, found)
                 seen.add(absolute)
         for link in _links_to_other_folders(path, paths):
@@ -55,12 +56,13 @@ def find_result_files(paths: list[Path]) -> Found:
 
 
 def _sort_file(file: Path, found: Found) -> None:
-    name, suffix = file.name.lower(), file.suffix.lower()
+    name = file.name.lower()
     if name.startswith("test-result-") or (form_by_name(file) and not name.endswith(_NEVER_RESULTS)):
         found.to_read.append(FoundFile(file, named=False))
         return
     if name.endswith(_NEVER_RESULTS) or not file.is_file():
         return
+    suffix = file.suffix.lower()
     start = read_start(file)
     text = ascii_start(start).decode("ascii", errors="ignore")
     if suffix in (".html", ".htm"):

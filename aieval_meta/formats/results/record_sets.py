@@ -1,5 +1,6 @@
 """Puts result records together as runs, once all the files of their folder have been read."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -26,15 +27,19 @@ class _Folder:
 class RecordSets:
     def __init__(self) -> None:
         self._folders: dict[Path, _Folder] = {}
+        self._by_name: dict[str, _Folder] = {}  # saves making a Path for each of thousands of files
 
     def add(self, path: Path, named: bool, data: bytes) -> None:
         root, content = parse_records(data)
-        folder = self._folders.setdefault(path.parent, _Folder())
+        folder_name, name = os.path.split(path)
+        if folder_name not in self._by_name:
+            self._by_name[folder_name] = self._folders.setdefault(path.parent, _Folder())
+        folder = self._by_name[folder_name]
         folder.searched |= not named
         if root == RUN_ROOT:
             folder.runs.append((path, content))
         else:
-            folder.records[path.name] = content
+            folder.records[name] = content
 
     def runs(self, warnings: list[str]) -> Iterator[tuple[Path, list[Run]]]:
         for parent, folder in self._folders.items():

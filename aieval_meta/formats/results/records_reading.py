@@ -36,6 +36,8 @@ _HOLDING_ELEMENTS = (_CASE, "inputs", "testResults")
 _HOLDING_JSON = ("contextVariables", "conversationHistory")
 _NOT_PLAIN_TEXT = {*_REPEATING, *_HOLDING_ELEMENTS, *_HOLDING_JSON, "assessment", "scoreText"}
 _CONTEXT = ("testNumber", "utterance", "runKey", "runFinished")
+# Making a parser takes as long as parsing a record.
+_RECORD_PARSER = etree.XMLParser(resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True)
 
 
 def check_records(file: XmlFile) -> list[Fault]:
@@ -81,6 +83,9 @@ def parse_records(data: bytes) -> tuple[str, Fields]:
     if root == RUN_ROOT and not prolog.doctype_line and NAMESPACE.encode("ascii") in data[:4096]:
         with suppress(etree.XMLSyntaxError, ShapeError):  # the whole file, read below, tells its first fault and where
             return root, _run_case_by_case(data)
+    if root == RECORD_ROOT and not prolog.doctype_line:
+        with suppress(etree.XMLSyntaxError, ShapeError):
+            return root, _sound_content(etree.fromstring(data, _RECORD_PARSER))
     file = XmlFile(data)
     if file.root is not None and root not in RECORD_ROOTS:
         message = f"its root element is <{root}>, not <{RUN_ROOT}> or <{RECORD_ROOT}>."
@@ -118,10 +123,10 @@ def _run_case_by_case(data: bytes) -> Fields:
     return rest
 
 
-def _sound_content(run: Element) -> Fields:
-    if not is_sound(run, RECORD_ROOT) or _newer_version(run) is not None:
+def _sound_content(root: Element) -> Fields:
+    if not is_sound(root, RECORD_ROOT) or _newer_version(root) is not None:
         raise ShapeError("the records do not fit their schema.")
-    return _content(run)
+    return _content(root)
 
 
 # Names and most texts of a run are repeats, which then share their memory too.
