@@ -1,10 +1,13 @@
 """Tells tests and raw results from reports and other files. The readers are slow to import, so each loads at need."""
 
 import re
+import zlib
 from pathlib import Path
+from zipfile import BadZipFile, ZipFile
 
 from aieval_meta.formats.forms import RECORD_ROOT, ascii_start, form_by_content, form_by_name
 from aieval_meta.formats.results.errors import ShapeError
+from aieval_meta.formats.results.grid_columns import CASE_COUNT
 from aieval_meta.formats.results.json_files import parse_documents, read_json_runs
 from aieval_meta.model.definition import FILE_SUFFIXES, type_by_file_name
 from aieval_meta.support.files import read_bytes, read_start
@@ -15,6 +18,8 @@ _RESULTS = "the raw results of a run"
 _ROOT_TAG = re.compile(rb"(?s)(?:<\?.*?\?>|<!--.*?-->|<![^>]*>|\s)*+<(?:\w+:)?(\w+)")
 _SPEC_KEY = re.compile(rb"(?im)^\W?(?:test_?cases|subjectType|subjectName)\W? *:")
 _OWN_JSON = re.compile(rb'\{\s*"(?:version|\$schema)"')
+_OWN_HEADER = re.compile(f"[,>]{CASE_COUNT}[,<]".encode())
+_LONGEST_HEADER = 65536
 _OWN_TEXT_SUFFIXES = (".md", ".tap")
 
 
@@ -37,7 +42,21 @@ def kind_of_original(path: Path) -> str | None:
         return _RESULTS
     if form_by_name(path) == "json" or path.suffix.lower() in _OWN_TEXT_SUFFIXES:
         return None
+    if _starts_as_own_table(path, start, form == "workbook"):
+        return None
     return _kind_of_table(path, form == "workbook")
+
+
+def _starts_as_own_table(path: Path, start: bytes, is_workbook: bool) -> bool:
+    """By its header as this product writes it, so that replacing a large report does not read all of it."""
+    header = start.partition(b"\n")[0]
+    if is_workbook:
+        try:
+            with ZipFile(path) as workbook, workbook.open("xl/worksheets/sheet1.xml") as sheet:
+                header = sheet.read(_LONGEST_HEADER).partition(b"</row>")[0]
+        except (BadZipFile, KeyError, OSError, RuntimeError, EOFError, zlib.error):
+            return False
+    return _OWN_HEADER.search(header) is not None
 
 
 def _kind_of_xml(start: bytes) -> str | None:
