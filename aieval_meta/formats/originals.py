@@ -19,7 +19,7 @@ _ROOT_TAG = re.compile(rb"(?s)(?:<\?.*?\?>|<!--.*?-->|<![^>]*>|\s)*+<(?:\w+:)?(\
 _SPEC_KEY = re.compile(rb"(?im)^\W?(?:test_?cases|subjectType|subjectName)\W? *:")
 _OWN_JSON = re.compile(rb'\{\s*"(?:version|\$schema)"')
 _OWN_HEADER = re.compile(f"[,>]{CASE_COUNT}[,<]".encode())
-_LONGEST_HEADER = 65536
+_LONGEST_HEADER = 16384
 _OWN_TEXT_SUFFIXES = (".md", ".tap")
 
 
@@ -52,8 +52,8 @@ def _starts_as_own_table(path: Path, start: bytes, is_workbook: bool) -> bool:
     header = start.partition(b"\n")[0]
     if is_workbook:
         try:
-            with ZipFile(path) as workbook, workbook.open("xl/worksheets/sheet1.xml") as sheet:
-                header = sheet.read(_LONGEST_HEADER).partition(b"</row>")[0]
+            with ZipFile(path) as workbook, workbook.open("xl/sharedStrings.xml") as texts:
+                header = texts.read(_LONGEST_HEADER)  # its texts come first
         except (BadZipFile, KeyError, OSError, RuntimeError, EOFError, zlib.error):
             return False
     return _OWN_HEADER.search(header) is not None
