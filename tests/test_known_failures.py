@@ -233,3 +233,13 @@ def test_good_repeats_do_not_make_up_for_an_unfinished_one(cli, pass_if, cases):
     runs = [write(f"{night}.json", run(result(PASSING), runId=night)) for night in "ab"]
     runs.append(write("c.json", run(*cases, status="IN_PROGRESS")))
     cli("score", *runs, *UPDATE, "--pass-if", pass_if, "--min-pass-rate", 0, exits=3)
+
+
+@pytest.mark.parametrize("report", ["sf.json", "sf.json/report.md", "json=known.toml"])
+def test_a_report_that_cannot_be_written_leaves_the_known_failures_alone(cli, report):
+    results = shapes.sf_json([GOOD, BAD])
+    cli("score", results, *UPDATE, "-o", report, exits=2)
+    assert not Path("known.toml").exists()
+    write("known.toml", "# None yet\n")
+    assert "added" not in cli("score", results, *UPDATE, "-o", report, exits=2).stderr
+    assert read("known.toml") == "# None yet\n"

@@ -19,22 +19,24 @@ class Gating(NamedTuple):
     known: KnownFailures | None
     update_known: bool
 
-    def decide(self, runs: list[ScoredRun], warnings: Sequence[str], not_covered: Sequence[str]) -> Scorecard:
+    def decide(
+        self, runs: list[ScoredRun], warnings: Sequence[str], not_covered: Sequence[str]
+    ) -> tuple[Scorecard, KnownFailures | None]:
+        """The gate, and the known failures if --update-known has left them to be saved."""
         card = self._decide(runs, warnings, not_covered)
         if self.known is None or not self.update_known:
-            return card
+            return card, None
         # A failed gate can hide an unfinished run, and errors that would keep it from passing.
         if card.gate != "inconclusive" and not any(run.unfinished for run in runs):
             warnings = [*warnings, *self.known.update(card, runs)]
             updated = self._decide(runs, warnings, not_covered)
             if updated.gate != "inconclusive" or not updated.counts["error"]:
-                self.known.save()
-                return updated
+                return updated, self.known
         cause = "the gate is inconclusive"
         if card.gate != "inconclusive" or card.counts["error"] or any(run.unfinished for run in runs):
             cause = "some results are missing or errored"
         refusal = f"{display(self.known.file.path)} is not updated, because {cause}."
-        return card._replace(warnings=[*card.warnings, refusal])
+        return card._replace(warnings=[*card.warnings, refusal]), None
 
     def _decide(self, runs: list[ScoredRun], warnings: Sequence[str], not_covered: Sequence[str]) -> Scorecard:
         if self.known:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from aieval_meta.formats.results.reading import Results, read_results
 from aieval_meta.jobs.arguments import Paths, given_paths, load_settings
-from aieval_meta.jobs.outputs import check_targets, never_an_input, parse_outputs
+from aieval_meta.jobs.outputs import Output, check_targets, never_an_input, parse_outputs, target_identity
 from aieval_meta.jobs.policy import team_policy
 from aieval_meta.jobs.score_outputs import FORMAT_BY_SUFFIX, SAVED_RUNS, write_outputs
 from aieval_meta.jobs.settings.column_map import team_map
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from aieval_meta.formats.definitions.declared import DeclaredSuite
     from aieval_meta.jobs.against_definition import AgainstDefinition
     from aieval_meta.jobs.gating import Gating
+    from aieval_meta.jobs.known_failures import KnownFailures
     from aieval_meta.judge.session import Judge
 
 
@@ -88,6 +89,8 @@ class Scoring:
             from aieval_meta.jobs.gating import team_gating
 
             self._gating = team_gating(policy, options.update_known)
+        if policy.known:
+            _refuse_report_at(Path(policy.known), self.outputs)
         if options.definition is not None:
             from aieval_meta.jobs.against_definition import against_path
 
@@ -116,15 +119,18 @@ class Scoring:
         if self._policy.rescore and self._definition is None:
             raise AievalError("--rescore judges by the definition as it is now. Name it with --definition.")
         results = read_results(given_paths(paths), self.options.encoding, column_map=self.column_map)
-        card = with_scored_under(self._score(results))
+        card, updated_known = self._score(results)
+        card = with_scored_under(card)
         warnings = [f"The column {name} matches nothing in any case." for name in empty_columns(card, self._columns)]
         if any(output.format in SAVED_RUNS for output in self.outputs):
             warnings += _not_saved(card)
         card = card._replace(warnings=card.warnings + warnings)
         write_outputs(card, self.outputs, self._columns, never_an_input([*results.files, *self._input_files()]))
+        if updated_known:
+            updated_known.save()  # last, so that a command that fails has excused nothing
         return card
 
-    def _score(self, results: Results) -> Scorecard:
+    def _score(self, results: Results) -> "tuple[Scorecard, KnownFailures | None]":
         policy, runs, warnings = self._policy, results.runs, list(results.warnings)
         if self._judge:
             runs, judge_warnings = self._judge.judge_runs([(run, self._own_cases(run)) for run in runs])
@@ -138,7 +144,7 @@ class Scoring:
         warnings = list(dict.fromkeys(warnings))
         if self._gating:
             return self._gating.decide(scored, warnings, not_covered)
-        return make_scorecard(scored, policy, warnings, not_covered)
+        return make_scorecard(scored, policy, warnings, not_covered), None
 
     def _own_cases(self, run: Run) -> list[JoinedCase]:
         if self._definition:
@@ -152,6 +158,13 @@ class Scoring:
         if self._policy.known:
             files.append(Path(self._policy.known))
         return files
+
+
+def _refuse_report_at(known: Path, outputs: list[Output]) -> None:
+    """The check of the inputs sees only files that exist, and --update-known may be about to start this one."""
+    for output in outputs:
+        if target_identity(output.path, {}) == target_identity(known, {}):
+            raise AievalError(f"{display(output.path)} is an input, and is never replaced. Write the report elsewhere.")
 
 
 def _not_saved(card: Scorecard) -> list[str]:
