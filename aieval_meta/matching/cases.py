@@ -4,18 +4,20 @@ Cases are grouped by their keys and never compared two by two, so the work stays
 """
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import cached_property
 from operator import attrgetter
 
-from aieval_meta.matching.keys import CaseInputs, CaseKey, expected_text, loose_inputs, takes_value
+from aieval_meta.matching.keys import CaseInputs, CaseKey, expected_text, loose_inputs, question_of, takes_value
 from aieval_meta.matching.matches import Group, Matches, split
 
 Recorded = frozenset[str]  # the names of the inputs that a case records
 Expectations = frozenset[tuple[str, str]]
+NumberOf = Callable[[CaseKey], Hashable | None]
 
 # Variables or a history alone do not show that two cases are the same.
 _MAIN_INPUTS = frozenset({"utterance", "prompt_inputs"})
-_NUMBERS = (attrgetter("test_id"), attrgetter("number"))
+_NUMBERS: tuple[NumberOf, ...] = (attrgetter("test_id"), attrgetter("number"))
 
 
 def match_cases(left: Sequence[CaseKey], right: Sequence[CaseKey]) -> Matches:
@@ -44,20 +46,23 @@ class _Side:
     def expectations(self, places: list[int]) -> dict[int, Expectations]:
         return {place: _expectations(self.keys[place]) for place in places}
 
+    def numbers(self, places: list[int], number_of: NumberOf) -> dict[int, Hashable | None]:
+        return {place: number_of(self.keys[place]) for place in places}
+
 
 class _Matcher:
     def __init__(self, left: Sequence[CaseKey], right: Sequence[CaseKey]) -> None:
         self.left = _Side(left)
         self.right = _Side(right)
+        self.everything = Group(list(range(len(left))), list(range(len(right))))
         self.matches = Matches()
 
     def match(self) -> Matches:
         """Cases that have more inputs in common go first, and exact text before loose text."""
-        everything = Group(list(range(len(self.left.keys))), list(range(len(self.right.keys))))
         in_common = {one & other for one in set(self.left.recorded) for other in set(self.right.recorded)}
         for shared in sorted(in_common, key=_strongest_first):
             for loosely in (False, True):
-                for group in self._with_same_inputs(self.matches.rest(everything), shared, loosely):
+                for group in self._with_same_inputs(self.matches.rest(self.everything), shared, loosely):
                     self._decide(self.matches.rest(group), shared, loosely)
         return self.matches
 
@@ -86,9 +91,12 @@ class _Matcher:
         if group.is_pair and same_inputs:
             self.matches.take(group)
             return
-        self._pair_by_all_expectations(group)
+        numbers = _NUMBERS
+        if same_inputs:
+            numbers = tuple([each for each in _NUMBERS if not self._may_have_moved(group, each)])
+        self._pair_by_all_expectations(group, numbers)
         self._pair_by_one_expectation(self.matches.rest(group))
-        self._pair_by_number(self._without_equals(self.matches.rest(group)))
+        self._pair_by_number(self._without_equals(self.matches.rest(group)), numbers)
         rest = self.matches.rest(group)
         if not same_inputs and self._all_have_numbers(rest):
             return  # the number is all that there is to go by, and it differs
@@ -109,9 +117,9 @@ class _Matcher:
             right.difference_update(alike.right)
         return Group(sorted(left), sorted(right))
 
-    def _pair_by_all_expectations(self, group: Group) -> None:
+    def _pair_by_all_expectations(self, group: Group, numbers: Sequence[NumberOf]) -> None:
         for alike in self._with_same_expectations(group):
-            self._pair_by_number(alike)
+            self._pair_by_number(alike, [each for each in numbers if not self._has_moved(alike, each)])
             if alike.is_even:
                 self.matches.take(self.matches.rest(alike))
 
@@ -126,13 +134,38 @@ class _Matcher:
             if lefts[one] == 1 and rights[other] == 1:
                 self.matches.take(Group([one], [other]))
 
-    def _pair_by_number(self, group: Group) -> None:
-        for number_of in _NUMBERS:
-            left = {place: number_of(self.left.keys[place]) for place in group.left}
-            right = {place: number_of(self.right.keys[place]) for place in group.right}
+    def _pair_by_number(self, group: Group, numbers: Sequence[NumberOf]) -> None:
+        for number_of in numbers:
+            left, right = self.left.numbers(group.left, number_of), self.right.numbers(group.right, number_of)
             for alike in split(self.matches.rest(group), left.get, right.get):
                 if alike.is_pair:
                     self.matches.take(alike)
+
+    def _may_have_moved(self, group: Group, number_of: NumberOf) -> bool:
+        """A case that is put in or taken out shifts the numbers after it, and those then point at a neighbour."""
+        left, right = self._numbers_in(group, number_of)
+        if not left or not right or left == right:
+            return False
+        return self._has_moved(group, number_of) or number_of in self._renumbered
+
+    def _has_moved(self, group: Group, number_of: NumberOf) -> bool:
+        """Whether each side has a number that the other lacks."""
+        left, right = self._numbers_in(group, number_of)
+        return bool(left - right and right - left)
+
+    def _numbers_in(self, group: Group, number_of: NumberOf) -> tuple[set[Hashable], set[Hashable]]:
+        left, right = self.left.numbers(group.left, number_of), self.right.numbers(group.right, number_of)
+        return set(left.values()) - {None}, set(right.values()) - {None}
+
+    @cached_property
+    def _renumbered(self) -> list[NumberOf]:
+        """The kinds of number that have changed for any case."""
+        groups = split(
+            self.everything,
+            lambda place: question_of(self.left.keys[place].inputs),
+            lambda place: question_of(self.right.keys[place].inputs),
+        )
+        return [each for each in _NUMBERS if any(self._has_moved(group, each) for group in groups)]
 
     def _all_have_numbers(self, group: Group) -> bool:
         keys = [self.left.keys[place] for place in group.left] + [self.right.keys[place] for place in group.right]

@@ -1,7 +1,7 @@
 """What a case is known by, in one form for definitions and results."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
 from aieval_meta.model.actions import action_names, format_actions
@@ -50,6 +50,12 @@ def loose_inputs(inputs: CaseInputs) -> CaseInputs:
     if history:
         history = tuple(map(loose_text, history))
     return CaseInputs(utterance, prompt_inputs, variables, history)
+
+
+def question_of(inputs: CaseInputs) -> Hashable | None:
+    """What a case asks, loosely, and as far as every shape records it."""
+    loose = loose_inputs(CaseInputs(inputs.utterance, inputs.prompt_inputs))
+    return loose.utterance or loose.prompt_inputs
 
 
 def expected_text(scorer: str, text: str | None) -> str:

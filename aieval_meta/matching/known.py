@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
-from aieval_meta.matching.keys import CaseInputs, loose_inputs, sorted_values
+from aieval_meta.matching.keys import CaseInputs, loose_inputs, question_of, sorted_values
 from aieval_meta.model.known import KnownFailure
 
 
@@ -36,7 +36,7 @@ def match_entries(entries: Sequence[KnownFailure], runs: Sequence[RunInputs]) ->
     matches = []
     for entry in entries:
         wanted = inputs_of_entry(entry)
-        question = _question(wanted)
+        question = question_of(wanted)
         places: list[tuple[int, int]] = []
         ambiguous = False
         for run_place, run in enumerate(runs):
@@ -50,15 +50,10 @@ def match_entries(entries: Sequence[KnownFailure], runs: Sequence[RunInputs]) ->
     return matches
 
 
-def _question(inputs: CaseInputs) -> Hashable:
-    loose = loose_inputs(CaseInputs(inputs.utterance, inputs.prompt_inputs))
-    return loose.utterance or loose.prompt_inputs
-
-
 def _by_question(cases: Sequence[CaseInputs]) -> dict[Hashable, list[int]]:
     index: dict[Hashable, list[int]] = {}
     for place, inputs in enumerate(cases):
-        index.setdefault(_question(inputs), []).append(place)
+        index.setdefault(question_of(inputs), []).append(place)
     return index
 
 
