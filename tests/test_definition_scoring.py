@@ -177,3 +177,41 @@ def test_a_run_without_name_or_utterances_takes_the_only_suite_of_a_folder(cli):
     cli("score", "run.json", "--definition", "suites", exits=3)
     write("suites/Other.aiEvaluationDefinition-meta.xml", suite(case(CHECK)))
     assert "could be any of" in cli("score", "run.json", "--definition", "suites", exits=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("removed", "named"),
+    [
+        (row("coherence", 2, "FAILURE"), True),
+        (row(RESPONSE, 2, "FAILURE", "Greets"), True),
+        (row("coherence", 5, "PASS"), False),
+        (row(RESPONSE, 0, "FAILURE", ""), False),
+        (row(ACTIONS, 0, "FAILURE", "[]", "['Find']"), False),
+        (row("Brand_Voice", 1, "FAILURE"), False),
+    ],
+)
+def test_without_rescore_a_failed_check_that_was_removed_is_named(removed, named):
+    write(SUITE, suite(case(expect(TOPIC, "Bookings"))))
+    card = aieval_meta.score(write("run.json", run(result(PASSING, removed))), definition=SUITE)
+    assert any("--rescore" in warning for warning in card.warnings) == named
+
+
+@pytest.mark.parametrize("saved", ["saved.xml", "saved.csv"])
+def test_compare_and_trend_say_that_a_saved_run_does_not_keep_its_rescoring(cli, saved):
+    write(SUITE, suite(case(expect(TOPIC, "Bookings"))))
+    write("run.json", run(result(PASSING, row("coherence", 2, "FAILURE"))))
+    write("other.json", run(result(PASSING)))
+    cli("score", "run.json", "--definition", SUITE, "--rescore", "-o", saved)
+    warning = f"{saved} was saved after --rescore, but holds the checks as they ran."
+    assert warning in cli("compare", "--baseline", "other.json", "--candidate", saved).stderr
+    assert warning in cli("trend", "other.json", saved).stderr
+
+
+def test_a_run_is_not_rescored_by_the_metadata_of_another_suite(cli):
+    write(f"tests/{SUITE}", suite(case(expect(TOPIC, "Bookings"))))
+    write("run.json", run(result(FAILING), subjectName="Other"))
+    said = cli("score", "run.json", "--definition", "tests", exits=1).stderr
+    assert f"run.json: the suite Other is not in tests. It is checked against tests/{SUITE}" in said
+    said = cli("score", "run.json", "--definition", "tests", "--rescore", exits=2).stderr
+    assert f"--definition tests/{SUITE}" in said
+    cli("score", "run.json", "--definition", f"tests/{SUITE}", "--rescore")

@@ -6,12 +6,13 @@ from typing import Literal, NamedTuple
 from aieval_meta.history.changes import Attempt, ComparedCheck, compare_check
 from aieval_meta.history.noise import Evidence, weigh
 from aieval_meta.history.statistics import mean, sign_test, wilson_interval
-from aieval_meta.matching.lineup import Line, line_up_cases, line_up_checks
+from aieval_meta.matching.lineup import Line, line_up_cases, line_up_checks, may_be_several_suites
 from aieval_meta.matching.suites import group_runs, key_of_run
 from aieval_meta.model.policy import Policy
 from aieval_meta.model.results import Run
 from aieval_meta.model.scorers import LATENCY
 from aieval_meta.model.verdicts import Check, Scorecard, ScoredCase, ScoredRun, counted_cases
+from aieval_meta.support.words import listed
 
 Outcome = Literal["regressed", "inconclusive", "passed"]
 
@@ -58,10 +59,13 @@ def compare_runs(baseline: Scorecard, candidate: Scorecard, strict: bool = False
     tally = _Tally()
     gaps = [*_gaps("baseline", baseline), *_gaps("candidate", candidate)]
     suites = _suites(baseline.runs, candidate.runs)
+    warnings = [*dict.fromkeys(baseline.warnings + candidate.warnings), *_on_both_sides(baseline, candidate)]
     for suite in suites:
         if not suite.candidate:
             gaps.append(f"The candidate has no run of {suite.baseline[0].suite}.")
-        for line in line_up_cases(suite.baseline + suite.candidate):
+        lines = line_up_cases(suite.baseline + suite.candidate)
+        warnings += _taken_as_one_suite(suite, lines)
+        for line in lines:
             tally.add_case(suite, line)
     checks, evidence = weigh(tally.cases)
     changes = {check.change for check in checks if not check.advisory}
@@ -87,7 +91,7 @@ def compare_runs(baseline: Scorecard, candidate: Scorecard, strict: bool = False
         shifts=tally.shifts(),
         single_runs=any(len(suite.baseline) == 1 or len(suite.candidate) == 1 for suite in suites),
         gaps=gaps,
-        warnings=[*dict.fromkeys(baseline.warnings + candidate.warnings), *_on_both_sides(baseline, candidate)],
+        warnings=warnings,
         policy=candidate.policy,
         evidence=evidence,
         strict=strict,
@@ -190,6 +194,18 @@ def _on_both_sides(baseline: Scorecard, candidate: Scorecard) -> list[str]:
         if any(other.fingerprint == run.fingerprint for other in old.get(run.run_id or run.source, [])):
             shared.add(run.source)
     return [f"The run in {source} is on both sides, which can hide a regression." for source in sorted(shared)]
+
+
+def _taken_as_one_suite(suite: _Suite, lines: list[Line[ScoredCase]]) -> list[str]:
+    """In the candidate, another suite's passes would make a regression look flaky."""
+    split = len(suite.baseline)
+    if not may_be_several_suites(suite.candidate, [line.items[split:] for line in lines]):
+        return []
+    sources = listed(dict.fromkeys(run.run.source for run in suite.candidate))
+    return [
+        f"The runs in {sources} are taken as repeats of one suite, though their cases differ and not all name their "
+        "suite. If they are of several suites, that can hide a regression: compare each suite alone."
+    ]
 
 
 def _gaps(side: str, card: Scorecard) -> Iterator[str]:

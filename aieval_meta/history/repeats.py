@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from aieval_meta.matching.lineup import Line, line_up_cases
+from aieval_meta.matching.lineup import Line, line_up_cases, may_be_several_suites
 from aieval_meta.matching.suites import suite_numbers
 from aieval_meta.model.policy import PassIf
 from aieval_meta.model.verdicts import ScoredCase, ScoredRun, Standing, Verdict
@@ -11,6 +11,10 @@ from aieval_meta.support.words import count
 _UNDECIDED = (
     "Several cases look the same in these runs, and their verdicts differ, so it cannot be told which attempts belong "
     "together. Give each its own utterance."
+)
+_SEVERAL_SUITES = (
+    "These runs differ in their cases, and not all name their suite, so it cannot be told whether they are repeats. "
+    "Add --definition."
 )
 
 
@@ -29,7 +33,10 @@ def reduce_repeats(runs: list[ScoredRun], pass_if: PassIf) -> list[ScoredRun]:
 def _reduce_suite(repeats: list[ScoredRun], pass_if: PassIf) -> ScoredRun:
     if len(repeats) == 1:
         return repeats[0]
-    cases = [_reduce_case(line, pass_if) for line in line_up_cases(repeats)]
+    lines = line_up_cases(repeats)
+    cases = [_reduce_case(line, pass_if) for line in lines]
+    if may_be_several_suites(repeats, [line.items for line in lines]):
+        cases = list(map(_in_doubt, cases))
     named_first = sorted(repeats, key=lambda run: not run.suite_is_known)
     return named_first[0]._replace(cases=cases, repeats=tuple(repeats))
 
@@ -57,6 +64,14 @@ def _reduce_case(line: Line[ScoredCase], pass_if: PassIf) -> ScoredCase:
         verdict, standing, known, reason = "error", "error", None, _UNDECIDED
     shown = _to_show(attempts, standing)
     return shown._replace(verdict=verdict, reason=reason, known=known, counted_as=standing, attempts=tuple(attempts))
+
+
+def _in_doubt(case: ScoredCase) -> ScoredCase:
+    """A pass in what may be another suite must not make up for a failure or an error."""
+    has_fault = any(attempt and attempt.standing in ("fail", "error") for attempt in case.attempts)
+    if case.verdict == "error" or (case.verdict == "pass" and has_fault):
+        return case._replace(verdict="error", counted_as="error", reason=f"{case.reason} {_SEVERAL_SUITES}")
+    return case
 
 
 def _needed(asked: int, pass_if: PassIf) -> int:

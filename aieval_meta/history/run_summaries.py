@@ -71,12 +71,12 @@ class Summaries:
 
     def add(self, scored: ScoredRun, details: bytes = b"") -> None:
         run = scored.run
-        name, questions = key_of_run(run)
+        name, questions, agents = key_of_run(run)
         keys = [key_of_scored(case, run.runner) for case in scored.cases]
         attempts = [_attempt(place, case) for place, case in enumerate(scored.cases)]
         summary = RunSummary(
             suite=scored.suite,
-            suite_key=SuiteKey(name, self._questions.setdefault(questions, questions)),
+            suite_key=SuiteKey(name, self._questions.setdefault(questions, questions), agents),
             source=run.source,
             start=_start(run),
             agent_version=run.agent_version,

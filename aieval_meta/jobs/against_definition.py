@@ -16,6 +16,7 @@ from aieval_meta.model.verdicts import ScoredRun
 from aieval_meta.scoring.cases import score_run
 from aieval_meta.scoring.declared import score_joined_run
 from aieval_meta.scoring.joining import join_run, join_warnings
+from aieval_meta.support.errors import AievalError
 from aieval_meta.support.words import count, listed
 
 
@@ -38,6 +39,8 @@ class AgainstDefinition(NamedTuple):
             if suite is None:
                 scored.append(score_run(run, policy))
                 continue
+            if self.folder and self.folder.is_only_alike(run, suite):
+                warnings.append(_about_another_suite(run, suite, self.folder, policy.rescore))
             joined = join_run(run, suite)
             warnings += join_warnings(joined, policy.rescore)
             scored.append(score_joined_run(run, joined, policy))
@@ -63,6 +66,14 @@ def against_suites(suites: list[DeclaredSuite]) -> AgainstDefinition:
     """For runs that carry the API name of one of these."""
     by_name = {suite.api_name: suite for suite in suites}
     return AgainstDefinition([Path(suite.path) for suite in suites], lambda run, _: by_name.get(run.suite or ""))
+
+
+def _about_another_suite(run: Run, suite: DeclaredSuite, folder: DeclaredSuites, rescore: bool) -> str:
+    """The suite may have been renamed. If it was not, another suite's expectations could pass what failed."""
+    not_found = f"{run.source}: the suite {run.suite} is not in {folder.name}."
+    if rescore:
+        raise AievalError(f"{not_found} If it is now {suite.api_name}, rescore with --definition {suite.path}.")
+    return f"{not_found} It is checked against {suite.path}, whose utterances are most like its own."
 
 
 def _as_deployed(suites: DeclaredSuites, run: Run, warnings: list[str]) -> DeclaredSuite | None:

@@ -18,7 +18,7 @@ from aieval_meta.report.compare.text import comparison_text
 from aieval_meta.scoring.cases import score_run
 from aieval_meta.scoring.gate import make_scorecard
 from aieval_meta.scoring.policy import ScorersSeen
-from aieval_meta.scoring.saved import hidden_result_warnings
+from aieval_meta.scoring.saved import saved_run_warnings
 from aieval_meta.support.files import StrPath
 
 FORMAT_BY_SUFFIX = {".txt": "text", ".json": "json", ".md": "markdown", ".html": "html"}
@@ -62,7 +62,7 @@ def compare(
 
 
 def _scorecard(results: Results, runs: list[ScoredRun], policy: Policy) -> Scorecard:
-    return make_scorecard(runs, policy, results.warnings + hidden_result_warnings(runs))
+    return make_scorecard(runs, policy, results.warnings + saved_run_warnings(runs))
 
 
 def _render(comparison: Comparison, form: str) -> str:

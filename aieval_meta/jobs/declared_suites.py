@@ -62,6 +62,12 @@ class DeclaredSuites:
             return None
         return self._most_alike(run, self._all, by_name=False)
 
+    def is_only_alike(self, run: Run, suite: DeclaredSuite) -> bool:
+        """Whether a folder gave this metadata for a run of another name. A spec or a table may have any name."""
+        if not run.suite or not self._path.is_dir() or not type_by_file_name(suite.path):
+            return False
+        return not self._named(run.suite)
+
     def without_a_run(self, joined: list[DeclaredSuite]) -> list[str]:
         """The names of the other suites. A spec or table that metadata was made from is no suite of its own."""
         ran = {suite.api_name.casefold() for suite in joined}

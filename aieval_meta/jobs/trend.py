@@ -20,7 +20,7 @@ from aieval_meta.report.trend.markdown import trend_markdown
 from aieval_meta.report.trend.text import trend_text
 from aieval_meta.scoring.cases import score_run
 from aieval_meta.scoring.policy import ScorersSeen
-from aieval_meta.scoring.saved import hidden_result_warnings
+from aieval_meta.scoring.saved import saved_run_warnings
 from aieval_meta.support.files import StrPath
 
 FORMAT_BY_SUFFIX = {".txt": "text", ".json": "json", ".md": "markdown", ".html": "html"}
@@ -61,7 +61,7 @@ def trend(
             details = packed_details(scored)
         summaries.add(scored, details)
         scorers.add(scored)
-        warnings += hidden_result_warnings([scored])
+        warnings += saved_run_warnings([scored])
     history = make_trend(summaries.runs, policy, entries, date.today(), stream.warnings + warnings + scorers.warnings())
     write_reports(planned, lambda form: _report(history, form), inputs + stream.files)
     return history

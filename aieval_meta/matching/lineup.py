@@ -77,6 +77,14 @@ def line_up_cases(runs: Sequence[ScoredRun]) -> list[Line[ScoredCase]]:
     return _lines(lineup.groups(), by_line, lambda case: case.checks)
 
 
+def may_be_several_suites(runs: Sequence[ScoredRun], cases: Sequence[Sequence[ScoredCase | None]]) -> bool:
+    """Given each case in each run. Suites that share some cases look like one that was edited, unless they have names."""
+    if all(run.suite_is_known for run in runs):
+        return False
+    in_any_run = sum(any(case) for case in cases)
+    return all(len(run.cases) < in_any_run for run in runs)
+
+
 def line_up_checks(cases: Sequence[ScoredCase | None]) -> list[Line[Check]]:
     """The checks of one case, given that case in each run."""
     checks = [case.checks if case else [] for case in cases]

@@ -15,11 +15,12 @@ Questions = frozenset[Hashable]
 class SuiteKey(NamedTuple):
     name: str | None
     questions: Questions
+    agents: frozenset[str] = frozenset()  # those that answered, where the run says
 
 
 def key_of_run(run: Run) -> SuiteKey:
     questions = {_question(key_of_result(case._replace(test_results=()), run.runner)) for case in run.test_cases}
-    return SuiteKey(run.suite, frozenset(questions))
+    return SuiteKey(run.suite, frozenset(questions), frozenset(run.agents))
 
 
 def questions_of(definition: Definition) -> Questions:
@@ -81,31 +82,36 @@ def group_runs(runs: Sequence[SuiteKey]) -> list[int | None]:
 class _Suites:
     def __init__(self) -> None:
         self._by_name: dict[str, int] = {}
-        self._by_questions: dict[Questions, int] = {}  # of the runs without a name
+        self._without_name: dict[SuiteKey, int] = {}
+        self._agents: list[set[str]] = []
         self._questions: list[set[Hashable]] = []
         self._asked_in: dict[Hashable, list[int]] = {}
 
     def add(self, run: SuiteKey) -> int:
         if run.name:
             number = self._by_name.setdefault(run.name.casefold(), len(self._questions))
-        elif run.questions in self._by_questions:
-            number = self._by_questions[run.questions]
+        elif run in self._without_name:
+            number = self._without_name[run]
         else:
-            number = self._by_questions[run.questions] = self._most_alike(run.questions)
+            number = self._without_name[run] = self._most_alike(run.questions, run.agents)
         if number == len(self._questions):
             self._questions.append(set())
+            self._agents.append(set())
+        self._agents[number] |= run.agents
         for question in run.questions - self._questions[number]:
             self._questions[number].add(question)
             self._asked_in.setdefault(question, []).append(number)
         return number
 
-    def _most_alike(self, questions: Questions) -> int:
+    def _most_alike(self, questions: Questions, agents: frozenset[str]) -> int:
         """The one suite that shares half of its questions, or of the run's. Otherwise, a new suite."""
         in_common: Counter[int] = Counter()
         for question in questions:
             in_common.update(self._asked_in.get(question, ()))
         shares = {}
         for number, common in in_common.items():
+            if agents and self._agents[number] and agents.isdisjoint(self._agents[number]):
+                continue  # a suite tests one agent, and teams ask several agents the same questions
             size = len(self._questions[number])
             if 2 * common >= min(len(questions), size):
                 shares[number] = common / (len(questions) + size - common)

@@ -5,7 +5,7 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 from aieval_meta.formats.results.api_writing import case_document
-from aieval_meta.formats.results.json_values import as_text
+from aieval_meta.formats.results.json_values import as_text, value_at
 from aieval_meta.model.comparisons import (
     NUMERIC_COMPARISON,
     OPERATORS,
@@ -47,10 +47,10 @@ def _compare(comparison: Expectation, case: CaseResult) -> Compared:
         name = operator.value.strip()
     if not actual or not expected or name not in OPERATORS[comparison.scorer]:
         raise _UndecidedError("The comparison lacks a parameter, or its operator is not known. Run `validate` on it.")
-    generated = case_document(case)["generatedData"]
+    document = case_document(case)
     if case.actions == "[]":
-        generated.setdefault("invokedActions", [])  # the API sends "" when nothing ran
-    actuals, targets = _values(actual, generated), _values(expected, generated)
+        document["generatedData"].setdefault("invokedActions", [])  # the API sends "" when nothing ran
+    actuals, targets = _values(actual, document), _values(expected, document)
     if not actuals:
         outcome = Outcome("fail", f"The path {actual.value} matches nothing.")
     elif not targets:
@@ -83,15 +83,16 @@ def _number(text: str) -> Decimal:
     return number
 
 
-def _values(parameter: Parameter, generated: dict[str, Any]) -> list[str]:
+def _values(parameter: Parameter, case: dict[str, Any]) -> list[str]:
     text = parameter.value or ""
     if is_run_eval_reference(text):
-        raise _UndecidedError(f"Only `sf agent test run-eval` can resolve {text.strip()}.")
+        return [_step_output(text.strip(), case.get("outputs"))]
     if not parameter.is_reference:
         return [text]
     path = compile_path(text)
     if path is None:
         raise _UndecidedError(f"The path {text} is not in the JSONPath dialect that this product evaluates.")
+    generated = case["generatedData"]
     document = {"generatedData": generated}
     found = find_values(path, document) or _found_by_object_filter(text, document)
     field = re.match(r"\s*\$\.generatedData\.(\w+)", text)
@@ -101,6 +102,17 @@ def _values(parameter: Parameter, generated: dict[str, Any]) -> list[str]:
         if field[1] == "invokedActions" and isinstance(generated[field[1]], str):
             raise _UndecidedError("The recorded generatedData.invokedActions is not readable JSON.")
     return list(map(as_text, found))
+
+
+def _step_output(reference: str, outputs: Any) -> str:
+    """run-eval records each step's output under its id. How it would spell anything but text or a number is unknown."""
+    if not isinstance(outputs, list):
+        raise _UndecidedError(f"Only `sf agent test run-eval` can resolve {reference}.")
+    step, *keys = reference.strip("{}").split(".")
+    values = [value_at(output, *keys) for output in outputs if value_at(output, "id") == step]
+    if len(values) != 1 or type(values[0]) not in (str, int, float):
+        raise _UndecidedError(f"The run recorded no text or number at {reference}.")
+    return as_text(values[0])
 
 
 def _found_by_object_filter(text: str, document: dict[str, Any]) -> list[Any]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from aieval_meta.formats.definitions.declared import DeclaredSuite
 from aieval_meta.matching.cases import match_cases
 from aieval_meta.matching.checks import key_of_expectation, key_of_row, match_checks, same_expected
-from aieval_meta.matching.keys import expected_text, key_of_declared, key_of_result
+from aieval_meta.matching.keys import expected_text, key_of_declared, key_of_result, takes_value
 from aieval_meta.model.definition import Case, Expectation
 from aieval_meta.model.joined import JoinedCase, JoinedCheck
 from aieval_meta.model.results import NEVER_DECLARED, CaseResult, ResultInputs, Row, Run
@@ -64,7 +64,9 @@ def join_warnings(joined: JoinedRun, rescore: bool) -> list[str]:
         return warnings
     changed = []
     for case in joined.cases:
-        changed += [case.result.test_number for check in case.checks if _has_changed(check)]
+        for check in case.checks:
+            if _has_changed(check) or _is_removed_failure(check, case, joined.suite):
+                changed.append(case.result.test_number)
     if changed:
         warnings.append(
             f"{path} has changed {count(len(changed), 'expectation')} since the run (case "
@@ -78,6 +80,15 @@ def _has_changed(check: JoinedCheck) -> bool:
     if doubt or row is None or expectation is None or row.added_by:
         return False
     return expectation.has_value and bool(row.expected_value) and not same_expected(expectation, row.expected_value)
+
+
+def _is_removed_failure(check: JoinedCheck, case: JoinedCase, suite: DeclaredSuite) -> bool:
+    """A failed check that the case no longer declares. A runner's own check of a blank cell was never declared."""
+    row = check.row
+    if row is None or row.platform_verdict != "fail" or check.expectation or check.doubt or case.declared is None:
+        return False
+    was_declared = not takes_value(row.scorer) or expected_text(row.scorer, row.expected_value) not in ("", "[]")
+    return was_declared and suite.can_declare(row.scorer)
 
 
 def _without_result(number: int, case: Case) -> JoinedCase:

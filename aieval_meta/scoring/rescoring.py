@@ -20,6 +20,10 @@ _MAY_BE_UNCHANGED = (
     "The platform failed it. It would pass by the recorded values, but the run does not show that the definition has "
     "changed here. Run the test again."
 )
+_MAY_HAVE_CHANGED = (
+    "The platform passed it, but the run does not show whether its operator or paths have changed since. Score without "
+    "--rescore, or run the test again."
+)
 
 
 def drop_undeclared(check: Check) -> Check:
@@ -75,6 +79,8 @@ def _comparison(check: Check, comparison: Expectation, case: CaseResult) -> Chec
             return with_verdict(check, "fail", _MAY_BE_UNCHANGED)
         if outcome.verdict == "error":
             return with_verdict(check, "fail", f"The platform failed it, and it cannot be rescored. {outcome.reason}")
+    if check.verdict == "pass" and outcome.verdict == "error" and not _shows_a_change(check.row, comparison):
+        outcome = outcome._replace(reason=f"{outcome.reason} {_MAY_HAVE_CHANGED}")
     if expected or actual:
         check = check._replace(expected=expected, actual=actual)
     return _rescored(check, outcome)

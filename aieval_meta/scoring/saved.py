@@ -1,6 +1,6 @@
 """Notes how runs were scored, for their records and result tables, and tells what a saved run hides."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from aieval_meta.model.saved import ScoredUnder, settings_of
 from aieval_meta.model.verdicts import Scorecard, ScoredRun
@@ -34,6 +34,18 @@ def hidden_result_warnings(runs: Iterable[ScoredRun]) -> list[str]:
             warnings.append(
                 f"{run.run.source} lacked declared results for {count(hidden, 'case')} when it was saved. "
                 "Only `score --definition` counts them."
+            )
+    return warnings
+
+
+def saved_run_warnings(runs: Sequence[ScoredRun]) -> list[str]:
+    """For the commands that take no definition, and so cannot repeat a rescoring."""
+    warnings = hidden_result_warnings(runs)
+    for run in runs:
+        if run.run.saved and run.run.saved.rescored:
+            warnings.append(
+                f"{run.run.source} was saved after --rescore, but holds the checks as they ran. What the definition "
+                "had changed or removed does not count here."
             )
     return warnings
 

@@ -159,7 +159,7 @@ def test_action_checks_match_in_any_spelling():
 def test_a_suite_is_known_by_what_it_asks():
     prompt = ResultInputs(prompt_inputs=(("Input:a", " 1"),))
     cases = (CaseResult(1, ResultInputs(" Hi")), CaseResult(2, prompt), CaseResult(3, test_id="p"), CaseResult(4))
-    assert key_of_run(Run(cases, "Suite")) == ("Suite", {"Hi", (("a", "1"),), "p", ""})
+    assert key_of_run(Run(cases, "Suite")) == ("Suite", {"Hi", (("a", "1"),), "p", ""}, set())
     declared = [Case(1, [Inputs("Hi ")]), Case(2, [Inputs(prompt_inputs=[Variable("a", "1")])])]
     assert questions_of(Definition(cases=declared)) == {"Hi", (("a", "1"),)}
 

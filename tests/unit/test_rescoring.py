@@ -5,7 +5,21 @@ import json
 import pytest
 import shapes
 from against_definition import checks, said
-from builders import ACTIONS, ERRORED, FAILING, PASSING, RESPONSE, TOPIC, comparison, expect, row
+from builders import (
+    ACTIONS,
+    ERRORED,
+    FAILING,
+    PASSING,
+    RESPONSE,
+    SUITE,
+    TOPIC,
+    case,
+    comparison,
+    expect,
+    row,
+    suite,
+    write,
+)
 from shapes import Asked, Sample
 
 import aieval_meta
@@ -126,6 +140,27 @@ def test_a_comparison_that_cannot_be_worked_out_keeps_the_recorded_values():
     passed = row("string_comparison", 1, "PASS", "a", "b")
     [check] = checks([comparison("string", "equals", TOPIC_PATH, "a")], [passed])
     assert (check.verdict, check.expected, check.actual) == ("error", "a", "b")
+    assert check.reason.endswith("have changed since. Score without --rescore, or run the test again.")
+
+
+@pytest.mark.parametrize("saved_as", [None, "saved.xml", "saved.csv"])
+@pytest.mark.parametrize(
+    ("reference", "verdict", "reason"),
+    [
+        ("{gs.response.planner_response.lastExecution.topic}", "pass", '"Bookings" equals "Bookings" holds.'),
+        ("{gs.response.planner_response.lastExecution.userUtterance}", "fail", '"Hi" equals "Bookings" does not hold.'),
+        ("{gs.response.planner_response}", "error", "The run recorded no text or number at {gs.response.planner_"),
+        ("{sm.response}", "error", "The run recorded no text or number at {sm.response}. The platform passed it"),
+    ],
+)
+def test_a_reference_of_run_eval_is_read_from_the_outputs_of_its_steps(reference, verdict, reason, saved_as):
+    results = shapes.run_eval_json([Sample(1, "Hi", (Asked(shapes.COMPARISON, "Bookings"),))])
+    if saved_as:
+        results = shapes.saved(results, saved_as)
+    definition = write(SUITE, suite(case(comparison("string", "equals", reference, "Bookings"), utterance="Hi")))
+    [check] = aieval_meta.score(results, definition=definition, rescore=True).runs[0].cases[0].checks
+    assert check.verdict == verdict
+    assert check.reason.startswith(reason)
 
 
 def test_a_judged_check_keeps_its_score_until_its_text_changes():
