@@ -97,7 +97,18 @@ def _check_source(part: Part, file: SuiteFile, linter: Linter) -> list[Finding]:
         finding = as_finding(fault, part.path)
         if finding.severity == "error" or (finding.rule in _ABOUT_READING and finding.rule not in linter.ignore):
             findings.append(finding)
+    if any(finding.severity == "error" for finding in findings):
+        return _without_the_suites_own(findings, file, linter)
     return findings
+
+
+def _without_the_suites_own(findings: list[Finding], file: SuiteFile, linter: Linter) -> list[Finding]:
+    """An export has the suite's placeholders and silenced values, and any table takes its agent's type and version."""
+    own = linter.excused(file.document, file.path)
+    for fault in linter.check(file.document, file.path):
+        if fault.rule in ("subject-type", "subject-version"):
+            own.add((fault.rule, fault.message))
+    return [finding for finding in findings if (finding.rule, finding.message) not in own]
 
 
 def _merge_one(

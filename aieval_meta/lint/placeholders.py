@@ -21,6 +21,8 @@ def without_replaced_values(suite: Suite, faults: list[Fault]) -> list[Fault]:
 
 def _is_replaced(suite: Suite, place: Place) -> bool:
     """By the file's own text, because a replacement may take in the tags around a value."""
+    if place.cell:
+        return False
     end = len(place.source_line)
     if place.end_column is not None and place.end_line == place.line:
         end = place.end_column - 1

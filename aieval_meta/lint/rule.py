@@ -53,7 +53,11 @@ class Suite:
 
     @cached_property
     def replacements(self) -> "list[Replacement]":
-        if self.index is None or not self.document.is_metadata:
+        if self.index is None:
+            return []
+        if self.is_table:  # it is never deployed itself, and an export has the placeholders of its suite
+            return self.index.project.replacements_in_tests()
+        if not self.document.is_metadata:
             return []
         return self.index.project.replacements_for(self.path)
 

@@ -53,6 +53,10 @@ class Project:
         """Those that name this file, whatever the environment says."""
         return [each for each in self._replacements if each.is_for(Path(os.path.abspath(path)))]
 
+    def replacements_in_tests(self) -> list[Replacement]:
+        """Those that name any definition of the project."""
+        return [each for each in self._replacements if any(map(each.is_for, self._definition_files))]
+
     def apply_replacements(self, path: Path, text: str, environment: Mapping[str, str] = os.environ) -> str:
         """A file's text as sf would deploy it. Raises AievalError if a value is not to be had."""
         if self._replacement_faults:
@@ -104,9 +108,13 @@ class Project:
         return [path for path in self._by_type.get(metadata_type.casefold(), []) if not self.ignores(path)]
 
     @cached_property
+    def _definition_files(self) -> list[Path]:
+        return self.files("aiEvaluationDefinition") + self.files("aiTestingDefinition")
+
+    @cached_property
     def _definitions(self) -> dict[str, list[Path]]:
         by_stem: dict[str, list[Path]] = {}
-        for path in self.files("aiEvaluationDefinition") + self.files("aiTestingDefinition"):
+        for path in self._definition_files:
             by_stem.setdefault(stem_of(path.name).casefold(), []).append(path)
         return by_stem
 
