@@ -234,3 +234,50 @@ def test_fix_quotes_what_it_writes_and_skips_anchors(cli):
     write("s.yaml", HEAD + one % (ACTIONS, r"'[‘A\q’, B]'") + anchored)
     cli("validate", "s.yaml", "--fix")
     assert read("s.yaml") == HEAD + one % (ACTIONS, r"'[''A\q'', ''B'']'") + anchored
+
+
+def with_response(text, response):
+    def change(suite):
+        return [SetField(suite.cases[0].expectations[0], "value", response)]
+
+    return edited(text, change)
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize(("start", "end"), [("", ""), ('"', '"'), ("'", "'"), (">-\n    ", "")])
+@pytest.mark.parametrize(
+    ("old", "new"), [("the price", "the full daily price"), ("price and ", ""), ("hours", "day, too.")]
+)
+def test_reworded_text_keeps_its_line_breaks(newline, start, end, old, new):
+    lines = "Says that a canoe is free,\n    gives the price and the size\n    of it, and the hours"
+    text = f"{HEAD}- utterance: Hi\n  expectedOutcome: {start}{lines}{end}\n".replace("\n", newline)
+    assert with_response(text, " ".join(lines.split()).replace(old, new)) == text.replace(old, new)
+
+
+@pytest.mark.parametrize(
+    "written", ["a b\n    c d\n    e", '"a\\\n    b\n\n    c"', ">\n    a\n      b\n    c\n\n    d"]
+)
+def test_any_text_can_replace_wrapped_text(written):
+    chance = random.Random(written)
+    for _ in range(150):
+        response = " ".join(chance.choices([*TEXTS, *"abcde", "", "#", "\\", "---", "\u00a0"], k=chance.randint(1, 6)))
+        after = with_response(f"{HEAD}- utterance: Hi\n  expectedOutcome: {written}\n", f"{response}.")
+        assert yaml.safe_load(after)["testCases"][0]["expectedOutcome"] == f"{response}."
+
+
+def test_a_new_case_goes_below_the_comments_of_the_last_one():
+    text = f"{HEAD}- utterance: Hi\n  # expectedTopic: Later\n\n  # ask the shop\n"
+    after = edited(f"{text}# end\n", lambda suite: [Insert(suite, "cases", Case(None, [Inputs("Bye")], []))])
+    assert after == f"{text}- utterance: Bye\n# end\n"
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("kept", ["bc", "ac", "ab", "a", "b", "c"])
+def test_a_removed_case_takes_its_blank_line_along(newline, kept):
+    def spec(names):
+        return (HEAD + "\n".join(f"- utterance: {name}\n" for name in names)).replace("\n", newline)
+
+    def removals(suite):
+        return [Remove(each) for each in suite.cases if each.inputs[0].utterance not in kept]
+
+    assert edited(spec("abc"), removals) == spec(kept)

@@ -10,13 +10,14 @@ from typing import Any
 from yaml import MappingNode, ScalarNode, SequenceNode
 
 from aieval_meta.formats.definitions.yaml_parsing import YamlFile
-from aieval_meta.formats.definitions.yaml_style import Style
+from aieval_meta.formats.definitions.yaml_style import Style, wrapped_like
 from aieval_meta.formats.splices import EditError, Splice, break_before, line_ending, with_new_words
 
 _REST_OF_LINE = re.compile(r"[^\r\n]*")
 _UP_TO_DASH = re.compile(r"(?:\s|#[^\r\n]*)*+-")
 _UP_TO_COLON = re.compile(r"\s*:")
 _COMMENT = re.compile(r"#[^\r\n]*")
+_BLANK_LINE = re.compile(r"(?:\r\n|\r|\n)[ \t]*(?=[\r\n])")
 _START = -1  # the position before a first item
 
 Span = tuple[int, int]
@@ -107,7 +108,8 @@ class Splicer:
             if reworded:
                 return Splice(start, end, reworded)
         if node.style not in ("|", ">"):
-            return Splice(start, end, self._style.scalar(key, value, bool(parent.flow_style), node.style or ""))
+            written = self._style.scalar(key, value, bool(parent.flow_style), node.style or "")
+            return Splice(start, end, wrapped_like(self._text[start:end], written))
         header = self._text[start : self._line_end(start)]
         comment = header.lstrip("|>+-0123456789")
         lines = str(value).removesuffix("\n").split("\n")
@@ -121,6 +123,9 @@ class Splicer:
         indent = " " * (parent.start_mark.column + 2)
         if found := re.search(r"[\r\n]( +)\S", self._text[start:end]):
             indent = found[1]
+        if indicator.startswith(">"):
+            old_words = self._text[self._line_end(start) : end]
+            lines = [wrapped_like(old_words, lines[0], self._newline + indent)]
         body = "".join(self._newline + (line and indent + line) for line in lines)
         return Splice(start, self._line_end(end), indicator + comment + body)
 
@@ -164,8 +169,12 @@ class Splicer:
         if not re.fullmatch("- +", dash):
             dash = "- "
         spaced = len(spans) > 1 and re.search(r"\n[ \t]*\r?\n", self._text[spans[0][1] : dashes[1]])
+        first_kept = min(set(range(len(spans))) - removed, default=len(spans))
         for position in sorted(removed):
-            yield self._remove_lines([node.value[position]], (dashes[position], spans[position][1]), False)
+            removal = self._remove_lines([node.value[position]], (dashes[position], spans[position][1]), False)
+            if spaced and not removal.text:
+                removal = self._with_blank_line(removal, is_before_kept=position < first_kept < len(spans))
+            yield removal
         for position, items in new_items.items():
             lines = []
             for item in items:
@@ -178,6 +187,14 @@ class Splicer:
             if spaced:
                 lines = [*lines[1:], ""]
             yield self._add_lines(self._file.end(name), node.start_mark.column, lines)
+
+    def _with_blank_line(self, removal: Splice, is_before_kept: bool) -> Splice:
+        """An item takes the blank line above it along. At the start of the list, it takes the one below."""
+        if is_before_kept:
+            if below := _BLANK_LINE.match(self._text, removal.end):
+                return removal._replace(end=below.end())
+            return removal
+        return removal._replace(start=removal.start - len(break_before(self._text, removal.start)))
 
     def _flow(self, node: Any, spans: list[Span], removed: set[int], added: dict[int, list[str]]) -> Iterator[Splice]:
         """Adds and removes the items between [ ] or { }, with their commas."""
@@ -225,6 +242,10 @@ class Splicer:
 
     def _add_lines(self, after: int, column: int, lines: list[str]) -> Splice:
         offset = self._line_end(after)
+        # Comments that are indented further belong to what stands above.
+        inner_comments = re.compile(rf"(?:\s*[\r\n] {{{column + 1},}}#[^\r\n]*)+").match(self._text, offset)
+        if inner_comments:
+            offset = inner_comments.end()
         return Splice(offset, offset, "".join(self._newline + (line and " " * column + line) for line in lines))
 
     def _line_end(self, offset: int) -> int:

@@ -1,5 +1,7 @@
 """Writes new YAML as a file already does: its quotes, its indentation, and block or flow for each key."""
 
+import re
+from difflib import SequenceMatcher
 from typing import Any
 
 from yaml import MappingNode, ScalarNode, SequenceNode
@@ -92,3 +94,20 @@ class Style:
             self._flow_lists.setdefault(key, bool(node.flow_style))
             for item in node.value:
                 self._learn(key, item)
+
+
+def wrapped_like(old: str, new: str, line_break: str | None = None) -> str:
+    """Breaks the one-line scalar `new` where `old` is broken. YAML reads such a break as the space that it replaces."""
+    old_parts, new_parts = re.split(r"([ \t\r\n]+)", old.strip()), re.split(r"( +)", new)
+    old_gaps = old_parts[1::2]
+    if not any("\n" in gap for gap in old_gaps):
+        return new
+    matcher = SequenceMatcher(None, old_parts[::2], new_parts[::2], autojunk=False)
+    for _, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+        for word in range(max(old_start, 1), old_end):
+            found = re.search(r"\r?\n *\Z", old_gaps[word - 1])
+            new_word = min(new_start + word - old_start, new_end)
+            gap = 2 * new_word - 1
+            if found and 0 < gap < len(new_parts) and new_parts[gap] == " ":
+                new_parts[gap] = line_break or found[0]
+    return "".join(new_parts)
