@@ -294,3 +294,32 @@ def test_a_partly_filled_draft_merges_and_its_empty_rows_are_counted(example, cl
     said = cli("merge", "todo.csv", GEAR_RENTAL).stderr
     assert said.lower().count("skipped 1 row") == 1
     assert texts(GEAR_RENTAL, "utterance")[6:] == ["Can I move it?"]
+
+
+def test_a_changed_suite_name_is_not_dropped_in_silence():
+    done = merged(f"{OWN}{TENT},Care,5,Renamed\n", two_cases())
+    assert done.warnings[0].startswith('The Suite Name in t.csv is "Renamed", not "Suite".')
+    assert merged(f"{OWN}{TENT},Care,5,Suite\n").warnings == []
+
+
+def test_another_version_in_a_list_of_cases_is_pointed_out():
+    done = merged(f"Utterance,Expected Topic,Subject Version\n{TENT},Care,v9\n", two_cases())
+    assert done.warnings == ["t.csv tests v9, and the suite tests the newest version."]
+
+
+def test_a_changed_number_is_not_dropped_in_silence():
+    done = merged(f"{OWN}{CANOE},Bookings,1,Suite\n{TENT},Care,9,Suite\n", two_cases())
+    assert done.warnings == ["A merge keeps the suite's numbers, and t.csv has others: its 9 is case 5."]
+
+
+@pytest.mark.parametrize(
+    ("row", "warnings"), [("Where do I park?,Shop", 1), ("Has it dried out?,Care", 0), ("Is the tent dry now?,Shop", 0)]
+)
+def test_a_row_that_shares_only_its_number_with_a_case_is_pointed_out(row, warnings):
+    done = merged(f"{OWN}{row},5,Suite\n", two_cases())
+    assert [each.startswith("t.csv:A2: only the number ties") for each in done.warnings] == [True] * warnings
+
+
+def test_an_emptied_suite_field_is_said_to_be_removed():
+    write(SUITE, suite(case(expect(TOPIC, "A"), number=1), subjectVersion="v1"))
+    assert merged(f"Utterance,Suite Name,Subject Version\n{CANOE},Suite,\n").changes == ["Removed the suite's version"]

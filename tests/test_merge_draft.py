@@ -57,3 +57,10 @@ def test_an_agent_with_two_suites_or_none_is_refused(cli):
     Path(DESK).unlink()
     assert "tests Desk_Agent" in cli("merge", "todo.xlsx", "force-app", exits=2).stderr
     assert len(texts(GEAR, "utterance")) == 6
+
+
+def test_a_draft_never_deletes(cli):
+    fill("Trail_Agent")
+    before = read(GEAR)
+    assert "without --delete" in cli("merge", "todo.xlsx", "force-app", "--delete", exits=2).stderr
+    assert read(GEAR) == before

@@ -116,6 +116,11 @@ def _merge_one(
 ) -> EditedSuite:
     if delete and not source.definition.cases:
         raise AievalError(f"{part.label} has no cases, so --delete would empty {display(file.path)}.")
+    if delete and part.is_draft:
+        raise AievalError(
+            f"{part.label} is a draft of what is untested, so --delete would remove the other cases of "
+            f"{display(file.path)}. Merge it without --delete."
+        )
     plan = plan_merge(source, _definition(file), delete, is_spec=not file.document.is_metadata)
     prefix = ""
     if names_file:

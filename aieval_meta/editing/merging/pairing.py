@@ -24,6 +24,7 @@ class Pairing(NamedTuple):
     pairs: dict[int, int]  # places in the source, with places in the suite
     undecided: Group | None = None
     renumbered: bool = False  # the source names the suite, but has other numbers
+    by_number: tuple[int, ...] = ()  # places in the source that are paired though their inputs changed
 
 
 def numbers_of(cases: list[Case]) -> list[Number | None]:
@@ -59,7 +60,7 @@ def pair_cases(source: list[Case], numbers: list[Number | None], suite: list[Cas
         if not reworded.is_pair:
             return Pairing(pairs, reworded)
         pairs[reworded.left[0]] = reworded.right[0]
-    return Pairing(pairs)
+    return Pairing(pairs, by_number=tuple(place for place in rest.left if place in pairs))
 
 
 def _as_seen(case: Case, scope: Scope) -> Case:

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from aieval_meta.editing.merging.meaning import prose
+from aieval_meta.editing.merging.meaning import check_meaning, prose
 from aieval_meta.editing.merging.pairing import Number, pair_cases
 from aieval_meta.editing.merging.scope import Scope
 from aieval_meta.editing.merging.style import Style
@@ -60,11 +60,20 @@ def plan_merge(source: Incoming, suite: Definition, delete: bool, is_spec: bool)
     _update_suite_fields(plan, source, suite)
     for source_place, suite_place in sorted(pairing.pairs.items(), key=lambda pair: pair[1]):
         _update_case(plan, source, cases[source_place], *numbered[suite_place], updater)
+    if by_number := [
+        each for each in pairing.by_number if _is_another_test(cases[each], suite.cases[pairing.pairs[each]])
+    ]:
+        places = listed(source.location(cases[place]) for place in by_number)
+        plan.warnings.append(
+            f"{places}: only the number ties this to a case of the suite, which it replaces. If it is a new test, "
+            "restore the suite, clear its Test Number and merge again."
+        )
     new_cases = [case for place, case in enumerate(cases) if place not in pairing.pairs]
     if new_cases and pairing.renumbered:
         plan.warnings.append(
             f"The numbers in {source.path} are not those of the suite, so a reworded utterance counts as a new case."
         )
+    _point_out_other_numbers(plan, source, pairing.pairs, suite)
     paired = set(pairing.pairs.values())
     unpaired = [each for place, each in enumerate(numbered) if place not in paired]
     if new_cases:
@@ -85,6 +94,23 @@ def plan_merge(source: Incoming, suite: Definition, delete: bool, is_spec: bool)
     return plan
 
 
+def _is_another_test(new: Case, old: Case) -> bool:
+    """A row that was given the next number may meet a case that someone else has added since the export."""
+    if set(map(check_meaning, new.expectations)) <= set(map(check_meaning, old.expectations)):
+        return False
+    return NearTexts([_input_text(old)]).nearest(_input_text(new)) is None
+
+
+def _point_out_other_numbers(plan: Plan, source: Incoming, pairs: dict[int, int], suite: Definition) -> None:
+    others = []
+    for source_place, suite_place in sorted(pairs.items()):
+        given, kept = source.numbers[source_place], suite.cases[suite_place].number
+        if given and not given.is_position and kept not in (None, given.value):
+            others.append(f"its {given.value} is case {kept}")
+    if others:
+        plan.warnings.append(f"A merge keeps the suite's numbers, and {source.path} has others: {listed(others)}.")
+
+
 def _undecided(group: Group, source: Incoming, numbered: list[tuple[int, Case]]) -> EditError:
     cases = [source.definition.cases[place] for place in group.left]
     numbers = listed(numbered[place][0] for place in group.right)
@@ -98,9 +124,7 @@ def _undecided(group: Group, source: Incoming, numbered: list[tuple[int, Case]])
 def _update_suite_fields(plan: Plan, source: Incoming, suite: Definition) -> None:
     scope = source.scope
     if not scope.names_suite:
-        theirs, ours = prose(source.definition.subject_name), prose(suite.subject_name)
-        if theirs and theirs != ours:
-            plan.warnings.append(f"{source.path} tests {theirs}, and the suite tests {ours}.")
+        _point_out_other_suite(plan, source, suite)
         return
     for name, words in _SUITE_FIELDS.items():
         value = getattr(source.definition, name)
@@ -111,7 +135,25 @@ def _update_suite_fields(plan: Plan, source: Incoming, suite: Definition) -> Non
         if value is None and name in ("name", "subject_name"):
             continue
         plan.changes.append(SetField(suite, name, value))
-        plan.lines.append(f"Updated the suite's {words}: {quoted(value or '')}")
+        if value is None:
+            plan.lines.append(f"Removed the suite's {words}")
+        else:
+            plan.lines.append(f"Updated the suite's {words}: {quoted(value)}")
+
+
+def _point_out_other_suite(plan: Plan, source: Incoming, suite: Definition) -> None:
+    given = source.definition
+    theirs, ours = prose(given.subject_name), prose(suite.subject_name)
+    if theirs and theirs != ours:
+        plan.warnings.append(f"{source.path} tests {theirs}, and the suite tests {ours}.")
+    elif prose(given.subject_version) not in ("", prose(suite.subject_version)):
+        kept = prose(suite.subject_version) or "the newest version"
+        plan.warnings.append(f"{source.path} tests {prose(given.subject_version)}, and the suite tests {kept}.")
+    if source.scope.form == "table" and prose(given.name):
+        plan.warnings.append(
+            f"The Suite Name in {source.path} is {quoted(given.name or '')}, not {quoted(suite.name or '')}. So the "
+            "suite keeps its name and description, and a reworded utterance counts as a new case."
+        )
 
 
 def _update_case(plan: Plan, source: Incoming, given: Case, number: int, old: Case, updater: Updater) -> None:
