@@ -323,3 +323,26 @@ def test_a_row_that_shares_only_its_number_with_a_case_is_pointed_out(row, warni
 def test_an_emptied_suite_field_is_said_to_be_removed():
     write(SUITE, suite(case(expect(TOPIC, "A"), number=1), subjectVersion="v1"))
     assert merged(f"Utterance,Suite Name,Subject Version\n{CANOE},Suite,\n").changes == ["Removed the suite's version"]
+
+
+def test_a_doubtful_name_is_shown_at_its_cell(example):
+    done = merged("Utterance,Expected Topic\nAny skis?,Bookings\nAny boots?,Boking\n", GEAR_RENTAL)
+    assert [(each.location, each.rule) for each in done.findings] == [("t.csv:B3", "unknown-topic")]
+    done = merged("Utterance,Expected Topic\nAny boots?,Boking\nAny poles?,Boking\n", GEAR_RENTAL)
+    assert [each.path for each in done.findings] == [GEAR_RENTAL]
+
+
+def test_every_kind_of_reading_is_shown(example, cli):
+    rows = ["a,Shop Info,Get Hours", "b,Bookings,Find Gear", "c,Bookings,Book Gear", "d,N/A,none", "e,N/A,Find_Gear"]
+    write("t.csv", "\n".join(["Utterance,Expected Topic,Expected Actions", *rows]))
+    said = cli("merge", "t.csv", GEAR_RENTAL).stderr
+    assert 't.csv:C4: The label "Book Gear" is read as the action Book_Gear.\n' in said
+    assert 't.csv:B5: "N/A" is read as no expectation. (2 times)\n' in said
+
+
+@pytest.mark.parametrize("header", ["Expected Answer", "Expected Output", "Expected Respons"])
+def test_the_mapping_that_a_refusal_suggests_works(cli, header):
+    write("t.csv", f"Utterance,{header}\n{CANOE},Says no\n")
+    mapping = f"{header}=Expected Response"
+    assert f'--map "{mapping}"' in cli("merge", "t.csv", two_cases(), exits=1).stderr
+    assert "Updated case 1: response changed" in cli("merge", "t.csv", SUITE, "--map", mapping).stderr

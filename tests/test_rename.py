@@ -192,3 +192,9 @@ def test_mentions_that_read_the_same_share_a_line():
     write(SUITE, suite(*[case(expect(TOPIC, "Old"), utterance="Old")] * 3))
     mention = f"  {SUITE}:5: <inputs><utterance>Old</utterance></inputs> (also line 9, 13)"
     assert rename("topic", "Old", "New").changes[-1] == mention
+
+
+def test_a_table_with_the_teams_own_headers_is_listed(example, cli):
+    write("aieval-meta.toml", '[tables]\nmap = { Question = "Utterance", Area = "Expected Topic" }\n')
+    write("ours.csv", "Question,Area\nWhen do you open?,Shop_Info\n")
+    assert "ours.csv uses Shop_Info" in cli("rename", "topic", "Shop_Info", "Store").stderr

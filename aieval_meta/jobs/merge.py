@@ -1,5 +1,6 @@
 """Brings the cases of a table, a spec or a definition into existing suites, in place."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
@@ -58,15 +59,18 @@ def merge(
     parts = without_other_drafts(parts, Path(suite), done.notes, done.warnings)
     files = find_suites(parts, Path(suite))
     sources = []
+    in_tables: dict[str, list[Finding]] = {}  # by the suite that the table is for
     for part, file in zip(parts, files, strict=True):
         sources.append(incoming(part, _definition(file), file.path))
-        done.findings += _check_source(part, file, linter)
+        found = _check_source(part, file, linter)
+        done.findings += [each for each in found if each.severity == "error" or each.rule in _ABOUT_READING]
+        in_tables[display(file.path)] = [each for each in found if each.cell]
     _refuse_errors(done.findings)
     edited = []
     for part, given, file in zip(parts, sources, files, strict=True):
         edited.append(_merge_one(part, given, file, delete, done, names_file=Path(suite).is_dir()))
     edits = finish_edits(edited, linter, write=not (diff or check), changes=done.changes, warnings=done.warnings)
-    edits.findings[:0] = done.findings
+    edits.findings = done.findings + _at_their_cells(edits.findings, in_tables)
     shared = {each.name: getattr(edits, each.name) for each in fields(Edits)}
     return Merge(**shared, differs=done.differs or bool(edits.files), notes=done.notes)
 
@@ -95,7 +99,7 @@ def _check_source(part: Part, file: SuiteFile, linter: Linter) -> list[Finding]:
         if fault.rule in ("duplicate-number", *FILE_NAME_RULES):
             continue
         finding = as_finding(fault, part.path)
-        if finding.severity == "error" or (finding.rule in _ABOUT_READING and finding.rule not in linter.ignore):
+        if finding.severity == "error" or finding.rule not in linter.ignore:
             findings.append(finding)
     if any(finding.severity == "error" for finding in findings):
         return _without_the_suites_own(findings, file, linter)
@@ -109,6 +113,24 @@ def _without_the_suites_own(findings: list[Finding], file: SuiteFile, linter: Li
         if fault.rule in ("subject-type", "subject-version"):
             own.add((fault.rule, fault.message))
     return [finding for finding in findings if (finding.rule, finding.message) not in own]
+
+
+def _at_their_cells(findings: list[Finding], in_tables: dict[str, list[Finding]]) -> list[Finding]:
+    """A tester fixes the sheet, so a new finding is shown there, unless other rows have the same one."""
+    cells = defaultdict(list)
+    for path, of_table in in_tables.items():
+        for each in of_table:
+            cells[path, each.rule, each.message].append(each)
+    causes = defaultdict(list)
+    for each in findings:
+        causes[each.path, each.rule, each.message].append(each)
+    shown = []
+    for cause, alike in causes.items():
+        if len(cells[cause]) == len(alike):
+            shown += cells[cause]
+        else:
+            shown += alike
+    return shown
 
 
 def _merge_one(

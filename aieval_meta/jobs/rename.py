@@ -17,8 +17,10 @@ from aieval_meta.formats.definitions.loading import (
 )
 from aieval_meta.formats.forms import form_by_name
 from aieval_meta.formats.splices import EditError
+from aieval_meta.formats.tables.column_map import ColumnMap
 from aieval_meta.jobs.arguments import given_project, load_settings
 from aieval_meta.jobs.rename_settings import renamed_known, renamed_settings
+from aieval_meta.jobs.settings.column_map import team_map
 from aieval_meta.jobs.settings.values import SETTINGS_FILE
 from aieval_meta.jobs.suite_edits import EditedSuite, EditedText, Edits, finish_edits, open_suite
 from aieval_meta.lint.engine import Linter
@@ -77,7 +79,9 @@ def rename(
     others = _renamed_team_files(_distinct(settings_files), files, using, renaming, bool(beyond))
     changed_others = [other for other in others if other.after != other.before]
 
-    tables = [file for file in files if form_by_name(file) in _TABLES and _uses_name(file, renaming, encoding)]
+    column_map = team_map(team, None)
+    tables = [file for file in files if form_by_name(file) in _TABLES]
+    tables = [file for file in tables if _uses_name(file, renaming, encoding, column_map)]
     warnings = [f"{display(file)} uses {renaming.old}. Tables are not edited: change it there." for file in tables]
     warnings += _unreadable(suites)
     if not using and (beyond or not changed_others):
@@ -140,10 +144,10 @@ def _names_beside(use: Use, kind: NameKind) -> list[str]:
     return [(variable.name or "").strip() for inputs in use.case.inputs for variable in inputs.variables]
 
 
-def _uses_name(path: Path, renaming: Renaming, encoding: str | None) -> bool:
+def _uses_name(path: Path, renaming: Renaming, encoding: str | None, column_map: ColumnMap | None = None) -> bool:
     """For files that are only looked at. Most tables in a project are no tests."""
     try:
-        documents = read_documents(path, read_definition_bytes(path), encoding)
+        documents = read_documents(path, read_definition_bytes(path), encoding, column_map)
     except AievalError:
         return False
     for document in documents:

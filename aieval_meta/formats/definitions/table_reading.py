@@ -9,7 +9,7 @@ from aieval_meta.formats.definitions.document import Document, refused
 from aieval_meta.formats.definitions.table_columns import Column, in_other_words, nearly_known, parse_header
 from aieval_meta.formats.definitions.table_own_columns import own_cells_by_line
 from aieval_meta.formats.definitions.table_rows import RowReader
-from aieval_meta.formats.definitions.table_suggestion import map_hint
+from aieval_meta.formats.definitions.table_suggestion import map_hint, near_header_hint
 from aieval_meta.formats.definitions.values import as_integer
 from aieval_meta.formats.tables.column_map import ColumnMap
 from aieval_meta.formats.tables.reading import read_sheets
@@ -153,7 +153,7 @@ def _layout(sheet: Sheet, header: int, faults: list[Fault]) -> dict[Column, int]
         elif column:
             layout[column] = index
         elif meant := nearly_known(name) or in_other_words(name, present):
-            hint = f"Did you mean {meant}? If the column is your own, give it a different name."
+            hint = near_header_hint(name, meant)
             faults.append(Fault("unknown-element", place, f"The column {quoted(name)} is not known.", hint))
             if (column := parse_header(meant)) and column not in present:
                 layout[column] = index  # read on, so that one slip is not reported twice

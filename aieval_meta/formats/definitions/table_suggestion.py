@@ -1,4 +1,4 @@
-"""Suggests the --map for a table that has no Utterance column."""
+"""Suggests the --map for a table that has no Utterance column, or its own word for another."""
 
 import re
 
@@ -25,6 +25,14 @@ def map_hint(rows: list[list[str]], header: int) -> str:
         return 'If it has another header, add --map "YOUR HEADER=Utterance".'
     name = names[best[0]]
     return f'If "{name}" is what the user says, add --map "{name}=Utterance".'
+
+
+def near_header_hint(header: str, meant: str) -> str:
+    name = " ".join(header.split())
+    mapping = ""
+    if _may_be_named(name) and not meant.endswith(" NAME"):
+        mapping = f' Write that, or add --map "{name}={meant}".'
+    return f"Did you mean {meant}?{mapping} If the column is your own, give it a different name."
 
 
 def _may_be_named(name: str) -> bool:

@@ -47,6 +47,11 @@ def unknown_expectation(suite: Suite) -> Problems:
         severity: Severity = "error"
         if name in REPORTED_SCORERS:
             severity, hint = "warning", "It is reported only for an AiTestingDefinition. Try it in a sandbox first."
+        elif name == "response_match" and suite.is_table:
+            hint = (
+                "Only an AiTestingDefinition has Expected Output. If the column describes a good reply, add "
+                '--map "Expected Output=Expected Response".'
+            )
         elif name in _TESTING:
             hint = "Only an AiTestingDefinition has this scorer."
         elif match:

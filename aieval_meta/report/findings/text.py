@@ -9,6 +9,7 @@ from aieval_meta.report.terminal import paint, safe
 from aieval_meta.support.words import count, listed, shorten
 
 _NOTES_OF_A_RULE = 3
+_READINGS = ("sheet-reading", "own-column")  # each says something else about what became of a cell
 _PLACES_SHOWN = 4
 _SNIPPET_WIDTH = 140
 
@@ -29,7 +30,11 @@ def findings_text(findings: list[Finding], colour: bool) -> str:
     for rule, of_rule in notes.items():
         for alike in of_rule[:_NOTES_OF_A_RULE]:
             lines += _cause(alike, colour)
-        if rest := list(chain.from_iterable(of_rule[_NOTES_OF_A_RULE:])):
+        others = of_rule[_NOTES_OF_A_RULE:]
+        rest = list(chain.from_iterable(others))
+        if rest and rule in _READINGS:
+            lines += [f"{len(rest):,} more of [{rule}]:", *map(_one_line, others), ""]
+        elif rest:
             lines += [f"{len(rest):,} more of [{rule}], at:", *_places(rest), ""]
     return "".join(f"{line}\n" for line in lines)
 
@@ -41,6 +46,13 @@ def _cause(alike: list[Finding], colour: bool) -> Iterator[str]:
         yield f"  {len(alike):,} times in {count(files, 'file')}, also at:"
         yield from _places(alike[1:])
     yield ""
+
+
+def _one_line(alike: list[Finding]) -> str:
+    line = f"    {safe(alike[0].location)}: {safe(alike[0].message)}"
+    if len(alike) > 1:
+        line += f" ({len(alike):,} times)"
+    return line
 
 
 def _places(findings: list[Finding]) -> Iterator[str]:
