@@ -199,3 +199,10 @@ def test_firefox(open_in_firefox, mixed, check_accessibility):
 def test_the_page_can_go_to_standard_output(cli, example):
     printed = cli("compare", "--baseline", "results/main", "--candidate", "results/branch", "--format", "html", exits=1)
     assert printed.stdout.lstrip().startswith("<!DOCTYPE html>")
+
+
+def test_a_run_is_described_as_on_the_results_page(cli, open_page):
+    for name, check in (("before", GOOD), ("after", FAILING)):
+        write(f"{name}.json", run(result(check), runId=name, startTime="2026-03-02T09:00:00+01:00"))
+    cli("compare", "--baseline", "before.json", "--candidate", "after.json", "-o", "c.html", exits=1)
+    expect(open_page("c.html").locator(".side.after")).to_contain_text("2026-03-02 08:00 UTC · id after · after.json")

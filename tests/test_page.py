@@ -90,6 +90,7 @@ def test_repeats_filter_and_each_attempt_opens(score):
     page.select_option("[name=mark]", "attempts differ")
     expect_rows(page, [1])
     cell(page, 1, 0).click()
+    expect(page.locator("#details")).to_contain_text("are those of attempt 1: no date recorded")
     page.locator("summary", has_text="Attempt 2").click()
     expect(page.locator("details[open] .pair")).to_contain_text("Returns")
 
@@ -112,6 +113,41 @@ def test_two_runs_of_a_suite_are_told_apart(score):
     )
     expect(page.locator(".runs li").nth(1)).to_contain_text("2026-03-02 08:00 UTC · id 4KB2")
     expect(cell(page, 1, 3)).to_have_text("Suite, run 2")
+
+
+def test_many_runs_and_warnings_leave_room_for_the_scorers_and_hide_no_broken_run(score):
+    runs = [run(result(PASSING), runId=f"4KB{number}") for number in range(20)]
+    flags = [f"--column=Empty {number}=$.nothing" for number in range(20)]
+    page = score(*runs, run(result(PASSING), status="ERROR"), flags=flags, exits=3)
+    expect(page.locator(".scorers")).to_be_in_viewport()
+    expect(page.locator(".unfinished:visible")).to_contain_text("Suite, run 21 1 passed; DID NOT FINISH")
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    for text in ("id 4KB19", "The column Empty 19"):
+        expect(page.locator("header").get_by_text(text)).to_be_visible()
+
+
+def test_a_run_without_cases_does_not_blame_the_filters(score):
+    expect(score(run(status="TERMINATED"), exits=3).locator("#none")).to_have_text("The results hold no case.")
+
+
+def test_a_case_is_found_by_its_number(score):
+    page = score(run(*(result(FAILING, utterance=f"Tent {letter}") for letter in "ABCD")))
+    for typed, positions in [("Case 3", [2]), ("#4", [3]), ("2", [1])]:
+        page.fill("[name=text]", typed)
+        expect_rows(page, positions)
+
+
+def test_a_column_added_to_a_wide_grid_comes_into_sight_beside_its_case(score):
+    reply = "The canoe is free on that day. " * 6
+    flags = [f"--column=Own {number}=$.inputs.utterance" for number in range(9)]
+    page = score(run(result(FAILING, generatedData={"outcome": reply})), flags=flags)
+    cell(page, 0, 0).click()
+    page.get_by_text("JSON: add").click()
+    page.get_by_role("button", name="+ Column outcome").click()
+    page.keyboard.press("Escape")
+    for column in (-1, 0, 2):
+        expect(cell(page, 0, column)).to_be_in_viewport(ratio=0.9)
+    assert cell(page, 0, -1).bounding_box()["height"] < 120
 
 
 def test_only_the_worst_scorer_is_marked(page):
@@ -198,6 +234,7 @@ def test_the_keyboard_opens_steps_and_returns(page):
     for key in ("Tab", "ArrowDown", "ArrowDown", *["ArrowRight"] * 4, "Enter"):
         page.keyboard.press(key)
     expect(page.locator("#panel-title")).to_have_text("Suite, case 2: Topic")
+    expect(page.locator("#panel-place")).to_have_text("2 of 5")
     for key in ("ArrowDown", "ArrowDown", "ArrowLeft", "Escape"):
         page.keyboard.press(key)
     expect(cell(page, 2, 4)).to_be_focused()
@@ -221,9 +258,26 @@ def test_printing_has_every_row_of_the_filter_and_every_column(score):
     page.emulate_media(media="print")
     page.evaluate("dispatchEvent(new Event('beforeprint'))")
     tables = page.locator("table:visible")
-    assert tables.evaluate_all("tables => tables.map(table => table.tBodies[0].rows.length)") == [599] * 3
+    assert tables.evaluate_all("tables => tables.map(table => table.tBodies[0].rows.length)") == [599] * 2
     expect(page.locator("th:visible", has_text="Own")).to_have_count(9)
     expect(page.locator("#shown")).to_contain_text("599 of 600 · Verdict: pass")
+    assert page.evaluate("document.documentElement.scrollWidth") == 960
+
+
+def test_printing_breaks_no_heading_inside_a_word_and_no_verdict(score):
+    names = ["coherence", "completeness", "conciseness", "factuality", "a_very_long_name_of_the_teams_own_scorer"]
+    checks = [FAILING, row(RESPONSE, 4, "PASS", "Says when"), row(LATENCY, 12000), *(row(n, 4, "PASS") for n in names)]
+    flags = ["--threshold", f"{LATENCY}=5000", "--column", "Asked=$.inputs.utterance"]
+    page = score(*[run(result(*checks, utterance="Is it free? " * 30), runId=name) for name in "AB"], flags=flags)
+    page.set_viewport_size({"width": 960, "height": 700})
+    page.emulate_media(media="print")
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    wrapped = """all => all.filter(each => {
+        const words = document.createRange();
+        words.selectNodeContents(each);
+        return words.getBoundingClientRect().height > 20;
+    }).map(each => each.textContent)"""
+    assert page.locator("#printed :is(th, .badge)").evaluate_all(wrapped) == [names[-1]]
     assert page.evaluate("document.documentElement.scrollWidth") == 960
 
 

@@ -99,6 +99,20 @@ def test_the_accept_command_works_as_copied(open_case, cli):
     assert texts(SUITE, "expectedValue") == ["Bookings"]
 
 
+def test_the_accept_command_names_what_it_cannot_fix(open_case):
+    write("Suite.csv", "Utterance,Expected Topic,Expected Response\nIs the canoe free?,Returns,Says when\n")
+    page = open_case(run(result(FAILING, row(RESPONSE, 0, "FAILURE", "Says when"))), "--definition", "Suite.csv")
+    expect(page.locator("#details .warning")).to_have_text("It does not change these failing checks: Response.")
+    expect(page.locator("#details")).to_contain_text("change the case yourself, at Suite.csv:A2.")
+
+
+def test_a_check_gives_its_line_without_repeating_the_file(open_case):
+    write(SUITE, suite(case(expectation(TOPIC, "Returns"))))
+    page = open_case(run(result(FAILING)), "--definition", SUITE)
+    expect(page.locator("#details")).to_contain_text(f"Defined at {SUITE}:3")
+    expect(page.locator(".check")).to_contain_text("Defined at line 4")
+
+
 def test_a_path_that_a_shell_would_act_on_is_left_out(open_case):
     page = open_case(run(result(FAILING)), name="$(x).json")
     expect(page.locator(".snippet pre").first).to_have_text("aieval-meta accept RESULTS --definition SUITE --case 1")

@@ -97,6 +97,18 @@ def test_the_chart_marks_versions_and_leaves_a_gap_for_an_unfinished_run(open_pa
     expect(page.locator("#attempt")).to_contain_text("This run did not finish. Its status is ERROR.")
 
 
+def test_the_grid_marks_the_first_run_of_a_new_version(open_page, page_of):
+    versions = enumerate(["v1", "v1", "v2", "v2"], 1)
+    page = open_page(page_of([night(day, result(PASSING), agentVersion=version) for day, version in versions]))
+    expect(page.locator(".grid .new-version")).to_have_text(["3", "P"])
+
+
+def test_failures_stand_out_in_print(page):
+    page.fill("#search", "Bike")
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    expect(page.locator(".strip b")).to_have_text(["F", "E"])
+
+
 def test_the_lists_lead_to_the_grid(page):
     expect(page.locator("#list-broke li")).to_contain_text(["Broke in run 3"])
     expect(page.locator("#list-flaky li")).to_contain_text(["Bike"])

@@ -11,6 +11,7 @@ from aieval_meta.model.verdicts import ScoredRun
 from aieval_meta.report import phrases
 from aieval_meta.report.compare import wording
 from aieval_meta.report.page.document import render_page
+from aieval_meta.report.page.run_facts import run_facts
 
 _WORST_FIRST: tuple[Change, ...] = get_args(Change)
 _TONES = {"regressed": ("failed", "✕"), "inconclusive": ("inconclusive", "?"), "passed": ("passed", "✓")}
@@ -47,11 +48,7 @@ class _RunList:
     def position(self, scored: ScoredRun) -> int:
         if id(scored) not in self._positions:
             self._positions[id(scored)] = len(self.descriptions)
-            run = scored.run
-            parts = [run.source, run.start_time, run.run_id]
-            if run.agent_version:
-                parts.append(f"agent version {run.agent_version}")
-            self.descriptions.append(" · ".join(part for part in parts if part))
+            self.descriptions.append(run_facts(scored.run))
         return self._positions[id(scored)]
 
 

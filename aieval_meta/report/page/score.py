@@ -3,14 +3,13 @@
 import io
 from collections import Counter
 from collections.abc import Mapping
-from datetime import UTC, datetime
 
 from aieval_meta.formats.results.grid_writing import check_columns
-from aieval_meta.model.results import Run
 from aieval_meta.model.scorers import SCALES, SCORERS
 from aieval_meta.model.verdicts import Scorecard, ScoredCase, ScoredRun
 from aieval_meta.report.page.charts import histogram
 from aieval_meta.report.page.document import page_parts
+from aieval_meta.report.page.run_facts import run_facts
 from aieval_meta.report.page.score_data import CasePacker, case_label, check_look, figure
 from aieval_meta.scoring.recurring import recurring_failures
 from aieval_meta.scoring.summary import median, summarise, worst_scorers
@@ -18,6 +17,7 @@ from aieval_meta.support.text import utf8
 
 _MODULES = ("cases", "paths", "columns", "state", "snippets", "json_view", "case_panel", "grid", "export", "controls")
 _MOST_ROWS_WITHOUT_SCRIPTS = 200
+_MOST_RUNS_IN_THE_HEADER = 6
 _WORST_FIRST = ("fail", "error", "known", "skipped", "pass", "measured")
 _MANUALS = {
     each.name: {"scale": SCALES[each.kind], "passes": each.passes, "meaning": each.meaning, "advice": each.advice}
@@ -54,6 +54,7 @@ def score_page(card: Scorecard, extra: Mapping[str, list[str]]) -> bytes:
         gap=_gap(card),
         suites=list(dict.fromkeys(run.suite for run in card.runs)),
         run_names=names,
+        has_many_runs=len(card.every_run) > _MOST_RUNS_IN_THE_HEADER,
         run_name_of_case=[name for run, name in zip(card.runs, names, strict=True) for _ in run.cases],
         plain_rows=_plain_rows(cases),
         case_label=case_label,
@@ -62,7 +63,7 @@ def score_page(card: Scorecard, extra: Mapping[str, list[str]]) -> bytes:
         figure=figure,
         histogram=histogram,
         median=median,
-        run_facts=_run_facts,
+        run_facts=run_facts,
     )
     page = io.BytesIO()
     page.writelines(map(utf8, parts))
@@ -85,29 +86,7 @@ def _run_names(runs: list[ScoredRun]) -> list[str]:
 
 def _run_data(run: ScoredRun, name: str) -> dict[str, object]:
     given = [each.run for each in run.repeats or [run]]
-    return {"name": name, "sources": [each.source for each in given], "facts": list(map(_run_facts, given))}
-
-
-def _run_facts(run: Run) -> str:
-    facts = [_start(run)]
-    if run.run_id:
-        facts.append(f"id {run.run_id}")
-    if run.agent_version:
-        facts.append(f"agent version {run.agent_version}")
-    return " · ".join([*facts, run.source])
-
-
-def _start(run: Run) -> str:
-    start = run.start_time or min((case.start_time for case in run.test_cases if case.start_time), default=None)
-    if not start:
-        return "no date recorded"
-    try:
-        moment = datetime.fromisoformat(start)
-        if moment.tzinfo:
-            return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
-    except (ValueError, OverflowError):
-        pass
-    return start
+    return {"name": name, "sources": [each.source for each in given], "facts": list(map(run_facts, given))}
 
 
 def _gap(card: Scorecard) -> str | None:

@@ -114,6 +114,7 @@ class CasePacker:
             packed["known"] = True
         if case.attempts:
             packed["attempts"] = [attempt and self._attempt(attempt) for attempt in case.attempts]
+            packed["shownAttempt"] = _shown_attempt(case)
         if case.standing == "fail" and not case.must_pass:
             packed["entry"] = self._known_entry(case, run)
         return packed
@@ -214,6 +215,11 @@ def _score_text(score: float) -> str:
     if score == int(score):
         return str(int(score))
     return repr(score)
+
+
+def _shown_attempt(case: ScoredCase) -> int:
+    """The place of the attempt whose reply and checks stand for the case."""
+    return next(place for place, attempt in enumerate(case.attempts) if attempt and attempt.result is case.result)
 
 
 def _scorers(case: ScoredCase) -> tuple[str, ...]:

@@ -23,19 +23,22 @@ def trend_page(trend: Trend) -> bytes:
     cases = [case for section in sections for case in section.cases]
     cases += [case for case in trend.cases if not wording.needs_a_look(case)]
     run_names = [wording.run_name(trend, place) for place in range(len(trend.runs))]
+    charts = [(suite.name, chart.pass_rate_chart(trend, suite.runs)) for suite in suites]
+    new_versions = {point.number - 1: point.new_version for _, drawn in charts for point in drawn.changes}
     parts = page_parts(
         "trend.html",
         scripts=["trend_attempt.js", "trend_grid.js"],
         styles=["trend.css"],
         data={
             "runs": [_run(trend, place) for place in range(len(trend.runs))],
+            "newVersions": new_versions,
             "suites": [suite._asdict() for suite in suites],
             "cases": [_case(case, trend, suites) for case in cases],
         },
         trend=trend,
         wording=wording,
         run_names=run_names,
-        charts=[(suite.name, chart.pass_rate_chart(trend, suite.runs)) for suite in suites],
+        charts=charts,
         top=chart.TOP,
         bottom=chart.BOTTOM,
         lists=_lists(sections),

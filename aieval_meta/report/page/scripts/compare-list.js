@@ -72,9 +72,6 @@ byId("more").addEventListener("click", () => {
   update({ showAll: true });
   byId("cases").children[FIRST_CASES].querySelector("summary").focus();
 });
-addEventListener("beforeprint", () => {
-  byId("more-warnings")?.setAttribute("open", "");
-  update({ printing: true });
-});
+addEventListener("beforeprint", () => update({ printing: true }));
 addEventListener("afterprint", () => update({ printing: false }));
 render();

@@ -54,18 +54,22 @@ function fold(text) {
 const searchWords = (typed) => fold(typed).split(/\s+/).filter(Boolean);
 const hasWords = (foldedText, words) => words.every((word) => foldedText.includes(word));
 
+// Paper has all that the header folds away.
+addEventListener("beforeprint", () => document.querySelectorAll("header details").forEach((each) => (each.open = true)));
+
 // The side panel
 
 const panel = byId("panel");
 let panelHandlers = {};
 
 // `step` is called with -1 or 1 for the arrow keys and buttons, and `closed` once the panel has closed.
-function showPanel(title, content, { step, closed } = {}) {
+// `place` says how far those steps have come, as in "3 of 12".
+function showPanel(title, content, { step, closed, place }) {
   panelHandlers = { step, closed };
   const details = byId("details");
   const hadFocus = details.contains(document.activeElement);
   byId("panel-title").replaceChildren(userText("span", "", title));
-  byId("panel-previous").hidden = byId("panel-next").hidden = !step;
+  byId("panel-place").textContent = place;
   details.replaceChildren(...present([content]));
   if (!panel.open) panel.showModal();
   if (hadFocus) details.focus();
@@ -75,7 +79,7 @@ function showPanel(title, content, { step, closed } = {}) {
 byId("panel-previous").addEventListener("click", () => panelHandlers.step(-1));
 byId("panel-next").addEventListener("click", () => panelHandlers.step(1));
 byId("panel-close").addEventListener("click", () => panel.close());
-panel.addEventListener("close", () => panel.open || panelHandlers.closed?.());
+panel.addEventListener("close", () => panel.open || panelHandlers.closed());
 
 // Only a single click that also began outside closes it: not a double click's second, nor a drag that selects text.
 let pressedOutside = false;
@@ -90,7 +94,7 @@ panel.addEventListener("keydown", (event) => {
   const inDetails = byId("details").contains(event.target);
   const steps = inDetails ? { ArrowLeft: -1, ArrowRight: 1 } : { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 };
   const modified = event.altKey || event.ctrlKey || event.metaKey || event.shiftKey;
-  if (!panelHandlers.step || !steps[event.key] || modified || event.target.matches("input, select, textarea")) return;
+  if (!steps[event.key] || modified || event.target.matches("input, select, textarea")) return;
   event.preventDefault();
   panelHandlers.step(steps[event.key]);
 });

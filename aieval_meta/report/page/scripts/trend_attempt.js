@@ -51,7 +51,7 @@ function attemptBody(attempt, run) {
       "li",
       "",
       element("p", "", badge(check.verdict), userText("bdi", "", check.line)),
-      check.details.map((detail) => [element("p", "small", detail[0]), keptText(detail, run)]),
+      element("dl", "", check.details.map((detail) => [element("dt", "small", detail[0]), element("dd", "", keptText(detail, run))])),
     ),
   );
   return [

@@ -41,10 +41,12 @@ function suiteGrid(suite, items) {
   return [element("h3", "", userText("bdi", "", suite.name)), element("div", "scroller", table)];
 }
 
+const versionMark = (place) => (place in data.newVersions ? "new-version" : "");
+
 function runHeader(place) {
   const run = data.runs[place];
   const unfinished = run.unfinished.length > 0;
-  const header = element("th", "", place + 1, unfinished && "?");
+  const header = element("th", versionMark(place), place + 1, unfinished && "?");
   header.title = unfinished ? `${run.name}, did not finish` : run.name;
   return header;
 }
@@ -60,18 +62,22 @@ function caseRow(item) {
   name.scope = "row";
   // Paper cannot scroll, so there the letters wrap in one cell.
   const cells = view.printing
-    ? element("td", "strip", item.strip.match(/.{1,10}/g).map((ten) => [element("span", "", ten), " "]))
+    ? element("td", "strip", item.strip.match(/.{1,10}/g).map((ten) => [element("span", "", [...ten].map(printedLetter)), " "]))
     : [...item.strip].map((letter, column) => attemptCell(item, letter, column));
   const row = element("tr", "", name, cells);
   row.dataset.case = item.index;
   return row;
 }
 
+// In print P and F look alike, so what went wrong stands out.
+const printedLetter = (letter) => ("FE".includes(letter) ? element("b", "", letter) : letter);
+
 function attemptCell(item, letter, column) {
+  const place = data.suites[item.suite].runs[column];
   const cell = element("button", OUTCOMES[letter].kind, letter);
   cell.tabIndex = -1;
-  cell.setAttribute("aria-label", `${letter}: ${OUTCOMES[letter].word}, run ${data.suites[item.suite].runs[column] + 1}`);
-  return element("td", "", cell);
+  cell.setAttribute("aria-label", `${letter}: ${OUTCOMES[letter].word}, run ${place + 1}`);
+  return element("td", versionMark(place), cell);
 }
 
 const rowOf = (item) => grids.querySelector(`tr[data-case="${item.index}"]`);
@@ -83,7 +89,8 @@ async function openAttempt(item, column) {
   const content = await attemptContent(item, column);
   if (view.opened !== opened) return;
   const run = data.runs[data.suites[item.suite].runs[column]];
-  showPanel(`Case ${item.number}, ${run.name}`, content, { step: stepRun, closed: returnToCell });
+  const place = `${column + 1} of ${item.strip.length}`;
+  showPanel(`Case ${item.number}, ${run.name}`, content, { step: stepRun, closed: returnToCell, place });
 }
 
 function stepRun(by) {

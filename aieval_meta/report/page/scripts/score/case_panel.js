@@ -19,7 +19,15 @@ function side(check, name) {
   return element("ul", "", names.map((action) => (isMissing(action) ? element("li", "not-run", `✕ ${action} (did not run)`) : element("li", "", action))));
 }
 
-function checkCard(check, explained) {
+// The case names its file, so a check gives only its line or cell.
+function placeInFile(location, item) {
+  const prefix = `${textAt(item.definition)}:`;
+  if (!location.startsWith(prefix)) return location;
+  const place = location.slice(prefix.length);
+  return /^\d+$/.test(place) ? `line ${place}` : place;
+}
+
+function checkCard(check, item, explained) {
   const { kind } = check;
   const manual = Object.hasOwn(data.scorers, kind.scorer) && data.scorers[kind.scorer];
   const facts = [
@@ -30,7 +38,7 @@ function checkCard(check, explained) {
     kind.judge && `Judged by ${kind.judge}, not by Salesforce`,
     kind.advisory && "Advisory: it does not count for the gate",
     kind.known && `Listed as a known failure: ${kind.known}`,
-    check.location && `Defined at ${check.location}`,
+    check.location && `Defined at ${placeInFile(check.location, item)}`,
   ];
   return element(
     "div",
@@ -46,9 +54,9 @@ function checkCard(check, explained) {
   );
 }
 
-function checkCards(checks) {
+function checkCards(checks, item) {
   const rank = (check) => WORST_FIRST.indexOf(check.kind.look);
-  return [...checks].sort((a, b) => rank(a) - rank(b)).map((check) => checkCard(check, false));
+  return [...checks].sort((a, b) => rank(a) - rank(b)).map((check) => checkCard(check, item, false));
 }
 
 function actionCards(root, keys = ["generatedData", "invokedActions"]) {
@@ -79,9 +87,15 @@ function attemptDetails(attempt, index, item) {
   return folded([badge(attempt.verdict), `${name}: ${attempt.reason}`], () => [
     element("p", "small", data.runs[item.run].facts[index]),
     turn(["agent", attempt.reply]),
-    checkCards(attempt.checks),
+    checkCards(attempt.checks, item),
     actions(attempt.json),
   ]);
+}
+
+function caseOrigin(item) {
+  const { facts } = data.runs[item.run];
+  if (!item.attempts.length) return facts[0];
+  return `The reply, checks and actions below are those of attempt ${item.shownAttempt + 1}: ${facts[item.shownAttempt]}`;
 }
 
 // The check or text of the chosen column stands first.
@@ -94,12 +108,13 @@ function caseDetails(item, column) {
   return [
     element("p", "", badge(item.verdict), item.reason),
     item.notes.map((note) => element("p", "", note.replace(item.reason, "").trim())), // the reason stands above
-    element("p", "small", present([!item.attempts.length && data.runs[item.run].facts, textAt(item.location)]).join(" · ")),
+    element("p", "small", caseOrigin(item)),
+    textAt(item.location) && element("p", "small", `Defined at ${textAt(item.location)}`),
     columnsFirst && ownColumns,
-    chosen && section("This check", checkCard(chosen, true)),
+    chosen && section("This check", checkCard(chosen, item, true)),
     section("Inputs", namedValues([...(item.inputs.promptInputs ?? []), ...(item.inputs.variables ?? [])])),
     section("Conversation", turns.filter(Boolean).map(turn)),
-    section(chosen ? "Other checks" : "Checks", checkCards(item.checks.filter((check) => check !== chosen))),
+    section(chosen ? "Other checks" : "Checks", checkCards(item.checks.filter((check) => check !== chosen), item)),
     section("Actions", actions(item.json)),
     section("Attempts", item.attempts.map((attempt, index) => attemptDetails(attempt, index, item))),
     !columnsFirst && ownColumns,
@@ -108,13 +123,19 @@ function caseDetails(item, column) {
   ];
 }
 
-function openCase(item, column) {
+// A column that was added in the panel may be out of sight, so closing goes to it.
+function openCase(item, column, addedBefore = state.added) {
   const check = column.checkOf?.(item);
   const title = `${data.runs[item.run].name}, case ${item.number}${check ? `: ${check.kind.title}` : ""}`;
   const step = (by) => {
     const next = matching[matching.indexOf(item) + by];
-    if (next) openCase(next, column);
+    if (next) openCase(next, column, addedBefore);
   };
+  const closed = () => {
+    const newest = state.added.findLast((added) => !addedBefore.includes(added));
+    focusCase(item, newest ? addedColumn(newest) : column);
+  };
+  const place = `${wholeNumber.format(matching.indexOf(item) + 1)} of ${wholeNumber.format(matching.length)}`;
   markRow(item);
-  showPanel(title, caseDetails(item, column), { step, closed: () => focusCase(item, column) });
+  showPanel(title, caseDetails(item, column), { step, closed, place });
 }

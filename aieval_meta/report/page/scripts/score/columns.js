@@ -51,7 +51,7 @@ const CASE_COLUMNS = [
     draw: (item, fit) => [userText("p", "", fit(item.label)), item.notes.map((note) => element("p", "small", fit(note)))],
   },
 ];
-if (data.runs.length > 1) CASE_COLUMNS.push({ ...textColumn("run", "Run", (item) => data.runs[item.run].name), className: "run" });
+if (data.runs.length > 1) CASE_COLUMNS.push(textColumn("run", "Run", (item) => data.runs[item.run].name));
 
 const CHECK_COLUMNS = data.titles.map(checkColumn);
 const OWN_COLUMNS = data.ownColumns.map((name, index) => textColumn(`own ${name}`, name, (item) => item.own[index]));

@@ -22,14 +22,28 @@ function download() {
 byId("download").addEventListener("click", download);
 
 // Columns that do not fit across a sheet go to a further table, which names the cases again.
-const SHEET_WIDTH = 9; // in columns of checks
+// Widths are in letters, and those of the number, the verdict and the utterance are not counted.
+const SHEET_WIDTH = 96;
+const WIDEST_HEADING = 14;
+const WIDEST_TEXT = 24;
+const BADGE_FRAME = 2;
+
+function printedWidth(column) {
+  const longest = (texts) => texts.reduce((most, text) => Math.max(most, text.length), 0);
+  const heading = Math.min(longest(column.name.split(" ")), WIDEST_HEADING);
+  const cells = longest(matching.map(column.text));
+  const body = column.checkOf ? cells + BADGE_FRAME : Math.min(cells, WIDEST_TEXT);
+  return Math.max(heading, body) + 1;
+}
 
 function columnsBySheet() {
+  const run = columnById("run");
+  const room = SHEET_WIDTH - (run ? printedWidth(run) : 0);
   const sheets = [[]];
   let used = 0;
   for (const column of [...CHECK_COLUMNS, ...userColumns()]) {
-    const width = column.checkOf ? 1 : 2;
-    if (used + width > SHEET_WIDTH) {
+    const width = printedWidth(column);
+    if (used + width > room) {
       sheets.push([]);
       used = 0;
     }
@@ -42,7 +56,8 @@ function columnsBySheet() {
 function printedTable(columns) {
   const body = element("tbody");
   for (const item of matching) body.append(caseRow(item, columns, (text) => text));
-  return element("table", "", element("thead", "", element("tr", "", columns.map((column) => element("th", "", column.name)))), body);
+  const headings = columns.map((column) => element("th", "", userText("p", "", column.name)));
+  return element("table", "", element("thead", "", element("tr", "", headings)), body);
 }
 
 addEventListener("beforeprint", () => byId("printed").replaceChildren(...columnsBySheet().map(printedTable)));

@@ -13,7 +13,7 @@ function heading(column) {
   const sorter = element("button", "", userText("span", "", column.name));
   sorter.type = "button";
   sorter.tabIndex = -1;
-  const drawn = element("th", "", sorter);
+  const drawn = element("th", column.className, sorter);
   drawn.scope = "col";
   if (state.sort?.id === column.id) drawn.setAttribute("aria-sort", state.sort.direction > 0 ? "ascending" : "descending");
   return drawn;

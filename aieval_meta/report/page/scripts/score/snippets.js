@@ -23,15 +23,28 @@ function pathArgument(path) {
   return /^[\w./-]+$/.test(relative) ? relative : `"${relative}"`;
 }
 
+const ACCEPTED_SCORERS = ["topic_sequence_match", "action_sequence_match"];
+
+function beyondAccept(item) {
+  const counts = ({ kind }) => kind.look === "fail" && !kind.advisory;
+  const others = allChecks(item).filter((check) => counts(check) && !ACCEPTED_SCORERS.includes(check.kind.scorer));
+  if (!others.length) return null;
+  const titles = [...new Set(others.map((check) => check.kind.title))].join(", ");
+  return element("p", "warning", `It does not change these failing checks: ${titles}.`);
+}
+
 function acceptCommand(item) {
   const results = [...new Set(data.runs[item.run].sources.map((source) => pathArgument(source) ?? "RESULTS"))];
   const path = textAt(item.definition);
-  const definition = (/\.(xml|ya?ml)$/i.test(path) && pathArgument(path)) || "SUITE";
+  const isTable = path !== "" && !/\.(xml|ya?ml)$/i.test(path);
+  const definition = (!isTable && pathArgument(path)) || "SUITE";
   return [
-    element("p", "", "If the agent was right and the test wrong, this makes its topic and actions the expected ones. It changes no other expectation."),
+    element("p", "", "If the agent was right and the test wrong, this makes its topic and actions the expected ones."),
+    beyondAccept(item),
     snippet(`aieval-meta accept ${results.join(" ")} --definition ${definition} --case ${item.number}`, "the command"),
     results.includes("RESULTS") && element("p", "small", "Replace RESULTS with the file of the results."),
     definition === "SUITE" && element("p", "small", "Replace SUITE with the XML or YAML file of the suite, or its folder."),
+    isTable && element("p", "small", `The command cannot edit a table. There, change the case yourself, at ${textAt(item.location)}.`),
   ];
 }
 

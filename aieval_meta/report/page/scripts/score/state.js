@@ -21,6 +21,7 @@ const valueChoice = (text) => `=${text}`;
 
 function filtered() {
   const words = searchWords(state.text);
+  const number = Number(state.text.match(/^\s*(?:case|#)?\s*(\d+)\s*$/i)?.[1]); // other reports say "case 7"
   const group = state.group !== null && new Set(data.groups[state.group].cases);
   const column = state.value && columnById(state.column);
   const added = state.added.map(addedColumn);
@@ -34,7 +35,7 @@ function filtered() {
       (!state.run || item.run === Number(state.run)) &&
       (!state.topic || item.topics.includes(state.topic)) &&
       (!column || valueChoice(column.text(item)) === state.value) &&
-      words.every((word) => mentions(item, word)),
+      (item.number === number || words.every((word) => mentions(item, word))),
   );
 }
 
