@@ -10,10 +10,14 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from builders import ROOT, STUDIO_SUITE, SUITE, TOPIC, case, expect, read, suite, write
 
+from aieval_meta.cli.run import _windows_word
+from aieval_meta.formats.forms import RECORD_ROOT
+from aieval_meta.jobs.run import writable
 from aieval_meta.org import waiting
 from aieval_meta.support.notices import listener
 
@@ -128,6 +132,71 @@ def test_a_mistake_sends_nothing(cli, org, given, exits, said):
     assert said in output
     assert "made.up" not in output
     assert org.calls() == files() == []
+
+
+@pytest.mark.parametrize("dry_run", [[], ["--dry-run"]])
+@pytest.mark.parametrize(
+    "flags",
+    [
+        ["-o", "notes.txt/report.html"],
+        ["-o", "notes.txt/records/"],
+        ["-o", "notes.txt/"],
+        ["-o", f"new/{'long' * 80}.html"],
+        ["-o", "new/a.html", "-o", "new/a.html/b.md"],
+        ["-o", "new/a.html/b.md", "-o", "new/a.html"],
+        ["--known", "notes.txt/known.toml", "--update-known"],
+        ["--save", "notes.txt/runs"],
+    ],
+)
+def test_a_place_that_cannot_be_written_costs_nothing(cli, org, flags, dry_run):
+    write("notes.txt", "Mine")
+    before = set(Path().rglob("*"))
+    assert "cannot be written" in cli(*RUN, *flags, *dry_run, exits=2).stderr
+    assert org.calls() == []
+    assert set(Path().rglob("*")) == before
+
+
+def test_a_report_that_is_open_on_windows_costs_nothing(cli, org, monkeypatch):
+    real_open = Path.open
+
+    def open_unless_locked(path, mode="r", *more, **named):
+        if path.name == "grid.csv" and mode != "rb":
+            raise PermissionError(errno.EACCES, "Permission denied")
+        return real_open(path, mode, *more, **named)
+
+    write("grid.csv", "")
+    monkeypatch.setattr(Path, "open", open_unless_locked)
+    monkeypatch.setattr(writable, "sys", SimpleNamespace(platform="win32"))
+    assert "the file is not open" in cli(*RUN, "-o", "grid.csv", exits=2).stderr
+    assert org.calls() == []
+
+
+def test_a_folder_with_records_from_elsewhere_costs_nothing(cli, org):
+    write("records/1.xml", f"<{RECORD_ROOT}/>")
+    assert "another folder" in cli(*RUN, "-o", "records/", exits=2).stderr
+    assert org.calls() == []
+
+
+def test_trying_the_places_leaves_no_trace(cli):
+    write("old.html", "Last night")
+    before = set(Path().rglob("*"))
+    cli(*RUN, "--dry-run", "-o", "old.html", "-o", "new/deep/a.md", "-o", "records/", "-o", "tap=/dev/null")
+    assert (set(Path().rglob("*")), read("old.html")) == (before, "Last night")
+
+
+@pytest.mark.parametrize(
+    ("word", "typed"),
+    [
+        (r"runs\today", r"runs\today"),
+        ("me@example.com", "me@example.com"),
+        ("R&D", '"R&D"'),
+        ("Ran=$.a[?(@.b)]", '"Ran=$.a[?(@.b)]"'),
+        ("my runs\\", '"my runs\\\\"'),
+        ('utterance=Say "hi"', r'"utterance=Say \"hi\""'),
+    ],
+)
+def test_the_resume_command_is_quoted_for_a_windows_shell(word, typed):
+    assert _windows_word(word) == typed
 
 
 def test_a_dry_run_shows_the_plan_for_the_default_org(cli, org):

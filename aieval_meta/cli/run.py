@@ -1,8 +1,8 @@
 """aieval-meta run"""
 
 import os
+import re
 import shlex
-import subprocess
 import sys
 from typing import Any
 
@@ -104,5 +104,14 @@ def _resume_command(arguments: list[str]) -> str:
     if "--resume" not in words:
         words.insert(words.index("--") if "--" in words else len(words), "--resume")
     if os.name == "nt":
-        return subprocess.list2cmdline(words)
+        return " ".join(map(_windows_word, words))
     return shlex.join(words)
+
+
+def _windows_word(word: str) -> str:
+    """Python's own quoting is for a program, not a shell: it leaves R&D bare, and cmd would end the command at &."""
+    if re.fullmatch(r"[\w./\\:=+-][\w./\\:=+@-]*", word):
+        return word
+    escaped = re.sub(r'(\\*)"', r'\1\1\\"', word)
+    escaped = re.sub(r"(\\+)\Z", r"\1\1", escaped)  # or the last one would escape the closing quote
+    return f'"{escaped}"'

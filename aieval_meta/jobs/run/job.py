@@ -7,14 +7,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+from aieval_meta.formats.results.record_folders import plan_folder
 from aieval_meta.jobs.run.finding import SuiteFinder
 from aieval_meta.jobs.run.folder import RunFolder, folder_to_resume, new_folder
 from aieval_meta.jobs.run.plan import plan_runs, versions_to_test
 from aieval_meta.jobs.run.suites import LocalSuite, Prepared, api_version, prepare_suites
+from aieval_meta.jobs.run.writable import check_writable
 from aieval_meta.jobs.scoring_steps import Scoring
 from aieval_meta.lint.engine import Linter
 from aieval_meta.model.org_run import OrgRun
-from aieval_meta.model.verdicts import Scorecard
+from aieval_meta.model.results import Run
+from aieval_meta.model.verdicts import Scorecard, ScoredRun
 from aieval_meta.org.preparing import Org, default_org, deploy
 from aieval_meta.org.sf import Sf, has_secret
 from aieval_meta.org.testing_api import TestingApi
@@ -46,6 +49,7 @@ class Running:
         self._scoring = scoring
         self._projects = Projects(True)
         self._finder = SuiteFinder(self._projects, scoring.team, scoring.options.encoding, scoring.column_map)
+        self._parent = Path(options.save or self._finder.root / DEFAULT_FOLDER)  # of each command's folder
         self._suites: list[LocalSuite] = []
         self._not_to_start: str | None = None  # why the runs that are still queued must stay so
         self.folder: RunFolder | None = None  # set once there may be something to resume
@@ -62,17 +66,17 @@ class Running:
         if not prepared.has_errors:
             self._scoring.check_against_suites([suite.declared for suite in self._suites])
             self._scoring.check_outputs(runs=len(self._suites) * self._options.repeat)
+            self._check_places()
         return prepared
 
     def run(self) -> Waited | None:
         """None after a dry run."""
         options = self._options
-        parent = Path(options.save) if options.save else self._finder.root / DEFAULT_FOLDER
         with _connected(options.target_org) as org:
             if options.resume:
-                folder = self._resume(org, parent)
+                folder = self._resume(org, self._parent)
             else:
-                folder = self._begin(org, parent)
+                folder = self._begin(org, self._parent)
             if folder is None:
                 return None
             self.folder = folder
@@ -86,6 +90,20 @@ class Running:
 
     def score(self, folder: RunFolder) -> Scorecard:
         return self._scoring.score_files(folder.files)
+
+    def _check_places(self) -> None:
+        """Of all that is written once the runs have ended."""
+        files = [output.path for output in self._scoring.outputs if not output.is_folder]
+        folders = [output.path for output in self._scoring.outputs if output.is_folder]
+        empty_runs = [ScoredRun(Run(), suite.name, [], {}) for suite in self._suites] * self._options.repeat
+        for folder in folders:
+            plan_folder(empty_runs, folder)  # refuses one that holds records from elsewhere
+        known = self._scoring.options.policy(self._scoring.team).known
+        if known and self._scoring.options.update_known:
+            files.append(Path(known))
+        if not self._options.resume:
+            folders.append(self._parent)
+        check_writable(files, folders)
 
     def _begin(self, org: Org, parent: Path) -> RunFolder | None:
         runs = plan_runs(org, self._suites, self._options.repeat)

@@ -1,0 +1,60 @@
+"""Finds out, before a run is paid for, whether its files can be written. Only trying tells that on every system."""
+
+import os
+import sys
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from aieval_meta.support.errors import AievalError
+from aieval_meta.support.files import STANDARD_STREAM, display
+from aieval_meta.support.signals import uninterrupted
+from aieval_meta.support.streams import is_stream
+
+
+def check_writable(files: Iterable[Path], folders: Iterable[Path]) -> None:
+    """Makes what is missing, and removes it again. What exists is left as it is."""
+    attempts = [(folder, _try_folder) for folder in folders]
+    attempts += [(file, _try_file) for file in files if file != STANDARD_STREAM]
+    # Nothing is removed until all were tried, since one may stand in the way of another.
+    with uninterrupted(), ExitStack() as made:
+        for path, attempt in attempts:
+            try:
+                attempt(path, made)
+            except OSError as fault:
+                way_out = "Name another place."
+                if isinstance(fault, PermissionError):
+                    way_out = "Check that the folder is writable and the file is not open."
+                raise AievalError(
+                    f"{display(path)} cannot be written: {fault.strerror}. {way_out} Nothing was sent to the org."
+                ) from None
+
+
+def _try_file(path: Path, made: ExitStack) -> None:
+    if is_stream(path):
+        return
+    path = Path(os.path.realpath(path))
+    _try_folder(path.parent, made)
+    if not os.path.exists(path):
+        _make_file(path, made)
+    elif sys.platform == "win32" or path.is_dir():  # Windows replaces no file that is read-only, or open in Excel
+        path.open("r+b").close()
+
+
+def _try_folder(path: Path, made: ExitStack) -> None:
+    path = Path(os.path.realpath(path))
+    for folder in [*reversed(path.parents), path]:
+        if not os.path.exists(folder):
+            folder.mkdir()
+            made.callback(_quietly, folder.rmdir)
+    _make_file(path / f".aieval-meta-{os.urandom(6).hex()}.tmp", made)
+
+
+def _make_file(path: Path, made: ExitStack) -> None:
+    path.touch(exist_ok=False)
+    made.callback(_quietly, path.unlink)
+
+
+def _quietly(remove: Callable[[], None]) -> None:
+    with suppress(OSError):  # another command may have put its own report into the new folder
+        remove()
