@@ -41,6 +41,7 @@ def as_number(text: str) -> Decimal | None:
     return Decimal(plain[0])
 
 
+@lru_cache(maxsize=256)  # a run repeats the same few scores
 def as_finite_float(text: str) -> float | None:
     number = as_number(text)
     if number is None or not math.isfinite(number):

@@ -106,27 +106,25 @@ def _run_case_by_case(data: bytes) -> Fields:
     """A large run's whole tree would take eight times the memory of its file. `data` must have no DOCTYPE."""
     events = etree.iterparse(io.BytesIO(data), tag=qualified(_CASE), remove_comments=True, remove_pis=True)
     cases = []
-    earlier = None
     for _, case in events:
         run = case.getparent()
         if run is None or run.getparent() is not None:
             raise ShapeError("a case is out of place.")
-        if earlier is not None:  # the parser is done with it, and with any text after it
-            alone = run.makeelement(run.tag)
-            etree.SubElement(alone, qualified("formatVersion")).text = str(FORMAT_VERSION)
-            alone.append(earlier)
-            cases += _sound_content(alone)[_CASE]
-        earlier = case
+        cases.append(_sound_content(case))
+        case.clear(keep_tail=True)
+    etree.strip_elements(events.root, qualified(_CASE), with_tail=False)
+    if _newer_version(events.root) is not None:
+        raise ShapeError("the records are of a later release.")
     rest = _sound_content(events.root)
     if cases:
-        rest[_CASE] = cases + rest[_CASE]
+        rest[_CASE] = cases
     return rest
 
 
-def _sound_content(root: Element) -> Fields:
-    if not is_sound(root, RECORD_ROOT) or _newer_version(root) is not None:
+def _sound_content(element: Element) -> Fields:
+    if not is_sound(element, RECORD_ROOT):
         raise ShapeError("the records do not fit their schema.")
-    return _content(root)
+    return _content(element)
 
 
 # Names and most texts of a run are repeats, which then share their memory too.
