@@ -102,6 +102,18 @@ def test_scorers_and_tables_cover_every_attempt(report, repeats):
     assert ("Run", "Suite", "2 cases", "2 passed; over 3 runs") in openpyxl.load_workbook("r.xlsx")["Summary"].values
 
 
+def test_a_row_has_the_attempts_of_its_own_case_in_whatever_order_they_ran(cli):
+    write("other.json", run(result(PASSING, utterance="New"), BAD, GOOD))
+    cli("score", "run.json", "other.json", "--pass-if", "all", "-o", "r.csv", exits=1)
+    assert [(each["Utterance"], each["Case Attempts"]) for each in table("r.csv")] == [
+        ("Hello", "pass, pass"),
+        ("Refund?", "fail, fail"),
+        ("New", "missing, pass"),
+        ("Refund?", "fail, fail"),
+        ("Hello", "pass, pass"),
+    ]
+
+
 @pytest.mark.parametrize("name", ["r.csv", "r.xlsx"])
 def test_a_table_excuses_nothing_when_it_is_read(cli, report, name):
     cli("score", "run.json", *KNOWN, "-o", name)

@@ -31,6 +31,7 @@ class ComparedCheck(NamedTuple):
     before: list["Attempt"]  # one for each run, with the case and its reply
     after: list["Attempt"]
     p_value: float | None = None  # of its drop, where both sides judged it
+    case_place: int = 0  # among the compared cases of all suites, whose numbers and utterances can repeat
 
     @property
     def counts(self) -> bool:
@@ -50,6 +51,7 @@ class Attempt(NamedTuple):
     run: ScoredRun
     case: ScoredCase | None
     check: Check | None
+    run_place: int = 0  # among all runs that were given
 
     @property
     def state(self) -> State:
@@ -69,7 +71,7 @@ def compare_check(before: list[Attempt], after: list[Attempt], undecided: frozen
     new = [attempt.check for attempt in after if attempt.check]
     if all(check.verdict in ("measured", "skipped") for check in old + new):
         return None
-    run, case, check = _to_show(before, after)
+    run, case, check, _ = _to_show(before, after)
     assert case is not None and check is not None
     baseline = [attempt.state for attempt in before]
     candidate = [attempt.state for attempt in after]

@@ -53,6 +53,7 @@ class Comparison(NamedTuple):
 class _Suite(NamedTuple):
     baseline: list[ScoredRun]
     candidate: list[ScoredRun]
+    places: list[int]  # of those runs, among all that were given
 
 
 def compare_runs(baseline: Scorecard, candidate: Scorecard, strict: bool = False) -> Comparison:
@@ -109,13 +110,14 @@ def _suites(baseline: list[ScoredRun], candidate: list[ScoredRun]) -> list[_Suit
     numbers = group_runs([key_of_run(scored.run) for scored in baseline + candidate])
     before, after = numbers[: len(baseline)], numbers[len(baseline) :]
     if len(set(before) - {None}) < 2 and len(set(after) - {None}) < 2:
-        return [_Suite(baseline, candidate)]
-    suites = {number: _Suite([], []) for number in numbers if number is not None}
+        return [_Suite(baseline, candidate, list(range(len(numbers))))]
+    suites = {number: _Suite([], [], []) for number in numbers if number is not None}
     for place, (number, run) in enumerate(zip(numbers, baseline + candidate, strict=True)):
         homes = suites.values() if number is None else [suites[number]]
         for suite in homes:
             side = suite.baseline if place < len(baseline) else suite.candidate
             side.append(run)
+            suite.places.append(place)
     return list(suites.values())
 
 
@@ -132,9 +134,9 @@ class _Tally:
             self._add_move(_passes(case.items[:split]), _passes(case.items[split:]))
         self.cases.append([])
         for check in line_up_checks(case.items):
-            attempts = list(map(Attempt, suite.baseline + suite.candidate, case.items, check.items))
+            attempts = list(map(Attempt, suite.baseline + suite.candidate, case.items, check.items, suite.places))
             if compared := compare_check(attempts[:split], attempts[split:], case.undecided | check.undecided):
-                self.cases[-1].append(compared)
+                self.cases[-1].append(compared._replace(case_place=len(self.cases) - 1))
             self._add_scores(check.items[:split], check.items[split:])
 
     def _add_move(self, before: list[float], after: list[float]) -> None:

@@ -63,7 +63,14 @@ def _reduce_case(line: Line[ScoredCase], pass_if: PassIf) -> ScoredCase:
     if line.verdict_undecided:
         verdict, standing, known, reason = "error", "error", None, _UNDECIDED
     shown = _to_show(attempts, standing)
-    return shown._replace(verdict=verdict, reason=reason, known=known, counted_as=standing, attempts=tuple(attempts))
+    return shown._replace(
+        verdict=verdict,
+        reason=reason,
+        known=known,
+        counted_as=standing,
+        attempts=tuple(attempts),
+        attempt_places=line.places,
+    )
 
 
 def _in_doubt(case: ScoredCase) -> ScoredCase:

@@ -62,6 +62,7 @@ class Line(NamedTuple, Generic[Item]):
     items: list[Item | None]  # for each run; None where the run lacks it
     undecided: frozenset[str]  # the scorers whose story depends on which of several alike ones this is
     verdict_undecided: bool = False  # the same, for the story of its verdict as a whole
+    places: tuple[int | None, ...] = ()  # of a case: where it stands among the cases of each run
 
 
 def case_lineup() -> Lineup[CaseKey]:
@@ -70,15 +71,12 @@ def case_lineup() -> Lineup[CaseKey]:
 
 def line_up_cases(runs: Sequence[ScoredRun]) -> list[Line[ScoredCase]]:
     lineup = case_lineup()
-    by_line = []
-    for run in runs:
-        lines = lineup.add([key_of_scored(case, run.run.runner) for case in run.cases])
-        by_line.append(dict(zip(lines, run.cases, strict=True)))
-    return _lines(lineup.groups(), by_line, lambda case: case.checks)
+    lines_by_run = [lineup.add([key_of_scored(case, run.run.runner) for case in run.cases]) for run in runs]
+    return _lines(lineup.groups(), [run.cases for run in runs], lines_by_run, lambda case: case.checks)
 
 
 def may_be_several_suites(runs: Sequence[ScoredRun], cases: Sequence[Sequence[ScoredCase | None]]) -> bool:
-    """Given each case in each run. Suites that share some cases look like one that was edited, unless they have names."""
+    """Given each case in each run. Without names, suites that share some cases look like one that was edited."""
     if all(run.suite_is_known for run in runs):
         return False
     in_any_run = sum(any(case) for case in cases)
@@ -93,11 +91,11 @@ def line_up_checks(cases: Sequence[ScoredCase | None]) -> list[Line[Check]]:
         scorers = dict.fromkeys([scorer for each in by_scorer for scorer in each])
         return [Line([each.get(scorer) for each in by_scorer], frozenset()) for scorer in scorers]
     lineup = Lineup[CheckKey](match_checks, lambda _, newer: newer)
-    by_line = []
+    lines_by_run = []
     for each in checks:
-        lines = lineup.add([CheckKey(check.scorer, check.row.metric_label, check.expected) for check in each])
-        by_line.append(dict(zip(lines, each, strict=True)))
-    return _lines(lineup.groups(), by_line, lambda check: [check])
+        keys = [CheckKey(check.scorer, check.row.metric_label, check.expected) for check in each]
+        lines_by_run.append(lineup.add(keys))
+    return _lines(lineup.groups(), checks, lines_by_run, lambda check: [check])
 
 
 def choice_matters(runs: Sequence[Sequence[Hashable | None]]) -> bool:
@@ -111,8 +109,13 @@ def choice_matters(runs: Sequence[Sequence[Hashable | None]]) -> bool:
 
 
 def _lines(
-    groups: list[list[int]], by_line: list[dict[int, Item]], checks_of: Callable[[Item], list[Check]]
+    groups: list[list[int]],
+    runs: list[list[Item]],
+    lines_by_run: list[list[int]],
+    checks_of: Callable[[Item], list[Check]],
 ) -> list[Line[Item]]:
+    by_line = [dict(zip(lines, items, strict=True)) for lines, items in zip(lines_by_run, runs, strict=True)]
+    place_by_line = [{line: place for place, line in enumerate(lines)} for lines in lines_by_run]
     lines = []
     for group in groups:
         undecided: frozenset[str] = frozenset()
@@ -123,7 +126,8 @@ def _lines(
             )
             verdict_undecided = choice_matters([[_verdict(run.get(line)) for line in group] for run in by_line])
         for line in group:
-            lines.append(Line([run.get(line) for run in by_line], undecided, verdict_undecided))
+            places = tuple([run.get(line) for run in place_by_line])
+            lines.append(Line([run.get(line) for run in by_line], undecided, verdict_undecided, places))
     return lines
 
 

@@ -63,8 +63,7 @@ def grid_rows(card: Scorecard, extra: Mapping[str, list[str]]) -> Iterator[list[
     rows: list[dict[str, str]] = []
     checks = []
     runs = card.every_run
-    case_of_attempt = {id(attempt): case for case in card.cases() for attempt in case.attempts}
-    for ordinal, scored in enumerate(runs, 1):
+    for ordinal, (scored, as_gated) in enumerate(zip(runs, _cases_as_gated(card), strict=True), 1):
         run, cases = scored.run, scored.recorded_cases
         fields = own_fields(run, api_names.RUN_TEXTS) | {
             "missingWork": run.missing_work or None,
@@ -78,12 +77,11 @@ def grid_rows(card: Scorecard, extra: Mapping[str, list[str]]) -> Iterator[list[
             shared[columns.RUN_ORDINAL] = f"{ordinal} of {len(runs)}"
         if not cases:
             rows.append(shared | {columns.VERDICT: "error", columns.REASON: " ".join(scored.unfinished)})
-        for case in progress(scored.cases, "Laying out the grid"):
+        for case, gated in zip(progress(scored.cases, "Laying out the grid"), as_gated, strict=True):
             own_cells = {name: next(cells) for name, cells in own.items()}
             if case.recorded:
                 checks.append(check_columns(case.recorded_checks))
-                gate_cells = _gate_cells(case, case_of_attempt.get(id(case), case))
-                rows.append(shared | _case_cells(case, checks[-1]) | gate_cells | own_cells)
+                rows.append(shared | _case_cells(case, checks[-1]) | _gate_cells(case, gated) | own_cells)
     titles = column_titles(checks)
     order = [*_LEADING, *own, *(f"{title}: {field}" for title in titles for field in _READ_FIRST), columns.REASON]
     order += [*columns.HEADERS, *(f"{title}: {field}" for title in titles for field in columns.CHECK_COLUMNS)]
@@ -91,6 +89,16 @@ def grid_rows(card: Scorecard, extra: Mapping[str, list[str]]) -> Iterator[list[
     yield header
     for cells in rows:
         yield list(map(cells.get, header, repeat("")))
+
+
+def _cases_as_gated(card: Scorecard) -> Iterator[list[ScoredCase]]:
+    """For every run that was given: its cases or, with --pass-if, the case that each is an attempt of."""
+    for run in card.runs:
+        if not run.repeats:
+            yield run.cases
+        for number, given in enumerate(run.repeats):
+            by_place = {case.attempt_places[number]: case for case in run.cases}
+            yield [by_place[place] for place in range(len(given.cases))]
 
 
 def _is_used(header: str, rows: list[dict[str, str]]) -> bool:

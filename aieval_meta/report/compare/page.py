@@ -7,7 +7,6 @@ from aieval_meta.history.changes import Attempt, Change, ComparedCheck
 from aieval_meta.history.comparing import Comparison
 from aieval_meta.model.actions import action_names
 from aieval_meta.model.scorers import ACTIONS
-from aieval_meta.model.verdicts import ScoredRun
 from aieval_meta.report import phrases
 from aieval_meta.report.compare import wording
 from aieval_meta.report.page.document import render_page
@@ -45,19 +44,17 @@ class _RunList:
         self.descriptions: list[str] = []
         self._positions: dict[int, int] = {}
 
-    def position(self, scored: ScoredRun) -> int:
-        if id(scored) not in self._positions:
-            self._positions[id(scored)] = len(self.descriptions)
-            self.descriptions.append(run_facts(scored.run))
-        return self._positions[id(scored)]
+    def position(self, attempt: Attempt) -> int:
+        if attempt.run_place not in self._positions:
+            self._positions[attempt.run_place] = len(self.descriptions)
+            self.descriptions.append(run_facts(attempt.run.run))
+        return self._positions[attempt.run_place]
 
 
 def _cases_worst_first(comparison: Comparison) -> list[list[ComparedCheck]]:
-    """A case's checks share their attempts' cases. Numbers and utterances can repeat, so they would not do."""
-    cases: dict[tuple[int, ...], list[ComparedCheck]] = {}
+    cases: dict[int, list[ComparedCheck]] = {}
     for check in sorted(comparison.checks, key=lambda check: _rank(check, comparison.strict)):
-        identity = tuple(id(attempt.case) for attempt in check.before + check.after)
-        cases.setdefault(identity, []).append(check)
+        cases.setdefault(check.case_place, []).append(check)
     return list(cases.values())
 
 
@@ -117,7 +114,7 @@ def _check_data(check: ComparedCheck) -> dict[str, Any]:
 
 
 def _attempt_data(attempt: Attempt, runs: _RunList) -> dict[str, Any]:
-    run = runs.position(attempt.run)
+    run = runs.position(attempt)
     if attempt.case is None:
         fault = " ".join(["This run has no result for the case.", *attempt.run.unfinished])
         return {"run": run, "absent": True, "fault": fault}
