@@ -17,12 +17,14 @@ from aieval_meta.formats.results.scored_under import FORMAT_VERSION, read_scored
 from aieval_meta.formats.xml import NAMESPACE
 from aieval_meta.formats.xml.parsing import (
     Element,
+    Prolog,
     XmlFile,
     move_into_namespace,
     qualified,
     read_prolog,
 )
 from aieval_meta.formats.xml.structure import check_structure, is_sound
+from aieval_meta.formats.xml.writing import document_start
 from aieval_meta.model.definition import FILE_SUFFIXES
 from aieval_meta.model.findings import Fault
 from aieval_meta.model.results import Run
@@ -36,6 +38,7 @@ _HOLDING_ELEMENTS = (_CASE, "inputs", "testResults")
 _HOLDING_JSON = ("contextVariables", "conversationHistory")
 _NOT_PLAIN_TEXT = {*_REPEATING, *_HOLDING_ELEMENTS, *_HOLDING_JSON, "assessment", "scoreText"}
 _CONTEXT = ("testNumber", "utterance", "runKey", "runFinished")
+_OWN_RECORD_START = document_start(RECORD_ROOT)
 # Making a parser takes as long as parsing a record.
 _RECORD_PARSER = etree.XMLParser(resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True)
 
@@ -66,7 +69,10 @@ def _newer_version(root: Element) -> Element | None:
 
 def parse_records(data: bytes) -> tuple[str, Fields]:
     """The root's name and its content."""
-    prolog = read_prolog(data)
+    if data.startswith(_OWN_RECORD_START):  # a folder has thousands of these
+        prolog = Prolog(RECORD_ROOT)
+    else:
+        prolog = read_prolog(data)
     root = prolog.root or ""
     if root.lower() == "html" or (root not in RECORD_ROOTS and b"<html" in data[:4096].lower()):
         raise ShapeError(

@@ -41,17 +41,17 @@ def _names(keys: tuple[str, ...]) -> tuple[tuple[str, ...], tuple[str, ...]]:
 
 
 def write_xml(root: str, tree: Tree) -> bytes:
-    return _opening(root) + _children_of_root(tree) + _closing(root)
+    return document_start(root) + _children_of_root(tree) + _closing(root)
 
 
 def stream_xml(root: str, trees: Iterable[Tree]) -> Iterator[bytes]:
     """For a large file. The root gets the children of each tree in turn."""
-    yield _opening(root)
+    yield document_start(root)
     yield from map(_children_of_root, trees)
     yield _closing(root)
 
 
-def _opening(root: str) -> bytes:
+def document_start(root: str) -> bytes:
     return f'<?xml version="1.0" encoding="UTF-8"?>\n<{root} xmlns="{NAMESPACE}">\n'.encode()
 
 
