@@ -281,3 +281,24 @@ def test_a_removed_case_takes_its_blank_line_along(newline, kept):
         return [Remove(each) for each in suite.cases if each.inputs[0].utterance not in kept]
 
     assert edited(spec("abc"), removals) == spec(kept)
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize(("start", "end"), [("", ""), ('"', '"'), ("'", "'"), (">-\n    ", ""), (">\n    ", "")])
+def test_reworded_paragraphs_keep_their_lines(newline, start, end):
+    lines = "Says that a canoe\n    is free.\n\n    Gives the price\n    of it.\n\n\n    Asks for\n    a day."
+    text = f"{HEAD}- utterance: Hi\n  expectedOutcome: {start}{lines}{end}\n".replace("\n", newline)
+    response = yaml.safe_load(text)["testCases"][0]["expectedOutcome"].replace("the price", "the full price")
+    assert with_response(text, response) == text.replace("the price", "the full price")
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_a_line_break_typed_into_wrapped_quotes_is_an_escape(newline):
+    text = f'{HEAD}- utterance: Hi\n  expectedOutcome: "a b\n    c"\n'.replace("\n", newline)
+    assert with_response(text, "a\nb c") == text.replace("a b", r"a\nb")
+
+
+def test_removed_cases_leave_whole_line_ends_where_only_some_are_spaced():
+    text = f"{HEAD}- utterance: a\n\n- utterance: b\n- utterance: c\n".replace("\n", "\r\n")
+    after = edited(text, lambda suite: [Remove(each) for each in suite.cases[:2]])
+    assert after == f"{HEAD}- utterance: c\n".replace("\n", "\r\n")

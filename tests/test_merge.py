@@ -346,3 +346,39 @@ def test_the_mapping_that_a_refusal_suggests_works(cli, header):
     mapping = f"{header}=Expected Response"
     assert f'--map "{mapping}"' in cli("merge", "t.csv", two_cases(), exits=1).stderr
     assert "Updated case 1: response changed" in cli("merge", "t.csv", SUITE, "--map", mapping).stderr
+
+
+def merged_spec(cases, rows, **options):
+    """The text of a spec's cases after the merge."""
+    head = SPEC[: SPEC.index("- utterance")]
+    write("s.yaml", head + cases)
+    write("t.csv", rows)
+    aieval_meta.merge("t.csv", "s.yaml", **options)
+    return read("s.yaml").removeprefix(head)
+
+
+@pytest.mark.parametrize("block", [">", "|", "|+", ">-", ">2-", "> # a-b"])
+def test_a_block_may_end_a_spec_that_has_no_last_line_break(block):
+    first = f"- utterance: a\n  expectedOutcome: {block}\n    Says\n    yes"
+    both = f"{first}\n- utterance: b"
+    assert merged_spec(first, "Utterance\na\nb\n") == both
+    assert merged_spec(both, "Utterance\na\n", delete=True) == first
+    assert merged_spec(first, 'Utterance,Expected Response\na,"Says no\n"\n').endswith(" no")
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("\n    [\n      Find_Gear,\n      Book_Gear,\n    ]", "\n    []"),
+        (" [ Find_Gear, ] # kept", " [] # kept"),
+        (" [ # kept\n    Find_Gear,\n    ]", " [ # kept\n    \n    ]"),
+    ],
+)
+def test_a_list_that_ends_in_a_comma_can_be_emptied(before, after):
+    one = "- utterance: a\n  expectedActions:%s\n"
+    assert merged_spec(one % before, "Utterance,Expected Actions\na,[]\n") == one % after
+
+
+def test_a_removed_first_key_leaves_no_space_after_the_dash():
+    rest = "\n  # kept\n  utterance: a\n"
+    assert merged_spec(f"- expectedTopic: A{rest}", "Utterance,Expected Topic\na,\n") == f"-{rest}"

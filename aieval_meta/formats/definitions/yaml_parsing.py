@@ -17,6 +17,7 @@ _LOADER: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)  # PyYAML may be bu
 _BREAK = "\r\n|[\r\n\x85\u2028\u2029]"  # what libyaml counts as a line break
 _STARTS = (yaml.MappingStartEvent, yaml.SequenceStartEvent)
 _ENDS = (yaml.MappingEndEvent, yaml.SequenceEndEvent)
+_BLOCK_WITHOUT_BREAK = re.compile(r"[^|>]*[|>][1-9]?-")
 _COMMENT = re.compile(r"#([^\r\n]*)")
 _SYNTAX_HINT = 'Check the indentation, and put quotes around text that has ": " in it or starts with a symbol.'
 _WORDING = {
@@ -149,6 +150,14 @@ def _events(text: str) -> Iterator[Any]:
         raise yaml.MarkedYAMLError(problem="escape", problem_mark=loader.get_mark()) from None
 
 
+def _block_text(text: str, event: Any) -> str:
+    """As sf reads it: a block ends in a line break even where the file does not, so lines below it change nothing."""
+    value: str = event.value
+    if value and not value.endswith("\n") and not _BLOCK_WITHOUT_BREAK.match(text, event.start_mark.index):
+        return value + "\n"
+    return value
+
+
 def _compose(text: str, shared: set[Node], aliases: dict[Node, tuple[int, int]]) -> Node | None:
     """PyYAML's own composer recurses, so it would crash on deep nesting, and it does not count what aliases repeat."""
     documents: list[Node] = []
@@ -160,6 +169,8 @@ def _compose(text: str, shared: set[Node], aliases: dict[Node, tuple[int, int]])
         kind, before = type(event), total
         if kind is yaml.ScalarEvent:
             total += 1 + len(event.value) // 100  # an alias repeats long text too
+            if event.style in ("|", ">"):
+                event.value = _block_text(text, event)
             items.append(yaml.ScalarNode("", event.value, event.start_mark, event.end_mark, event.style))
             if not event.anchor and not event.tag and total <= MAX_YAML_NODES:  # as nearly all are
                 continue

@@ -10,14 +10,15 @@ from typing import Any
 from yaml import MappingNode, ScalarNode, SequenceNode
 
 from aieval_meta.formats.definitions.yaml_parsing import YamlFile
-from aieval_meta.formats.definitions.yaml_style import Style, wrapped_like
+from aieval_meta.formats.definitions.yaml_style import Style, can_keep_paragraphs, wrapped_like
 from aieval_meta.formats.splices import EditError, Splice, break_before, line_ending, with_new_words
 
 _REST_OF_LINE = re.compile(r"[^\r\n]*")
 _UP_TO_DASH = re.compile(r"(?:\s|#[^\r\n]*)*+-")
 _UP_TO_COLON = re.compile(r"\s*:")
+_UP_TO_COMMA = re.compile(r"(?:\s|#[^\r\n]*)*+,")
 _COMMENT = re.compile(r"#[^\r\n]*")
-_BLANK_LINE = re.compile(r"(?:\r\n|\r|\n)[ \t]*(?=[\r\n])")
+_BLANK_LINE = re.compile(r"(?>\r\n|\r|\n)[ \t]*(?=[\r\n])")
 _START = -1  # the position before a first item
 
 Span = tuple[int, int]
@@ -108,15 +109,15 @@ class Splicer:
             if reworded:
                 return Splice(start, end, reworded)
         if node.style not in ("|", ">"):
-            written = self._style.scalar(key, value, bool(parent.flow_style), node.style or "")
-            return Splice(start, end, wrapped_like(self._text[start:end], written))
+            return Splice(start, end, self._plain_or_quoted(key, node, value, bool(parent.flow_style)))
         header = self._text[start : self._line_end(start)]
         comment = header.lstrip("|>+-0123456789")
         lines = str(value).removesuffix("\n").split("\n")
         if not (lines[0][:1].strip() and lines[-1][-1:].strip() and all(map(str.isprintable, lines))):
             return Splice(start, self._line_end(end), self._style.scalar(key, value, False, "") + comment)
+        old_words, words = self._text[self._line_end(start) : end], "\n".join(lines)
         indicator = node.style
-        if len(lines) > 1:
+        if len(lines) > 1 and not can_keep_paragraphs(old_words, words):
             indicator = "|"
         if not str(value).endswith("\n"):
             indicator += "-"
@@ -124,10 +125,18 @@ class Splicer:
         if found := re.search(r"[\r\n]( +)\S", self._text[start:end]):
             indent = found[1]
         if indicator.startswith(">"):
-            old_words = self._text[self._line_end(start) : end]
-            lines = [wrapped_like(old_words, lines[0], self._newline + indent)]
+            lines = [wrapped_like(old_words, words, self._newline + indent)]
         body = "".join(self._newline + (line and indent + line) for line in lines)
         return Splice(start, self._line_end(end), indicator + comment + body)
+
+    def _plain_or_quoted(self, key: str, node: Any, value: Any, in_flow: bool) -> str:
+        old, quote = self._text[self._file.start(node) : self._file.end(node)], node.style or ""
+        if not (isinstance(value, str) and _BLANK_LINE.search(old) and can_keep_paragraphs(old, value)):
+            return wrapped_like(old, self._style.scalar(key, value, in_flow, quote))
+        # Quoting adds and removes no spaces, so each line break can be put back in its place.
+        gaps = iter(re.findall(r"[ \n]", value))
+        one_line = self._style.scalar(key, value.replace("\n", " "), in_flow, quote)
+        return wrapped_like(old, re.sub(" ", lambda _: next(gaps), one_line))
 
     def _sequence(self, name: Any, node: Any, old: list[Any], new: list[Any]) -> Iterator[Splice]:
         key = name.value
@@ -207,7 +216,10 @@ class Splicer:
         first_kept = min(set(range(len(spans))) - removed, default=None)
         if first_kept is None:
             texts = [text for position in added for text in added[position]]
-            yield self._remove_inside(node, spans[0][0], spans[-1][1])._replace(text=comma.join(texts))
+            if texts:
+                yield self._remove_inside(node, spans[0][0], spans[-1][1])._replace(text=comma.join(texts))
+            else:
+                yield self._empty_brackets(node, spans[0][0], spans[-1][1])
             return
         for position, texts in added.items():
             if position == _START:
@@ -219,6 +231,15 @@ class Splicer:
                 yield self._remove_inside(node, spans[position][0], spans[position + 1][0])
             else:
                 yield self._remove_inside(node, spans[position - 1][1], spans[position][1])
+
+    def _empty_brackets(self, node: Any, start: int, end: int) -> Splice:
+        """A comma after the last item goes too. Only a comment keeps the brackets apart."""
+        inside = self._file.start(node) + 1, self._file.end(node) - 1
+        if not self._comments([node], *inside):
+            return self._remove_inside(node, *inside)
+        if comma := _UP_TO_COMMA.match(self._text, end):
+            end = comma.end()
+        return self._remove_inside(node, start, end)
 
     def _remove_inside(self, node: Any, start: int, end: int) -> Splice:
         if "#" in self._text[start:end] and self._comments([node], start, end):
@@ -238,6 +259,8 @@ class Splicer:
         gap = re.compile(r"\r?\n *(?=[^\s#])").match(self._text, end)
         if gap and next_is_kept and not comments:
             return Splice(start, gap.end(), "")
+        while not comments and self._text.endswith(" ", 0, start):  # after the dash
+            start -= 1
         return Splice(start, end, " ".join(comments))
 
     def _add_lines(self, after: int, column: int, lines: list[str]) -> Splice:

@@ -96,12 +96,25 @@ class Style:
                 self._learn(key, item)
 
 
+def can_keep_paragraphs(old: str, value: str) -> bool:
+    """Whether `old` is wrapped, and blank lines can stand for the line breaks of `value`: not beside a space."""
+    return "\n" in old.strip() and value == value.strip() and not re.search(r" \n|\n ", value)
+
+
 def wrapped_like(old: str, new: str, line_break: str | None = None) -> str:
-    """Breaks the one-line scalar `new` where `old` is broken. YAML reads such a break as the space that it replaces."""
-    old_parts, new_parts = re.split(r"([ \t\r\n]+)", old.strip()), re.split(r"( +)", new)
+    """Breaks the scalar `new` where `old` is broken. YAML reads such a break as the space that it replaces.
+
+    A line break of `new` itself becomes a blank line: see `can_keep_paragraphs`.
+    """
+    old_parts, new_parts = re.split(r"([ \t\r\n]+)", old.strip()), re.split(r"( +|\n+)", new)
     old_gaps = old_parts[1::2]
-    if not any("\n" in gap for gap in old_gaps):
+    old_breaks = re.findall(r"\r?\n *", old.strip())
+    if not old_breaks:
         return new
+    usual_break = line_break or old_breaks[-1]
+    for gap in range(1, len(new_parts), 2):
+        if "\n" in new_parts[gap]:
+            new_parts[gap] = usual_break.rstrip(" ") * len(new_parts[gap]) + usual_break
     matcher = SequenceMatcher(None, old_parts[::2], new_parts[::2], autojunk=False)
     for _, old_start, old_end, new_start, new_end in matcher.get_opcodes():
         for word in range(max(old_start, 1), old_end):
