@@ -382,3 +382,12 @@ def test_a_list_that_ends_in_a_comma_can_be_emptied(before, after):
 def test_a_removed_first_key_leaves_no_space_after_the_dash():
     rest = "\n  # kept\n  utterance: a\n"
     assert merged_spec(f"- expectedTopic: A{rest}", "Utterance,Expected Topic\na,\n") == f"-{rest}"
+
+
+def test_a_wrong_name_in_place_of_another_is_pointed_out(example):
+    merged("Utterance,Expected Topic\nAny boots?,Rentals\n", GEAR_RENTAL)
+    done = merged("Utterance,Expected Topic\nAny boots?,Boking\n", GEAR_RENTAL)
+    assert [(each.location, each.rule) for each in done.findings] == [("t.csv:B2", "unknown-topic")]
+    assert not merged("Utterance,Expected Response\nAny boots?,Says yes\n", GEAR_RENTAL).findings
+    renamed = aieval_meta.rename("topic", "Boking", "Bokings", GEAR_RENTAL)
+    assert [each.message for each in renamed.findings] == ["Trail_Agent has no topic Bokings."]

@@ -81,16 +81,22 @@ def finish_edits(
 
 
 def _new_findings(before: SuiteFile, after: SuiteFile, linter: Linter) -> list[Finding]:
-    """An edit moves lines and changes the names in messages, so a finding is new only if its rule has more of them."""
+    """An edit moves lines and changes the names in messages, so a finding is new only if its rule has more of them.
+
+    A warning is also new if both its message and its line are: one wrong name may have replaced another.
+    """
     old, new = _findings(before, linter), _findings(after, linter)
     room = Counter((each.rule, each.severity) for each in new) - Counter((each.rule, each.severity) for each in old)
     seen = Counter((each.rule, each.message, each.source_line) for each in old)
+    old_messages = {(each.rule, each.message) for each in old}
+    old_lines = {(each.rule, each.source_line) for each in old}
     added = []
     for finding in new:
         words = (finding.rule, finding.message, finding.source_line)
+        is_known = (finding.rule, finding.message) in old_messages or (finding.rule, finding.source_line) in old_lines
         if seen[words]:
             seen[words] -= 1
-        elif room[finding.rule, finding.severity]:
+        elif room[finding.rule, finding.severity] or (finding.severity == "warning" and not is_known):
             added.append(finding)
     return added
 
