@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from builders import read, write
+from builders import FAILING, PASSING, read, result, run, write
 
 import aieval_meta
 
@@ -23,9 +23,9 @@ def test_states_and_versions(report):
 
 
 def test_each_finished_run_has_the_pass_rate_that_score_gives():
-    for run in aieval_meta.trend(NIGHTS, known="known-failures.toml").runs:
-        if not run.unfinished:
-            assert run.pass_rate == aieval_meta.score(run.source, known="known-failures.toml").pass_rate
+    for night in aieval_meta.trend(NIGHTS, known="known-failures.toml").runs:
+        if not night.unfinished:
+            assert night.pass_rate == aieval_meta.score(night.source, known="known-failures.toml").pass_rate
 
 
 @pytest.mark.parametrize("saved", ["run.xml", "run.csv", "run.xlsx", "records/"])
@@ -61,3 +61,17 @@ def test_a_run_that_is_there_twice_is_named():
     write("twice/a.json", json.dumps(json.loads(read(Path(FIRST))) | {"runId": "4KB1"}))
     shutil.copy("twice/a.json", "twice/b.json")
     assert "counts 2 times" in aieval_meta.trend("twice").warnings[0]
+
+
+@pytest.mark.parametrize("later", ["run (1).json", "run-2.json", "run 2.json"])
+def test_a_first_file_is_before_those_numbered_after_it(report, later):
+    write("saved/run.json", run(result(PASSING)))
+    write(f"saved/{later}", run(result(FAILING)))
+    assert report("trend", "saved")["cases"][0]["state"] == "broke"
+
+
+@pytest.mark.parametrize("name", ["saved/", "saved.csv", "saved.xlsx"])
+def test_runs_that_no_time_tells_apart_keep_the_order_that_they_were_saved_in(cli, report, name):
+    first, second = write("1.json", run(result(PASSING))), write("2.json", run(result(FAILING)))
+    cli("score", first, second, "-o", name, exits=1)
+    assert report("trend", name)["cases"][0]["state"] == "broke"

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import UTC, date, datetime
 from itertools import pairwise
+from pathlib import PurePath
 from typing import Literal, NamedTuple
 
 from aieval_meta.history.known_attempts import mark_known_attempts
@@ -134,9 +135,11 @@ def make_trend(
     return Trend(list(map(_trend_run, runs)), cases, list(_remarks(runs)), list(dict.fromkeys(warnings)), policy)
 
 
-def _oldest_first(run: RunSummary) -> tuple[datetime, str]:
+def _oldest_first(run: RunSummary) -> tuple[datetime, list[str]]:
     """Runs without a time go last. Numbers in names count by their value, so run-9 is before run-10."""
-    name = re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), run.source)
+    path = PurePath(re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), run.source))
+    # Part by part, so that a first name is before those numbered after it: "Suite/", "Suite-2/"; "a.csv", "a (1).csv".
+    name = [*path.parent.parts, path.stem, path.suffix]
     return run.start.time or datetime.max.replace(tzinfo=UTC), name
 
 
