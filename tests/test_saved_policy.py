@@ -95,3 +95,10 @@ def test_version_2_still_opens(report, name):
     assert {"name": "min-pass-rate", "value": "80"} in saved.pop("settings")
     assert saved == {"gate": "failed", "definition_used": True, "rescored": True, "cases_with_missing_results": 1}
     assert checks_of(scored)[-1]["reason"] == "7 of 10 is below the threshold of 7.5. Judged by my-model."
+
+
+@pytest.mark.parametrize("name", ["saved.csv", "saved.xlsx"])
+def test_a_table_of_several_runs_tells_of_its_policy_once(cli, name):
+    runs = [write(f"{number}.json", run(result(PASSING))) for number in (1, 2, 3)]
+    cli("score", *runs, "--pass-if", "most", "-o", name)
+    assert cli("score", name).stdout.count("was saved with") == 1

@@ -95,7 +95,9 @@ def saved_line(run: ScoredRun, policy: Policy) -> str | None:
 
 
 def saved_lines(card: Scorecard) -> list[str]:
-    return [line for run in card.every_run if (line := saved_line(run, card.policy))]
+    """Each once: the runs of one result table all say the same."""
+    lines = [saved_line(run, card.policy) for run in card.every_run]
+    return list(dict.fromkeys(filter(None, lines)))
 
 
 def scale_lines(card: Scorecard) -> list[str]:
