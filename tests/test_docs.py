@@ -116,6 +116,7 @@ def test_commands_that_need_sf_work_with_the_stand_in(example, cli, standin, too
     assert standin.org.runs
     if page == PAGES[0]:
         cli("validate", "--strict")  # the typo is gone
+        cli("score", "last-run.xml", "--definition", "force-app", "--rescore")
 
 
 def test_the_demo_goes_round_the_readmes_loop():
