@@ -76,6 +76,23 @@ def test_a_case_that_broke_off_may_be_a_selected_one(selector, utterance, gate):
     assert ("which may be one, could not be judged." in card.reason) == (gate == "inconclusive")
 
 
+@pytest.mark.parametrize(
+    ("other", "gate"),
+    [
+        (case(row("coherence", status="ERROR")), "passed"),
+        (case(row("coherence", status="ERROR"), status="ERROR"), "inconclusive"),
+        (case(), "inconclusive"),
+    ],
+)
+def test_a_case_that_ran_to_its_end_shows_whether_it_expects_the_topic(other, gate):
+    assert must_pass("topic=Orders", asked("PASS"), other).gate == gate
+
+
+def test_every_selector_must_match_a_case():
+    card = scorecard(run(asked("PASS")), must_pass=parse_selectors(["topic=Orders", "topic=Refunds"]))
+    assert apply_must_pass(card).gate == "inconclusive"
+
+
 def test_a_selector_that_matches_nothing_is_named():
     card = must_pass("topic=Ordrs", asked("PASS"))
     assert card.gate == "inconclusive"

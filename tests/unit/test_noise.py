@@ -107,6 +107,15 @@ def test_a_broad_drop_that_no_check_shows():
     assert "4 cases got worse and 0 better. For the suite as a whole, that is more" in remarks(comparison)[1]
 
 
+def test_a_case_that_is_left_out_does_not_hide_the_drop_of_those_after_it():
+    assert compared(BROKE, *[SLIPPED] * 8, known=known(0)).evidence.suite_dropped
+
+
+def test_a_failed_check_fails_its_case_for_the_suite_test_though_another_errored():
+    evidence = compared(*["pppppppppp>pppee pppppppppf>pppff"] * 8).evidence
+    assert (evidence.suite_dropped, evidence.worse, evidence.better) == (True, 8, 0)
+
+
 def test_errors_that_may_hide_a_broad_drop():
     comparison = compared(*["pppppppppf>pppee"] * 4)
     assert (comparison.outcome, len(comparison.gaps)) == ("inconclusive", 1)

@@ -60,6 +60,7 @@ def reduced(letters, pass_if):
         ("p-", "all", "error", "error"),
         ("p--", "most", "error", "error"),
         ("pp-", "most", "pass", "pass"),
+        ("pp--", "most", "error", "error"),
         ("ff-", "most", "fail", "fail"),
         ("ps", "all", "pass", "pass"),
         ("pfss", "most", "fail", "fail"),
