@@ -21,7 +21,7 @@ CLI = Path(sys.executable).with_name("aieval-meta")
 PEER = "@salesforce/agents@2.3.1"
 PEER_FOLDER = Path(__file__).parents[1] / "build" / "peer"
 SUFFIX = ".aiEvaluationDefinition-meta.xml"
-ROUNDS, FEW_ROUNDS = 9, 3
+ROUNDS, OUTPUT_ROUNDS, FEW_ROUNDS = 31, 9, 3
 HERE = Path(__file__).parent
 MISSED = []
 
@@ -64,7 +64,7 @@ def outputs(folder):
         jobs.append((f"Read {name}", [CLI, "score", f"run.{suffix}"], most))
     heading("10,000 cases", "With it", "Scoring the JSON alone", "Time", "Memory")
     for name, command, most in jobs:
-        cost, alone = paired(command, scoring, FEW_ROUNDS, folder)
+        cost, alone = paired(command, scoring, OUTPUT_ROUNDS, folder)
         time, memory = cost.seconds / alone.seconds, cost.mebibytes / alone.mebibytes
         line(name, cost, alone, f"{time:.1f}x", f"{memory:.1f}x", holds=max(time, memory) <= most)
 
@@ -80,7 +80,7 @@ def outputs(folder):
         f"A folder of {len(contents):,} records", "aieval-meta", "Only the bytes", "Over the bytes plus the scoring"
     )
     for name, command, floor in jobs:
-        cost, base = paired(command, floor, FEW_ROUNDS, folder)
+        cost, base = paired(command, floor, OUTPUT_ROUNDS, folder)
         time = cost.seconds / (base.seconds + alone.seconds)
         line(name, cost, base, f"{time:.1f}x", holds=cost.seconds <= 2 * base.seconds + alone.seconds)
 
