@@ -40,7 +40,7 @@ class AgainstDefinition(NamedTuple):
                 scored.append(score_run(run, policy))
                 continue
             if self.folder and self.folder.is_only_alike(run, suite):
-                warnings.append(_about_another_suite(run, suite, self.folder, policy.rescore))
+                warnings.append(_refuse_or_warn_of_other_name(run, suite, self.folder, policy.rescore))
             joined = join_run(run, suite)
             warnings += join_warnings(joined, policy.rescore)
             scored.append(score_joined_run(run, joined, policy))
@@ -68,7 +68,7 @@ def against_suites(suites: list[DeclaredSuite]) -> AgainstDefinition:
     return AgainstDefinition([Path(suite.path) for suite in suites], lambda run, _: by_name.get(run.suite or ""))
 
 
-def _about_another_suite(run: Run, suite: DeclaredSuite, folder: DeclaredSuites, rescore: bool) -> str:
+def _refuse_or_warn_of_other_name(run: Run, suite: DeclaredSuite, folder: DeclaredSuites, rescore: bool) -> str:
     """The suite may have been renamed. If it was not, another suite's expectations could pass what failed."""
     not_found = f"{run.source}: the suite {run.suite} is not in {folder.name}."
     if rescore:

@@ -108,10 +108,10 @@ def _check_source(part: Part, file: SuiteFile, linter: Linter) -> list[Finding]:
 
 def _without_the_suites_own(findings: list[Finding], file: SuiteFile, linter: Linter) -> list[Finding]:
     """An export has the suite's placeholders and silenced values, and any table takes its agent's type and version."""
-    own = linter.excused(file.document, file.path)
-    for fault in linter.check(file.document, file.path):
-        if fault.rule in ("subject-type", "subject-version"):
-            own.add((fault.rule, fault.message))
+    as_written = {(fault.rule, fault.message) for fault in linter.check_as_written(file.document, file.path)}
+    reported = {(fault.rule, fault.message) for fault in linter.check(file.document, file.path)}
+    excused = as_written - reported
+    own = excused | {(rule, message) for rule, message in reported if rule in ("subject-type", "subject-version")}
     return [finding for finding in findings if (finding.rule, finding.message) not in own]
 
 

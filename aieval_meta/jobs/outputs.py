@@ -125,7 +125,7 @@ def never_an_input(inputs: Iterable[Path]) -> Guard:
         identities = set(map(file_identity, inputs))
         for path in replaced:
             if file_identity(path) in identities:
-                raise AievalError(f"{display(path)} is an input, and is never replaced. Write the report elsewhere.")
+                raise _is_an_input(path)
             if kind := kind_of_original(path):
                 raise AievalError(
                     f"{display(path)} holds {kind}, which a report never replaces. Write the report elsewhere, or "
@@ -133,3 +133,15 @@ def never_an_input(inputs: Iterable[Path]) -> Guard:
                 )
 
     return guard
+
+
+def refuse_report_at(known: Path, outputs: Iterable[Output]) -> None:
+    """`never_an_input` sees only files that exist, and --update-known may be about to start this one."""
+    identity = target_identity(known, {})
+    for output in outputs:
+        if target_identity(output.path, {}) == identity:
+            raise _is_an_input(output.path)
+
+
+def _is_an_input(path: Path) -> AievalError:
+    return AievalError(f"{display(path)} is an input, and is never replaced. Write the report elsewhere.")

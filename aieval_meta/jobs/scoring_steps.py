@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from aieval_meta.formats.results.reading import Results, read_results
 from aieval_meta.jobs.arguments import Paths, given_paths, load_settings
-from aieval_meta.jobs.outputs import Output, check_targets, never_an_input, parse_outputs, target_identity
+from aieval_meta.jobs.outputs import check_targets, never_an_input, parse_outputs, refuse_report_at
 from aieval_meta.jobs.policy import team_policy
 from aieval_meta.jobs.score_outputs import FORMAT_BY_SUFFIX, SAVED_RUNS, write_outputs
 from aieval_meta.jobs.settings.column_map import team_map
@@ -79,7 +79,7 @@ class Scoring:
         self.team = load_settings(options.settings)
         self.column_map = team_map(self.team, options.column_map)
         self.outputs = parse_outputs(options.outputs, FORMAT_BY_SUFFIX)
-        self._policy = policy = options.policy(self.team)
+        self.policy = policy = options.policy(self.team)
         self._columns = options.columns or {}
         check_paths(self._columns)
         self._gating: Gating | None = None
@@ -90,7 +90,7 @@ class Scoring:
 
             self._gating = team_gating(policy, options.update_known)
         if policy.known:
-            _refuse_report_at(Path(policy.known), self.outputs)
+            refuse_report_at(Path(policy.known), self.outputs)
         if options.definition is not None:
             from aieval_meta.jobs.against_definition import against_path
 
@@ -116,7 +116,7 @@ class Scoring:
 
     def score_files(self, paths: Paths) -> Scorecard:
         """Also writes the reports."""
-        if self._policy.rescore and self._definition is None:
+        if self.policy.rescore and self._definition is None:
             raise AievalError("--rescore judges by the definition as it is now. Name it with --definition.")
         results = read_results(given_paths(paths), self.options.encoding, column_map=self.column_map)
         card, updated_known = self._score(results)
@@ -131,7 +131,7 @@ class Scoring:
         return card
 
     def _score(self, results: Results) -> "tuple[Scorecard, KnownFailures | None]":
-        policy, runs, warnings = self._policy, results.runs, list(results.warnings)
+        policy, runs, warnings = self.policy, results.runs, list(results.warnings)
         if self._judge:
             runs, judge_warnings = self._judge.judge_runs([(run, self._own_cases(run)) for run in runs])
             warnings += judge_warnings
@@ -155,16 +155,9 @@ class Scoring:
         files = []
         if self._definition:
             files += self._definition.files
-        if self._policy.known:
-            files.append(Path(self._policy.known))
+        if self.policy.known:
+            files.append(Path(self.policy.known))
         return files
-
-
-def _refuse_report_at(known: Path, outputs: list[Output]) -> None:
-    """The check of the inputs sees only files that exist, and --update-known may be about to start this one."""
-    for output in outputs:
-        if target_identity(output.path, {}) == target_identity(known, {}):
-            raise AievalError(f"{display(output.path)} is an input, and is never replaced. Write the report elsewhere.")
 
 
 def _not_saved(card: Scorecard) -> list[str]:

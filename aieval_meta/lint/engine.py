@@ -71,13 +71,11 @@ class Linter(NamedTuple):
             faults = _unsilenced(faults, document.source.file)
         return sorted(_merged(faults), key=lambda fault: (fault.place.line, fault.place.column, fault.rule))
 
-    def excused(self, document: Document, path: Path) -> set[tuple[str, str]]:
-        """The rule and message of what a placeholder or a silencing comment keeps from being reported."""
+    def check_as_written(self, document: Document, path: Path) -> list[Fault]:
+        """What the rules find without the project, and so without its placeholders. No comment silences any."""
         if document.definition is None:
-            return set()
-        found = self._run_rules(Suite(document.definition, document, path, None), document)
-        reported = {(fault.rule, fault.message) for fault in self.check(document, path)}
-        return {(fault.rule, fault.message) for fault in found} - reported
+            return []
+        return list(self._run_rules(Suite(document.definition, document, path, None), document))
 
     def _run_rules(self, suite: Suite, document: Document) -> Iterator[Fault]:
         for rule in RULES.values():

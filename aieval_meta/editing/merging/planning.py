@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from aieval_meta.editing.merging.meaning import check_meaning, prose
-from aieval_meta.editing.merging.pairing import Number, pair_cases
+from aieval_meta.editing.merging.pairing import Number, Pairing, pair_cases
 from aieval_meta.editing.merging.scope import Scope
 from aieval_meta.editing.merging.style import Style
 from aieval_meta.editing.merging.updating import Updater
@@ -60,14 +60,7 @@ def plan_merge(source: Incoming, suite: Definition, delete: bool, is_spec: bool)
     _update_suite_fields(plan, source, suite)
     for source_place, suite_place in sorted(pairing.pairs.items(), key=lambda pair: pair[1]):
         _update_case(plan, source, cases[source_place], *numbered[suite_place], updater)
-    if by_number := [
-        each for each in pairing.by_number if _is_another_test(cases[each], suite.cases[pairing.pairs[each]])
-    ]:
-        places = listed(source.location(cases[place]) for place in by_number)
-        plan.warnings.append(
-            f"{places}: only the number ties this to a case of the suite, which it replaces. If it is a new test, "
-            "restore the suite, clear its Test Number and merge again."
-        )
+    _point_out_replaced_tests(plan, source, pairing, suite)
     new_cases = [case for place, case in enumerate(cases) if place not in pairing.pairs]
     if new_cases and pairing.renumbered:
         plan.warnings.append(
@@ -92,6 +85,19 @@ def plan_merge(source: Incoming, suite: Definition, delete: bool, is_spec: bool)
         else:
             plan.only_in_suite.append(number)
     return plan
+
+
+def _point_out_replaced_tests(plan: Plan, source: Incoming, pairing: Pairing, suite: Definition) -> None:
+    places = []
+    for place in pairing.by_number:
+        case = source.definition.cases[place]
+        if _is_another_test(case, suite.cases[pairing.pairs[place]]):
+            places.append(source.location(case))
+    if places:
+        plan.warnings.append(
+            f"{listed(places)}: only the number ties this to a case of the suite, which it replaces. If it is a new "
+            "test, restore the suite, clear its Test Number and merge again."
+        )
 
 
 def _is_another_test(new: Case, old: Case) -> bool:

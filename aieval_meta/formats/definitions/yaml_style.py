@@ -106,11 +106,11 @@ def wrapped_like(old: str, new: str, line_break: str | None = None) -> str:
 
     A line break of `new` itself becomes a blank line: see `can_keep_paragraphs`.
     """
-    old_parts, new_parts = re.split(r"([ \t\r\n]+)", old.strip()), re.split(r"( +|\n+)", new)
-    old_gaps = old_parts[1::2]
     old_breaks = re.findall(r"\r?\n *", old.strip())
     if not old_breaks:
         return new
+    old_parts, new_parts = re.split(r"([ \t\r\n]+)", old.strip()), re.split(r"( +|\n+)", new)
+    old_gaps = old_parts[1::2]
     usual_break = line_break or old_breaks[-1]
     for gap in range(1, len(new_parts), 2):
         if "\n" in new_parts[gap]:

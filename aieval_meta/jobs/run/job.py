@@ -98,7 +98,7 @@ class Running:
         empty_runs = [ScoredRun(Run(), suite.name, [], {}) for suite in self._suites] * self._options.repeat
         for folder in folders:
             plan_folder(empty_runs, folder)  # refuses one that holds records from elsewhere
-        known = self._scoring.options.policy(self._scoring.team).known
+        known = self._scoring.policy.known
         if known and self._scoring.options.update_known:
             files.append(Path(known))
         if not self._options.resume:

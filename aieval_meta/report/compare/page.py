@@ -17,8 +17,8 @@ _TONES = {"regressed": ("failed", "✕"), "inconclusive": ("inconclusive", "?"),
 
 
 def comparison_page(comparison: Comparison) -> str:
-    runs = _RunList()
-    cases = [_case_data(checks, runs) for checks in _cases_worst_first(comparison)]
+    checks_by_case = _cases_worst_first(comparison)
+    cases = list(map(_case_data, checks_by_case))
     _mark_alike(cases)
     how_sure, *remarks = wording.remarks(comparison._replace(gaps=[]))
     tone, symbol = _TONES[comparison.outcome]
@@ -26,7 +26,7 @@ def comparison_page(comparison: Comparison) -> str:
         "compare.html",
         scripts=["compare-case.js", "compare-list.js"],
         styles=["compare.css"],
-        data={"cases": cases, "runs": runs.descriptions},
+        data={"cases": cases, "runs": _runs_by_place(checks_by_case)},
         comparison=comparison,
         wording=wording,
         tone=tone,
@@ -37,18 +37,13 @@ def comparison_page(comparison: Comparison) -> str:
     )
 
 
-class _RunList:
-    """Each run is described once, and its attempts refer to it by position."""
-
-    def __init__(self) -> None:
-        self.descriptions: list[str] = []
-        self._positions: dict[int, int] = {}
-
-    def position(self, attempt: Attempt) -> int:
-        if attempt.run_place not in self._positions:
-            self._positions[attempt.run_place] = len(self.descriptions)
-            self.descriptions.append(run_facts(attempt.run.run))
-        return self._positions[attempt.run_place]
+def _runs_by_place(cases: list[list[ComparedCheck]]) -> dict[int, str]:
+    """Each run is described once, and its attempts refer to it by its place. A case's checks have the same runs."""
+    runs = {}
+    for check, *_ in cases:
+        for attempt in check.before + check.after:
+            runs[attempt.run_place] = attempt.run.run
+    return {place: run_facts(run) for place, run in runs.items()}
 
 
 def _cases_worst_first(comparison: Comparison) -> list[list[ComparedCheck]]:
@@ -74,7 +69,7 @@ def _rank(check: ComparedCheck, strict: bool) -> tuple[int, int]:
     return 1, order
 
 
-def _case_data(checks: list[ComparedCheck], runs: _RunList) -> dict[str, Any]:
+def _case_data(checks: list[ComparedCheck]) -> dict[str, Any]:
     worst = checks[0]
     case = [attempt.case for attempt in worst.before + worst.after if attempt.case][-1]
     inputs = case.result.inputs
@@ -85,8 +80,8 @@ def _case_data(checks: list[ComparedCheck], runs: _RunList) -> dict[str, Any]:
         history=inputs.history,
         inputs=[*(inputs.variables or ()), *(inputs.prompt_inputs or ())],
         checks=[_check_data(check) for check in checks],
-        before=[_attempt_data(attempt, runs) for attempt in worst.before],
-        after=[_attempt_data(attempt, runs) for attempt in worst.after],
+        before=[_attempt_data(attempt) for attempt in worst.before],
+        after=[_attempt_data(attempt) for attempt in worst.after],
     )
 
 
@@ -113,8 +108,8 @@ def _check_data(check: ComparedCheck) -> dict[str, Any]:
     )
 
 
-def _attempt_data(attempt: Attempt, runs: _RunList) -> dict[str, Any]:
-    run = runs.position(attempt)
+def _attempt_data(attempt: Attempt) -> dict[str, Any]:
+    run = attempt.run_place
     if attempt.case is None:
         fault = " ".join(["This run has no result for the case.", *attempt.run.unfinished])
         return {"run": run, "absent": True, "fault": fault}
