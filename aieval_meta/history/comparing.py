@@ -7,7 +7,7 @@ from aieval_meta.history.changes import Attempt, ComparedCheck, compare_check
 from aieval_meta.history.noise import Evidence, weigh
 from aieval_meta.history.statistics import mean, sign_test, wilson_interval
 from aieval_meta.matching.lineup import Line, line_up_cases, line_up_checks, may_be_several_suites
-from aieval_meta.matching.suites import group_runs, key_of_run
+from aieval_meta.matching.suites import group_sides, key_of_run
 from aieval_meta.model.policy import Policy
 from aieval_meta.model.results import Run
 from aieval_meta.model.scorers import LATENCY
@@ -107,7 +107,7 @@ def _fails(check: ComparedCheck, strict: bool) -> bool:
 
 def _suites(baseline: list[ScoredRun], candidate: list[ScoredRun]) -> list[_Suite]:
     """With one suite a side, their names do not matter. A run that may be of any suite goes with each."""
-    numbers = group_runs([key_of_run(scored.run) for scored in baseline + candidate])
+    numbers = group_sides([key_of_run(each.run) for each in baseline], [key_of_run(each.run) for each in candidate])
     before, after = numbers[: len(baseline)], numbers[len(baseline) :]
     if len(set(before) - {None}) < 2 and len(set(after) - {None}) < 2:
         return [_Suite(baseline, candidate, list(range(len(numbers))))]

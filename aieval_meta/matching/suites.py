@@ -79,6 +79,18 @@ def group_runs(runs: Sequence[SuiteKey]) -> list[int | None]:
     return [numbers.get(place) for place in range(len(runs))]
 
 
+def group_sides(before: Sequence[SuiteKey], after: Sequence[SuiteKey]) -> list[int | None]:
+    """As `group_runs`, for a comparison. Agents may differ between its sides, so they count only within one."""
+    runs = [*before, *after]
+    with_agents = group_runs(runs)
+    without_agents = group_runs([run._replace(agents=frozenset()) for run in runs])
+    for side in (slice(len(before)), slice(len(before), None)):
+        pairs = set(zip(without_agents[side], with_agents[side], strict=True))
+        if len(pairs) > len(set(without_agents[side])):
+            return with_agents
+    return without_agents
+
+
 class _Suites:
     def __init__(self) -> None:
         self._by_name: dict[str, int] = {}

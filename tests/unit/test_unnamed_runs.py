@@ -71,6 +71,22 @@ def test_two_agents_can_be_compared_with_each_other():
     assert [check.change for check in comparison.checks] == ["regressed"]
 
 
+@pytest.mark.parametrize(
+    ("last", "change", "outcome"), [("B+", "unchanged", "passed"), ("B-", "regressed", "regressed")]
+)
+def test_two_agents_can_be_compared_over_several_suites(last, change, outcome):
+    before = scorecard(ran("A+", agents=("Shop",)), ran("B+", agents=("Shop",)))
+    after = scorecard(ran("A+", agents=("Desk",)), ran(last, agents=("Desk",)))
+    comparison = compare_runs(before, after)
+    assert ([check.change for check in comparison.checks], comparison.outcome) == (["unchanged", change], outcome)
+
+
+def test_two_new_agents_are_not_taken_for_repeats_of_one():
+    before = scorecard(ran("A+", agents=("Shop",)))
+    after = scorecard(ran("A-", agents=("Desk",)), ran("A+", agents=("Phone",)))
+    assert compare_runs(before, after).outcome == "inconclusive"
+
+
 def test_compare_names_candidate_runs_that_may_be_of_several_suites():
     before = scorecard(ran("A+ B+ C+ D+"))
     several = scorecard(ran("A- B+", source="one.json"), ran("A+ C+", source="two.json"))
