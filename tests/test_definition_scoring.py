@@ -215,3 +215,25 @@ def test_a_run_is_not_rescored_by_the_metadata_of_another_suite(cli):
     said = cli("score", "run.json", "--definition", "tests", "--rescore", exits=2).stderr
     assert f"--definition tests/{SUITE}" in said
     cli("score", "run.json", "--definition", f"tests/{SUITE}", "--rescore")
+
+
+@pytest.mark.parametrize(("ran", "expected", "exits"), [(PASSING, "Bookings", 0), (PASSING, "X", 1), (FAILING, "X", 1)])
+def test_a_renamed_suite_is_rescored_where_that_clears_no_failure(cli, ran, expected, exits):
+    write(f"tests/{SUITE}", suite(case(expect(TOPIC, expected))))
+    write("run.json", run(result(ran), subjectName="Old_Name"))
+    said = cli("score", "run.json", "--definition", "tests", "--rescore", exits=exits).stderr
+    assert "the suite Old_Name is not in tests. It is checked against" in said
+
+
+@pytest.mark.parametrize(
+    ("ran", "declared"),
+    [
+        pytest.param([row(ACTIONS, 1, "PASS", "[]", "[]")], [expect(ACTIONS, "[]")], id="checked nothing"),
+        pytest.param([PASSING, row("coherence", 2), row("completeness", 2)], [expect("completeness")], id="fails less"),
+    ],
+)
+def test_the_metadata_of_another_suite_improves_no_case(cli, ran, declared):
+    write(f"tests/{SUITE}", suite(case(expect(TOPIC, "Bookings"), *declared)))
+    write("run.json", run(result(*ran, generatedData={"topic": "Bookings"}), subjectName="Other"))
+    said = cli("score", "run.json", "--definition", "tests", "--rescore", exits=2).stderr
+    assert f"--definition tests/{SUITE}" in said

@@ -1,5 +1,6 @@
 """Scores runs against the suites of --definition."""
 
+from collections import Counter
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -15,7 +16,7 @@ from aieval_meta.model.results import Run
 from aieval_meta.model.verdicts import ScoredRun
 from aieval_meta.scoring.cases import score_run
 from aieval_meta.scoring.declared import score_joined_run
-from aieval_meta.scoring.joining import join_run, join_warnings
+from aieval_meta.scoring.joining import JoinedRun, join_run, join_warnings
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.words import count, listed
 
@@ -39,11 +40,13 @@ class AgainstDefinition(NamedTuple):
             if suite is None:
                 scored.append(score_run(run, policy))
                 continue
-            if self.folder and self.folder.is_only_alike(run, suite):
-                warnings.append(_refuse_or_warn_of_other_name(run, suite, self.folder, policy.rescore))
             joined = join_run(run, suite)
+            judged = score_joined_run(run, joined, policy)
+            if self.folder and self.folder.is_only_alike(run, suite):
+                improved = policy.rescore and _rescoring_improves(judged, joined, policy)
+                warnings.append(_refuse_or_warn_of_other_name(run, suite, self.folder, improved))
             warnings += join_warnings(joined, policy.rescore)
-            scored.append(score_joined_run(run, joined, policy))
+            scored.append(judged)
             ran.append(suite)
         if self.folder is None:
             return scored, []
@@ -68,10 +71,21 @@ def against_suites(suites: list[DeclaredSuite]) -> AgainstDefinition:
     return AgainstDefinition([Path(suite.path) for suite in suites], lambda run, _: by_name.get(run.suite or ""))
 
 
-def _refuse_or_warn_of_other_name(run: Run, suite: DeclaredSuite, folder: DeclaredSuites, rescore: bool) -> str:
+def _rescoring_improves(rescored: ScoredRun, joined: JoinedRun, policy: Policy) -> bool:
+    """Whether it passes a case that did not pass, or clears a check's failure or error."""
+    as_it_ran = score_joined_run(rescored.run, joined, policy._replace(rescore=False))
+    for before, after in zip(as_it_ran.cases, rescored.cases, strict=True):
+        if before.verdict != "pass" and after.verdict == "pass":
+            return True
+        if Counter(check.title for check in before.faults) - Counter(check.title for check in after.faults):
+            return True
+    return False
+
+
+def _refuse_or_warn_of_other_name(run: Run, suite: DeclaredSuite, folder: DeclaredSuites, improved: bool) -> str:
     """The suite may have been renamed. If it was not, another suite's expectations could pass what failed."""
     not_found = f"{run.source}: the suite {run.suite} is not in {folder.name}."
-    if rescore:
+    if improved:
         raise AievalError(f"{not_found} If it is now {suite.api_name}, rescore with --definition {suite.path}.")
     return f"{not_found} It is checked against {suite.path}, whose utterances are most like its own."
 
