@@ -177,6 +177,19 @@ def test_a_folder_with_records_from_elsewhere_costs_nothing(cli, org):
     assert org.calls() == []
 
 
+@pytest.mark.parametrize(
+    "flags",
+    [
+        ["-o", "out/", "-o", "junit=out/manifest.xml"],
+        ["-o", "out/", "-o", "./out/"],
+        ["--repeat", "2", "-o", "out/", "-o", "out/Suite/"],
+    ],
+)
+def test_two_reports_for_one_place_in_a_record_folder_cost_nothing(cli, org, flags):
+    assert "Two reports would go to" in cli(*RUN, *flags, exits=2).stderr
+    assert org.calls() == []
+
+
 def test_trying_the_places_leaves_no_trace(cli):
     write("old.html", "Last night")
     before = set(Path().rglob("*"))

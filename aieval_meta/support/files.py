@@ -271,10 +271,14 @@ def _naming_faults(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as fault:
-        message = f"{display(path)} cannot be written: {fault.strerror}."
-        if fault.errno == errno.EACCES:
-            message += " Check that the folder is writable and the file is not open."
-        raise AievalError(message) from None
+        raise AievalError(why_not_written(path, fault)) from None
+
+
+def why_not_written(path: Path, fault: OSError) -> str:
+    message = f"{display(path)} cannot be written: {fault.strerror}."
+    if isinstance(fault, PermissionError):
+        message += " Check that the folder is writable and the file is not open."
+    return message
 
 
 def write_standard_output(content: bytes | str) -> None:

@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from aieval_meta.formats.results.record_folders import plan_folder
+from aieval_meta.jobs.outputs import check_targets, never_an_input
 from aieval_meta.jobs.run.finding import SuiteFinder
 from aieval_meta.jobs.run.folder import RunFolder, folder_to_resume, new_folder
 from aieval_meta.jobs.run.plan import plan_runs, versions_to_test
@@ -96,8 +97,10 @@ class Running:
         files = [output.path for output in self._scoring.outputs if not output.is_folder]
         folders = [output.path for output in self._scoring.outputs if output.is_folder]
         empty_runs = [ScoredRun(Run(), suite.name, [], {}) for suite in self._suites] * self._options.repeat
+        manifests: list[Path] = []
         for folder in folders:
-            plan_folder(empty_runs, folder)  # refuses one that holds records from elsewhere
+            manifests += plan_folder(empty_runs, folder).files  # refuses one that holds records from elsewhere
+        check_targets([*files, *manifests], never_an_input([]))
         known = self._scoring.policy.known
         if known and self._scoring.options.update_known:
             files.append(Path(known))

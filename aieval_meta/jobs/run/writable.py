@@ -7,7 +7,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from aieval_meta.support.errors import AievalError
-from aieval_meta.support.files import STANDARD_STREAM, display
+from aieval_meta.support.files import STANDARD_STREAM, why_not_written
 from aieval_meta.support.signals import uninterrupted
 from aieval_meta.support.streams import is_stream
 
@@ -22,12 +22,8 @@ def check_writable(files: Iterable[Path], folders: Iterable[Path]) -> None:
             try:
                 attempt(path, made)
             except OSError as fault:
-                way_out = "Name another place."
-                if isinstance(fault, PermissionError):
-                    way_out = "Check that the folder is writable and the file is not open."
-                raise AievalError(
-                    f"{display(path)} cannot be written: {fault.strerror}. {way_out} Nothing was sent to the org."
-                ) from None
+                why = why_not_written(path, fault)
+                raise AievalError(f"{why} Nothing was sent to the org. Fix that, or name another place.") from None
 
 
 def _try_file(path: Path, made: ExitStack) -> None:
