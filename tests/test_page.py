@@ -115,6 +115,25 @@ def test_two_runs_of_a_suite_are_told_apart(score):
     expect(cell(page, 1, 3)).to_have_text("Suite, run 2")
 
 
+@pytest.mark.parametrize(
+    ("given", "shown"),
+    [
+        (run(result(PASSING), startTime="2026-03-02T09:00:00"), "2026-03-02 09:00 ·"),
+        (run(result(PASSING), startTime="last Monday"), "last Monday ·"),
+        (run(result(PASSING | {"startTime": "2026-03-02T09:00:00Z"})), "2026-03-02 09:00 UTC"),
+        (
+            run(
+                result(PASSING, utterance="A", startTime="2026-03-02T08:30:00Z"),
+                result(PASSING, utterance="B", startTime="2026-03-02T09:00:00+01:00"),
+            ),
+            "2026-03-02 08:00 UTC",
+        ),
+    ],
+)
+def test_a_run_has_the_date_that_it_has_in_a_trend(score, given, shown):
+    expect(score(given, exits=0).locator(".runs li")).to_contain_text(shown)
+
+
 def test_many_runs_and_warnings_leave_room_for_the_scorers_and_hide_no_broken_run(score):
     runs = [run(result(PASSING), runId=f"4KB{number}") for number in range(20)]
     flags = [f"--column=Empty {number}=$.nothing" for number in range(20)]

@@ -1,13 +1,11 @@
 """The little that a trend keeps of each run, so that a long history fits in memory."""
 
-from collections.abc import Iterable
-from datetime import UTC, datetime
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from aieval_meta.history.statistics import mean
 from aieval_meta.matching.keys import CaseKey, key_of_scored
 from aieval_meta.matching.suites import Questions, SuiteKey, key_of_run
-from aieval_meta.model.results import Run
+from aieval_meta.model.run_start import Start, start_of
 from aieval_meta.model.scorers import LATENCY
 from aieval_meta.model.verdicts import Check, ScoredCase, ScoredRun, Standing, Verdict
 from aieval_meta.support.words import shorten
@@ -41,12 +39,6 @@ class Measure(NamedTuple):
     unit: str
 
 
-class Start(NamedTuple):
-    time: datetime | None  # in UTC
-    taken_from: Literal["run", "cases"] | None = None
-    lacks_zone: bool = False
-
-
 class RunSummary(NamedTuple):
     suite: str
     suite_key: SuiteKey
@@ -78,7 +70,7 @@ class Summaries:
             suite=scored.suite,
             suite_key=SuiteKey(name, self._questions.setdefault(questions, questions), agents),
             source=run.source,
-            start=_start(run),
+            start=start_of(run),
             agent_version=run.agent_version,
             unfinished=scored.unfinished,
             means=_means(scored),
@@ -130,25 +122,3 @@ def _measured(check: Check) -> tuple[str, float] | None:
     if check.verdict == "measured":
         return None
     return PERCENT_PASSED, 100.0 * (check.verdict == "pass")
-
-
-def _start(run: Run) -> Start:
-    if start := _earliest([run.start_time], "run"):
-        return start
-    times = set()
-    for case in run.test_cases:
-        times.add(case.start_time)
-        times.update(row.start_time for row in case.test_results)
-    return _earliest(times, "cases") or Start(None)
-
-
-def _earliest(texts: Iterable[str | None], taken_from: Literal["run", "cases"]) -> Start | None:
-    starts = []
-    for text in texts:
-        try:
-            time = datetime.fromisoformat((text or "").strip())
-            in_utc = time.replace(tzinfo=time.tzinfo or UTC).astimezone(UTC)
-        except (ValueError, OverflowError):
-            continue
-        starts.append(Start(in_utc, taken_from, lacks_zone=time.tzinfo is None))
-    return min(starts, default=None)

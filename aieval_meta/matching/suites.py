@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
-from aieval_meta.matching.keys import CaseKey, key_of_declared, key_of_result, loose_inputs, loose_text
+from aieval_meta.matching.keys import CaseKey, key_of_declared, key_of_result, question_of
 from aieval_meta.model.definition import Definition
 from aieval_meta.model.results import Run
 from aieval_meta.model.verdicts import ScoredRun
@@ -28,10 +28,8 @@ def questions_of(definition: Definition) -> Questions:
 
 
 def _question(key: CaseKey) -> Hashable:
-    """What a case asks, as far as every shape records it. "" where a run records nothing."""
-    if key.inputs.utterance:
-        return loose_text(key.inputs.utterance)
-    return loose_inputs(key.inputs).prompt_inputs or key.test_id or ""
+    """Empty where a run records nothing."""
+    return question_of(key.inputs) or key.test_id or ""
 
 
 class QuestionIndex:

@@ -1,12 +1,11 @@
 """The line by which a page tells one run from another."""
 
-from datetime import UTC, datetime
-
 from aieval_meta.model.results import Run
+from aieval_meta.model.run_start import start_of
 
 
 def run_facts(run: Run) -> str:
-    facts = [_start(run)]
+    facts = [_date(run)]
     if run.run_id:
         facts.append(f"id {run.run_id}")
     if run.agent_version:
@@ -14,14 +13,10 @@ def run_facts(run: Run) -> str:
     return " · ".join([*facts, run.source])
 
 
-def _start(run: Run) -> str:
-    start = run.start_time or min((case.start_time for case in run.test_cases if case.start_time), default=None)
-    if not start:
-        return "no date recorded"
-    try:
-        moment = datetime.fromisoformat(start)
-        if moment.tzinfo:
-            return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
-    except (ValueError, OverflowError):
-        pass
-    return start
+def _date(run: Run) -> str:
+    start = start_of(run)
+    if start.time is None:
+        return run.start_time or "no date recorded"
+    if start.lacks_zone:
+        return f"{start.time:%Y-%m-%d %H:%M}"
+    return f"{start.time:%Y-%m-%d %H:%M} UTC"

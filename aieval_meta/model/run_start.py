@@ -1,0 +1,35 @@
+"""When a run started. One that does not say goes by its earliest case."""
+
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from typing import Literal, NamedTuple
+
+from aieval_meta.model.results import Run
+
+
+class Start(NamedTuple):
+    time: datetime | None  # in UTC
+    taken_from: Literal["run", "cases"] | None = None
+    lacks_zone: bool = False
+
+
+def start_of(run: Run) -> Start:
+    if start := _earliest([run.start_time], "run"):
+        return start
+    times = set()
+    for case in run.test_cases:
+        times.add(case.start_time)
+        times.update(row.start_time for row in case.test_results)
+    return _earliest(times, "cases") or Start(None)
+
+
+def _earliest(texts: Iterable[str | None], taken_from: Literal["run", "cases"]) -> Start | None:
+    starts = []
+    for text in texts:
+        try:
+            time = datetime.fromisoformat((text or "").strip())
+            in_utc = time.replace(tzinfo=time.tzinfo or UTC).astimezone(UTC)
+        except (ValueError, OverflowError):
+            continue
+        starts.append(Start(in_utc, taken_from, lacks_zone=time.tzinfo is None))
+    return min(starts, default=None)
