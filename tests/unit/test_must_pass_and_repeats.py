@@ -1,6 +1,8 @@
 """What --must-pass and --pass-if decide, and how they say it."""
 
+import builders
 import pytest
+from against_definition import score
 from small_runs import case, row, run, scorecard
 
 from aieval_meta.history.repeats import reduce_repeats
@@ -86,6 +88,37 @@ def test_a_case_that_broke_off_may_be_a_selected_one(selector, utterance, gate):
 )
 def test_a_case_that_ran_to_its_end_shows_whether_it_expects_the_topic(other, gate):
     assert must_pass("topic=Orders", asked("PASS"), other).gate == gate
+
+
+@pytest.mark.parametrize(("selector", "selected"), [("topic=Returns", True), ("topic=Polite", False)])
+def test_the_definition_gives_the_topic_of_a_case_that_broke_off(selector, selected):
+    declared = builders.case(builders.expect(builders.TOPIC, "Returns"), builders.expect(builders.RESPONSE, "Polite"))
+    card = score([declared], [builders.result(status="ERROR")], must_pass=[selector])
+    assert card.runs[0].cases[0].must_pass is selected
+
+
+@pytest.mark.parametrize("selector", ["topic=Bookings", "topic=Rentals"])
+def test_a_topic_changed_since_the_run_selects_by_both_names(selector):
+    declared = builders.case(builders.expect(builders.TOPIC, "Rentals"))
+    card = score([declared], [builders.result(builders.PASSING)], must_pass=[selector])
+    assert card.runs[0].cases[0].must_pass is True
+
+
+@pytest.mark.parametrize(
+    ("selector", "selected"), [("topic=Orders_16jKc0000004Cqw", True), ("utterance=Orders_16jKc0000004Cqw", False)]
+)
+def test_only_a_topic_is_the_same_with_an_id_suffix(selector, selected):
+    assert must_pass(selector, asked("PASS", "Orders")).runs[0].cases[0].must_pass is selected
+
+
+@pytest.mark.parametrize(
+    ("suite", "warnings"),
+    [("Suite", []), (None, ["The must-pass suite=Safety was not applied: a run names no suite. Add --definition."])],
+)
+def test_a_suite_from_the_settings_need_not_have_run(suite, warnings):
+    card = scorecard(run(asked("PASS"), suite=suite), must_pass=parse_selectors(["suite=Safety"], True))
+    card = apply_must_pass(card._replace(warnings=[]))
+    assert (card.gate, card.warnings) == ("passed", warnings)
 
 
 def test_every_selector_must_match_a_case():

@@ -92,6 +92,29 @@ def test_one_check(case, change, outcome):
     assert (comparison.checks[0].change, comparison.outcome) == (change, outcome)
 
 
+@pytest.mark.parametrize(
+    ("passes", "candidate", "change"),
+    [(13, "ff", "regressed"), (12, "ff", "flaky"), (13, "fe", "unknown"), (12, "fe", "flaky")],
+)
+def test_a_check_exactly_at_the_level(passes, candidate, change):
+    """Three failures in 16 runs fill both candidate runs in 3 of 120 ways, which is 0.025."""
+    comparison = compared(f"{'p' * passes}f>{candidate}")
+    [check] = comparison.checks
+    assert check.change == change
+    assert comparison.evidence.sure_checks == int(change == "regressed")
+    assert ("they may hide a real drop" in check.reason) == (change == "unknown")
+
+
+def test_the_evidence_counts_the_smallest_changes_and_no_steady_case():
+    evidence = compared("p>f", "p>f", "f>p", "p>p", "f>f").evidence
+    assert (evidence.dropped_checks, evidence.worse, evidence.better) == (2, 2, 1)
+
+
+def test_only_a_check_that_both_sides_judged_has_a_p_value():
+    checks = compared("pp>ff", "pp>ee", "ee>ff").checks
+    assert [check.p_value for check in checks] == [pytest.approx(1 / 6), None, None]
+
+
 def test_checks_that_move_together_count_once():
     case = "pppppppppp>ppfff"
     assert [check.change for check in compared(f"{case} {case}").checks] == ["regressed"] * 2
@@ -162,6 +185,21 @@ def test_the_runs_that_it_asks_for_settle_it():
     assert "however few the runs" in remarks(comparison)[1]
     assert compared("ppp>fff").evidence.sure_checks == 0
     assert compared("pppp>ffff").evidence.sure_checks == 1
+
+
+@pytest.mark.parametrize(
+    ("cases", "more_runs"),
+    [
+        (["ppp>fff"], 1),
+        (["p>f"], 3),
+        (["p>f"] * 3, 1),  # no check is sure at two runs a side, but the suite is
+        ([BROKE], None),
+        ([SLIPPED] * 4, None),
+        ([STEADY], None),
+    ],
+)
+def test_more_runs_are_asked_for_only_while_a_drop_is_unsure(cases, more_runs):
+    assert compared(*cases).evidence.more_runs == more_runs
 
 
 def test_a_drop_too_small_to_settle():
