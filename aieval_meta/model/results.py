@@ -177,6 +177,15 @@ class Runner(NamedTuple):
     topic_may_contain: bool = False  # it passes a topic whose name contains the expected one
 
 
+class Tested(NamedTuple):
+    """What `run` tested. The agent's version is the run's `agent_version`."""
+
+    org: str
+    agent: str
+    is_active: bool | None = None  # None where the version is not known
+    not_compared: str | None = None  # why the agent was not compared with the project's source; None if they matched
+
+
 class Run(NamedTuple):
     test_cases: tuple[CaseResult, ...] = ()
     suite: str | None = None  # the definition's API name
@@ -194,6 +203,8 @@ class Run(NamedTuple):
     saved: ScoredUnder | None = None  # how it was scored when it was saved
     agent_version: str | None = None  # from this product's own key agentVersion, which stays in `other_fields` too
     runs_in_folder: int | None = None  # how many runs `run` saved together with this one, itself included
+    tested: Tested | None = None  # only for a run that `run` made
+    suite_xml: str | None = None  # the suite that a saved run holds, as definition XML with its placeholders
 
     @property
     def fingerprint(self) -> Hashable:
