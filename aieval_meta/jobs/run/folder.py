@@ -1,6 +1,7 @@
 """The folder in which one `run` keeps its runs: a file each, from before its start."""
 
 import json
+import os
 import re
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -12,9 +13,12 @@ from aieval_meta.formats.results.errors import ShapeError
 from aieval_meta.formats.results.org_runs import VERSION_KEY, read_org_run, write_org_run
 from aieval_meta.model.org_run import OrgRun
 from aieval_meta.support.errors import AievalError
-from aieval_meta.support.files import display, read_bytes, read_start, write_files
+from aieval_meta.support.files import display, find_upward, read_bytes, read_start, write_files
+from aieval_meta.support.ignored_folders import CACHE_FOLDER, make_ignored_folder
 from aieval_meta.support.words import listed
 
+DEFAULT_FOLDER = "agent-test-runs"
+_LATEST = Path(CACHE_FOLDER, "latest-run.json")
 _NAME = re.compile(r"(\d{4}-\d\d-\d\dT\d{6}Z)(?:-(\d+))?")
 
 
@@ -42,7 +46,7 @@ def _file_name(run: OrgRun) -> str:
 
 def new_folder(parent: Path, runs: list[OrgRun]) -> RunFolder:
     """Named by the time, so that a night's runs never replace another's."""
-    name = datetime.now(UTC).strftime("%Y-%m-%dT%H%M%SZ")
+    name = _time_now()
     path = parent / name
     try:
         parent.mkdir(parents=True, exist_ok=True)
@@ -80,14 +84,67 @@ def folder_to_resume(parent: Path, suites: list[str], org: str) -> RunFolder:
     )
 
 
+def project_root() -> Path:
+    """The folder of the SFDX project that the working folder is in, or else the working folder."""
+    project_file = find_upward("sfdx-project.json", Path())
+    if project_file is None:
+        return Path()
+    return Path(os.path.relpath(project_file.parent))
+
+
+def latest_run() -> Path:
+    """Return the folder of the project's latest `run`. An older one is never taken in its place."""
+    root = project_root()
+    folders = _newest_first(root / DEFAULT_FOLDER)
+    if not (root / _LATEST).is_file():
+        if folders:
+            return folders[0]
+        raise AievalError("This project has no saved run. Start one with `aieval-meta run`, or name the results.")
+    try:
+        note = json.loads(read_bytes(root / _LATEST))
+        began, folder = str(note["began"]), note["folder"]
+    except (ValueError, TypeError, KeyError):
+        raise AievalError(f"{display(root / _LATEST)} is damaged. Name the results, or run again.") from None
+    if folders and _time_of(folders[0])[0] > began:  # it came from elsewhere, such as a CI job
+        return folders[0]
+    if not isinstance(folder, str):
+        raise AievalError(
+            f"The latest `run` ({began}) has started no test, so it has no results. Run again, or name the folder of "
+            "an older run."
+        )
+    if not (root / folder).is_dir():
+        raise AievalError(f"The latest run was saved in {folder}, which is gone. Run again, or name the results.")
+    return root / folder
+
+
+def note_latest_run(folder: Path | None) -> None:
+    """Record where the latest run is. None means that a command has begun, and has no folder yet."""
+    root = project_root()
+    if folder is None and not (root / _LATEST).exists() and not _newest_first(root / DEFAULT_FOLDER):
+        return  # there is no older run to mistake for this one
+    name = None
+    if folder:
+        folder = Path(os.path.abspath(folder))
+        with suppress(ValueError):  # it is outside the project
+            folder = folder.relative_to(os.path.abspath(root))
+        name = folder.as_posix()
+    make_ignored_folder(root / CACHE_FOLDER)
+    write_files({root / _LATEST: json.dumps({"began": _time_now(), "folder": name}).encode("ascii")})
+
+
+def _time_now() -> str:
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H%M%SZ")
+
+
+def _time_of(folder: Path) -> tuple[str, int]:
+    time, _, number = folder.name.partition("Z-")
+    return f"{time.removesuffix('Z')}Z", int(number or 1)
+
+
 def _newest_first(parent: Path) -> list[Path]:
     if not parent.is_dir():
         return []
-    times = {}
-    for path in parent.iterdir():
-        if found := _NAME.fullmatch(path.name):
-            times[path] = found[1], int(found[2] or 1)
-    return sorted(times, key=times.__getitem__, reverse=True)
+    return sorted((path for path in parent.iterdir() if _NAME.fullmatch(path.name)), key=_time_of, reverse=True)
 
 
 def _runs_in(folder: Path) -> list[OrgRun]:
