@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from standin_org import Org, make_server
+from standin_org import Org, make_servers
 
 ROOT = Path(__file__).resolve().parent.parent
 ALIAS = "uat"
@@ -51,6 +51,7 @@ class StandIn:
         environment["PATH"] = os.pathsep.join(map(str, folders))
         environment["NODE_EXTRA_CA_CERTS"] = str(self.org.folder / "cert.pem")
         environment["NODE_COMPILE_CACHE"] = str(self.org.folder / "node-cache")
+        environment["https_proxy"] = self.org.proxy_url
         return environment
 
     def sf(self, *arguments: str) -> None:
@@ -76,23 +77,35 @@ class StandIn:
         self.org.definitions.clear()
         self.org.runs.clear()
         self.org.attempts.clear()
-        (self.org.folder / "requests.jsonl").write_bytes(b"")
+        self.org.traces.clear()
+        for log in ("requests.jsonl", "started.jsonl"):
+            (self.org.folder / log).write_bytes(b"")
         self.set_scenario(**scenario)
 
     def requests(self) -> list[dict[str, Any]]:
         """Each has `method`, `path`, `sent` and `status`."""
-        lines = (self.org.folder / "requests.jsonl").read_text(encoding="utf-8").splitlines()
+        return self._read_log("requests.jsonl")
+
+    def started_runs(self) -> list[dict[str, Any]]:
+        """Each has `suite`, `utterances`, and how many others were `running`."""
+        return self._read_log("started.jsonl")
+
+    def _read_log(self, name: str) -> list[dict[str, Any]]:
+        lines = (self.org.folder / name).read_text(encoding="utf-8").splitlines()
         return [json.loads(line) for line in lines]
 
 
 @contextmanager
 def started(folder: Path) -> Iterator[StandIn]:
     org = Org(folder)
-    with make_server(org) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+    server, proxy = make_servers(org)
+    with server, proxy:
+        for each in (server, proxy):
+            threading.Thread(target=each.serve_forever, daemon=True).start()
         try:
             standin = StandIn(org)
             standin.log_in()
             yield standin
         finally:
             server.shutdown()
+            proxy.shutdown()
