@@ -58,6 +58,7 @@ def server(monkeypatch):
     stand_in = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     stand_in.requests, stand_in.finished, stand_in.answer = [], threading.Event(), lambda _: completion(GOOD)
     threading.Thread(target=stand_in.serve_forever, args=[0.01]).start()
+    monkeypatch.setenv("OPENAI_BASE_URL", f"http://127.0.0.1:{stand_in.server_port}")
     configure(stand_in.server_port)
     write_run(1)
     yield stand_in

@@ -4,10 +4,13 @@ import os
 import socketserver
 import sys
 import threading
+from http.server import ThreadingHTTPServer
 
 import pytest
 from builders import read, verdicts, write
 from test_judge import KEY, Handler, server, write_run  # noqa: F401 (server is a fixture)
+
+from aieval_meta.judge.credentials import may_have_key
 
 pytestmark = pytest.mark.usefixtures("server")
 
@@ -61,3 +64,62 @@ def test_a_proxy_that_cannot_be_used_is_named(judge, cli, monkeypatch, scheme, s
     monkeypatch.setenv("ALL_PROXY", f"{scheme}://me:secret@127.0.0.1:{judge.server_port}")
     error = cli("score", "run.json", "--judge", exits=2).stderr
     assert said in error and "secret" not in error
+
+
+@pytest.fixture
+def headers(judge, monkeypatch):
+    """Those of each request that reaches the judge, with every credential that the client reads."""
+    seen, real = [], Handler.do_POST
+    monkeypatch.setattr(Handler, "do_POST", lambda self: (seen.append(str(self.headers)), real(self)))
+    for name in ("API_KEY", "ORG_ID", "PROJECT_ID"):
+        monkeypatch.setenv(f"OPENAI_{name}", f"secret-{name}")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Gateway: secret-gateway")
+    write("aieval-meta.toml", read("aieval-meta.toml").replace("/v1", "/v1?api-version=1"))
+    return seen
+
+
+def test_only_the_environment_says_who_gets_the_key(judge, headers, cli, monkeypatch):
+    judge.answer = lambda _: (401, {})
+    assert "refused the key" in cli("score", "run.json", "--judge", exits=2).stderr
+    assert all(f"secret-{name}" in headers[0] for name in ("API_KEY", "ORG_ID", "PROJECT_ID"))
+    monkeypatch.delenv("OPENAI_BASE_URL")
+    said = cli("score", "run.json", "--judge", exits=2).stderr
+    assert f"No key was sent to http://127.0.0.1:{judge.server_port}, because OPENAI_BASE_URL" in said
+    assert "secret" not in headers[1]
+
+
+def test_a_redirect_takes_no_credentials_along(judge, headers, cli, monkeypatch):
+    class Redirect(Handler):
+        def do_POST(self):
+            self.rfile.read(int(self.headers["Content-Length"]))
+            self.send_response(307)
+            self.send_header("Location", f"http://127.0.0.1:{judge.server_port}{self.path}")
+            self.end_headers()
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Redirect) as first:
+        threading.Thread(target=first.handle_request, daemon=True).start()
+        monkeypatch.setenv("OPENAI_BASE_URL", f"http://127.0.0.1:{first.server_port}")
+        write("aieval-meta.toml", read("aieval-meta.toml").replace(str(judge.server_port), str(first.server_port)))
+        cli("score", "run.json", "--judge")
+    (sent,) = headers
+    assert "secret" not in sent
+
+
+@pytest.mark.parametrize(
+    ("variable", "address", "allowed"),
+    [
+        ("", "https://api.openai.com/v1/chat", True),
+        ("", "http://api.openai.com/v1", False),
+        ("https://judge.example/v1", "https://api.openai.com/v1", False),
+        (" https://Judge.example:443/v1 ", "https://judge.example/other", True),
+        ("https://judge.example", "https://judge.example:8443", False),
+        ("https://judge.example", "http://judge.example:443", False),
+        ("https://judge.example", "https://judge.example.other.example", False),
+        ("judge.example", "judge.example", False),
+        ("https://judge.example:port", "https://judge.example", False),
+    ],
+)
+def test_scheme_host_and_port_must_agree(monkeypatch, variable, address, allowed):
+    """Only compares text: no request is made."""
+    monkeypatch.setenv("OPENAI_BASE_URL", variable)
+    assert may_have_key(address) == allowed

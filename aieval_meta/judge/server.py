@@ -6,6 +6,7 @@ from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
 from aieval_meta.judge.answers import Answer, read_answer
+from aieval_meta.judge.credentials import KEY_VARIABLE, how_to_send_key, may_have_key, withhold_credentials
 from aieval_meta.judge.questions import Question
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.words import quoted, shorten
@@ -15,7 +16,6 @@ try:
 except ImportError:
     raise AievalError("--judge needs the openai package. Install aieval-meta with its extra: [judge].") from None
 
-KEY_VARIABLE = "OPENAI_API_KEY"
 _NO_SUCH_MODEL = re.compile(r"(?i)(invalid|unknown) model|model.*(not found|not exist)|pinned to")
 _NO_QUOTA = "insufficient_quota"
 _PROXY_VARIABLES = "HTTPS_PROXY, HTTP_PROXY, ALL_PROXY and NO_PROXY"
@@ -74,16 +74,24 @@ class Server:
             else fault.body
         )
         status, said = fault.status_code, shorten(self._hidden(str(body)), 200)
+        way_out = ""
+        address = str(fault.response.request.url)  # after any redirect
+        if not may_have_key(address):
+            if status in (401, 403):
+                raise AievalError(f"{self.host} refused the request (HTTP {status}). {how_to_send_key(address)}")
+            if self._key and status in (400, 404):  # some servers answer so when a key is missing
+                way_out = f" {how_to_send_key(address)}"
         if status == 404 or fault.code == "model_not_found" or (status == 400 and _NO_SUCH_MODEL.search(said)):
             raise AievalError(
                 f"{self.host} does not serve {self.model} there: {said} Check base-url and model under [judge]."
+                + way_out
             )
         if status == 429 and _NO_QUOTA in fault.response.text:
             self._out_of_quota = Answer(error=f"The key's quota at {self.host} is used up: {said}")
             return self._out_of_quota
         if status in (401, 403):
             raise AievalError(f"{self.host} refused the key (HTTP {status}). Check {KEY_VARIABLE}.")
-        return Answer(error=f"{self.host} answered HTTP {status}: {said}")
+        return Answer(error=f"{self.host} answered HTTP {status}: {said}{way_out}")
 
     def _complete(self, question: Question) -> str:
         chat: Any = [{"role": "system", "content": question.instructions}, {"role": "user", "content": question.data}]
@@ -107,7 +115,9 @@ class Server:
 
 def _http_client() -> Any:
     try:
-        return openai.DefaultHttpxClient(event_hooks={"response": [_no_retry_without_quota]})
+        return openai.DefaultHttpxClient(
+            event_hooks={"request": [withhold_credentials], "response": [_no_retry_without_quota]}
+        )
     except ImportError:
         raise AievalError(
             "The environment names a SOCKS proxy, which needs the socksio package. Install aieval-meta with its "
