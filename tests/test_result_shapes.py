@@ -140,6 +140,7 @@ def test_run_eval(cli, report):
         "compute_status": "COMPLETED",
         "score": 1,
         "is_pass": True,
+        "expected_value": "A",
     }
     test = {"id": "t", "outputs": [{"type": "agent.get_state", "response": state}]}
     raw = test | {"evaluation_results": [evaluation], "errors": []}
@@ -317,9 +318,9 @@ def test_run_eval_with_deeper_lists_and_an_evaluation_without_a_type(report):
     actions = {"type": "evaluator.planner_actions_assertion", "score": 0, "is_pass": False, "expected_value": ["A"]}
     evaluations = [actions | {"actual_value": [[[{"function": {"name": "A"}}]]]}, {"id": "tone", "is_pass": True}]
     write("e.json", {"results": [{"id": "t", "evaluation_results": evaluations}]})
-    ran, tone = checks_of(report("score", "e.json", exits=1))
+    ran, tone = checks_of(report("score", "e.json"))
     assert (ran["actual"], tone["scorer"], tone["verdict"]) == ("['A']", "tone", "pass")
-    assert "its values say otherwise" in ran["reason"]
+    assert (ran["verdict"], ran["platform_verdict"]) == ("pass", "fail")
 
 
 @pytest.mark.parametrize("name", ["b.txt", "b.LOG", "b"])

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 STANDARD_NAMESPACES = ("EmployeeCopilot__", "SvcCopilotTmpl__")
+_ESCALATION = {"human", "human__", "__human__"}
 
 _STRAIGHT = r"""(?:'[^'"\[\],]++'|"[^'"\[\],]++")"""
 _WELL_FORMED = re.compile(rf"\[\s*+(?:{_STRAIGHT}\s*+(?:,\s*+{_STRAIGHT}\s*+)*+)?\]")
@@ -67,8 +68,11 @@ def without_namespace(name: str) -> str:
 
 
 def same_name(one: str, other: str) -> bool:
-    """Tests name topics and actions with or without a standard namespace and an id suffix."""
-    if one == other:
+    """Tests name topics and actions with or without a standard namespace and an id suffix.
+
+    The topic of an escalation has three spellings.
+    """
+    if one == other or (one in _ESCALATION and other in _ESCALATION):
         return True
     one, other = without_id_suffix(one), without_id_suffix(other)
     return without_namespace(one) == other or one in (other, without_namespace(other))

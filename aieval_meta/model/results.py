@@ -174,7 +174,7 @@ class Runner(NamedTuple):
     runs_metrics: bool = True
     runs_empty_action_list: bool = True
     fails_blank_topic_cell: bool = False
-    topic_may_contain: bool = False  # it passes a topic whose name contains the expected one
+    misjudges_names: bool = False  # its verdicts on topics and actions are no evidence
 
 
 class Tested(NamedTuple):

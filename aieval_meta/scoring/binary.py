@@ -1,16 +1,18 @@
 """Verdicts of the checks that score 0 or 1: topics, handoffs, actions and comparisons."""
 
-from aieval_meta.model.actions import same_name
 from aieval_meta.model.comparisons import is_run_eval_reference
 from aieval_meta.model.policy import ActionMatch
 from aieval_meta.model.results import PlatformVerdict, Row, Runner
-from aieval_meta.model.scorers import TOPIC, Scorer
+from aieval_meta.model.scorers import ACTIONS, TOPIC, Scorer
 from aieval_meta.scoring.names import judge_action_order, judge_actions, judge_name
 from aieval_meta.scoring.outcome import Outcome
 from aieval_meta.scoring.ratings import by_platform
 from aieval_meta.support.words import plain_number
 
 NOTHING_EXPECTED = Outcome("skipped", "The test expects nothing here.")
+_NO_VALUES = Outcome(
+    "error", "The expected or the actual value is missing or cannot be read, and run-eval's verdict is not reliable."
+)
 _BLANK_TOPIC_CELL = (
     "The download has no expected subagent here, and its runner fails a blank one. Fill it in, or give the test table "
     "after --definition, which skips a blank one."
@@ -26,6 +28,8 @@ def by_binary_score(
 ) -> Outcome:
     """`actual` is what the agent did, from the row or else from its case."""
     expected = (row.expected_value or "").strip()
+    if runner.misjudges_names and row.scorer in (TOPIC, ACTIONS) and (expected or not row.actual_value):
+        return _by_values_alone(row, actual, action_match)
     failed = _platform_said(row, score) == "fail"
     if score not in (None, 0, 1):
         assert score is not None
@@ -34,8 +38,6 @@ def by_binary_score(
         outcome = _comparison(row, score)
     elif row.scorer == TOPIC and runner.fails_blank_topic_cell and not expected and failed:
         outcome = Outcome("fail", _BLANK_TOPIC_CELL)
-    elif row.scorer == TOPIC and runner.topic_may_contain and score == 1 and _only_contains(actual, expected):
-        outcome = Outcome("pass", f"It went to {actual}. run-eval passes any topic whose name contains {expected}.")
     elif row.actual_value and not expected:
         outcome = _nothing_expected(row, score)
     elif scorer.kind == "actions":
@@ -48,8 +50,18 @@ def by_binary_score(
     return on_binary_scale(outcome, score)
 
 
-def _only_contains(actual: str | None, expected: str) -> bool:
-    return bool(actual and expected and expected in actual and not same_name(expected, actual.strip()))
+def _by_values_alone(row: Row, actual: str | None, action_match: ActionMatch) -> Outcome:
+    """run-eval fails an action that ran, and passes any topic whose name contains the expected one."""
+    if row.scorer == TOPIC:
+        outcome = judge_name(row.expected_value, actual, platform_failed=False)
+    else:
+        outcome = judge_actions(row.expected_value, actual, platform_failed=False, empty_means_none=False)
+        if outcome and outcome.verdict == "pass":
+            outcome = judge_action_order(row.expected_value, actual, action_match) or outcome
+    outcome = outcome or _NO_VALUES
+    if outcome.verdict == "error":
+        return on_binary_scale(outcome, None)
+    return on_binary_scale(outcome, float(outcome.verdict == "pass"))
 
 
 def _platform_said(row: Row, score: float | None) -> PlatformVerdict | None:

@@ -3,6 +3,8 @@
 from collections.abc import Hashable
 from typing import NamedTuple
 
+from aieval_meta.model.actions import action_names
+from aieval_meta.model.comparisons import is_run_eval_reference
 from aieval_meta.model.policy import Policy, ScoreRange, name_for
 from aieval_meta.model.results import BY_DEFINITION, BY_RESPONSE, CaseResult, Row, Run
 from aieval_meta.model.scorers import ACTIONS, BY_NAME, TOPIC, Scorer
@@ -59,6 +61,8 @@ class RowScorer:
                 threshold = terms.prompt_threshold
             outcome = ratings.by_custom_scorer(row, threshold, terms.custom_scale)
         else:
+            if self.runner.misjudges_names and _names_nothing(row):
+                actual = None
             actual = actual or _done_in_case(name, case)
             outcome = self._built_in(row, actual, terms.scorer, terms.threshold)
         reasoning = row.metric_explainability
@@ -102,6 +106,13 @@ class RowScorer:
             outcome = by_binary_score(row, score, actual, scorer, self.runner, self.policy.action_match)
             self._outcomes[key] = outcome
         return outcome
+
+
+def _names_nothing(row: Row) -> bool:
+    """Whether run-eval left something else in the place of the topic or the list of actions."""
+    if row.scorer == ACTIONS:
+        return action_names(row.actual_value) is None
+    return row.scorer == TOPIC and is_run_eval_reference(row.actual_value)
 
 
 def _done_in_case(scorer: str, case: CaseResult) -> str | None:

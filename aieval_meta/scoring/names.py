@@ -27,6 +27,8 @@ def judge_name(expected: str | None, actual: str | None, platform_failed: bool) 
             reason += f" {hint}"
         return Outcome("fail", reason)
     if platform_failed and expected != actual:
+        if expected.strip("_") == actual.strip("_"):
+            return Outcome("fail", f"It went to {actual}, and the platform did not take {expected} for that topic.")
         return Outcome("fail", f"It went to {actual}, not {expected}. {_NAME_DIFFERS}")
     return Outcome("pass", f"It went to {actual}.")
 

@@ -1,7 +1,6 @@
 import pytest
-from small_runs import case, check, first_check, row, run, scorecard
+from small_runs import case, check, row, run, scorecard
 
-from aieval_meta.model.results import Runner
 from aieval_meta.model.scorers import ACTIONS, TOPIC
 from aieval_meta.scoring.recurring import recurring_failures
 
@@ -38,16 +37,3 @@ def test_an_action_with_an_id_did_run(ran):
     assert failed.reason == f"Did not run: Pay. It ran {ran}, not Find. {ID}"
     assert (failed.verdict, failed.missing_actions) == ("fail", ("Pay",))
     assert check(row(ACTIONS, 0, None, "['Find']", f"['{ran}']")).reason == f"It ran {ran}, not Find. {ID}"
-
-
-@pytest.mark.parametrize(
-    ("actual", "reason"),
-    [
-        ("Old_Orders", "It went to Old_Orders. run-eval passes any topic whose name contains Orders."),
-        ("Orders", "It went to Orders."),
-        ("Returns", "The platform scored it 1, though its values say otherwise."),
-    ],
-)
-def test_run_eval_matches_topics_by_contains(actual, reason):
-    one = run(case(row(TOPIC, 1, None, "Orders", actual)), runner=Runner(topic_may_contain=True))
-    assert first_check(one).reason == reason

@@ -8,7 +8,7 @@ DOWNLOAD_MARK = {"savedFrom": "download"}
 TESTING_CENTER = Runner(numbers_follow_definition=True)
 _STUDIO = Runner()
 _DOWNLOAD = Runner(fails_empty_action_list=True, fails_blank_topic_cell=True)
-_RUN_EVAL = Runner(runs_metrics=False, runs_empty_action_list=False, topic_may_contain=True)
+_RUN_EVAL = Runner(runs_metrics=False, runs_empty_action_list=False, misjudges_names=True)
 _UNKNOWN = Runner()
 
 
