@@ -1,0 +1,266 @@
+"""Which text of a result stands for a placeholder.
+
+Where the suite has a placeholder, any value goes. Elsewhere only a value goes that cannot be ordinary text.
+"""
+
+import json
+import re
+from collections.abc import Collection, Iterable, Mapping
+from functools import cached_property
+from typing import NamedTuple
+from urllib.parse import quote
+
+from aieval_meta.model.actions import action_names, format_actions, same_name
+from aieval_meta.model.comparisons import NUMERIC_COMPARISON, as_number
+from aieval_meta.model.definition import Case, Definition, bare_variable_name, walk_nodes
+from aieval_meta.model.scorers import ACTIONS, NAME_SCORERS, scorer_name
+
+Values = Mapping[str, str]  # by placeholder
+
+_ENTITIES = {"&": "&amp;", '"': "&quot;", "'": "&#39;", "\\": "&#92;", "<": "&lt;", ">": "&gt;"}
+
+
+def unescaped(text: str) -> str:
+    """Without the API's escapes. A text that is only partly escaped was decoded before, and stays."""
+    if "&" not in text:
+        return text
+    plain = text
+    for character, entity in reversed(_ENTITIES.items()):
+        plain = plain.replace(entity, character)
+    return plain if escaped_like(text, plain) == text else text
+
+
+def escaped_like(example: str, text: str) -> str:
+    for character, entity in _ENTITIES.items():
+        if entity in example:
+            text = text.replace(character, entity)
+    return text
+
+
+def finder_of(placeholders: Iterable[str]) -> re.Pattern[str]:
+    """The longest first, because one may be the start of another."""
+    return re.compile("|".join(map(re.escape, sorted(placeholders, key=len, reverse=True))) or "(?!)")
+
+
+def filled(text: str, values: Values) -> str:
+    return finder_of(values).sub(lambda found: values[found[0]], text)
+
+
+def _is_unmistakable(value: str) -> bool:
+    """Such as an id, a token or an address. No word, name, amount or date is."""
+    if re.fullmatch(r"[\d\W]*", value):
+        return len(re.findall(r"\d", value)) >= 9
+    if re.search(r"\s", value):
+        return len(value) >= 24
+    return len(value) >= 20 or (len(value) >= 8 and re.search(r"[\d@#$%&*+=\\]|://", value) is not None)
+
+
+def _is_unusual(value: str) -> bool:
+    """Such as a PIN or a full name: a case that was given it does not hold it by chance, as it may `5` or `Paris`."""
+    is_word = re.fullmatch(r"[^\W\d_]+", value) and (value.islower() or value.istitle() or value.isupper())
+    if is_word:
+        return len(value) >= 13
+    return len(re.findall(r"\w", value)) >= 4
+
+
+class Hider:
+    """Replaces values in free text. `sent` has the placeholders that the text may be about."""
+
+    def __init__(self, values: Values, sent: Collection[str], quotes: Values | None = None) -> None:
+        self._written = {placeholder: placeholder for placeholder in values}  # a value may be a part of one
+        self._anywhere = set(values)
+        for placeholder in sorted(values, key=lambda each: each not in sent):
+            value = values[placeholder].strip()
+            if _is_unmistakable(value) or (placeholder in sent and _is_unusual(value)):
+                for spelling in _spellings(value):
+                    self._written.setdefault(spelling, placeholder)
+                    if _is_unmistakable(value) and not value.isdigit():
+                        self._anywhere.add(spelling)
+        self._written.update(quotes or {})
+
+    def hide(self, text: str) -> str:
+        present = [spelling for spelling in self._written if spelling in text]
+        if not present:
+            return text
+        patterns = map(self._pattern, sorted(present, key=len, reverse=True))
+        return re.sub("|".join(patterns), lambda found: self._written[found[0]], text)
+
+    def _pattern(self, spelling: str) -> str:
+        if spelling in self._anywhere:
+            return re.escape(spelling)
+        # Not inside a longer word or number. Scripts without spaces have no such boundary.
+        return rf"(?<![A-Za-z0-9])(?<!\d[.,]){re.escape(spelling)}(?![A-Za-z0-9]|[.,]\d)"
+
+
+def _spellings(value: str) -> list[str]:
+    """As it is, and as JSON, a URL, the API or an agent may write it."""
+    in_json = json.dumps(value, ensure_ascii=False)[1:-1]
+    in_url = quote(value, safe="", errors="replace")
+    in_html = escaped_like("".join(_ENTITIES.values()), value)
+    spellings = [value, in_json, json.dumps(value)[1:-1], in_url, in_html]
+    if _is_unmistakable(value):
+        spellings += [value.lower(), value.upper()]
+    return spellings
+
+
+def _squeezed(text: str) -> str:
+    return " ".join(text.split())
+
+
+class _Text(NamedTuple):
+    place: str  # the input's name, or the scorer
+    label: str | None
+    written: str
+    deployed: str
+
+
+class CaseTexts:
+    """The texts of one case, as written and as deployed. It serves one result, whose texts use them up in order."""
+
+    def __init__(self, case: Case, values: Values, sent: Collection[str] = ()) -> None:
+        self._values = values
+        self._inputs: list[_Text] = []
+        self._expected: list[_Text] = []
+        self._labels = {filled(each.label, values): each.label for each in case.expectations if each.label}
+        self._used: list[_Text] = []
+        self._last_expected: _Text | None = None
+        for inputs in case.inputs:
+            self._add(self._inputs, "utterance", inputs.utterance)
+            for variable in inputs.variables + inputs.prompt_inputs:
+                self._add(self._inputs, bare_variable_name(variable.name or ""), variable.value)
+            for turn in inputs.history:
+                self._add(self._inputs, "message", turn.message)
+                self._add(self._inputs, "topic", turn.topic)
+        for each in case.expectations:
+            parameter = each.parameter("expected")
+            self._add(self._expected, scorer_name(each.scorer), (parameter or each).value, each.label)
+        texts = [text for node in walk_nodes(case) for _, text in node.content() if isinstance(text, str)]
+        self._sent = {*sent, *finder_of(values).findall("\n".join(texts))}
+
+    def _add(self, texts: list[_Text], place: str, written: str | None, label: str | None = None) -> None:
+        if written:
+            texts.append(_Text(place, label, written, _squeezed(filled(written, self._values))))
+
+    @cached_property
+    def _hider(self) -> Hider:
+        """A reply or a reason may quote a whole text of the case, and then even an ordinary value is no chance."""
+        quotes = {}
+        for text in self._inputs + self._expected:
+            is_more_than_a_value = text.written.strip() not in self._values and " " in text.deployed
+            if is_more_than_a_value and text.deployed != _squeezed(text.written):
+                quotes[text.deployed] = text.written.strip()
+        return Hider(self._values, self._sent, quotes)
+
+    def hide(self, text: str) -> str:
+        return self._hider.hide(text)
+
+    def hide_in_key(self, key: str) -> str:
+        """Action data may be keyed by a record's id."""
+        return self.hide(key) if _is_unmistakable(key) else key
+
+    def missing_from(self, recorded: Collection[str]) -> int:
+        return sum(text.deployed not in recorded for text in self._inputs + self._expected)
+
+    def label(self, recorded: str) -> str:
+        return self._labels.get(recorded, recorded)
+
+    def input(self, name: str, recorded: str) -> str:
+        place, squeezed = bare_variable_name(name), _squeezed(recorded)
+        fitting = [text for text in self._inputs if text.place == place and text.deployed == squeezed]
+        if fitting:
+            return _as_written(self._take(fitting), recorded)
+        return recorded if name in ("name", "role") else self.hide(recorded)
+
+    def expected(self, scorer: str, label: str | None, recorded: str) -> str | None:
+        """None if the case expects no such value."""
+        fitting = [text for text in self._expected if scorer in (text.place, "") and _is_same(text, recorded)]
+        self._last_expected = None
+        if not fitting or not recorded.strip():
+            return None
+        labelled = [text for text in fitting if label and text.label == self.label(label)]
+        self._last_expected = self._take(labelled or fitting)
+        return _as_written(self._last_expected, recorded)
+
+    def actual(self, recorded: str) -> str:
+        """An actual value that is the expected one reads like it."""
+        if self._last_expected and _is_same(self._last_expected, recorded):
+            return _as_written(self._last_expected, recorded)
+        return self.hide(recorded)
+
+    def _take(self, fitting: list[_Text]) -> _Text:
+        text = next((each for each in fitting if not any(each is used for used in self._used)), fitting[0])
+        self._used.append(text)
+        return text
+
+    def name(self, recorded: str) -> str:
+        """A topic. Some verdicts follow from the names, so it stays the expected one if it was."""
+        for text in self._expected:
+            if text.place in NAME_SCORERS and same_name(text.deployed, recorded.strip()):
+                return _as_written(text, recorded)
+        return self.hide(recorded)
+
+    def actions(self, recorded: str) -> str:
+        """A list of actions, or one name."""
+        ran = action_names(recorded)
+        if ran is None:
+            return self.hide(recorded)
+        expected = [
+            name for text in self._expected if text.place == ACTIONS for name in action_names(text.written) or ()
+        ]
+        names: list[str | None] = list(ran)
+        found: set[int] = set()
+        for written in expected:
+            deployed = action_names(filled(written, self._values)) or ()  # one value may be several names
+            places = [[at for at, name in enumerate(ran) if same_name(name, each)] for each in deployed]
+            if not places or not all(places):
+                continue
+            first, *others = [next((at for at in each if at not in found), each[0]) for each in places]
+            if first in found and names[first] != written and deployed != (written,):
+                names.append(written)  # two placeholders with one value
+            elif deployed != (written,):
+                names[first] = written
+                for at in others:
+                    names[at] = None
+            found.update((first, *others))
+        restored = [name if at in found else self.hide(name) for at, name in enumerate(names) if name]
+        if tuple(restored) == ran:
+            return recorded
+        if len(ran) == 1 and not recorded.lstrip().startswith("["):
+            return restored[0]
+        return format_actions(restored)
+
+
+def _is_same(text: _Text, recorded: str) -> bool:
+    if text.deployed == _squeezed(recorded):
+        return True
+    if text.place == NUMERIC_COMPARISON and as_number(recorded) is not None:
+        return as_number(recorded) == as_number(text.deployed)
+    return False
+
+
+def _as_written(text: _Text, recorded: str) -> str:
+    has_placeholder = text.deployed != _squeezed(text.written)
+    return text.written if has_placeholder else recorded
+
+
+class WrittenCases:
+    """Finds the case that a result is for. Its number alone does not say: Studio numbers cases in its own way."""
+
+    def __init__(self, written: Definition, values: Values) -> None:
+        self._values = values
+        self._by_number: dict[str, Case] = {}
+        self._by_utterance: dict[str, dict[str, CaseTexts]] = {}
+        for number, case in written.numbered_cases():
+            self._by_number[str(number)] = case
+            utterance = case.inputs[0].utterance if case.inputs else None
+            alike = self._by_utterance.setdefault(_squeezed(filled(utterance or "", values)), {})
+            alike[str(number)] = CaseTexts(case, values)
+
+    def take(self, number: str, utterance: str, texts: list[str]) -> CaseTexts:
+        alike = self._by_utterance.get(_squeezed(utterance))
+        if not alike:
+            return CaseTexts(self._by_number.get(number, Case()), self._values)
+        recorded = set(map(_squeezed, texts))
+        if number not in alike or alike[number].missing_from(recorded):
+            number = min(alike, key=lambda each: (alike[each].missing_from(recorded), each != number))
+        return alike.pop(number)
