@@ -105,10 +105,9 @@ def test_the_junit_file_beside_its_json_is_skipped(cli):
 
 
 @pytest.mark.parametrize("stored", ["saved.xml", "saved/", "saved.csv", "saved.xlsx"])
-def test_a_missing_case_is_not_saved_and_a_warning_says_so(cli, report, stored):
+def test_a_missing_case_is_still_missing_once_saved(cli, report, stored):
     definition = shapes.xml_definition([GOOD, OTHER._replace(number=2)])
-    warned = cli("score", shapes.sf_json([GOOD]), "--definition", definition, "-o", stored, exits=3)
-    assert "hold only what the platform gave" in warned.stderr
+    cli("score", shapes.sf_json([GOOD]), "--definition", definition, "-o", stored, exits=3)
     assert verdicts(report("score", stored, exits=3)) == ["pass"]
 
 

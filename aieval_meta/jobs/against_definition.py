@@ -1,5 +1,6 @@
 """Scores runs against the suites of --definition."""
 
+import dataclasses
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
@@ -7,14 +8,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from aieval_meta.formats.definitions.declared import DeclaredSuite
+from aieval_meta.formats.definitions.held import write_held_suite
 from aieval_meta.formats.tables.column_map import ColumnMap
 from aieval_meta.jobs.declared_suites import DeclaredSuites
+from aieval_meta.jobs.held_suites import held_suite, own_cases, score_as_saved
 from aieval_meta.jobs.placeholders import fill_placeholders
-from aieval_meta.model.joined import JoinedCase, without_definition
+from aieval_meta.model.definition import Case
+from aieval_meta.model.joined import JoinedCase
 from aieval_meta.model.policy import Policy
 from aieval_meta.model.results import Run
 from aieval_meta.model.verdicts import ScoredRun
-from aieval_meta.scoring.cases import score_run
 from aieval_meta.scoring.declared import score_joined_run
 from aieval_meta.scoring.joining import JoinedRun, join_run, join_warnings
 from aieval_meta.support.errors import AievalError
@@ -27,18 +30,16 @@ class AgainstDefinition(NamedTuple):
     folder: DeclaredSuites | None = None  # where there may be suites without a run
 
     def own_cases(self, run: Run) -> list[JoinedCase]:
-        suite = self.suite_of(run, [])
-        if suite is None:
-            return list(map(without_definition, run.test_cases))
-        return [case for case in join_run(run, suite).cases if case.recorded]
+        return own_cases(run, self.suite_of(run, []) or held_suite(run))
 
     def score(self, runs: list[Run], policy: Policy, warnings: list[str]) -> tuple[list[ScoredRun], list[str]]:
         """The scored runs, and the names of the suites that have no run."""
         scored, ran = [], []
+        as_xml: dict[int, str] = {}  # by the id of each suite in `ran`
         for run in runs:
             suite = self.suite_of(run, warnings)
             if suite is None:
-                scored.append(score_run(run, policy))
+                scored.append(score_as_saved(run, policy, warnings))
                 continue
             joined = join_run(run, suite)
             judged = score_joined_run(run, joined, policy)
@@ -46,7 +47,10 @@ class AgainstDefinition(NamedTuple):
                 improved = policy.rescore and _rescoring_improves(judged, joined, policy)
                 warnings.append(_refuse_or_warn_of_other_name(run, suite, self.folder, improved))
             warnings += join_warnings(joined, policy.rescore)
-            scored.append(judged)
+            if id(suite) not in as_xml:
+                as_xml[id(suite)] = write_held_suite(suite)
+            holding = judged.run._replace(suite_xml=as_xml[id(suite)])
+            scored.append(judged._replace(run=holding, rescored=policy.rescore))
             ran.append(suite)
         if self.folder is None:
             return scored, []
@@ -66,9 +70,21 @@ def against_path(path: Path, encoding: str | None, column_map: ColumnMap | None 
 
 
 def against_suites(suites: list[DeclaredSuite]) -> AgainstDefinition:
-    """For runs that carry the API name of one of these."""
+    """For runs that carry the API name of one of these. A run that holds other cases keeps its own suite."""
     by_name = {suite.api_name: suite for suite in suites}
-    return AgainstDefinition([Path(suite.path) for suite in suites], lambda run, _: by_name.get(run.suite or ""))
+    return AgainstDefinition([Path(suite.path) for suite in suites], partial(_unless_changed, by_name))
+
+
+def _unless_changed(suites: dict[str, DeclaredSuite], run: Run, warnings: list[str]) -> DeclaredSuite | None:
+    local, held = suites.get(run.suite or ""), held_suite(run)
+    if local and held and _cases_of(local) != _cases_of(held):
+        warnings.append(f"{local.path} has changed since the run began. The run is scored by the suite as it was then.")
+        return None
+    return local
+
+
+def _cases_of(suite: DeclaredSuite) -> list[Case]:
+    return [dataclasses.replace(case, number=number) for number, case in suite.definition.numbered_cases()]
 
 
 def _rescoring_improves(rescored: ScoredRun, joined: JoinedRun, policy: Policy) -> bool:

@@ -6,6 +6,7 @@ from pathlib import Path
 from aieval_meta.formats.results.reading import Results, read_results
 from aieval_meta.history.comparing import Comparison, compare_runs
 from aieval_meta.jobs.arguments import Paths, given_paths, load_settings
+from aieval_meta.jobs.held_suites import score_as_saved
 from aieval_meta.jobs.known_failures import KnownFailures
 from aieval_meta.jobs.outputs import parse_outputs, write_reports
 from aieval_meta.jobs.policy import team_policy
@@ -15,7 +16,6 @@ from aieval_meta.model.verdicts import Scorecard, ScoredRun
 from aieval_meta.report.compare.json import comparison_json
 from aieval_meta.report.compare.markdown import comparison_markdown
 from aieval_meta.report.compare.text import comparison_text
-from aieval_meta.scoring.cases import score_run
 from aieval_meta.scoring.gate import make_scorecard
 from aieval_meta.scoring.policy import ScorersSeen
 from aieval_meta.scoring.saved import saved_run_warnings
@@ -47,7 +47,7 @@ def compare(
     old = read_results(given_paths(baseline), encoding, column_map=column_map)
     new = read_results(given_paths(candidate), encoding, column_map=column_map)
     inputs = [*old.files, *new.files]
-    runs = [score_run(run, policy) for run in old.runs + new.runs]
+    runs = [score_as_saved(run, policy, side.warnings) for side in (old, new) for run in side.runs]
     warnings = ScorersSeen(runs, policy).warnings()
     if policy.known is not None:
         inputs.append(Path(policy.known))

@@ -9,23 +9,22 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from aieval_meta.formats.results.reading import Results, read_results
 from aieval_meta.jobs.arguments import Paths, given_paths, load_settings
+from aieval_meta.jobs.held_suites import held_suite, own_cases, score_as_saved
 from aieval_meta.jobs.outputs import check_targets, never_an_input, parse_outputs, refuse_report_at
 from aieval_meta.jobs.policy import team_policy
-from aieval_meta.jobs.score_outputs import FORMAT_BY_SUFFIX, SAVED_RUNS, write_outputs
+from aieval_meta.jobs.score_outputs import FORMAT_BY_SUFFIX, write_outputs
 from aieval_meta.jobs.settings.column_map import team_map
 from aieval_meta.jobs.settings.values import Settings
-from aieval_meta.model.joined import JoinedCase, without_definition
+from aieval_meta.model.joined import JoinedCase
 from aieval_meta.model.policy import ActionMatch, PassIf, Policy, ScaleOption
 from aieval_meta.model.results import Run
 from aieval_meta.model.verdicts import Scorecard
 from aieval_meta.report.score.own_columns import check_paths, empty_columns
-from aieval_meta.scoring.cases import score_run
 from aieval_meta.scoring.gate import make_scorecard
 from aieval_meta.scoring.policy import ScorersSeen, pass_rate_hints
 from aieval_meta.scoring.saved import with_scored_under
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import StrPath, display
-from aieval_meta.support.words import count
 
 if TYPE_CHECKING:
     from aieval_meta.formats.definitions.declared import DeclaredSuite
@@ -122,8 +121,6 @@ class Scoring:
         card, updated_known = self._score(results)
         card = with_scored_under(card)
         warnings = [f"The column {name} matches nothing in any case." for name in empty_columns(card, self._columns)]
-        if any(output.format in SAVED_RUNS for output in self.outputs):
-            warnings += _not_saved(card)
         card = card._replace(warnings=card.warnings + warnings)
         write_outputs(card, self.outputs, self._columns, never_an_input([*results.files, *self._input_files()]))
         if updated_known:
@@ -138,7 +135,7 @@ class Scoring:
         if self._definition:
             scored, not_covered = self._definition.score(runs, policy, warnings)
         else:
-            scored, not_covered = [score_run(run, policy) for run in runs], []
+            scored, not_covered = [score_as_saved(run, policy, warnings) for run in runs], []
         warnings += ScorersSeen(scored, policy).warnings()
         warnings += pass_rate_hints(policy)
         warnings = list(dict.fromkeys(warnings))
@@ -149,7 +146,7 @@ class Scoring:
     def _own_cases(self, run: Run) -> list[JoinedCase]:
         if self._definition:
             return self._definition.own_cases(run)
-        return list(map(without_definition, run.test_cases))
+        return own_cases(run, held_suite(run))
 
     def _input_files(self) -> list[Path]:
         files = []
@@ -158,13 +155,3 @@ class Scoring:
         if self.policy.known:
             files.append(Path(self.policy.known))
         return files
-
-
-def _not_saved(card: Scorecard) -> list[str]:
-    incomplete = sum(case.lacks_declared_results for run in card.every_run for case in run.cases)
-    if not incomplete:
-        return []
-    return [
-        f"Declared results are missing for {count(incomplete, 'case')}. Records and result tables hold only what the "
-        "platform gave, so score them with --definition too."
-    ]

@@ -8,6 +8,7 @@ from aieval_meta.formats.results.reading import RunStream
 from aieval_meta.history.run_summaries import Summaries
 from aieval_meta.history.trend import Trend, make_trend
 from aieval_meta.jobs.arguments import Paths, given_paths, load_settings
+from aieval_meta.jobs.held_suites import score_as_saved
 from aieval_meta.jobs.known_failures import KnownFailures
 from aieval_meta.jobs.outputs import parse_outputs, write_reports
 from aieval_meta.jobs.policy import team_policy
@@ -18,7 +19,6 @@ from aieval_meta.report.trend.details import packed_details
 from aieval_meta.report.trend.json import trend_json
 from aieval_meta.report.trend.markdown import trend_markdown
 from aieval_meta.report.trend.text import trend_text
-from aieval_meta.scoring.cases import score_run
 from aieval_meta.scoring.policy import ScorersSeen
 from aieval_meta.scoring.saved import saved_run_warnings
 from aieval_meta.support.files import StrPath
@@ -53,9 +53,9 @@ def trend(
     stream = RunStream(given_paths(results), encoding, team_map(team, column_map))
     summaries, scorers = Summaries(), ScorersSeen([], policy)
     wants_page = any(output.format == "html" for output in planned)
-    warnings = []
+    warnings: list[str] = []
     for run in stream:
-        scored = score_run(run, policy)
+        scored = score_as_saved(run, policy, warnings)
         details = b""
         if wants_page:
             details = packed_details(scored)

@@ -9,6 +9,7 @@ from aieval_meta.model.policy import Policy, Scale
 from aieval_meta.model.results import CaseResult, PlatformVerdict, Row, Run
 from aieval_meta.model.saved import ScoredUnder
 from aieval_meta.model.scorers import TOPIC, title_of
+from aieval_meta.support.words import listed
 
 Verdict = Literal["pass", "fail", "error", "skipped", "measured"]
 Standing = Literal[Verdict, "known"]  # how a case counts for the gate
@@ -142,9 +143,10 @@ class ScoredRun(NamedTuple):
     suite: str
     cases: list[ScoredCase]
     scales: dict[str, ScaleChoice]
-    definition_used: bool = False
+    definition_used: bool = False  # one that was given, or the suite that the run holds
     scored_under: ScoredUnder | None = None  # what a saved copy will say of this scoring
     repeats: tuple["ScoredRun", ...] = ()  # with --pass-if, the runs that this one stands for; `run` is one of them
+    rescored: bool = False
 
     @property
     def suite_is_known(self) -> bool:
@@ -156,10 +158,15 @@ class ScoredRun(NamedTuple):
         if self.repeats:
             return [f"{each.run.source}: {reason}" for each in self.repeats for reason in each.unfinished]
         reasons = self.run.unfinished
+        # `run` asked the org for every case, so no pass rate excuses a missing one.
+        if self.run.tested and not reasons and (missing := [case.number for case in self.cases if not case.recorded]):
+            reasons.append(f"It has no result for case {listed(missing)} of its suite.")
         saved = self.run.saved
-        # Saving must not turn a run green by leaving out what it lacked.
-        if saved and saved.cases_with_missing_results and saved.gate != "passed" and not self.definition_used:
-            reasons.append("It lacked declared results when it was saved. Score it with --definition.")
+        if saved and not self.definition_used:  # format version 2 holds no suite
+            if saved.cases_with_missing_results:
+                reasons.append("It lacked declared results when it was saved. Score it with --definition.")
+            elif saved.rescored and saved.gate != "passed":
+                reasons.append("It did not pass when it was rescored. Score it with --definition and --rescore.")
         return reasons
 
     @property

@@ -13,8 +13,12 @@ from aieval_meta.support.words import listed
 def score_run(run: Run, policy: Policy) -> ScoredRun:
     scorer = RowScorer(run, policy)
     cases = [score_case(result, scorer) for result in progress(run.test_cases, "Scoring")]
-    suite = run.suite or PurePosixPath(run.source).stem or run.source
-    return ScoredRun(run, suite, cases, scorer.scales)
+    return ScoredRun(run, suite_name(run), cases, scorer.scales)
+
+
+def suite_name(run: Run) -> str:
+    """A run that names no suite goes by the name of its file."""
+    return run.suite or PurePosixPath(run.source).stem or run.source
 
 
 def score_case(result: CaseResult, scorer: RowScorer) -> ScoredCase:

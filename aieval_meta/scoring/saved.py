@@ -12,8 +12,9 @@ def with_scored_under(card: Scorecard) -> Scorecard:
     settings = settings_of(card.policy)
 
     def noted(run: ScoredRun) -> ScoredRun:
-        rescored = card.policy.rescore and run.definition_used
-        scored_under = ScoredUnder(card.gate, settings, run.definition_used, rescored, _with_missing_results(run))
+        scored_under = ScoredUnder(
+            card.gate, settings, run.definition_used, _was_rescored(run), _with_missing_results(run)
+        )
         return run._replace(scored_under=scored_under, repeats=tuple(map(noted, run.repeats)))
 
     warnings = card.warnings + hidden_result_warnings(card.every_run)
@@ -39,15 +40,21 @@ def hidden_result_warnings(runs: Iterable[ScoredRun]) -> list[str]:
 
 
 def saved_run_warnings(runs: Sequence[ScoredRun]) -> list[str]:
-    """For the commands that take no definition, and so cannot repeat a rescoring."""
+    """What runs of format version 2 hide, since they hold no suite. For the commands that take no definition."""
     warnings = hidden_result_warnings(runs)
     for run in runs:
-        if run.run.saved and run.run.saved.rescored:
+        if run.run.saved and run.run.saved.rescored and not run.definition_used:
             warnings.append(
                 f"{run.run.source} was saved after --rescore, but holds the checks as they ran. What the definition "
                 "had changed or removed does not count here."
             )
     return warnings
+
+
+def _was_rescored(run: ScoredRun) -> bool:
+    if run.definition_used or run.run.saved is None:
+        return run.rescored
+    return run.run.saved.rescored and run.run.saved.gate != "passed"  # saving it again must not clear that
 
 
 def _with_missing_results(run: ScoredRun) -> int:

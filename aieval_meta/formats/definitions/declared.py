@@ -13,8 +13,11 @@ class DeclaredSuite(NamedTuple):
     api_name: str
     definition: Definition
     document: Document
+    has_file: bool = True  # False for the suite that a saved run holds; `path` then only names it in messages
 
-    def locate(self, node: Node) -> Location:
+    def locate(self, node: Node) -> Location | None:
+        if not self.has_file:
+            return None
         place = self.document.source.place(node, "")
         return Location(self.path, place.line, place.cell)
 
@@ -22,7 +25,7 @@ class DeclaredSuite(NamedTuple):
         """What the case's row has in a table's other columns."""
         if not self.document.own_cells:
             return {}
-        return self.document.own_cells[self.locate(case).line]
+        return self.document.own_cells[self.document.source.place(case, "").line]
 
     def can_declare(self, scorer: str) -> bool:
         """Whether the file has a place for this check. If it has none, leaving the check out says nothing."""

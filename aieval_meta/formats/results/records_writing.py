@@ -41,11 +41,12 @@ def write_folder(scored: ScoredRun, folder: Path) -> dict[Path, bytes]:
     files: dict[Path, bytes] = {}
     taken: Counter[str] = Counter()
     cases = []
+    unfinished = scored.unfinished
     for case in progress(scored.recorded_cases, "Writing records"):
         result, names = case.result, []
         context = {"testNumber": str(case.number), "runKey": key}
         context |= _texts({"utterance": case.utterance, "generatedData": result.generated_data.generated_response})
-        context["runFinished"] = str(not (scored.unfinished or result.errored)).lower()
+        context["runFinished"] = str(not (unfinished or result.errored)).lower()
         for check in case.recorded_checks:
             stem = f"{case.number}-{_in_file_name(check.scorer)}"
             names.append(f"{numbered_if_taken(stem, taken)}.xml")

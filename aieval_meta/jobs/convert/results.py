@@ -4,11 +4,11 @@ from aieval_meta.formats.results.reading import read_results
 from aieval_meta.formats.results.record_folders import file_stems
 from aieval_meta.formats.results.testing_center import write_testing_center
 from aieval_meta.jobs.convert.request import Conversion, Request
+from aieval_meta.jobs.held_suites import score_as_saved
 from aieval_meta.jobs.outputs import Output
 from aieval_meta.jobs.score_outputs import render, write_outputs
 from aieval_meta.model.policy import Policy
 from aieval_meta.model.verdicts import Scorecard
-from aieval_meta.scoring.cases import score_run
 from aieval_meta.scoring.gate import make_scorecard
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import display, write_files
@@ -23,7 +23,8 @@ def convert_results(request: Request, data: bytes | None, conversion: Conversion
             "without --layout, --name or --subject-name."
         )
     results, policy = read_results([request.source], request.encoding, data, request.column_map), Policy()
-    card = make_scorecard([score_run(run, policy) for run in results.runs], policy, results.warnings)
+    runs = [score_as_saved(run, policy, results.warnings) for run in results.runs]
+    card = make_scorecard(runs, policy, results.warnings)
     conversion.notes += card.warnings
     for run in card.runs:
         if run.run.saved and request.format == "json":

@@ -1,0 +1,53 @@
+"""Scores a run against the suite that it holds.
+
+What reads and joins a suite is slow to import, so it loads with the first run that holds one.
+"""
+
+from typing import TYPE_CHECKING
+
+from aieval_meta.model.joined import JoinedCase, without_definition
+from aieval_meta.model.policy import Policy
+from aieval_meta.model.results import Run
+from aieval_meta.model.verdicts import ScoredRun
+from aieval_meta.scoring.cases import score_run, suite_name
+from aieval_meta.support.errors import AievalError
+
+if TYPE_CHECKING:
+    from aieval_meta.formats.definitions.declared import DeclaredSuite
+
+
+def score_as_saved(run: Run, policy: Policy, warnings: list[str]) -> ScoredRun:
+    """Scores a run for which no definition is given. One that was saved after --rescore is rescored again."""
+    suite = held_suite(run)
+    if suite is None:
+        return score_run(run, policy)
+    from aieval_meta.scoring.declared import score_joined_run
+    from aieval_meta.scoring.joining import join_run, join_warnings
+
+    if run.saved and run.saved.rescored:
+        policy = policy._replace(rescore=True)
+    joined = join_run(run, suite)
+    warnings += join_warnings(joined, policy.rescore)
+    return score_joined_run(run, joined, policy)._replace(rescored=policy.rescore)
+
+
+def held_suite(run: Run) -> "DeclaredSuite | None":
+    if run.suite_xml is None:
+        return None
+    from aieval_meta.formats.definitions.held import read_held_suite
+
+    suite = read_held_suite(run.suite_xml)
+    if suite is None:
+        raise AievalError(
+            f"{run.source}: the suite that it holds is damaged. Restore the file, or score it with --definition."
+        )
+    return suite._replace(path=f"The suite saved in {run.source}", api_name=suite.api_name or suite_name(run))
+
+
+def own_cases(run: Run, suite: "DeclaredSuite | None") -> list[JoinedCase]:
+    """The cases that have a result, each beside what the suite declares for it."""
+    if suite is None:
+        return list(map(without_definition, run.test_cases))
+    from aieval_meta.scoring.joining import join_run
+
+    return [case for case in join_run(run, suite).cases if case.recorded]
