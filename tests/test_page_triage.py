@@ -127,6 +127,14 @@ def test_the_known_failure_entry_excuses_its_case_alone(open_case, report):
     assert ["known" in each for each in cases] == [True, False]
 
 
+def test_each_failed_comparison_gets_an_entry_with_its_label(open_case, cli):
+    rows = [row("numeric_comparison", int(label == "c"), None, "5", "7", metricLabel=label) for label in "abc"]
+    page = open_case(run(result(*rows), result(PASSING, utterance="Hi")))
+    write("known.toml", page.locator(".snippet pre").last.text_content())
+    assert [entry["label"] for entry in tomllib.loads(read("known.toml"))["failure"]] == ["a", "b"]
+    cli("score", "run.json", "--known", "known.toml")
+
+
 def test_no_entry_is_offered_for_cases_that_cannot_be_told_apart(open_case):
     page = open_case(run(result(FAILING), result(FAILING)))
     expect(page.locator("#details")).to_contain_text("No known-failure entry can tell")

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from aieval_meta.history.statistics import mean
 from aieval_meta.matching.keys import CaseKey, key_of_scored
 from aieval_meta.matching.suites import Questions, SuiteKey, key_of_run
+from aieval_meta.model.known import CaseBrief, brief_of
 from aieval_meta.model.run_start import Start, start_of
 from aieval_meta.model.scorers import LATENCY
 from aieval_meta.model.verdicts import Check, ScoredCase, ScoredRun, Standing, Verdict
@@ -21,9 +22,13 @@ class CaseAttempt(NamedTuple):
     number: int
     verdict: Verdict
     reason: str | None = None  # where it failed or errored
-    failed_scorers: tuple[str, ...] = ()
-    has_error: bool = False  # also beside a failure
+    brief: CaseBrief = CaseBrief()
     known: str | None = None  # the team's reason, where all its failures are known ones
+
+    @property
+    def has_error(self) -> bool:
+        """Also beside a failure."""
+        return self.brief.has_error
 
     @property
     def standing(self) -> Standing:
@@ -59,13 +64,15 @@ class Summaries:
         self.runs: list[RunSummary] = []
         self._keys: dict[CaseKey, CaseKey] = {}
         self._attempts: dict[CaseAttempt, CaseAttempt] = {}
+        self._briefs: dict[CaseBrief, CaseBrief] = {}
         self._questions: dict[Questions, Questions] = {}
 
     def add(self, scored: ScoredRun, details: bytes = b"") -> None:
         run = scored.run
         name, questions, agents = key_of_run(run)
         keys = [key_of_scored(case, run.runner) for case in scored.cases]
-        attempts = [_attempt(place, case) for place, case in enumerate(scored.cases)]
+        briefs = [self._briefs.setdefault(brief, brief) for brief in map(brief_of, scored.cases)]
+        attempts = [_attempt(place, case, briefs[place]) for place, case in enumerate(scored.cases)]
         summary = RunSummary(
             suite=scored.suite,
             suite_key=SuiteKey(name, self._questions.setdefault(questions, questions), agents),
@@ -81,9 +88,9 @@ class Summaries:
         self.runs.append(summary)
 
 
-def _attempt(place: int, case: ScoredCase) -> CaseAttempt:
+def _attempt(place: int, case: ScoredCase, brief: CaseBrief) -> CaseAttempt:
     if case.verdict not in ("fail", "error"):
-        return CaseAttempt(place, case.number, case.verdict)
+        return CaseAttempt(place, case.number, case.verdict, brief=brief)
     faults = [check for check in case.faults if not check.advisory]
     reasons = [f"{check.title}: {check.reason}" for check in faults]
     if case.result.errored:
@@ -93,8 +100,7 @@ def _attempt(place: int, case: ScoredCase) -> CaseAttempt:
         case.number,
         case.verdict,
         reason=shorten(" ".join(reasons) or case.reason, _LONGEST_REASON),
-        failed_scorers=tuple(check.scorer for check in faults if check.verdict == "fail"),
-        has_error=case.result.errored or any(check.verdict == "error" for check in faults),
+        brief=brief,
     )
 
 

@@ -4,6 +4,7 @@ from datetime import date
 from pathlib import Path
 
 from aieval_meta.formats.known.reading import read_known
+from aieval_meta.history.latest_runs import latest_runs
 from aieval_meta.model.verdicts import Scorecard, ScoredRun
 from aieval_meta.scoring.known import Marked, mark_known
 from aieval_meta.scoring.new_failures import new_failures
@@ -35,12 +36,13 @@ class KnownFailures:
         from aieval_meta.formats.known.writing import updated_known  # loads tomlkit
 
         removed = self.mark(runs).passing
-        added, warnings = new_failures(card.runs, runs, self.file.entries, self._today)
+        latest, doubts = latest_runs(card.runs)
+        added, warnings = new_failures(latest, runs, self.file.entries, self._today)
         self.file = updated_known(self.file, removed, added)
         self._summary = f"{len(added):,} added, {len(removed):,} removed."
         if added:
             self._summary += " Give each new entry its real reason, such as a ticket."
-        return warnings
+        return doubts + warnings
 
     def save(self) -> None:
         path = self.file.path

@@ -6,15 +6,19 @@ from typing import NamedTuple
 from aieval_meta.matching.keys import CaseInputs, loose_inputs, question_of, sorted_values
 from aieval_meta.model.known import KnownFailure
 
+Place = tuple[int, int]  # of a run, and of a case in it
+_Detail = tuple[str, Hashable]  # "variables" or "history", with one of them, or None if they are not recorded
+
 
 class RunInputs(NamedTuple):
     suite_number: int | None  # equal for the runs of one suite
     suite: str
     cases: Sequence[CaseInputs]
+    nameless_source: str | None = None  # its file, where only a definition could name its suite
 
 
 class EntryMatch(NamedTuple):
-    places: list[tuple[int, int]]  # of a run, and of a case in it
+    places: list[Place]
     ambiguous: bool  # it fits several cases, and so is about none of them
 
 
@@ -32,16 +36,17 @@ def is_for_suite(entry: KnownFailure, suite: str) -> bool:
 
 
 def match_entries(entries: Sequence[KnownFailure], runs: Sequence[RunInputs]) -> list[EntryMatch]:
-    indexes = [_by_question(run.cases) for run in runs]
+    if not entries:
+        return []
+    indexes = [_Index(run.cases) for run in runs]
     matches = []
     for entry in entries:
         wanted = inputs_of_entry(entry)
-        question = question_of(wanted)
-        places: list[tuple[int, int]] = []
+        places: list[Place] = []
         ambiguous = False
         for run_place, run in enumerate(runs):
             if is_for_suite(entry, run.suite):
-                alike = {place: run.cases[place] for place in indexes[run_place].get(question, ())}
+                alike = {place: run.cases[place] for place in indexes[run_place].candidates(wanted)}
                 fitting = _fitting(wanted, alike)
                 ambiguous = ambiguous or len(fitting) > 1
                 places += [(run_place, place) for place in fitting]
@@ -50,11 +55,46 @@ def match_entries(entries: Sequence[KnownFailure], runs: Sequence[RunInputs]) ->
     return matches
 
 
-def _by_question(cases: Sequence[CaseInputs]) -> dict[Hashable, list[int]]:
-    index: dict[Hashable, list[int]] = {}
-    for place, inputs in enumerate(cases):
-        index.setdefault(question_of(inputs), []).append(place)
-    return index
+class _Index:
+    """Finds the few cases that an entry could fit, even where hundreds share its utterance."""
+
+    def __init__(self, cases: Sequence[CaseInputs]) -> None:
+        self._cases = cases
+        self._by_question: dict[Hashable, list[int]] = {}
+        self._by_detail: dict[Hashable, dict[_Detail, set[int]]] = {}
+        for place, inputs in enumerate(cases):
+            self._by_question.setdefault(question_of(inputs), []).append(place)
+
+    def candidates(self, wanted: CaseInputs) -> list[int]:
+        question = question_of(wanted)
+        places = self._by_question.get(question, [])
+        if len(places) < 2:
+            return places
+        if question not in self._by_detail:
+            self._by_detail[question] = {}
+            for place in places:
+                for detail in _details(self._cases[place]):
+                    self._by_detail[question].setdefault(detail, set()).add(place)
+        holders = self._by_detail[question]
+        choices = []
+        for kind, value in _details(wanted):
+            if value is not None:
+                choices.append((holders.get((kind, value), set()), holders.get((kind, None), set())))
+        if not choices:
+            return places
+        with_it, unrecorded = min(choices, key=lambda choice: len(choice[0]) + len(choice[1]))
+        return sorted(with_it | unrecorded)
+
+
+def _details(inputs: CaseInputs) -> list[_Detail]:
+    loose = loose_inputs(inputs)
+    details: list[_Detail] = []
+    for kind, values in (("variables", loose.variables), ("history", loose.history)):
+        if values is None:
+            details.append((kind, None))
+        else:
+            details += [(kind, value) for value in values]
+    return details
 
 
 def _fitting(wanted: CaseInputs, cases: dict[int, CaseInputs]) -> list[int]:

@@ -1,12 +1,47 @@
 """Failures that a team has written down, and tolerates for now."""
 
-from collections.abc import Iterable, Sequence
 from datetime import date
 from typing import NamedTuple
 
 from aieval_meta.model.policy import name_for
 from aieval_meta.model.results import NamedValues
+from aieval_meta.model.verdicts import Check, ScoredCase, Verdict
 from aieval_meta.support.words import listed, quoted
+
+
+class CheckBrief(NamedTuple):
+    """All that an entry needs to know of a check."""
+
+    scorer: str
+    label: str  # the scorer's name, if it has no other
+    verdict: Verdict
+    advisory: bool
+
+
+class CaseBrief(NamedTuple):
+    checks: tuple[CheckBrief, ...] = ()
+    errored: bool = False  # the case itself
+
+    @property
+    def failed(self) -> bool:
+        return any(check.verdict == "fail" and not check.advisory for check in self.checks)
+
+    @property
+    def has_error(self) -> bool:
+        return self.errored or any(check.verdict == "error" and not check.advisory for check in self.checks)
+
+
+def brief_of_check(check: Check) -> CheckBrief:
+    label = (check.row.metric_label or "").strip() or check.scorer
+    return CheckBrief(check.scorer, label, check.verdict, check.advisory)
+
+
+def brief_of(case: ScoredCase) -> CaseBrief:
+    return CaseBrief(tuple(map(brief_of_check, case.checks)), case.result.errored)
+
+
+def plain_label(label: str) -> str:
+    return " ".join(label.casefold().split())
 
 
 class KnownFailure(NamedTuple):
@@ -21,9 +56,16 @@ class KnownFailure(NamedTuple):
     scorers: tuple[str, ...] | None = None
     until: date | None = None
     place: str = ""  # its file and line
+    label: str | None = None  # of one check
 
-    def covers(self, scorer: str) -> bool:
-        return self.scorers is None or name_for(scorer, self.scorers) is not None
+    @property
+    def is_for_whole_case(self) -> bool:
+        return self.scorers is None and self.label is None
+
+    def covers(self, check: CheckBrief) -> bool:
+        if self.label is not None and plain_label(self.label) != plain_label(check.label):
+            return False
+        return self.scorers is None or name_for(check.scorer, self.scorers) is not None
 
     def has_expired(self, today: date) -> bool:
         return self.until is not None and today > self.until
@@ -37,21 +79,3 @@ class KnownFailure(NamedTuple):
     @property
     def expiry_warning(self) -> str:
         return f"{self.name} was tolerated until {self.until}, and counts again: {self.reason}"
-
-
-def reason_for(scorer: str, entries: Iterable[KnownFailure]) -> str | None:
-    """That of the first entry that covers the scorer."""
-    return next((entry.reason for entry in entries if entry.covers(scorer)), None)
-
-
-def reason_for_case(failed_scorers: Iterable[str], entries: Sequence[KnownFailure]) -> str | None:
-    """None unless something failed, and the entries cover all of it."""
-    reasons = []
-    for scorer in failed_scorers:
-        reason = reason_for(scorer, entries)
-        if reason is None:
-            return None
-        reasons.append(reason)
-    if not reasons:
-        return None
-    return "; ".join(dict.fromkeys(reasons))

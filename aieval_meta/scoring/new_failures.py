@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from datetime import date
 from typing import NamedTuple
 
+from aieval_meta.matching.excuses import unclear_checks
 from aieval_meta.matching.keys import CaseInputs, inputs_of_scored, loose_text
-from aieval_meta.model.known import KnownFailure
+from aieval_meta.matching.known import Place, RunInputs, match_entries
+from aieval_meta.model.known import CaseBrief, CheckBrief, KnownFailure, brief_of, brief_of_check
 from aieval_meta.model.verdicts import Check, ScoredCase, ScoredRun
-from aieval_meta.scoring.known import match_known
+from aieval_meta.scoring.known import run_inputs
 from aieval_meta.support.text import utf8
 from aieval_meta.support.words import listed, shorten
 
@@ -28,7 +30,7 @@ def new_failures(
     counted: Sequence[ScoredRun], runs: Sequence[ScoredRun], entries: Sequence[KnownFailure], today: date
 ) -> NewFailures:
     """`counted` are the runs as the gate counts them, and `runs` every run as it was given."""
-    failures: dict[_Failure, dict[str, Check]] = {}
+    failures: dict[_Failure, dict[CheckBrief, Check]] = {}
     names = {}
     for run in counted:
         for case in run.cases:
@@ -36,11 +38,12 @@ def new_failures(
                 failure = _Failure(run.suite if run.suite_is_known else None, inputs_of_scored(case))
                 failures.setdefault(failure, {}).update(_failed_checks(case))
                 names[failure] = f"{run.suite} case {case.number}"
-    plain = [_entry(failure, checks, today) for failure, checks in failures.items()]
+    inputs = run_inputs(runs)
+    plain = list(map(_entry, failures))
     full = [_with_context(entry, failure.inputs) for entry, failure in zip(plain, failures, strict=True)]
-    plain_matches, full_matches = match_known(runs, plain), match_known(runs, full)
-    expired = _expired_by_place(runs, entries, today)
-    added, not_told_apart = [], []
+    plain_matches, full_matches = match_entries(plain, inputs), match_entries(full, inputs)
+    expired = _expired_by_place(inputs, entries, today)
+    added, not_told_apart, without_label = [], [], []
     for place, failure in enumerate(failures):
         entry, match = plain[place], plain_matches[place]
         if match.ambiguous:
@@ -50,35 +53,61 @@ def new_failures(
             continue
         # A new entry must not renew one that has expired.
         older = [each for case in match.places for each in expired.get(case, ())]
-        scorers = tuple(scorer for scorer in failures[failure] if not any(each.covers(scorer) for each in older))
-        if scorers:
-            added.append(entry._replace(scorers=scorers))
+        checks = [check for brief, check in failures[failure].items() if not any(each.covers(brief) for each in older)]
+        cases = [brief_of(runs[run].cases[case]) for run, case in match.places]
+        for new in _for_checks(entry, checks, cases, today):
+            if unclear_checks(new, cases):
+                without_label.append(names[failure])
+            else:
+                added.append(new)
     warnings = []
     if not_told_apart:
         warnings.append(
             f"Not added to the known failures, because the results do not tell them from other cases: "
             f"{listed(not_told_apart)}. Try again with --definition."
         )
+    if without_label:
+        warnings.append(
+            f"Not added to the known failures, because two checks of one scorer have the same label, or none: "
+            f"{listed(dict.fromkeys(without_label))}. Give each its own label in the test."
+        )
     return NewFailures(added, warnings)
 
 
-def _failed_checks(case: ScoredCase) -> dict[str, Check]:
+def _failed_checks(case: ScoredCase) -> dict[CheckBrief, Check]:
     failed = {}
     for attempt in (case, *filter(None, case.attempts)):
         for check in attempt.checks:
             if check.verdict == "fail" and not check.advisory and not check.known:
-                failed[check.scorer] = check
+                failed[brief_of_check(check)] = check
     return failed
 
 
-def _entry(failure: _Failure, checks: dict[str, Check], today: date) -> KnownFailure:
-    first = next(iter(checks.values()))
-    reason = shorten(f"Failing on {today}. {first.title}: {first.reason}", _LONGEST_REASON)
-    reason = utf8(reason).decode("utf-8")  # TOML cannot hold half an emoji
+def _for_checks(entry: KnownFailure, checks: list[Check], cases: list[CaseBrief], today: date) -> list[KnownFailure]:
+    """One entry for the checks that their scorer names well enough, and one with its label for each of the others."""
+    by_scorer, labelled = [], []
+    for check in checks:
+        own = entry._replace(reason=_reason(check, today), scorers=(check.scorer,))
+        if unclear_checks(own, cases):
+            labelled.append(own._replace(label=brief_of_check(check).label))
+        else:
+            by_scorer.append(check)
+    if not by_scorer:
+        return labelled
+    scorers = tuple(dict.fromkeys(check.scorer for check in by_scorer))
+    return [entry._replace(reason=_reason(by_scorer[0], today), scorers=scorers), *labelled]
+
+
+def _reason(check: Check, today: date) -> str:
+    reason = shorten(f"Failing on {today}. {check.title}: {check.reason}", _LONGEST_REASON)
+    return utf8(reason).decode("utf-8")  # TOML cannot hold half an emoji
+
+
+def _entry(failure: _Failure) -> KnownFailure:
     utterance = failure.inputs.utterance
     if not loose_text(utterance):
         utterance = None
-    return KnownFailure(reason, utterance, failure.suite, prompt_inputs=failure.inputs.prompt_inputs or None)
+    return KnownFailure("", utterance, failure.suite, prompt_inputs=failure.inputs.prompt_inputs or None)
 
 
 def _with_context(entry: KnownFailure, inputs: CaseInputs) -> KnownFailure:
@@ -86,11 +115,11 @@ def _with_context(entry: KnownFailure, inputs: CaseInputs) -> KnownFailure:
 
 
 def _expired_by_place(
-    runs: Sequence[ScoredRun], entries: Sequence[KnownFailure], today: date
-) -> dict[tuple[int, int], list[KnownFailure]]:
+    runs: Sequence[RunInputs], entries: Sequence[KnownFailure], today: date
+) -> dict[Place, list[KnownFailure]]:
     expired = [entry for entry in entries if entry.has_expired(today)]
-    by_place: dict[tuple[int, int], list[KnownFailure]] = {}
-    for entry, match in zip(expired, match_known(runs, expired), strict=True):
+    by_place: dict[Place, list[KnownFailure]] = {}
+    for entry, match in zip(expired, match_entries(expired, runs), strict=True):
         for place in match.places:
             by_place.setdefault(place, []).append(entry)
     return by_place

@@ -23,7 +23,7 @@ def summary(one_run):
 
 
 def test_an_attempt_keeps_its_faults():
-    assert summary(run(case(GOOD))).attempts == [(0, 1, "pass", None, (), False, None)]
+    assert summary(run(case(GOOD))).attempts[0][:4] == (0, 1, "pass", None)
     for rows, verdict, failed, has_error in [
         ([BAD], "fail", ("coherence",), False),
         ([BAD, BROKEN], "fail", ("coherence",), True),
@@ -32,7 +32,9 @@ def test_an_attempt_keeps_its_faults():
         one_run = run(case(*rows))
         checks = score_run(one_run, Policy()).cases[0].checks
         reason = " ".join(f"{check.title}: {check.reason}" for check in checks)
-        assert summary(one_run).attempts == [(0, 1, verdict, reason, failed, has_error, None)]
+        (attempt,) = summary(one_run).attempts
+        assert (attempt.verdict, attempt.reason, attempt.has_error) == (verdict, reason, has_error)
+        assert tuple(check.scorer for check in attempt.brief.checks if check.verdict == "fail") == failed
 
 
 @pytest.mark.parametrize(

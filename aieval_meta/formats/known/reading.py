@@ -13,7 +13,7 @@ from aieval_meta.support.files import display
 from aieval_meta.support.toml import parse_toml
 from aieval_meta.support.words import nearest, suggest
 
-_KEYS = ("utterance", "reason", "suite", "scorers", "until", "variables", "history", "prompt-inputs")
+_KEYS = ("utterance", "reason", "suite", "scorers", "label", "until", "variables", "history", "prompt-inputs")
 _HEADER = re.compile(r"""\s*\[\[\s*["']?failure["']?\s*\]\]\s*(?:#.*)?""")
 _SYNTAX_HINT = "Start each entry with [[failure]], put text in straight quotes, and write a date as 2027-01-31."
 _NEARLY_THE_SAME = 0.88  # one wrong letter in coherence
@@ -71,6 +71,7 @@ class _Entry(NamedTuple):
             history=self._history(),
             prompt_inputs=prompt_inputs,
             scorers=self._scorers(),
+            label=self._text("label"),
             until=self._until(),
             place=self._place(""),
         )

@@ -16,9 +16,10 @@ def updated_known(file: KnownFile, removed: Sequence[KnownFailure], added: Seque
     refusal = AievalError(f"{display(file.path)} cannot be updated safely. Start each entry with a [[failure]] line.")
     if file.starts is None:
         raise refusal
+    to_remove = set(removed)
     dropped: set[int] = set()
     for entry, start, end in zip(file.entries, file.starts, [*file.starts[1:], len(file.lines)], strict=False):
-        if entry in removed:
+        if entry in to_remove:
             dropped.update(_own_lines(file.lines, start, end))
     text = "".join(line for place, line in enumerate(file.lines) if place not in dropped)
     line_end = "\r\n" if b"\r\n" in file.data else "\n"
@@ -34,7 +35,7 @@ def updated_known(file: KnownFile, removed: Sequence[KnownFailure], added: Seque
     if file.data.startswith(codecs.BOM_UTF8):
         data = codecs.BOM_UTF8 + data
     updated = read_known(file.path, data)
-    intended = [*(entry for entry in file.entries if entry not in removed), *added]
+    intended = [*(entry for entry in file.entries if entry not in to_remove), *added]
     if [entry._replace(place="") for entry in updated.entries] != [entry._replace(place="") for entry in intended]:
         raise refusal
     return updated
@@ -60,6 +61,8 @@ def _entry_text(entry: KnownFailure) -> str:
         table["suite"] = entry.suite
     if entry.scorers is not None:
         table["scorers"] = list(entry.scorers)
+    if entry.label is not None:
+        table["label"] = entry.label
     for key, values in (("prompt-inputs", entry.prompt_inputs), ("variables", entry.variables)):
         if values is not None:
             table[key] = tomlkit.inline_table()

@@ -116,7 +116,7 @@ class CasePacker:
             packed["attempts"] = [attempt and self._attempt(attempt) for attempt in case.attempts]
             packed["shownAttempt"] = _shown_attempt(case)
         if case.standing == "fail" and not case.must_pass:
-            packed["entry"] = self._known_entry(case, run)
+            packed["entries"] = self._known_entries(case, run)
         return packed
 
     def _attempt(self, case: ScoredCase) -> dict[str, object]:
@@ -190,8 +190,8 @@ class CasePacker:
                 packed.append(self._json(each))
         return packed
 
-    def _known_entry(self, case: ScoredCase, run: ScoredRun) -> dict[str, object] | None:
-        """None if no entry could tell the case from the others."""
+    def _known_entries(self, case: ScoredCase, run: ScoredRun) -> list[dict[str, object]]:
+        """Empty if no entry could tell the case, or its check, from the others."""
         suite = None
         if run.suite_is_known:
             suite = run.suite
@@ -200,15 +200,11 @@ class CasePacker:
         if not loose_text(inputs.utterance):
             inputs = inputs._replace(utterance=None)
         plain = CaseInputs(inputs.utterance, inputs.prompt_inputs)
-        entry = self._entries.get((suite, inputs)) or self._entries.get((suite, plain))
-        if entry is None:
-            return None
-        return inputs._asdict() | {
-            "suite": suite,
-            "scorers": entry.scorers,
-            "variables": entry.variables,
-            "history": entry.history,
-        }
+        packed = []
+        for entry in self._entries.get((suite, inputs)) or self._entries.get((suite, plain), []):
+            said = {"suite": suite, "scorers": entry.scorers, "label": entry.label}
+            packed.append(inputs._asdict() | said | {"variables": entry.variables, "history": entry.history})
+        return packed
 
 
 def _score_text(score: float) -> str:
@@ -232,7 +228,7 @@ def _question(case: ScoredCase) -> str:
     return loose_text(case.utterance)
 
 
-def _known_entries(card: Scorecard) -> dict[tuple[str | None, CaseInputs], KnownFailure]:
+def _known_entries(card: Scorecard) -> dict[tuple[str | None, CaseInputs], list[KnownFailure]]:
     """Those that --update-known would add."""
     failing = {_question(case) for case in card.cases() if case.standing == "fail"}
     if not failing:
@@ -243,9 +239,10 @@ def _known_entries(card: Scorecard) -> dict[tuple[str | None, CaseInputs], Known
         if run.suite_is_known:
             run = run._replace(cases=[case for case in run.cases if _question(case) in failing])
         runs.append(run)
-    entries = {}
+    entries: dict[tuple[str | None, CaseInputs], list[KnownFailure]] = {}
     for entry in new_failures(card.runs, runs, [], date.today()).entries:
-        entries[entry.suite, CaseInputs(entry.utterance, entry.prompt_inputs, entry.variables, entry.history)] = entry
+        inputs = CaseInputs(entry.utterance, entry.prompt_inputs, entry.variables, entry.history)
+        entries.setdefault((entry.suite, inputs), []).append(entry)
     return entries
 
 

@@ -60,24 +60,25 @@ const tomlList = (texts) => `[${texts.map(tomlString).join(", ")}]`;
 const tomlTable = (pairs) => `{${[...new Map(pairs)].map((pair) => pair.map(tomlString).join(" = ")).join(", ")}}`;
 
 function knownEntry(item) {
-  const { entry } = item;
+  const { entries } = item;
   if (item.mustPass) return element("p", "", "A must-pass case cannot be excused as a known failure.");
-  if (!entry) return element("p", "", "No known-failure entry can tell this case from the others. Try scoring with --definition.");
-  if (Object.values(entry).flat(2).some((text) => text?.match(HALF_A_CHARACTER))) {
+  if (!entries?.length) return element("p", "", "No known-failure entry can tell this case or its failed check from the others. Try scoring with --definition, and give each comparison its own label.");
+  if (entries.flatMap(Object.values).flat(2).some((text) => text?.match(HALF_A_CHARACTER))) {
     return element("p", "", "No known-failure entry can name this case: its input has a broken character, such as half an emoji.");
   }
-  const lines = [
+  const lines = (entry) => [
     "[[failure]]",
     entry.utterance && `utterance = ${tomlString(entry.utterance)}`,
     `reason = ${tomlString(cut(item.reason).replace(HALF_A_CHARACTER, "?"))}`,
     entry.suite && `suite = ${tomlString(entry.suite)}`,
     `scorers = ${tomlList(entry.scorers)}`,
+    entry.label && `label = ${tomlString(entry.label)}`,
     entry.prompt_inputs && `prompt-inputs = ${tomlTable(entry.prompt_inputs)}`,
     entry.variables && `variables = ${tomlTable(entry.variables)}`,
     entry.history && `history = ${tomlList(entry.history)}`,
   ];
   return [
     element("p", "", `To tolerate it for now, add this to ${data.knownFile ?? "a file that you give to --known"}, with your own reason.`),
-    snippet(`${present(lines).join("\n")}\n`, "the entry"),
+    snippet(entries.map((entry) => `${present(lines(entry)).join("\n")}\n`).join("\n"), "the entry"),
   ];
 }

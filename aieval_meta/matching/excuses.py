@@ -1,0 +1,124 @@
+"""Which failed checks the known failures excuse. `score`, `compare` and `trend` all ask here."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from datetime import date
+from typing import NamedTuple
+
+from aieval_meta.matching.known import Place, RunInputs, match_entries
+from aieval_meta.matching.unmatched_known import unmatched_warnings
+from aieval_meta.model.known import CaseBrief, CheckBrief, KnownFailure, plain_label
+from aieval_meta.support.words import listed, quoted
+
+
+class Excuse(NamedTuple):
+    reasons: list[str | None]  # for each check of the case; None unless it is a known failure
+    for_case: str | None  # None unless every failure that counts is known
+
+
+class Excuses(NamedTuple):
+    by_place: dict[Place, Excuse]
+    warnings: list[str]
+    passing: list[KnownFailure]  # the entries whose checks passed in every run
+
+
+def find_excuses(
+    entries: Sequence[KnownFailure], runs: Sequence[RunInputs], case_at: Callable[[Place], CaseBrief], today: date
+) -> Excuses:
+    in_force: dict[Place, list[tuple[KnownFailure, set[str]]]] = {}
+    warnings, passing, unmatched = [], [], []
+    for entry, match in zip(entries, match_entries(entries, runs), strict=True):
+        if not match.places:
+            unmatched.append(entry)
+            continue
+        if match.ambiguous:
+            warnings.append(_several_cases(entry, [runs[run].suite for run, _ in match.places]))
+            continue
+        cases = list(map(case_at, match.places))
+        if not any(_covered(entry, case) or case.errored for case in cases):
+            warnings.append(_without_check(entry, cases[0]))
+        elif all(_passes(entry, case) for case in cases):
+            warnings.append(f"{entry.name} passes now. Remove it, or let --update-known do that.")
+            passing.append(entry)
+        elif entry.has_expired(today):
+            warnings.append(entry.expiry_warning)
+        else:
+            unclear = unclear_checks(entry, cases)
+            if unclear:
+                warnings.append(_several_checks(entry, unclear))
+            for place in match.places:
+                in_force.setdefault(place, []).append((entry, {check.scorer for check in unclear}))
+    by_place = {place: _excuse(case_at(place), its_entries) for place, its_entries in in_force.items()}
+    return Excuses(by_place, warnings + unmatched_warnings(unmatched, runs, case_at), passing)
+
+
+def unclear_checks(entry: KnownFailure, cases: Iterable[CaseBrief]) -> list[CheckBrief]:
+    """The checks that one scorer or label of the entry fits alike, in any run of its case. It excuses none of them."""
+    if entry.is_for_whole_case:
+        return []
+    unclear = []
+    for case in cases:
+        fitting = [check for check in _covered(entry, case) if check.verdict != "skipped"]
+        per_scorer = Counter(check.scorer for check in fitting)
+        if entry.scorers is not None:
+            unclear += [check for check in fitting if per_scorer[check.scorer] > 1]
+        elif len(fitting) > 1:
+            unclear += fitting
+    return unclear
+
+
+def _covered(entry: KnownFailure, case: CaseBrief) -> list[CheckBrief]:
+    """An entry for a whole case is not about its advisory checks, which need no excuse."""
+    if entry.is_for_whole_case:
+        return [check for check in case.checks if not check.advisory]
+    return [check for check in case.checks if entry.covers(check)]
+
+
+def _passes(entry: KnownFailure, case: CaseBrief) -> bool:
+    verdicts = {check.verdict for check in _covered(entry, case)}
+    return not case.errored and "pass" in verdicts and not verdicts & {"fail", "error"}
+
+
+def _excuse(case: CaseBrief, entries: list[tuple[KnownFailure, set[str]]]) -> Excuse:
+    """Each entry comes with the scorers for which it is unclear. The first one that is left gives the reason."""
+    reasons, counted = [], []
+    for check in case.checks:
+        reason = None
+        if check.verdict == "fail":
+            fitting = (entry for entry, unclear in entries if entry.covers(check) and check.scorer not in unclear)
+            reason = next((entry.reason for entry in fitting), None)
+            if not check.advisory:
+                counted.append(reason)
+        reasons.append(reason)
+    if not counted or None in counted:
+        return Excuse(reasons, None)
+    return Excuse(reasons, "; ".join(dict.fromkeys(filter(None, counted))))
+
+
+def _several_cases(entry: KnownFailure, suites: list[str]) -> str:
+    way_out = "Add its variables or history. If the results do not record those, score with --definition."
+    if len(set(suites)) > 1:
+        way_out = f"Add its suite: {listed(dict.fromkeys(suites))}."
+    return f"{entry.name} fits several cases, and so excuses none. {way_out}"
+
+
+def _several_checks(entry: KnownFailure, checks: list[CheckBrief]) -> str:
+    scorers = dict.fromkeys(check.scorer for check in checks)
+    labels = {plain_label(check.label): quoted(check.label) for check in checks}
+    way_out = "Give each check its own label in the test, and add label to the entry."
+    if len(labels) > 1:
+        way_out = f"Give each tolerated check an entry with its label: {listed(labels.values())}."
+    elif len(scorers) > 1 and entry.scorers is None:
+        way_out = "Add scorers to the entry."
+    return f"{entry.name} fits several checks of {listed(scorers)}, and so excuses none of them. {way_out}"
+
+
+def _without_check(entry: KnownFailure, case: CaseBrief) -> str:
+    if entry.is_for_whole_case or not case.checks:
+        return f"{entry.name} has no check that counts."
+    any_label = entry._replace(label=None)
+    labels = dict.fromkeys(quoted(check.label) for check in case.checks if any_label.covers(check))
+    if entry.label and labels:
+        return f"{entry.name} is for the label {quoted(entry.label)}, which its case lacks. It has: {listed(labels)}."
+    scorers = dict.fromkeys(check.scorer for check in case.checks)
+    return f"{entry.name} is for {listed(entry.scorers or ())}, which its case lacks. It has: {listed(scorers)}."
