@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from aieval_meta.model.agent import Action, Topic
 
-_TOPIC = re.compile(r"(subagent|topic|start_agent|connected_subagent) (.+)")
+TOPIC_HEADING = re.compile(r"(subagent|topic|start_agent|connected_subagent) (.+)")
 _STRING = r'"(?:[^"\\]|\\.)*"'
 _WORD = rf"\w+|{_STRING}"
 _ENTRY = re.compile(rf"({_WORD})(?:[ \t]+({_WORD}))?[ \t]*:(.*)")
+_STRING_OR_COMMENT = re.compile(r"""("(?:[^"\\]|\\.)*+"?|(?<!\w)'[^']*')|#.*""")
 _TAB_WIDTH = 3  # the official parser counts three spaces for a tab, wherever it stands
 
 
@@ -20,13 +21,14 @@ class Script(NamedTuple):
 
 
 @dataclass(slots=True)
-class _Line:
+class Line:
     content: str
     key: str = ""  # prose has none
     value: str = ""
-    below: list["_Line"] = field(default_factory=list)
+    is_prose: bool = False  # it starts with `|`, or continues a line that has one
+    below: list["Line"] = field(default_factory=list)
 
-    def entries(self, *keys: str) -> list["_Line"]:
+    def entries(self, *keys: str) -> list["Line"]:
         """The `key: value` lines that stand under this path of keys."""
         lines = self.below
         for key in keys:
@@ -49,19 +51,19 @@ class _Line:
 
 
 def read_script(text: str) -> Script:
-    top = _outline(text)
+    top = outline(text)
     names = {line.key: re.match(r"""["']?(\w+)""", line.value) for line in top.entries("config")}
     name = None
     if word := names.get("developer_name") or names.get("agent_name"):
         name = word[1]
     topics = []
     for block in top.entries():
-        if heading := _TOPIC.fullmatch(block.key):
+        if heading := TOPIC_HEADING.fullmatch(block.key):
             topics.append(_topic(block, heading[1], heading[2]))
     return Script(name, topics, {line.key for line in top.entries("variables")})
 
 
-def _topic(block: _Line, kind: str, name: str) -> Topic:
+def _topic(block: Line, kind: str, name: str) -> Topic:
     """What a topic's reasoning offers the model is an alias of an action, or a step such as a transition."""
     defined = {line.key: _action(line.key, line) for line in block.entries("actions")}
     steps = []
@@ -83,27 +85,46 @@ def _topic(block: _Line, kind: str, name: str) -> Topic:
     )
 
 
-def _action(name: str, line: _Line) -> Action:
+def _action(name: str, line: Line) -> Action:
     return Action(name, label=line.text("label"), description=line.text("description"))
 
 
-def _outline(text: str) -> _Line:
-    top = _Line("")
+def outline(text: str) -> Line:
+    """The script's lines by indentation, without comments. A `#` in prose or in a string starts none."""
+    top = Line("")
     parents = [(-1, top)]
     for raw in re.split(r"\r\n|\r|\n", text):
-        line = _Line(raw.strip())
-        if not line.content or line.content.startswith("#"):
+        content = raw.strip()
+        if not content:
             continue
         margin = raw[: len(raw) - len(raw.lstrip())]
         indent = len(margin.replace("\t", " " * _TAB_WIDTH))
-        while parents[-1][0] >= indent:
-            parents.pop()
-        if entry := _ENTRY.match(line.content):
-            line.key = " ".join(_unquoted(word) for word in entry.group(1, 2) if word)
-            line.value = entry[3].strip()
-        parents[-1][1].below.append(line)
-        parents.append((indent, line))
+        last_indent, last = parents[-1]
+        if indent > last_indent and (last.is_prose or last.value.startswith("|")):
+            last.below.append(Line(content, is_prose=True))
+        elif not content.startswith("#"):
+            while parents[-1][0] >= indent:
+                parents.pop()
+            line = _read_line(content)
+            parents[-1][1].below.append(line)
+            parents.append((indent, line))
     return top
+
+
+def _read_line(content: str) -> Line:
+    if content.startswith("|"):
+        return Line(content, is_prose=True)
+    entry = _ENTRY.match(content)
+    if not entry:
+        return Line(_without_comment(content))
+    value = entry[3].strip()
+    if not value.startswith("|"):
+        content, value = _without_comment(content), _without_comment(value)
+    return Line(content, key=" ".join(_unquoted(word) for word in entry.group(1, 2) if word), value=value)
+
+
+def _without_comment(code: str) -> str:
+    return _STRING_OR_COMMENT.sub(lambda found: found[1] or "", code).strip()
 
 
 def _unquoted(word: str) -> str:

@@ -13,7 +13,7 @@ from lxml.etree import _Element as Element
 from aieval_meta.model.agent import Action, Agent
 from aieval_meta.model.definition import Definition
 from aieval_meta.project.agent_script import Script, read_script
-from aieval_meta.project.planners import add_planner, describe, text, texts
+from aieval_meta.project.planners import add_planner, describe, planner_names, text, texts
 from aieval_meta.project.sfdx import Project, name_of
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import read_bytes
@@ -55,6 +55,16 @@ class AgentIndex:
             return None
         return self.agent(name, definition.version)
 
+    def script_files(self, name: str) -> list[Path]:
+        return [path for own, path, _ in self._scripts if own.casefold() == name.casefold()]
+
+    def published_versions(self, name: str) -> tuple[dict[str, Path | Element], str]:
+        """Each version's file, or its element in the bot's file, and the version that is meant if none is named."""
+        agent = Agent(name)
+        versions = self._versions(agent, self._heads(agent))
+        agent.versions = sorted(versions, key=version_order)
+        return versions, self._default_version(agent, versions)
+
     def _agent(self, name: str, version: str | None = None) -> Agent | None:
         """Without a version, the newest active one. An agent may have published versions, a script, or both."""
         own_name = next((each for each in self.names() if each.casefold() == name.casefold()), None)
@@ -74,13 +84,9 @@ class AgentIndex:
 
     def _add_published(self, agent: Agent, version: str | None) -> None:
         """From a bot, or from the agent definition that takes its place in API 68."""
-        heads = []
-        for metadata_type in ("bot", "aiAgentDefinition"):
-            head = self._parse(self._find(metadata_type, agent.name), agent)
-            if head is not None:
-                heads.append(head)
+        heads = self._heads(agent)
         versions = self._versions(agent, heads)
-        agent.versions = sorted(versions, key=lambda name: (len(name), name))
+        agent.versions = sorted(versions, key=version_order)
         details = versions.get(version or self._default_version(agent, versions))
         if isinstance(details, Path):
             details = self._parse(details, agent)
@@ -93,6 +99,10 @@ class AgentIndex:
         self._add_planners(agent, details)
         for action in agent.all_actions():
             self._describe_linked(action)
+
+    def _heads(self, agent: Agent) -> list[Element]:
+        heads = [self._parse(self.find(kind, agent.name), agent) for kind in ("bot", "aiAgentDefinition")]
+        return [head for head in heads if head is not None]
 
     def _versions(self, agent: Agent, heads: list[Element]) -> dict[str, Path | Element]:
         versions: dict[str, Path | Element] = {}
@@ -124,15 +134,13 @@ class AgentIndex:
         planners: list[Element | None] = list(details.iterfind("{*}planner"))
         paths = []
         if not planners:
-            names = texts(details, "conversationDefinitionPlanners/genAiPlannerName") + texts(
-                details, "genAiPlannerName"
-            )
-            paths = [self._find("genAiPlannerBundle", name) or self._find("genAiPlanner", name) for name in names]
+            names = planner_names(details)
+            paths = [self.find("genAiPlannerBundle", name) or self.find("genAiPlanner", name) for name in names]
             planners = [self._parse(path, agent) for path in paths]
         agent.topics_known = bool(planners) and all(planner is not None for planner in planners)
         for planner in planners:
             if planner is not None:
-                add_planner(agent, planner, lambda name: self._parse(self._find("genAiPlugin", name), agent))
+                add_planner(agent, planner, lambda name: self._parse(self.find("genAiPlugin", name), agent))
         for path in filter(None, paths):
             for file in self.project.files("agent"):
                 if file.parent == path.parent / "agentScript":
@@ -141,7 +149,7 @@ class AgentIndex:
     def _describe_linked(self, action: Action) -> None:
         """A linked action has its label in a file of its own. No name depends on that file, so it may be broken."""
         if action.label is None:
-            function = self._parse(self._find("genAiFunction", action.name), Agent(""))
+            function = self._parse(self.find("genAiFunction", action.name), Agent(""))
             if function is not None:
                 describe(action, function)
 
@@ -168,7 +176,7 @@ class AgentIndex:
             scripts.append((script.name or name_of(path), path, script))
         return scripts
 
-    def _find(self, metadata_type: str, name: str) -> Path | None:
+    def find(self, metadata_type: str, name: str) -> Path | None:
         files = self.project.files(metadata_type)
         return next((path for path in files if name_of(path).casefold() == name.casefold()), None)
 
@@ -183,6 +191,11 @@ class AgentIndex:
             if fault not in agent.faults:
                 agent.faults.append(fault)
             return None
+
+
+def version_order(version: str) -> tuple[int, str]:
+    """A key that puts v10 after v9."""
+    return len(version), version
 
 
 def _add_script(agent: Agent, script: Script) -> None:

@@ -18,6 +18,10 @@ def text(element: Element, path: str) -> str | None:
     return next(iter(texts(element, path)), None)
 
 
+def planner_names(version: Element) -> list[str]:
+    return texts(version, "conversationDefinitionPlanners/genAiPlannerName") + texts(version, "genAiPlannerName")
+
+
 def describe(part: Topic | Action, element: Element) -> None:
     part.label = part.label or text(element, "masterLabel")
     part.description = part.description or text(element, "description")
@@ -28,7 +32,7 @@ def add_planner(agent: Agent, planner: Element, load_plugin: Callable[[str], Ele
     agent.shared_actions += _actions(planner, "plannerActions", shared)
     local_names = set()
     for local in planner.iterfind("{*}localTopics"):
-        name, aliases = _names(local)
+        name, aliases = names_of(local)
         local_names |= {name, *aliases}
         links = ("localActionLinks/functionName", "genAiFunctions/functionName")
         topic = Topic(name, aliases, _actions(local, "localActions", links))
@@ -55,7 +59,7 @@ def _actions(owner: Element, definitions_tag: str | None, link_paths: tuple[str,
     actions = []
     if definitions_tag:
         for element in owner.iterfind(f"{{*}}{definitions_tag}"):
-            actions.append(Action(*_names(element)))
+            actions.append(Action(*names_of(element)))
             describe(actions[-1], element)
     for path in link_paths:
         for name in texts(owner, path):
@@ -64,7 +68,7 @@ def _actions(owner: Element, definitions_tag: str | None, link_paths: tuple[str,
     return actions
 
 
-def _names(local: Element) -> tuple[str, set[str]]:
+def names_of(local: Element) -> tuple[str, set[str]]:
     """The name that a test must say, and the other names of the same part."""
     tags = ("localDeveloperName", "developerName", "fullName", "source")
     names = [without_id_suffix(name) for tag in tags for name in texts(local, tag)] or [""]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -59,6 +60,15 @@ class Replacement(NamedTuple):
 
     def replace(self, text: str, value: str) -> str:
         return self.pattern.sub(lambda found: _expand(value, found), text)
+
+    def replace_or_mark(self, text: str, mark: str, environment: Mapping[str, str]) -> str:
+        """A variable that is unset here may have been set for the deploy, even where the project allows it unset."""
+        if any(environment.get(name, value) != value for name, value in self.conditions):
+            return text
+        if self.applies(environment) and (self.value_file or environment.get(self.variable or "")):
+            with suppress(AievalError):
+                return self.replace(text, self.value(environment))
+        return self.pattern.sub(lambda found: re.sub(r"(?m)(?<=\S)(?=[ \t\r]*$)", mark, found[0]), text)
 
 
 def read_replacement(entry: Any, root: Path) -> Replacement:

@@ -59,12 +59,22 @@ class Project:
 
     def apply_replacements(self, path: Path, text: str, environment: Mapping[str, str] = os.environ) -> str:
         """A file's text as sf would deploy it. Raises AievalError if a value is not to be had."""
-        if self._replacement_faults:
-            raise AievalError(" ".join([*self._replacement_faults, "Fix that file."]))
+        self._check_replacements()
         for replacement in self.replacements_for(path):
             if replacement.applies(environment):
                 text = replacement.replace(text, replacement.value(environment))
         return text
+
+    def apply_known_replacements(self, path: Path, text: str, mark: str, environment: Mapping[str, str]) -> str:
+        """A file's text as it was deployed, with `mark` after each placeholder whose value is not known here."""
+        self._check_replacements()
+        for replacement in self.replacements_for(path):
+            text = replacement.replace_or_mark(text, mark, environment)
+        return text
+
+    def _check_replacements(self) -> None:
+        if self._replacement_faults:
+            raise AievalError(" ".join([*self._replacement_faults, "Fix that file."]))
 
     def package_of(self, path: Path) -> Path | None:
         absolute = Path(os.path.abspath(path))

@@ -1,0 +1,120 @@
+"""Finds the source of an agent in a project, or in what was retrieved from an org, and reads it for a comparison."""
+
+import base64
+import os
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from lxml import etree
+from lxml.etree import _Element as Element
+
+from aieval_meta.project.agent_changes import UNKNOWN, Part
+from aieval_meta.project.agent_parts import planner_parts, script_parts
+from aieval_meta.project.agents import AgentIndex, version_order
+from aieval_meta.project.planners import planner_names, texts
+from aieval_meta.project.sfdx import name_of
+from aieval_meta.support.errors import AievalError
+from aieval_meta.support.files import read_bytes
+
+
+class AgentSource:
+    """One agent's files, read after the project's replacements. A file that cannot be read raises AievalError."""
+
+    def __init__(self, index: AgentIndex, agent: str, environment: Mapping[str, str] = os.environ) -> None:
+        self._index = index
+        self._agent = agent
+        self._environment = environment
+        self._versions, self._default_version = index.published_versions(agent)
+        self.files_read: dict[str, set[str]] = {}  # the names of planners, plugins and functions, by metadata type
+
+    def working_scripts(self) -> list[Part]:
+        """The scripts that a team edits. Published copies (`Name_2`) count only if there is no other: the newest."""
+        working, numbered = [], []
+        for path in self._index.script_files(self._agent):
+            number = re.search(r"_v?([0-9]+)$", name_of(path))
+            if number and name_of(path).casefold() != self._agent.casefold():
+                numbered.append((int(number[1]), path))
+            else:
+                working.append(path)
+        if numbered and not working:
+            working = [max(numbered)[1]]
+        return [script_parts(self._read(path)) for path in working]
+
+    def published_script(self, version: str) -> Part | None:
+        """The bundle whose target is this version, or else the copy in base64 that its planner may hold."""
+        target = f"{self._agent}.{version}".casefold()
+        files = self._index.project.files
+        folders = [
+            path.parent for path in files("bundle") if target in map(str.casefold, texts(self._parse(path), "target"))
+        ]
+        scripts = [self._read(path) for path in files("agent") if path.parent in folders]
+        if planner := self._index.find("genAiPlannerBundle", f"{self._agent}_{version}"):
+            for path in files("agent"):
+                if path.parent == planner.parent / "agentScript":
+                    with suppress(ValueError):
+                        scripts.append(_decode(base64.b64decode(read_bytes(path))))
+        return next((script for script in map(script_parts, scripts) if script.topics), None)
+
+    def working_version(self, tested: str) -> str:
+        """The version that a team edits: its newest, or in API 68 its newest active one, unless a later is tested."""
+        if tested in self._versions:
+            return max(tested, self._default_version, key=version_order)
+        return self._default_version
+
+    def has_planner_inside(self, version: str) -> bool:
+        """From API 68, a version's file holds its planner."""
+        details = self._details(version)
+        return details is not None and details.find("{*}planner") is not None
+
+    def planner_names(self, version: str) -> list[str]:
+        details = self._details(version)
+        if details is None:
+            return []
+        return planner_names(details)
+
+    def planner(self, version: str, otherwise: tuple[str, ...] = ()) -> Part | None:
+        """`otherwise` names the planners to take if the version itself is not here."""
+        details = self._details(version)
+        if details is not None and (inside := details.findall("{*}planner")):
+            return planner_parts(inside, self._load)
+        planners = []
+        for name in self.planner_names(version) or otherwise:
+            planner = self._load("GenAiPlannerBundle", name)
+            if planner is None:
+                planner = self._load("GenAiPlanner", name)
+            if planner is None:
+                return None
+            planners.append(planner)
+        if not planners:
+            return None
+        return planner_parts(planners, self._load)
+
+    def _details(self, version: str) -> Element | None:
+        details = self._versions.get(version)
+        if isinstance(details, Path):
+            return self._parse(details)
+        return details
+
+    def _load(self, metadata_type: str, name: str) -> Element | None:
+        path = self._index.find(metadata_type, name)
+        if path is None:
+            return None
+        self.files_read.setdefault(metadata_type, set()).add(name)
+        return self._parse(path)
+
+    def _parse(self, path: Path) -> Element:
+        parser = etree.XMLParser(resolve_entities=False, no_network=True, remove_comments=True, encoding="utf-8")
+        try:
+            return etree.fromstring(self._read(path).encode("utf-8", errors="replace"), parser)
+        except etree.XMLSyntaxError:
+            raise AievalError(f"{self._index.project.relative(path)} cannot be read as XML.") from None
+
+    def _read(self, path: Path) -> str:
+        text = _decode(read_bytes(path))
+        return self._index.project.apply_known_replacements(path, text, UNKNOWN, self._environment)
+
+
+def _decode(content: bytes) -> str:
+    return content.decode("utf-8-sig", errors="replace")

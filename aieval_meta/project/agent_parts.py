@@ -1,0 +1,168 @@
+"""Turns a script or a planner into the parts that `agent_changes.py` compares."""
+
+import re
+from collections.abc import Callable, Iterable
+
+from lxml.etree import _Element as Element
+
+from aieval_meta.model.actions import without_id_suffix
+from aieval_meta.project.agent_changes import UNKNOWN, Aspect, Part, comparable
+from aieval_meta.project.agent_script import TOPIC_HEADING, Line, outline
+from aieval_meta.project.planners import names_of, text, texts
+
+# Gives the standalone file of a metadata type and a name, if there is one.
+Load = Callable[[str, str], Element | None]
+
+_NAMES_AND_USER = ("label", "agent_label", "developer_name", "agent_name", "agent_id", "default_agent_user")
+_SWITCHES = ("canEscalate", "isConfirmationRequired", "invocationTargetType")
+
+
+def script_parts(script: str) -> Part:
+    top = outline(script)
+    agent = Part("")
+    others = []
+    for block in top.below:
+        if heading := TOPIC_HEADING.fullmatch(block.key):
+            agent.topics.append(_script_topic(block, kind=heading[1], name=heading[2]))
+        elif block.key in ("config", "access"):
+            others += _other_than(block.below, *_NAMES_AND_USER)
+        elif block.key == "system":
+            others += _other_than(block.below, "instructions")
+        elif block.key != "variables":
+            others.append(block)
+    agent.texts = {
+        "instructions": _in_any_order(_only(top.entries("system"), "instructions")),
+        "variables": _in_any_order(top.entries("variables")),
+        "settings": _in_any_order(others),
+    }
+    agent.lists_its_parts = not any(UNKNOWN in line.content and not line.key for line in top.below)
+    return agent
+
+
+def _script_topic(block: Line, kind: str, name: str) -> Part:
+    reasoning = [line for parent in _only(block.below, "reasoning") for line in parent.below]
+    instructions = _only(block.below, "system", "before_reasoning", "after_reasoning")
+    instructions += _other_than(reasoning, "actions")
+    own_aspects = ("description", "system", "before_reasoning", "after_reasoning", "reasoning", "actions")
+    topic = Part(name, is_router=kind == "start_agent")
+    topic.texts = {
+        "description": _in_any_order(_only(block.below, "description")),
+        "instructions": _in_any_order(instructions),
+        "actions": _in_any_order(block.entries("reasoning", "actions")),
+        "settings": kind.replace("topic", "subagent") + _in_any_order(_other_than(block.below, "label", *own_aspects)),
+    }
+    for line in block.entries("actions"):
+        action = Part(line.key)
+        action.texts = {
+            "description": _in_any_order(_only(line.below, "description")),
+            "settings": _in_any_order(_other_than(line.below, "label", "description")),
+        }
+        topic.actions.append(action)
+    return topic
+
+
+def _only(lines: list[Line], *keys: str) -> list[Line]:
+    return [line for line in lines if line.key in keys]
+
+
+def _other_than(lines: list[Line], *keys: str) -> list[Line]:
+    return [line for line in lines if line.key not in keys]
+
+
+def _in_any_order(lines: Iterable[Line]) -> str:
+    return "".join(sorted(map(_script_text, lines)))
+
+
+def _script_text(top: Line) -> str:
+    """Brackets keep what stands under an `if`. Prose has none, so it may be wrapped in any way."""
+    pieces = []
+    waiting: list[Line | str] = [top]
+    while waiting:
+        line = waiting.pop()
+        if isinstance(line, str):
+            pieces.append(line)
+        elif line.is_prose:
+            pieces.append(comparable(line.content.removeprefix("|")))
+            waiting += reversed(line.below)
+        else:
+            pieces.append("(" + comparable(line.content).replace("@topic.", "@subagent."))
+            waiting += [")", *reversed(line.below)]
+    return "".join(pieces)
+
+
+def planner_parts(planners: list[Element], load: Load) -> Part:
+    agent = Part("")
+    for planner in planners:
+        agent.actions += _actions(planner, load)
+        agent.lists_its_parts &= not _has_unknown_elements(planner)
+        local = [_planner_topic(element, load) for element in planner.iterfind("{*}localTopics")]
+        agent.topics += local
+        local_names = _names_in(local)
+        for link in (*planner.iterfind("{*}genAiPlugins"), *planner.iterfind("{*}localTopicLinks")):
+            names = texts(link, "genAiPluginName") + texts(link, "genAiCustomizedPlugin/name")
+            if names and without_id_suffix(names[0]) not in local_names:
+                agent.topics.append(_linked_topic(link, names, load))
+    return agent
+
+
+def _linked_topic(link: Element, names: list[str], load: Load) -> Part:
+    plugin = load("GenAiPlugin", names[0])
+    topic = Part("", lists_its_parts=False)
+    if plugin is not None and link.find("{*}genAiCustomizedPlugin") is None:
+        topic = _planner_topic(plugin, load)
+    return _named(topic, names)
+
+
+def _planner_topic(element: Element, load: Load) -> Part:
+    topic = _defined_part(element)
+    topic.actions = _actions(element, load)
+    instructions = texts(element, "genAiPluginInstructions/description")
+    # A copy of another topic may take from it what it does not list.
+    is_copy = text(element, "source") is not None
+    is_whole = not _has_unknown_elements(element)
+    if is_whole and (instructions or not is_copy):
+        topic.texts["instructions"] = "\n".join(sorted(map(comparable, instructions)))  # files list them in any order
+    topic.lists_its_parts = is_whole and (bool(topic.actions) or not is_copy)
+    return topic
+
+
+def _actions(owner: Element, load: Load) -> list[Part]:
+    defined = (*owner.iterfind("{*}localActions"), *owner.iterfind("{*}plannerActions"))
+    actions = [_defined_part(element) for element in defined]
+    local_names = _names_in(actions)
+    for link in (*owner.iterfind("{*}genAiFunctions"), *owner.iterfind("{*}localActionLinks")):
+        name = text(link, "functionName") or text(link, "genAiFunctionName")
+        if name and without_id_suffix(name) not in local_names:
+            function = load("GenAiFunction", name)
+            actions.append(_named(Part("") if function is None else _defined_part(function), [name]))
+    return actions
+
+
+def _defined_part(element: Element) -> Part:
+    part = Part(*names_of(element))
+    if _has_unknown_elements(element):
+        return part
+    aspects: tuple[Aspect, ...] = ("description", "scope")
+    for aspect in aspects:
+        if value := text(element, aspect):
+            part.texts[aspect] = comparable(value)
+    for tag in (*_SWITCHES, "invocationTarget"):
+        # An org may give a target's id in place of its name, and then nothing of it is left.
+        if value := comparable(text(element, tag) or ""):
+            part.settings[tag] = re.sub(r"^\w+?(__|\.)", "", value).casefold()  # without a namespace
+    return part
+
+
+def _named(part: Part, names: list[str]) -> Part:
+    part.aliases = {part.name, *part.aliases, *names[1:]} - {""}
+    part.name = without_id_suffix(names[0])
+    return part
+
+
+def _names_in(parts: list[Part]) -> set[str]:
+    return {name for part in parts for name in (part.name, *part.aliases)}
+
+
+def _has_unknown_elements(element: Element) -> bool:
+    """Whether a replacement with an unknown value stands for whole elements in it."""
+    return any(UNKNOWN in (between or "") for between in (element.text, *(child.tail for child in element)))
