@@ -128,8 +128,9 @@ def test_a_comparison_is_followed_through_a_new_label(cli):
 
 def test_a_side_takes_a_shells_wildcard_and_shared_files_are_named(example, cli):
     main = ["results/main/run-1.json", "results/main/run-2.json"]
-    done = cli("compare", "--baseline", *main, "--candidate", "results/main", "results/branch")
-    assert "baseline   2" in done.stdout
+    done = cli("compare", "--baseline", *main, "--candidate", main[1], "results/branch")
+    assert "baseline   1" in done.stdout
+    assert "candidate  3" in done.stdout
     assert "run-2.json is on both sides" in done.stderr
 
 
@@ -157,4 +158,4 @@ def test_cases_without_an_utterance_go_by_their_id_or_inputs(report, marked):
 
 def test_a_baseline_run_left_among_the_candidates_is_named(cli):
     old, new = run(result(ROWS["P"]), runId="4KB1"), run(result(ROWS["F"]), runId="4KB2")
-    assert "candidate0.json is on both sides" in cli(*arguments([old], [old, new])).stderr
+    assert "baseline0.json is on both sides" in cli(*arguments([old], [old, new]), exits=3).stderr

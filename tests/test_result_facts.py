@@ -82,7 +82,7 @@ def test_a_masked_id_does_not_make_two_runs_one(cli):
     assert "both sides" not in cli("compare", "--baseline", one, "--candidate", later).stderr
     cli("score", one, "-o", "one.csv")
     assert "counts 2 times: it is in one.json, one.csv." in cli("score", one, later, "one.csv").stderr
-    assert "both sides" in cli("compare", "--baseline", one, "--candidate", "one.csv").stderr
+    assert "both sides" in cli("compare", "--baseline", one, "--candidate", "one.csv", exits=3).stderr
 
 
 def test_what_an_action_took_and_gave(cli, report):

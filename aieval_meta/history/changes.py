@@ -3,6 +3,7 @@
 from typing import Literal, NamedTuple
 
 from aieval_meta.matching.keys import expected_text
+from aieval_meta.matching.variables import VariableValues
 from aieval_meta.model.verdicts import Check, ScoredCase, ScoredRun
 
 Change = Literal["regressed", "unknown", "flaky", "fixed", "added", "removed", "unchanged"]
@@ -31,6 +32,7 @@ class ComparedCheck(NamedTuple):
     before: list["Attempt"]  # one for each run, with the case and its reply
     after: list["Attempt"]
     p_value: float | None = None  # of its drop, where both sides judged it
+    differing_variables: VariableValues = {}  # of its case, between the runs
     case_place: int = 0  # among the compared cases of all suites, whose numbers and utterances can repeat
 
     @property
@@ -39,10 +41,21 @@ class ComparedCheck(NamedTuple):
         return not self.advisory and self.known is None
 
     @property
+    def is_removed(self) -> bool:
+        return set(self.candidate) <= {"absent"} and not {"pass", "fail"}.isdisjoint(self.baseline)
+
+    @property
+    def is_incomplete(self) -> bool:
+        return _is_incomplete(self.baseline) or _is_incomplete(self.candidate)
+
+    @property
     def fails_strict(self) -> bool:
-        if self.change == "removed":
+        """Whether it was removed, or was added and fails. An error in another run excuses neither."""
+        if self.undecided:
+            return False
+        if self.is_removed:
             return not self.advisory
-        return self.change == "added" and self.counts and "fail" in self.candidate
+        return set(self.baseline) <= {"absent"} and self.counts and "fail" in self.candidate
 
 
 class Attempt(NamedTuple):
@@ -75,13 +88,14 @@ def compare_check(before: list[Attempt], after: list[Attempt], undecided: frozen
     assert case is not None and check is not None
     baseline = [attempt.state for attempt in before]
     candidate = [attempt.state for attempt in after]
-    change, reason = _change(set(baseline), set(candidate)), check.reason
+    known = _known(old + new)
+    change, reason = _change(baseline, candidate, known is not None), check.reason
     if check.scorer in undecided:
         change, reason = "unknown", _UNDECIDED
     elif not new:
         reason = "The candidate has no result for it."
     elif change == "unknown" and check.verdict != "error":
-        reason = f"A run could not judge it. In another: {reason}"
+        reason = f"{_why_unknown(before, after)} In another run: {reason}"
     return ComparedCheck(
         suite=run.suite,
         utterance=case.utterance,
@@ -94,7 +108,7 @@ def compare_check(before: list[Attempt], after: list[Attempt], undecided: frozen
         reason=reason,
         advisory=check.advisory,
         expectation_change=_expectation_change(old, new),
-        known=_known(old + new),
+        known=known,
         undecided=check.scorer in undecided,
         before=before,
         after=after,
@@ -116,22 +130,37 @@ def _to_show(before: list[Attempt], after: list[Attempt]) -> Attempt:
     return [attempt for attempt in before + after if attempt.check][-1]
 
 
-def _change(before: set[State], after: set[State]) -> Change:
-    before, after = before - {"absent"}, after - {"absent"}
-    if before == {"error"} or after == {"error"}:
-        return "unknown"
+def _is_incomplete(side: list[State]) -> bool:
+    """Return True if a run of this side could not judge the check, or only some of its runs have it."""
+    return "error" in side or ("absent" in side and len(set(side)) > 1)
+
+
+def _why_unknown(before: list[Attempt], after: list[Attempt]) -> str:
+    for side, attempts in (("candidate", after), ("baseline", before)):
+        states = [attempt.state for attempt in attempts]
+        if "error" in states:
+            return f"The {side} run {attempts[states.index('error')].run.run.source} could not judge it."
+        if _is_incomplete(states):
+            return f"The {side} run {attempts[states.index('absent')].run.run.source} lacks it."
+    return "A run could not judge it."
+
+
+def _change(baseline: list[State], candidate: list[State], known: bool) -> Change:
+    before, after = set(baseline) - {"absent"}, set(candidate) - {"absent"}
+    regressed = before == {"pass"} and after == {"fail"}
+    if _is_incomplete(baseline) or _is_incomplete(candidate):
+        # A known failure that regressed fails nothing, so that name would excuse what is missing too.
+        return "regressed" if regressed and not known else "unknown"
+    if regressed:
+        return "regressed"
     if not after:
         return "removed"
     if not before:
         return "added"
-    if before >= {"pass", "fail"} or after >= {"pass", "fail"}:
+    if len(before) > 1 or len(after) > 1:
         return "flaky"
-    if "error" in before or "error" in after:
-        return "unknown"
     if before == after:
         return "unchanged"
-    if before == {"pass"}:
-        return "regressed"
     return "fixed"
 
 

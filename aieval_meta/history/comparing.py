@@ -3,13 +3,15 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from aieval_meta.history.case_counts import CaseCounts, count_cases
 from aieval_meta.history.changes import Attempt, ComparedCheck, compare_check
 from aieval_meta.history.noise import Evidence, weigh
 from aieval_meta.history.statistics import mean, sign_test, wilson_interval
+from aieval_meta.matching.keys import inputs_of_scored
 from aieval_meta.matching.lineup import Line, line_up_cases, line_up_checks, may_be_several_suites
-from aieval_meta.matching.suites import group_sides, key_of_run
+from aieval_meta.matching.suites import group_sides, is_same_run, key_of_run
+from aieval_meta.matching.variables import differing_variables
 from aieval_meta.model.policy import Policy
-from aieval_meta.model.results import Run
 from aieval_meta.model.scorers import LATENCY
 from aieval_meta.model.verdicts import Check, Scorecard, ScoredCase, ScoredRun, counted_cases
 from aieval_meta.support.words import listed
@@ -48,6 +50,7 @@ class Comparison(NamedTuple):
     policy: Policy
     evidence: Evidence
     strict: bool
+    cases: CaseCounts
 
 
 class _Suite(NamedTuple):
@@ -58,14 +61,24 @@ class _Suite(NamedTuple):
 
 def compare_runs(baseline: Scorecard, candidate: Scorecard, strict: bool = False) -> Comparison:
     tally = _Tally()
-    gaps = [*_gaps("baseline", baseline), *_gaps("candidate", candidate)]
     suites = _suites(baseline.runs, candidate.runs)
-    warnings = [*dict.fromkeys(baseline.warnings + candidate.warnings), *_on_both_sides(baseline, candidate)]
-    for suite in suites:
+    shared = _on_both_sides(baseline.runs, candidate.runs)
+    warnings = list(dict.fromkeys(baseline.warnings + candidate.warnings))
+    for source in dict.fromkeys(baseline.runs[place].run.source for place in shared):
+        warnings.append(f"The run in {source} is on both sides, so it counts only as the candidate.")
+    baseline = baseline._replace(runs=[run for place, run in enumerate(baseline.runs) if place not in shared])
+    gaps = [*_gaps("baseline", baseline), *_gaps("candidate", candidate)]
+    single_runs = False
+    for given in suites:
+        suite = _without_baseline_runs(given, shared)
         if not suite.candidate:
-            gaps.append(f"The candidate has no run of {suite.baseline[0].suite}.")
-        lines = line_up_cases(suite.baseline + suite.candidate)
-        warnings += _taken_as_one_suite(suite, lines)
+            gaps.append(f"The candidate has no run of {given.baseline[0].suite}.")
+        elif given.baseline and not suite.baseline:
+            gaps.append(f"Every baseline run of {given.baseline[0].suite} is a candidate too. Give an earlier run.")
+            continue
+        single_runs |= 1 in (len(suite.baseline), len(suite.candidate))
+        lines = line_up_cases(suite.baseline + suite.candidate, across_orgs=True)
+        gaps += _taken_as_one_suite(suite, lines)
         for line in lines:
             tally.add_case(suite, line)
     checks, evidence = weigh(tally.cases)
@@ -74,8 +87,6 @@ def compare_runs(baseline: Scorecard, candidate: Scorecard, strict: bool = False
         gaps.append("No check was judged on both sides. Are they runs of the same suite?")
     if candidate.counts["known"] and not counted_cases(candidate.counts):
         gaps.append("Every case of the candidate is a known failure, so nothing is left to judge.")
-    if evidence.errors_may_hide_drop:
-        gaps.append("The candidate has so many errors that they may hide a drop of the whole suite.")
     outcome: Outcome = "passed"
     if evidence.suite_dropped or any(_fails(check, strict) for check in checks):
         outcome = "regressed"
@@ -90,12 +101,13 @@ def compare_runs(baseline: Scorecard, candidate: Scorecard, strict: bool = False
         better=tally.better,
         p_value=sign_test(tally.worse, tally.better),
         shifts=tally.shifts(),
-        single_runs=any(len(suite.baseline) == 1 or len(suite.candidate) == 1 for suite in suites),
+        single_runs=single_runs,
         gaps=gaps,
         warnings=warnings,
         policy=candidate.policy,
         evidence=evidence,
         strict=strict,
+        cases=count_cases(tally.cases),
     )
 
 
@@ -133,10 +145,11 @@ class _Tally:
         if not case.verdict_undecided:
             self._add_move(_passes(case.items[:split]), _passes(case.items[split:]))
         self.cases.append([])
+        variables = differing_variables(inputs_of_scored(each) for each in case.items if each)
         for check in line_up_checks(case.items):
             attempts = list(map(Attempt, suite.baseline + suite.candidate, case.items, check.items, suite.places))
             if compared := compare_check(attempts[:split], attempts[split:], case.undecided | check.undecided):
-                self.cases[-1].append(compared._replace(case_place=len(self.cases) - 1))
+                self.cases[-1].append(compared._replace(case_place=len(self.cases) - 1, differing_variables=variables))
             self._add_scores(check.items[:split], check.items[split:])
 
     def _add_move(self, before: list[float], after: list[float]) -> None:
@@ -186,27 +199,25 @@ def _pass_rate(card: Scorecard) -> PassRate:
     return PassRate(len(card.runs), counts["pass"], total, interval)
 
 
-def _on_both_sides(baseline: Scorecard, candidate: Scorecard) -> list[str]:
-    old: dict[str, list[Run]] = {}
-    for scored in baseline.runs:
-        old.setdefault(scored.run.run_id or scored.run.source, []).append(scored.run)
-    shared = set()
-    for scored in candidate.runs:
-        run = scored.run
-        if any(other.fingerprint == run.fingerprint for other in old.get(run.run_id or run.source, [])):
-            shared.add(run.source)
-    return [f"The run in {source} is on both sides, which can hide a regression." for source in sorted(shared)]
+def _on_both_sides(baseline: list[ScoredRun], candidate: list[ScoredRun]) -> list[int]:
+    """Return the places of the baseline runs that are among the candidate runs too."""
+    return [place for place, old in enumerate(baseline) if any(is_same_run(old.run, new.run) for new in candidate)]
+
+
+def _without_baseline_runs(suite: _Suite, left_out: list[int]) -> _Suite:
+    kept = [run for run, place in zip(suite.baseline, suite.places, strict=False) if place not in left_out]
+    return suite._replace(baseline=kept, places=[place for place in suite.places if place not in left_out])
 
 
 def _taken_as_one_suite(suite: _Suite, lines: list[Line[ScoredCase]]) -> list[str]:
-    """In the candidate, another suite's passes would make a regression look flaky."""
+    """Explain why candidate runs may lack each other's cases."""
     split = len(suite.baseline)
     if not may_be_several_suites(suite.candidate, [line.items[split:] for line in lines]):
         return []
     sources = listed(dict.fromkeys(run.run.source for run in suite.candidate))
     return [
         f"The runs in {sources} are taken as repeats of one suite, though their cases differ and not all name their "
-        "suite. If they are of several suites, that can hide a regression: compare each suite alone."
+        "suite. If they are of several suites, compare each suite alone."
     ]
 
 
@@ -217,8 +228,9 @@ def _gaps(side: str, card: Scorecard) -> Iterator[str]:
         elif run.counts.keys() == {"skipped"}:
             yield f"The {side} run {run.run.source} judged nothing."
         for case in run.cases:
-            if case.standing == "error" and not _has_errored_check(case):
-                yield f"Case {case.number} of the {side} run {run.run.source} could not be judged. {case.reason}"
+            if (case.standing == "error" or case.result.errored) and not _has_errored_check(case):
+                cause = case.result.why_errored if case.result.errored else case.reason
+                yield f"Case {case.number} of the {side} run {run.run.source} could not be judged. {cause}"
 
 
 def _has_errored_check(case: ScoredCase) -> bool:

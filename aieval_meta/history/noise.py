@@ -10,7 +10,6 @@ from aieval_meta.history.statistics import Table, fisher_test, mantel_haenszel_t
 LEVEL = 0.025  # for the checks together, and again for the suite: false alarms stay under 5%
 MOST_MORE_RUNS = 30
 
-_HIDDEN_BY_ERRORS = "Some runs could not judge it, and they may hide a real drop."
 _Case = Sequence[ComparedCheck]
 
 
@@ -23,7 +22,6 @@ class Evidence(NamedTuple):
     worse: int  # cases that pass less often
     better: int
     suite_p_value: float
-    errors_may_hide_drop: bool  # the suite would have dropped if the candidate's errors were failures
     more_runs: int | None  # on each side, to settle a drop that is not sure yet
 
     @property
@@ -35,7 +33,6 @@ def weigh(cases: Sequence[_Case]) -> tuple[list[ComparedCheck], Evidence]:
     """Takes the checks of each case. In those it returns, a drop that is too large for noise is `regressed`."""
     check_tables: Counter[Table] = Counter()
     case_tables: Counter[Table] = Counter()
-    worst_case_tables: Counter[Table] = Counter()
     for case in cases:
         tested = list(filter(_is_tested, case))
         if not tested:
@@ -46,7 +43,6 @@ def weigh(cases: Sequence[_Case]) -> tuple[list[ComparedCheck], Evidence]:
         before = _case_states([check.baseline for check in tested])
         after = _case_states([check.candidate for check in tested])
         case_tables[_table(before, after)] += 1
-        worst_case_tables[_worst_table(before, after)] += 1
 
     level = tarone_level(check_tables, LEVEL)
     checks = [_weighed(check, level) for case in cases for check in case]
@@ -63,7 +59,6 @@ def weigh(cases: Sequence[_Case]) -> tuple[list[ComparedCheck], Evidence]:
         worse=sum(times for table, times in case_tables.items() if table.drop > 0),
         better=sum(times for table, times in case_tables.items() if table.drop < 0),
         suite_p_value=suite_p_value,
-        errors_may_hide_drop=mantel_haenszel_test(worst_case_tables) <= LEVEL < suite_p_value,
         more_runs=more_runs,
     )
 
@@ -81,11 +76,6 @@ def _table(before: Sequence[State], after: Sequence[State]) -> Table:
     return Table(before.count("pass"), before.count("fail"), after.count("pass"), after.count("fail"))
 
 
-def _worst_table(before: Sequence[State], after: Sequence[State]) -> Table:
-    """As if each of the candidate's errors were a failure."""
-    return _table(before, after)._replace(failed_after=after.count("fail") + after.count("error"))
-
-
 def _case_states(strips: list[list[State]]) -> list[State]:
     """A run that lacks one of the checks had fewer ways to fail, so it is left out."""
     first_to_decide: list[State] = ["absent", "fail", "error", "pass"]
@@ -98,11 +88,9 @@ def _weighed(check: ComparedCheck, level: float) -> ComparedCheck:
     p_value = fisher_test(_table(check.baseline, check.candidate))
     check = check._replace(p_value=p_value)
     # A known failure that regressed fails nothing, so that name would excuse its errors too.
-    would_excuse_errors = check.known is not None and "error" in check.baseline + check.candidate
+    would_excuse_errors = check.known is not None and check.is_incomplete
     if p_value <= level and not would_excuse_errors:
         return check._replace(change="regressed")
-    if check.change == "flaky" and fisher_test(_worst_table(check.baseline, check.candidate)) <= level:
-        return check._replace(change="unknown", reason=f"{_HIDDEN_BY_ERRORS} {check.reason}")
     return check
 
 

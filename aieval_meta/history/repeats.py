@@ -5,8 +5,9 @@ from collections import Counter
 from aieval_meta.matching.lineup import Line, line_up_cases, may_be_several_suites
 from aieval_meta.matching.suites import suite_numbers
 from aieval_meta.model.policy import PassIf
-from aieval_meta.model.verdicts import ScoredCase, ScoredRun, Standing, Verdict
-from aieval_meta.support.words import count
+from aieval_meta.model.scorers import title_of
+from aieval_meta.model.verdicts import Check, ScoredCase, ScoredRun, Standing, Verdict
+from aieval_meta.support.words import count, listed
 
 _UNDECIDED = (
     "Several cases look the same in these runs, and their verdicts differ, so it cannot be told which attempts belong "
@@ -19,14 +20,19 @@ _SEVERAL_SUITES = (
 
 
 def reduce_repeats(runs: list[ScoredRun], pass_if: PassIf) -> list[ScoredRun]:
-    """One run for each suite. A run that may be of any suite has not finished, and stays as it is."""
-    suites: dict[int, list[ScoredRun]] = {}
+    """Make one run of each suite's runs on one agent version.
+
+    Runs that name no version may be of any, so they are repeats only of each other. A run that may be of any suite
+    has not finished, and stays as it is.
+    """
+    suites: dict[tuple[int, str], list[ScoredRun]] = {}
     of_no_suite = []
     for number, run in zip(suite_numbers(runs), runs, strict=True):
         if number is None:
             of_no_suite.append(run)
         else:
-            suites.setdefault(number, []).append(run)
+            version = (run.run.agent_version or "").strip().casefold()
+            suites.setdefault((number, version), []).append(run)
     return [*(_reduce_suite(repeats, pass_if) for repeats in suites.values()), *of_no_suite]
 
 
@@ -42,7 +48,7 @@ def _reduce_suite(repeats: list[ScoredRun], pass_if: PassIf) -> ScoredRun:
 
 
 def _reduce_case(line: Line[ScoredCase], pass_if: PassIf) -> ScoredCase:
-    attempts = line.items
+    attempts = _with_missing_checks_as_errors(line.items)
     counts: Counter[Standing] = Counter()
     verdicts: Counter[Verdict] = Counter()
     for attempt in attempts:
@@ -71,6 +77,26 @@ def _reduce_case(line: Line[ScoredCase], pass_if: PassIf) -> ScoredCase:
         attempts=tuple(attempts),
         attempt_places=line.places,
     )
+
+
+def _with_missing_checks_as_errors(attempts: list[ScoredCase | None]) -> list[ScoredCase | None]:
+    """Mark each attempt that lacks a check which another attempt has, since that check may have failed."""
+    asked: Counter[str] = Counter()
+    for attempt in filter(None, attempts):
+        asked |= Counter(check.scorer for check in attempt.checks if _can_fail_case(check))
+    marked = list(attempts)
+    for place, attempt in enumerate(attempts):
+        if attempt is None or attempt.standing in ("fail", "error"):
+            continue
+        if missing := asked - Counter(check.scorer for check in attempt.checks):
+            reason = f"It has no result for {listed(map(title_of, missing))}, which another attempt has."
+            verdict: Verdict = "fail" if attempt.verdict == "fail" else "error"
+            marked[place] = attempt._replace(verdict=verdict, counted_as="error", reason=reason)
+    return marked
+
+
+def _can_fail_case(check: Check) -> bool:
+    return check.verdict in ("pass", "fail", "error") and not check.advisory and not check.vacuous
 
 
 def _in_doubt(case: ScoredCase) -> ScoredCase:

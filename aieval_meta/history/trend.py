@@ -11,14 +11,17 @@ from typing import Literal, NamedTuple
 from aieval_meta.history.known_attempts import mark_known_attempts
 from aieval_meta.history.run_summaries import CaseAttempt, Measure, RunSummary
 from aieval_meta.matching.keys import CaseKey
-from aieval_meta.matching.lineup import case_lineup, choice_matters
+from aieval_meta.matching.lineup import choice_matters, lineup_across_orgs
 from aieval_meta.matching.suites import group_runs
+from aieval_meta.matching.variables import VariableValues, differing_variables
 from aieval_meta.model.known import KnownFailure
-from aieval_meta.model.policy import Policy
+from aieval_meta.model.policy import Policy, name_for
+from aieval_meta.model.scorers import LATENCY
 from aieval_meta.model.verdicts import Standing, Verdict, counted_cases
 from aieval_meta.support.words import listed
 
 State = Literal["passing", "failing", "broke", "fixed", "flaky", "unknown"]
+RECENT_RUNS = 5  # a case that failed that many in a row is no longer flaky
 
 
 class TrendRun(NamedTuple):
@@ -46,6 +49,10 @@ class TrendCase(NamedTuple):
     attempts: list[CaseAttempt | None]  # for each of those; None where the run lacks the case
     undecided: bool  # it cannot be told from another case, and their verdicts differ
     removed: bool  # the last finished run of its suite lacks it, and so do all later ones
+    unjudged: bool  # the last finished run of its suite holds it, but neither passed nor failed it
+    is_current: bool  # the latest run judged it, or the one before, if the latest broke off without it
+    missing_checks: list[str]  # the scorers that its latest result lacks, and that might have failed it
+    differing_variables: VariableValues
 
     @property
     def utterance(self) -> str | None:
@@ -98,15 +105,18 @@ class TrendCase(NamedTuple):
 
     @property
     def state(self) -> State:
+        """How the case stands now. An old pass says nothing about a case that the latest runs did not judge."""
         judged, flips = self.judged, self.flips
-        if not judged:
+        if not judged or self.unjudged:
             return "unknown"
+        _, last = judged[-1]
+        if last == "fail" and (flips < 2 or len(self.streak) >= RECENT_RUNS):
+            return "broke" if flips else "failing"
         if flips > 1:
             return "flaky"
-        _, last = judged[-1]
-        if last == "pass":
-            return "fixed" if flips else "passing"
-        return "broke" if flips else "failing"
+        if not self.is_current or self.missing_checks:
+            return "unknown"
+        return "fixed" if flips else "passing"
 
 
 class Trend(NamedTuple):
@@ -128,11 +138,18 @@ def make_trend(
         runs, known_warnings = mark_known_attempts(runs, numbers, known, today)
         warnings = warnings + known_warnings
     cases: list[TrendCase] = []
+    if len(names) == 1:
+        numbers = _with_only_suite(runs, next(iter(names)), numbers)
     for suite, name in names.items():
-        # A run with neither a name nor cases may be of any suite.
-        places = [place for place, number in enumerate(numbers) if number in (suite, None)]
-        cases += _follow_cases(name, places, [runs[place] for place in places])
+        places = [place for place, number in enumerate(numbers) if number == suite]
+        cases += _follow_cases(name, places, [runs[place] for place in places], policy)
     return Trend(list(map(_trend_run, runs)), cases, list(_remarks(runs)), list(dict.fromkeys(warnings)), policy)
+
+
+def _with_only_suite(runs: list[RunSummary], suite: int | None, numbers: list[int | None]) -> list[int | None]:
+    """Give the only suite the runs that have neither a name nor cases, if they can be put in order with its own."""
+    has_times = any(run.start.time for run in runs)
+    return [suite if run.start.time or not has_times else number for run, number in zip(runs, numbers, strict=True)]
 
 
 def _oldest_first(run: RunSummary) -> tuple[datetime, list[str]]:
@@ -159,16 +176,50 @@ def _trend_run(run: RunSummary) -> TrendRun:
     )
 
 
-def _follow_cases(suite: str, places: list[int], runs: list[RunSummary]) -> Iterator[TrendCase]:
-    lineup = case_lineup()
+def _follow_cases(suite: str, places: list[int], runs: list[RunSummary], policy: Policy) -> Iterator[TrendCase]:
+    lineup = lineup_across_orgs([run.keys for run in runs])
     by_line = [dict(zip(lineup.add(run.keys), run.attempts, strict=True)) for run in runs]
-    last_finished = max((place for place, run in enumerate(runs) if not run.unfinished), default=0)
+    last_finished = max((place for place, run in enumerate(runs) if not run.unfinished), default=None)
     for group in lineup.groups():
         undecided = len(group) > 1 and choice_matters([_verdicts(list(map(run.get, group))) for run in by_line])
         for line in group:
             attempts = [run.get(line) for run in by_line]
-            removed = not any(attempts[last_finished:])
-            yield TrendCase(suite, lineup.keys[line], places, attempts, undecided, removed)
+            finished = None if last_finished is None else attempts[last_finished]
+            latest = attempts[-1]
+            if latest is None and runs[-1].unfinished:
+                latest = attempts[-2]
+            keys = [run.keys[attempt.place] for run, attempt in zip(runs, attempts, strict=True) if attempt]
+            yield TrendCase(
+                suite=suite,
+                key=lineup.keys[line],
+                runs=places,
+                attempts=attempts,
+                undecided=undecided,
+                removed=not any(attempts[last_finished:]),
+                unjudged=finished is not None and not _is_judged(finished),
+                is_current=latest is not None and _is_judged(latest),
+                missing_checks=_missing_checks(keys, list(filter(None, attempts)), policy),
+                differing_variables=differing_variables(key.inputs for key in keys),
+            )
+
+
+def _missing_checks(keys: list[CaseKey], attempts: list[CaseAttempt], policy: Policy) -> list[str]:
+    """Return the scorers that a case's latest result lacks, of those that failed lately or that the run before had.
+
+    Older runs do not count, so that a check which the team deleted is forgotten.
+    """
+    wanted: Counter[str] = Counter()
+    for key, attempt in zip(keys[-1 - RECENT_RUNS : -1], attempts[-1 - RECENT_RUNS : -1], strict=True):
+        wanted |= Counter(scorer for scorer, _ in key.expectations if scorer in attempt.failed_scorers)
+    # Without the definition's numbers, the two runs may be of runners that send different checks.
+    if len(keys) > 1 and keys[-2].number is not None and keys[-1].number is not None:
+        wanted |= Counter(scorer for scorer, _ in keys[-2].expectations)
+    missing = wanted - Counter(scorer for scorer, _ in keys[-1].expectations)
+    return [scorer for scorer in missing if scorer != LATENCY and not name_for(scorer, policy.advisory)]
+
+
+def _is_judged(attempt: CaseAttempt) -> bool:
+    return attempt.verdict in ("pass", "fail")
 
 
 def _verdicts(attempts: list[CaseAttempt | None]) -> list[Verdict | None]:

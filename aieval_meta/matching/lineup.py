@@ -7,6 +7,7 @@ from aieval_meta.matching.cases import match_cases
 from aieval_meta.matching.checks import CheckKey, match_checks
 from aieval_meta.matching.keys import CaseInputs, CaseKey, key_of_scored
 from aieval_meta.matching.matches import Matches
+from aieval_meta.matching.variables import UtteranceMatcher
 from aieval_meta.model.verdicts import Check, ScoredCase, ScoredRun
 
 Key = TypeVar("Key")
@@ -69,9 +70,15 @@ def case_lineup() -> Lineup[CaseKey]:
     return Lineup(match_cases, _merged_case)
 
 
-def line_up_cases(runs: Sequence[ScoredRun]) -> list[Line[ScoredCase]]:
-    lineup = case_lineup()
-    lines_by_run = [lineup.add([key_of_scored(case, run.run.runner) for case in run.cases]) for run in runs]
+def lineup_across_orgs(runs: Sequence[Sequence[CaseKey]]) -> Lineup[CaseKey]:
+    """Make a lineup for these runs that also follows a case whose variables differ between them."""
+    return Lineup(UtteranceMatcher(runs).match, _merged_case)
+
+
+def line_up_cases(runs: Sequence[ScoredRun], across_orgs: bool = False) -> list[Line[ScoredCase]]:
+    keys = [[key_of_scored(case, run.run.runner) for case in run.cases] for run in runs]
+    lineup = lineup_across_orgs(keys) if across_orgs else case_lineup()
+    lines_by_run = list(map(lineup.add, keys))
     return _lines(lineup.groups(), [run.cases for run in runs], lines_by_run, lambda case: case.checks)
 
 

@@ -1,5 +1,6 @@
 """Which suite a run is of. Studio's results and downloads have no suite name, so they go by what their cases ask."""
 
+import os
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
@@ -87,6 +88,24 @@ def group_sides(before: Sequence[SuiteKey], after: Sequence[SuiteKey]) -> list[i
         if len(pairs) > len(set(without_agents[side])):
             return with_agents
     return without_agents
+
+
+def is_same_run(one: Run, other: Run) -> bool:
+    """Return True for one run that was given twice: as the same file, a copy, or in another stored form."""
+    facts = [(one.suite, other.suite), (one.agents, other.agents), (one.agent_version, other.agent_version)]
+    if any(mine and theirs and mine != theirs for mine, theirs in facts):
+        return False
+    if one.run_id and other.run_id:
+        return one.run_id == other.run_id and one.fingerprint == other.fingerprint
+    if one.start_time != other.start_time:
+        return False
+    # Two runs of a steady agent can have equal results, so those alone do not show a copy.
+    could_be_copy = _has_time_or_session(one) or os.path.realpath(one.source) == os.path.realpath(other.source)
+    return could_be_copy and one.fingerprint == other.fingerprint
+
+
+def _has_time_or_session(run: Run) -> bool:
+    return bool(run.start_time) or any(case.start_time or case.generated_data.session_id for case in run.test_cases)
 
 
 class _Suites:

@@ -66,6 +66,8 @@ def run_line(run: ScoredRun, card: Scorecard) -> str:
     agents = dict.fromkeys(agent for each in run.repeats or [run] for agent in each.run.agents)
     if agents:
         parts.append(f"agent {listed(agents)}")
+    if card.policy.pass_if and len({each.run.agent_version for each in card.runs if each.suite == run.suite}) > 1:
+        parts.append(f"agent version {run.run.agent_version or 'not recorded'}")
     if run.unfinished:
         parts.append(f"DID NOT FINISH. {' '.join(run.unfinished)}")
     line = "; ".join(parts)

@@ -1,7 +1,9 @@
 """What `compare` makes of small runs."""
 
+import re
+
 import pytest
-from builders import ACTIONS, ERRORED, FAILING, LATENCY, PASSING, RESPONSE, TOPIC, result, row, run, write
+from builders import ACTIONS, ERRORED, FAILING, LATENCY, PASSING, RESPONSE, TOPIC, read, result, row, run, write
 
 from aieval_meta import compare
 
@@ -41,7 +43,12 @@ def changes(comparison):
         ("f", "p", "fixed", "passed"),
         ("pf", "f", "flaky", "passed"),
         ("p", "pf", "flaky", "passed"),
-        ("pfe", "p", "flaky", "passed"),
+        ("pfe", "p", "unknown", "inconclusive"),
+        ("p", "pfe", "unknown", "inconclusive"),
+        ("p", "p-", "unknown", "inconclusive"),
+        ("-p", "p", "unknown", "inconclusive"),
+        ("f", "ps", "unknown", "inconclusive"),
+        ("-", "p-", "unknown", "inconclusive"),
         ("pf", "e", "unknown", "inconclusive"),
         ("e", "pf", "unknown", "inconclusive"),
         ("-", "e", "unknown", "inconclusive"),
@@ -160,12 +167,83 @@ def test_a_run_without_name_or_cases_may_be_of_any_suite():
     assert [check.candidate for check in compared([one, empty], [two, empty]).checks] == [["pass", "error"]]
 
 
-def test_a_run_on_both_sides():
-    warning = "The run in new0.json is on both sides, which can hide a regression."
-    assert compared([cases("p", runId="1")], [cases("p", runId="1")]).warnings == [warning]
-    assert compared([cases("p", runId="1")], [cases("p", runId="2")]).warnings == []
-    assert compared([cases("p")], [cases("p")]).warnings == []
-    assert compare("new0.json", "new0.json").warnings == [warning]
+@pytest.mark.parametrize(
+    ("old", "new", "is_shared"),
+    [
+        ({"runId": "1"}, {"runId": "1"}, True),
+        ({"runId": "1"}, {"runId": "2"}, False),
+        ({"runId": "1", "agentVersion": "v1"}, {"runId": "1", "agentVersion": "v2"}, False),
+        ({"startTime": "2026-01-01T00:00:00Z"}, {"startTime": "2026-01-01T00:00:00Z"}, True),
+        ({"startTime": "2026-01-01T00:00:00Z"}, {"startTime": "2026-01-02T00:00:00Z"}, False),
+        ({}, {}, False),
+    ],
+)
+def test_a_run_on_both_sides_counts_only_as_the_candidate(old, new, is_shared):
+    comparison = compared([cases("p"), cases("f", **old)], [cases("f", **new)])
+    assert (comparison.outcome, comparison.baseline.runs) == (("regressed", 1) if is_shared else ("passed", 2))
+    warning = "The run in old1.json is on both sides, so it counts only as the candidate."
+    assert comparison.warnings == [warning] * is_shared
+
+
+def test_a_file_is_on_both_sides_however_its_path_is_typed(tmp_path):
+    write("runs/1.json", cases("p"))
+    write("runs/2.json", cases("f"))
+    assert compare("runs", tmp_path / "runs" / ".." / "runs" / "2.json").outcome == "regressed"
+
+
+def test_a_suite_with_no_other_baseline_run_is_not_compared_with_another_suite():
+    one, two = cases("p", subjectName="One"), cases("p", subjectName="Two", runId="1")
+    gap = "Every baseline run of Two is a candidate too. Give an earlier run."
+    assert compared([one, two], [one, two]).gaps == [gap]
+    assert gap in compared([one, two], [two]).gaps
+
+
+def test_a_case_that_errored_after_a_failure_is_not_judged():
+    broken = run(result(*TOPIC_ROWS["f"], utterance="a", errorMessage="Down"))
+    comparison = compared([cases("f")], [broken])
+    assert (comparison.outcome, comparison.cases.errors) == ("inconclusive", {"candidate: Down": 1})
+
+
+def in_org(*asked):
+    """Each case is a verdict, a record id, and optionally what was said before."""
+    results = []
+    for state, record, *earlier in map(str.split, asked):
+        history = [{"role": "user", "message": message} for message in earlier]
+        inputs = {"utterance": "Ready?", "contextVariables": {"ContactId": record}, "conversationHistory": history}
+        results.append(result(*TOPIC_ROWS[state]) | {"inputs": inputs})
+    return run(*results)
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "expected"),
+    [
+        (["p A"], ["f B"], "regressed"),
+        (["p A Hi"], ["f B Hi"], "regressed"),
+        (["p A Hi"], ["f B Bye"], "added removed"),
+        (["p A", "p C"], ["f B", "p C"], "added removed unchanged"),
+        (["p A"], ["f B", "p C"], "added added removed"),
+    ],
+)
+def test_only_an_utterance_of_one_case_is_followed_to_another_org(before, after, expected):
+    comparison = compared([in_org(*before)], [in_org(*after)])
+    assert changes(comparison) == expected.split()
+    differing = {"ContactId": ["A", "B"]} if expected == "regressed" else {}
+    assert comparison.checks[0].differing_variables == differing
+
+
+@pytest.mark.parametrize("suffix", ["txt", "md", "html"])
+def test_reports_name_a_variable_that_differs(suffix):
+    compared([in_org("p 003A")], [in_org("p 003B")], outputs=f"out.{suffix}")
+    assert re.search(r"1 case matched by utterance.*ContactId.*003A.*003B", read(f"out.{suffix}"))
+
+
+@pytest.mark.parametrize("suffix", ["txt", "md", "html"])
+def test_the_first_lines_count_what_could_hide(suffix):
+    before, after = [cases("pppp", "abcd")], [cases("pefp", "abxy"), cases("pefp", "abxy")]
+    compared(before, after, outputs=f"out.{suffix}")
+    top = read(f"out.{suffix}").partition("95% interval")[0]
+    assert "Removed cases: 2. Added cases that fail: 1. Errors: 2." in top
+    assert "2 errors in the candidate: Agent call failed" in top
 
 
 def test_pass_rates_and_moves():

@@ -84,7 +84,8 @@ def test_only_checks_that_could_reach_the_level_share_it(tables, shares):
         ("pppppppppe>fffff", "regressed", "regressed"),
         ("pppppppppf>feeee", "unknown", "inconclusive"),
         ("pppppppppf>peeee", "unknown", "inconclusive"),
-        ("pppppppppf>ppppe", "flaky", "passed"),
+        ("pppppppppf>ppppe", "unknown", "inconclusive"),
+        ("pppppppppf>pppp-", "unknown", "inconclusive"),
     ],
 )
 def test_one_check(case, change, outcome):
@@ -94,7 +95,7 @@ def test_one_check(case, change, outcome):
 
 @pytest.mark.parametrize(
     ("passes", "candidate", "change"),
-    [(13, "ff", "regressed"), (12, "ff", "flaky"), (13, "fe", "unknown"), (12, "fe", "flaky")],
+    [(13, "ff", "regressed"), (12, "ff", "flaky")],
 )
 def test_a_check_exactly_at_the_level(passes, candidate, change):
     """Three failures in 16 runs fill both candidate runs in 3 of 120 ways, which is 0.025."""
@@ -102,7 +103,6 @@ def test_a_check_exactly_at_the_level(passes, candidate, change):
     [check] = comparison.checks
     assert check.change == change
     assert comparison.evidence.sure_checks == int(change == "regressed")
-    assert ("they may hide a real drop" in check.reason) == (change == "unknown")
 
 
 def test_the_evidence_counts_the_smallest_changes_and_no_steady_case():
@@ -141,7 +141,7 @@ def test_a_failed_check_fails_its_case_for_the_suite_test_though_another_errored
 
 def test_errors_that_may_hide_a_broad_drop():
     comparison = compared(*["pppppppppf>pppee"] * 4)
-    assert (comparison.outcome, len(comparison.gaps)) == ("inconclusive", 1)
+    assert (comparison.outcome, comparison.cases.errors.total()) == ("inconclusive", 8)
 
 
 def test_the_suite_test_leaves_out_added_advisory_and_known_checks():
@@ -161,6 +161,10 @@ def test_strict(case, outcome):
     assert any("--strict" in line for line in remarks(comparison)) is (outcome == "regressed")
 
 
+def test_an_error_does_not_excuse_an_added_failure_from_strict():
+    assert compared("p>pp", "->fe", strict=True).outcome == "regressed"
+
+
 def test_strict_tolerates_a_known_failure():
     assert compared("p>p", "->f", strict=True, known=known(1)).outcome == "passed"
 
@@ -171,6 +175,8 @@ def test_strict_tolerates_a_known_failure():
         ((BROKE, STEADY), "until = 2001-01-01", "regressed"),
         ((f"{BROKE} {BROKE}", STEADY), 'scorers = ["coherence"]', "regressed"),
         (("pppppppppf>ffffe", STEADY), "", "inconclusive"),
+        (("pppppppppp>ffff-", STEADY), "", "inconclusive"),
+        (("pp>f-", "pp>pp"), "", "inconclusive"),
         ((BROKE,), "", "inconclusive"),
     ],
 )

@@ -183,7 +183,7 @@ def test_which_cases_an_entry_fits(said, places):
         ("F E", "fail fail error", "error error error"),
         ("P F E", "fail error pass", "error error pass"),
         ("F F E", "fail fail error", "error known error"),
-        ("F Ff", "fail fail fail", "fail fail fail"),
+        ("Fp Ff", "fail fail fail", "fail fail fail"),
         ("Fe Fe", "fail fail fail", "error error error"),
     ],
 )

@@ -10,6 +10,7 @@ from aieval_meta.history.trend import make_trend
 from aieval_meta.model.known import KnownFailure
 from aieval_meta.model.policy import Policy
 from aieval_meta.model.results import CaseResult, ResultInputs
+from aieval_meta.report.trend.text import trend_text
 from aieval_meta.scoring.cases import score_run
 
 TODAY = date(2026, 11, 20)
@@ -43,12 +44,21 @@ def nights(strip):
         ("PP", "passing", 0, [0, 1]),
         ("FEF", "failing", 0, [0, 2]),
         ("PEFF", "broke", 1, [2, 3]),
-        ("FPE", "fixed", 1, [1]),
+        ("FEP", "fixed", 1, [2]),
+        ("FPE", "unknown", 1, [1]),
+        ("2P", "unknown", 1, [1]),
+        ("2PPPPP", "unknown", 1, [1, 2, 3, 4, 5]),
+        ("2PPPPPP", "fixed", 1, [1, 2, 3, 4, 5, 6]),
+        ("PE", "unknown", 0, [0]),
+        ("FE", "unknown", 0, [0]),
+        ("FPFFFF", "flaky", 2, [2, 3, 4, 5]),
+        ("FPFFFFF", "broke", 2, [2, 3, 4, 5, 6]),
+        ("FFFFF", "failing", 0, [0, 1, 2, 3, 4]),
         ("PFP", "flaky", 2, [2]),
         ("EE", "unknown", 0, []),
     ],
 )
-def test_only_passes_and_failures_decide_the_state(strip, state, flips, streak):
+def test_the_state_tells_how_a_case_stands_now(strip, state, flips, streak):
     (case,) = trend_of(*reversed(nights(strip))).cases
     assert (case.state, case.flips, case.streak) == (state, flips, streak)
 
@@ -72,6 +82,38 @@ def test_an_unfinished_run_has_no_rate_and_removes_no_case():
     assert [each.pass_rate for each in trend.runs] == [50, None]
     assert [case.removed for case in trend.cases] == [False, False]
     assert [case.removed for case in trend_of(whole, run(asked("P"), source="2")).cases] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("later", "state"),
+    [
+        ([run(status="ERROR")], "passing"),
+        ([run(status="ERROR")] * 2, "unknown"),
+        ([run(asked("E"), status="ERROR")], "unknown"),
+        ([run(asked("F"), status="ERROR")], "broke"),
+        ([run(asked("P", "Bye"))], "unknown"),
+    ],
+)
+def test_an_old_pass_does_not_stand_for_later_runs(later, state):
+    assert trend_of(*nights("P"), *later).cases[0].state == state
+
+
+def test_a_timed_out_file_is_not_the_latest_run_of_every_suite():
+    timed_out = run(suite=None, status="IN_PROGRESS", source="z")
+    trend = trend_of(run(asked("P")), run(asked("P"), suite="Other"), timed_out)
+    assert [case.verdicts for case in trend.cases] == [["pass"], ["pass"]]
+    assert "Run 3 (z) did not finish" in trend.remarks[0]
+    assert trend_of(run(asked("P")), timed_out).cases[0].verdicts == ["pass", None]
+    assert trend_of(*nights("P"), timed_out, timed_out).cases[0].state == "passing"
+
+
+def test_a_case_is_followed_to_another_org():
+    def in_org(letter, record):
+        return run(asked(letter)._replace(inputs=ResultInputs("Hi", (("ContactId", record),))), source=record)
+
+    trend = trend_of(in_org("P", "003A"), in_org("F", "003B"))
+    assert [case.state for case in trend.cases] == ["broke"]
+    assert 'ContactId ("003A", "003B")' in trend_text(trend)
 
 
 def test_suites_stay_apart_and_a_nameless_run_joins_its_own():

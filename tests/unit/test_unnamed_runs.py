@@ -62,7 +62,7 @@ def test_runs_of_different_agents_are_no_repeats(agents, verdicts):
 
 def test_another_agent_does_not_make_a_regression_look_flaky():
     before = scorecard(ran("A+", agents=("Shop",)), ran("A+", agents=("Desk",)))
-    after = scorecard(ran("A-", agents=("Shop",)), ran("A+", agents=("Desk",)))
+    after = scorecard(ran("A-", agents=("Shop",)), ran("A+", agents=("Desk",), source="new.json"))
     assert [check.change for check in compare_runs(before, after).checks] == ["regressed", "unchanged"]
 
 
@@ -90,9 +90,9 @@ def test_two_new_agents_are_not_taken_for_repeats_of_one():
 def test_compare_names_candidate_runs_that_may_be_of_several_suites():
     before = scorecard(ran("A+ B+ C+ D+"))
     several = scorecard(ran("A- B+", source="one.json"), ran("A+ C+", source="two.json"))
-    assert compare_runs(before, several).warnings == [
+    assert compare_runs(before, several).gaps == [
         "The runs in one.json, two.json are taken as repeats of one suite, though their cases differ and not all name "
-        "their suite. If they are of several suites, that can hide a regression: compare each suite alone."
+        "their suite. If they are of several suites, compare each suite alone."
     ]
     repeats = scorecard(ran("A- B+", source="one.json"), ran("A+ B+", source="two.json"))
-    assert compare_runs(before, repeats).warnings == []
+    assert compare_runs(before, repeats).gaps == []

@@ -13,6 +13,9 @@ def comparison_json(comparison: Comparison) -> str:
     report = {
         "version": 1,
         "outcome": comparison.outcome,
+        "removed_cases": comparison.cases.removed,
+        "added_failing_cases": comparison.cases.added_failing,
+        "errors": dict(comparison.cases.errors.most_common()),
         "baseline": comparison.baseline._asdict(),
         "candidate": comparison.candidate._asdict(),
         "paired_test": {"worse": comparison.worse, "better": comparison.better, "p_value": comparison.p_value},
@@ -45,4 +48,5 @@ def _check(check: ComparedCheck) -> dict[str, Any]:
         "known": check.known,
         "p_value": check.p_value,
         "expectation_changed": check.expectation_change is not None,
+        "differing_variables": check.differing_variables,
     }

@@ -13,6 +13,8 @@ def comparison_markdown(comparison: Comparison) -> str:
 
 def _blocks(comparison: Comparison) -> Iterator[str]:
     yield f"## {ICONS[comparison.outcome]} {wording.HEADLINES[comparison.outcome]}: {wording.tally(comparison)}"
+    for line in wording.first_lines(comparison):
+        yield text(line, 500)
     yield table(wording.RATE_HEADER, wording.rate_rows(comparison))
     if comparison.shifts:
         yield table(wording.SHIFT_HEADER, wording.shift_rows(comparison))

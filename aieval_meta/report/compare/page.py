@@ -11,6 +11,7 @@ from aieval_meta.report import phrases
 from aieval_meta.report.compare import wording
 from aieval_meta.report.page.document import render_page
 from aieval_meta.report.page.run_facts import run_facts
+from aieval_meta.report.variables import variables_line
 
 _WORST_FIRST: tuple[Change, ...] = get_args(Change)
 _TONES = {"regressed": ("failed", "✕"), "inconclusive": ("inconclusive", "?"), "passed": ("passed", "✓")}
@@ -79,6 +80,7 @@ def _case_data(checks: list[ComparedCheck]) -> dict[str, Any]:
         utterance=worst.utterance or case.result.test_id,
         history=inputs.history,
         inputs=[*(inputs.variables or ()), *(inputs.prompt_inputs or ())],
+        variables=variables_line(worst.differing_variables) if worst.differing_variables else None,
         checks=[_check_data(check) for check in checks],
         before=[_attempt_data(attempt) for attempt in worst.before],
         after=[_attempt_data(attempt) for attempt in worst.after],

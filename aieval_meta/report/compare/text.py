@@ -7,7 +7,7 @@ from aieval_meta.report.terminal import aligned, paint, safe
 
 def comparison_text(comparison: Comparison, colour: bool) -> str:
     headline = paint(wording.HEADLINES[comparison.outcome], comparison.outcome, colour)
-    lines = [f"{headline}: {wording.tally(comparison)}.", ""]
+    lines = [f"{headline}: {wording.tally(comparison)}.", *map(safe, wording.first_lines(comparison)), ""]
     lines += aligned([wording.RATE_HEADER, *wording.rate_rows(comparison)])
     if comparison.shifts:
         lines.append("")

@@ -8,6 +8,7 @@ from aieval_meta.history.comparing import Comparison, PassRate
 from aieval_meta.history.noise import MOST_MORE_RUNS, Evidence
 from aieval_meta.model.scorers import LATENCY, title_of
 from aieval_meta.report import phrases
+from aieval_meta.report.variables import variables_line, variables_remarks
 from aieval_meta.support.words import count, percent, quoted, shorten
 
 HEADLINES = {"regressed": "Regressed", "inconclusive": "Inconclusive", "passed": "No regression"}
@@ -15,6 +16,7 @@ RATE_HEADER = ("Side", "Runs", "Cases passed", "95% interval")
 SHIFT_HEADER = ("Mean of", "Baseline", "Candidate", "Shift")
 _WORST_FIRST: tuple[Change, ...] = get_args(Change)
 _LONGEST_STRIP = 5
+_MOST_CAUSES = 3
 
 
 def tally(comparison: Comparison) -> str:
@@ -31,6 +33,17 @@ def tally(comparison: Comparison) -> str:
         elif counts[change]:
             parts.append(f"{counts[change]:,} {change}")
     return ", ".join(parts)
+
+
+def first_lines(comparison: Comparison) -> list[str]:
+    """Count the removed cases, the added cases that fail, and the errors with their most common causes."""
+    removed, added_failing, errors = comparison.cases
+    lines = [f"Removed cases: {removed:,}. Added cases that fail: {added_failing:,}. Errors: {errors.total():,}."]
+    for cause, times in errors.most_common(_MOST_CAUSES):
+        lines.append(f"{count(times, 'error')} in the {shorten(cause, 200)}")
+    if len(errors) > _MOST_CAUSES:
+        lines.append(f"And {count(len(errors) - _MOST_CAUSES, 'other cause')}.")
+    return lines
 
 
 def rate_rows(comparison: Comparison) -> list[tuple[str, ...]]:
@@ -74,6 +87,7 @@ def remarks(comparison: Comparison) -> list[str]:
             "With one run on a side, a flip cannot be told from noise. Give --baseline and --candidate two or more "
             "runs each."
         )
+    lines += variables_remarks({check.case_place: check.differing_variables for check in comparison.checks}.values())
     lines += comparison.gaps[:20]
     lines.append(f"Policy: {phrases.policy_line(comparison.policy, gate=False)}.")
     return lines
@@ -112,7 +126,7 @@ def _suite_line(evidence: Evidence) -> str:
 
 
 def _strict_lines(comparison: Comparison) -> list[str]:
-    changes = Counter(check.change for check in comparison.checks if check.fails_strict)
+    changes = Counter("removed" if check.is_removed else "added" for check in comparison.checks if check.fails_strict)
     lines = []
     if changes["added"]:
         lines.append(f"--strict fails the comparison for {count(changes['added'], 'added check')} that failed.")
@@ -153,6 +167,8 @@ def check_line(check: ComparedCheck) -> str:
     line = f"{check.title} ({runs}): {check.reason}"
     if expectation := expectation_line(check):
         line += f" {expectation}"
+    if check.differing_variables:
+        line += f" {variables_line(check.differing_variables)}"
     return line
 
 

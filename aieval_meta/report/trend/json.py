@@ -38,7 +38,7 @@ def _case(case: TrendCase) -> dict[str, Any]:
     reason = case.latest.reason
     if case.undecided:
         reason = wording.UNDECIDED
-    elif failure := case.last_failure:
+    elif case.latest.verdict != "error" and (failure := case.last_failure):
         reason = failure.reason
     return {
         "suite": case.suite,
@@ -52,4 +52,5 @@ def _case(case: TrendCase) -> dict[str, Any]:
         "reason": reason,
         "known": case.known,
         "removed": case.removed,
+        "differing_variables": case.differing_variables,
     }

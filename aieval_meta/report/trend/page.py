@@ -67,7 +67,7 @@ def _lists(sections: list[wording.Section]) -> list[tuple[str, str, list[TrendCa
     known = []
     for heading, cases in sections:
         known += [case for case in cases if case.known]
-        if cases[0].state in ("broke", "flaky", "failing"):
+        if cases[0].state in ("broke", "flaky", "failing", "unknown"):
             lists.append((heading, cases[0].state, cases))
     if known:
         lists.append(("Known failures", "known", known))

@@ -8,6 +8,7 @@ from aieval_meta.history.trend import State, Trend, TrendCase, TrendRun
 from aieval_meta.model.scorers import place_in_catalogue, title_of
 from aieval_meta.model.verdicts import counted_cases
 from aieval_meta.report import phrases
+from aieval_meta.report.variables import variables_line, variables_remarks
 from aieval_meta.support.words import count, listed, percent, shorten
 
 Row = tuple[str, ...]
@@ -25,7 +26,7 @@ _HEADINGS: dict[State, str] = {
     "failing": "Failing, longest first",
     "fixed": "Fixed, latest first",
     "unknown": "Unknown",
-    "passing": "Passing, but not judged in their last run",
+    "passing": "Passing",
 }
 
 
@@ -38,8 +39,11 @@ def headline(trend: Trend) -> str:
     runs = count(len(trend.runs), "run")
     if unfinished := sum(bool(run.unfinished) for run in trend.runs):
         runs += f" ({unfinished:,} did not finish)"
-    states = Counter(case.state for case in trend.cases)
-    tally = ", ".join(f"{states[state]:,} {state}" for state in _HEADINGS if states[state])
+    states = Counter(case.state for case in trend.cases if not _passed_until_removed(case))
+    parts = [f"{states[state]:,} {state}" for state in _HEADINGS if states[state]]
+    if removed := len(trend.cases) - states.total():
+        parts.append(f"{removed:,} removed")
+    tally = ", ".join(parts)
     return f"Trend of {runs}: {tally or 'no cases'}"
 
 
@@ -109,15 +113,20 @@ def _mean(value: float | None, unit: str) -> str:
 
 
 def remarks(trend: Trend) -> list[str]:
-    return [*trend.remarks, f"Policy: {phrases.policy_line(trend.policy, gate=False)}."]
+    variables = variables_remarks(case.differing_variables for case in trend.cases)
+    return [*trend.remarks, *variables, f"Policy: {phrases.policy_line(trend.policy, gate=False)}."]
 
 
 def needs_a_look(case: TrendCase) -> bool:
-    return case.state != "passing" or case.latest.verdict == "error"
+    return case.state != "passing" and not _passed_until_removed(case)
+
+
+def _passed_until_removed(case: TrendCase) -> bool:
+    return case.removed and case.state == "unknown" and case.latest.verdict == "pass" and not case.undecided
 
 
 def sections(trend: Trend) -> list[Section]:
-    """Every case but those that simply pass."""
+    """Every case but those that pass, or passed until they were removed."""
     by_state: dict[State, list[TrendCase]] = {state: [] for state in _HEADINGS}
     for case in trend.cases:
         if needs_a_look(case):
@@ -166,6 +175,10 @@ def story(case: TrendCase, trend: Trend) -> list[str]:
         lines.append(f"Known failure: {case.known}")
     if case.latest.verdict == "error":
         lines.append(f"Its last run could not judge it: {case.latest.reason}")
+    if case.missing_checks and case.state == "unknown":
+        lines.append(f"Its last run has no result for {listed(map(title_of, case.missing_checks))}.")
+    if case.differing_variables:
+        lines.append(variables_line(case.differing_variables))
     if case.removed:
         lines.append(REMOVED)
     return lines
@@ -173,8 +186,11 @@ def story(case: TrendCase, trend: Trend) -> list[str]:
 
 def state_line(case: TrendCase, trend: Trend) -> str:
     state, streak = case.state, case.streak
-    if state == "unknown":
+    if not streak:
         return "No run judged it."
+    if state == "unknown":
+        went = "passed" if case.judged[-1][1] == "pass" else "failed"
+        return f"How it stands now is not known. It last {went} in {run_name(trend, streak[-1])}."
     if state == "flaky":
         return f"Flipped {case.flips:,} times in {count(len(case.judged), 'judged run')}."
     since = run_name(trend, streak[0])
