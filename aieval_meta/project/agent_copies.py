@@ -78,7 +78,7 @@ class AgentSource:
         """`otherwise` names the planners to take if the version itself is not here."""
         details = self._details(version)
         if details is not None and (inside := details.findall("{*}planner")):
-            return planner_parts(inside, self._load)
+            return planner_parts(inside, details, self._load)
         planners = []
         for name in self.planner_names(version) or otherwise:
             planner = self._load("GenAiPlannerBundle", name)
@@ -89,7 +89,7 @@ class AgentSource:
             planners.append(planner)
         if not planners:
             return None
-        return planner_parts(planners, self._load)
+        return planner_parts(planners, details, self._load)
 
     def _details(self, version: str) -> Element | None:
         details = self._versions.get(version)

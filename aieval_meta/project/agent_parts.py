@@ -18,7 +18,7 @@ _SWITCHES = ("canEscalate", "isConfirmationRequired", "invocationTargetType")
 
 
 def script_parts(script: str) -> Part:
-    top = outline(script)
+    top = outline(re.sub(rf'#[^\s"]{{0,200}}{UNKNOWN}', UNKNOWN, script))  # a placeholder like #{NAME}# is no comment
     agent = Part("")
     others = []
     for block in top.below:
@@ -31,16 +31,17 @@ def script_parts(script: str) -> Part:
         elif block.key != "variables":
             others.append(block)
     agent.texts = {
-        "instructions": _in_any_order(_only(top.entries("system"), "instructions")),
-        "variables": _in_any_order(top.entries("variables")),
+        "instructions": _in_any_order(_only(_under(top.below, "system"), "instructions")),
+        "variables": _in_any_order(_under(top.below, "variables")),
         "settings": _in_any_order(others),
     }
-    agent.lists_its_parts = not any(UNKNOWN in line.content and not line.key for line in top.below)
+    if _has_unknown_lines(top.below + _under(top.below, "system")):
+        agent.texts, agent.lists_its_parts = dict.fromkeys(agent.texts, UNKNOWN), False
     return agent
 
 
 def _script_topic(block: Line, kind: str, name: str) -> Part:
-    reasoning = [line for parent in _only(block.below, "reasoning") for line in parent.below]
+    reasoning = _under(block.below, "reasoning")
     instructions = _only(block.below, "system", "before_reasoning", "after_reasoning")
     instructions += _other_than(reasoning, "actions")
     own_aspects = ("description", "system", "before_reasoning", "after_reasoning", "reasoning", "actions")
@@ -48,7 +49,7 @@ def _script_topic(block: Line, kind: str, name: str) -> Part:
     topic.texts = {
         "description": _in_any_order(_only(block.below, "description")),
         "instructions": _in_any_order(instructions),
-        "actions": _in_any_order(block.entries("reasoning", "actions")),
+        "actions": _in_any_order(_under(reasoning, "actions")),
         "settings": kind.replace("topic", "subagent") + _in_any_order(_other_than(block.below, "label", *own_aspects)),
     }
     for line in block.entries("actions"):
@@ -57,8 +58,22 @@ def _script_topic(block: Line, kind: str, name: str) -> Part:
             "description": _in_any_order(_only(line.below, "description")),
             "settings": _in_any_order(_other_than(line.below, "label", "description")),
         }
+        if _has_unknown_lines(line.below):
+            action.texts = dict.fromkeys(action.texts, UNKNOWN)
         topic.actions.append(action)
+    if _has_unknown_lines(block.below + reasoning):
+        topic.texts = dict.fromkeys(topic.texts, UNKNOWN)
+    topic.lists_its_parts = not _has_unknown_lines(block.below + _under(block.below, "actions"))
     return topic
+
+
+def _has_unknown_lines(lines: list[Line]) -> bool:
+    """Whether a replacement with an unknown value stands for whole lines among these."""
+    return any(UNKNOWN in line.content and not line.key for line in lines)
+
+
+def _under(lines: list[Line], key: str) -> list[Line]:
+    return [line for parent in _only(lines, key) for line in parent.below]
 
 
 def _only(lines: list[Line], *keys: str) -> list[Line]:
@@ -90,8 +105,11 @@ def _script_text(top: Line) -> str:
     return "".join(pieces)
 
 
-def planner_parts(planners: list[Element], load: Load) -> Part:
+def planner_parts(planners: list[Element], version: Element | None, load: Load) -> Part:
     agent = Part("")
+    for tag in ("role", "company"):
+        if version is not None and (value := text(version, tag)):
+            agent.settings[tag] = comparable(value)
     for planner in planners:
         agent.actions += _actions(planner, load)
         agent.lists_its_parts &= not _has_unknown_elements(planner)
