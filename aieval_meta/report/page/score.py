@@ -11,6 +11,7 @@ from aieval_meta.report.page.charts import histogram
 from aieval_meta.report.page.document import page_parts
 from aieval_meta.report.page.run_facts import run_facts
 from aieval_meta.report.page.score_data import CasePacker, case_label, check_look, figure
+from aieval_meta.report.tested import tested_lines
 from aieval_meta.scoring.recurring import recurring_failures
 from aieval_meta.scoring.summary import median, summarise, worst_scorers
 from aieval_meta.support.text import utf8
@@ -51,6 +52,7 @@ def score_page(card: Scorecard, extra: Mapping[str, list[str]]) -> bytes:
         groups=groups,
         summaries=summaries,
         worst=worst_scorers(summaries),
+        tested=tested_lines(card.runs),
         gap=_gap(card),
         suites=list(dict.fromkeys(run.suite for run in card.runs)),
         run_names=names,

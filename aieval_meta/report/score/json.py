@@ -96,6 +96,10 @@ def _run(run: ScoredRun) -> dict[str, Any]:
     }
     if run.run.agents:
         fields["agents"] = run.run.agents
+    if run.run.agent_version:
+        fields["agent_version"] = run.run.agent_version
+    if tested := run.run.tested:
+        fields["tested"] = tested._asdict()
     if run.repeats:
         fields["repeats"] = list(map(_run, run.repeats))
     if saved := run.run.saved:

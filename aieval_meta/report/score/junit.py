@@ -6,6 +6,7 @@ from functools import lru_cache
 from aieval_meta.formats.xml.writing import escape
 from aieval_meta.model.verdicts import Scorecard, ScoredCase, ScoredRun
 from aieval_meta.report import phrases
+from aieval_meta.report.tested import tested_lines
 from aieval_meta.support.text import protect
 
 _TAGS = {"fail": "failure", "error": "error", "skipped": "skipped", "known": "skipped"}
@@ -34,6 +35,8 @@ def score_junit(card: Scorecard) -> bytes:
         time = phrases.seconds(run.run.start_time, run.run.end_time)
         lines.append(f"  <testsuite{_attributes(name=run.suite, **_figures(counts, time))}>")
         lines += properties
+        for tested in tested_lines([run]):
+            lines.append(f"      <property{_attributes(name='tested', value=tested)}/>")
         if run.repeats:
             lines.append(f"      <property{_attributes(name='runs', value=str(len(run.repeats)))}/>")
         for repeat in run.repeats or [run]:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from aieval_meta.model.verdicts import Scorecard, ScoredCase, ScoredRun
 from aieval_meta.report import phrases
 from aieval_meta.report.markdown import ICONS, document, table, text
+from aieval_meta.report.tested import tested_lines
 from aieval_meta.scoring.recurring import recurring_failures
 from aieval_meta.scoring.summary import summarise
 
@@ -18,6 +19,8 @@ def score_markdown(card: Scorecard) -> str:
 def _blocks(card: Scorecard) -> Iterator[str]:
     yield f"## {ICONS[card.gate]} Agent tests: gate {card.gate}"
     yield text(card.reason, 2000)
+    for line in tested_lines(card.runs)[:10]:
+        yield text(line, 2000)
     runs = sorted(card.runs, key=_worst_first)
     yield table(("Suite", "Cases"), ((run.suite, phrases.run_line(run, card)) for run in runs))
     if summaries := summarise(card):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from aieval_meta.model.verdicts import Scorecard, ScoredCase
 from aieval_meta.report import phrases
 from aieval_meta.report.terminal import safe
+from aieval_meta.report.tested import tested_lines
 
 
 class _Point(NamedTuple):
@@ -24,7 +25,8 @@ def score_tap(card: Scorecard) -> str:
         safe(f"# Gate {card.gate}: {card.reason}"),
         safe(f"# Policy: {phrases.policy_line(card.policy)}"),
     ]
-    lines += [safe(f"# {' '.join(line.split())}") for line in phrases.saved_lines(card)]
+    for line in tested_lines(card.runs) + phrases.saved_lines(card):
+        lines.append(safe(f"# {' '.join(line.split())}"))
     for number, point in enumerate(points, 1):
         if point.ok:
             lines.append(f"ok {number} - {point.description}")

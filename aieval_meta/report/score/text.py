@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from aieval_meta.model.verdicts import Scorecard, ScoredCase
 from aieval_meta.report import phrases
 from aieval_meta.report.terminal import aligned, paint, safe
+from aieval_meta.report.tested import tested_lines
 from aieval_meta.scoring.recurring import recurring_failures
 from aieval_meta.scoring.summary import summarise
 from aieval_meta.support.words import count, shorten
@@ -18,7 +19,7 @@ _LINES_ON_A_SCREEN = 30
 def score_text(card: Scorecard, colour: bool = False) -> str:
     verdict = paint(f"Gate {card.gate.upper()}", card.gate, colour)
     gate = f"{verdict}: {safe(card.reason)}"
-    lines = [gate, safe(f"Policy: {phrases.policy_line(card.policy)}")]
+    lines = [gate, *map(safe, tested_lines(card.runs)), safe(f"Policy: {phrases.policy_line(card.policy)}")]
     lines += [*map(safe, phrases.saved_lines(card)), ""]
     lines += aligned([(run.suite, phrases.run_line(run, card)) for run in card.runs])
     if summaries := summarise(card):
