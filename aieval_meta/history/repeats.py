@@ -82,8 +82,8 @@ def _reduce_case(line: Line[ScoredCase], pass_if: PassIf) -> ScoredCase:
 def _with_missing_checks_as_errors(attempts: list[ScoredCase | None]) -> list[ScoredCase | None]:
     """Mark each attempt that lacks a check which another attempt has, since that check may have failed."""
     asked: Counter[str] = Counter()
-    for attempt in filter(None, attempts):
-        asked |= Counter(check.scorer for check in attempt.checks if _can_fail_case(check))
+    for present in filter(None, attempts):
+        asked |= Counter(check.scorer for check in present.checks if _can_fail_case(check))
     marked = list(attempts)
     for place, attempt in enumerate(attempts):
         if attempt is None or attempt.standing in ("fail", "error"):

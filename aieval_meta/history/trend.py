@@ -15,8 +15,7 @@ from aieval_meta.matching.lineup import choice_matters, lineup_across_orgs
 from aieval_meta.matching.suites import group_runs
 from aieval_meta.matching.variables import VariableValues, differing_variables
 from aieval_meta.model.known import KnownFailure
-from aieval_meta.model.policy import Policy, name_for
-from aieval_meta.model.scorers import LATENCY
+from aieval_meta.model.policy import Policy
 from aieval_meta.model.verdicts import Standing, Verdict, counted_cases
 from aieval_meta.support.words import listed
 
@@ -142,7 +141,7 @@ def make_trend(
         numbers = _with_only_suite(runs, next(iter(names)), numbers)
     for suite, name in names.items():
         places = [place for place, number in enumerate(numbers) if number == suite]
-        cases += _follow_cases(name, places, [runs[place] for place in places], policy)
+        cases += _follow_cases(name, places, [runs[place] for place in places])
     return Trend(list(map(_trend_run, runs)), cases, list(_remarks(runs)), list(dict.fromkeys(warnings)), policy)
 
 
@@ -176,7 +175,7 @@ def _trend_run(run: RunSummary) -> TrendRun:
     )
 
 
-def _follow_cases(suite: str, places: list[int], runs: list[RunSummary], policy: Policy) -> Iterator[TrendCase]:
+def _follow_cases(suite: str, places: list[int], runs: list[RunSummary]) -> Iterator[TrendCase]:
     lineup = lineup_across_orgs([run.keys for run in runs])
     by_line = [dict(zip(lineup.add(run.keys), run.attempts, strict=True)) for run in runs]
     last_finished = max((place for place, run in enumerate(runs) if not run.unfinished), default=None)
@@ -198,24 +197,30 @@ def _follow_cases(suite: str, places: list[int], runs: list[RunSummary], policy:
                 removed=not any(attempts[last_finished:]),
                 unjudged=finished is not None and not _is_judged(finished),
                 is_current=latest is not None and _is_judged(latest),
-                missing_checks=_missing_checks(keys, list(filter(None, attempts)), policy),
+                missing_checks=_missing_checks(keys, list(filter(None, attempts))),
                 differing_variables=differing_variables(key.inputs for key in keys),
             )
 
 
-def _missing_checks(keys: list[CaseKey], attempts: list[CaseAttempt], policy: Policy) -> list[str]:
+def _missing_checks(keys: list[CaseKey], attempts: list[CaseAttempt]) -> list[str]:
     """Return the scorers that a case's latest result lacks, of those that failed lately or that the run before had.
 
     Older runs do not count, so that a check which the team deleted is forgotten.
     """
     wanted: Counter[str] = Counter()
-    for key, attempt in zip(keys[-1 - RECENT_RUNS : -1], attempts[-1 - RECENT_RUNS : -1], strict=True):
-        wanted |= Counter(scorer for scorer, _ in key.expectations if scorer in attempt.failed_scorers)
+    for attempt in attempts[-1 - RECENT_RUNS : -1]:
+        if attempt.verdict == "fail":
+            failed = {check.scorer for check in attempt.brief.checks if check.verdict == "fail"}
+            wanted |= Counter(scorer for scorer in _counted_scorers(attempt) if scorer in failed)
     # Without the definition's numbers, the two runs may be of runners that send different checks.
     if len(keys) > 1 and keys[-2].number is not None and keys[-1].number is not None:
-        wanted |= Counter(scorer for scorer, _ in keys[-2].expectations)
-    missing = wanted - Counter(scorer for scorer, _ in keys[-1].expectations)
-    return [scorer for scorer in missing if scorer != LATENCY and not name_for(scorer, policy.advisory)]
+        wanted |= Counter(_counted_scorers(attempts[-2]))
+    return list(wanted - Counter(check.scorer for check in attempts[-1].brief.checks))
+
+
+def _counted_scorers(attempt: CaseAttempt) -> list[str]:
+    checks = attempt.brief.checks
+    return [check.scorer for check in checks if check.verdict in ("pass", "fail", "error") and not check.advisory]
 
 
 def _is_judged(attempt: CaseAttempt) -> bool:

@@ -3,11 +3,12 @@
 import os
 from collections import Counter
 from collections.abc import Hashable, Sequence
+from operator import attrgetter
 from typing import NamedTuple
 
 from aieval_meta.matching.keys import CaseKey, key_of_declared, key_of_result, question_of
 from aieval_meta.model.definition import Definition
-from aieval_meta.model.results import Run
+from aieval_meta.model.results import CaseResult, Run
 from aieval_meta.model.verdicts import ScoredRun
 
 Questions = frozenset[Hashable]
@@ -96,12 +97,33 @@ def is_same_run(one: Run, other: Run) -> bool:
     if any(mine and theirs and mine != theirs for mine, theirs in facts):
         return False
     if one.run_id and other.run_id:
-        return one.run_id == other.run_id and one.fingerprint == other.fingerprint
+        return one.run_id == other.run_id and _have_same_results(one, other)
     if one.start_time != other.start_time:
         return False
     # Two runs of a steady agent can have equal results, so those alone do not show a copy.
     could_be_copy = _has_time_or_session(one) or os.path.realpath(one.source) == os.path.realpath(other.source)
-    return could_be_copy and one.fingerprint == other.fingerprint
+    return could_be_copy and _have_same_results(one, other)
+
+
+def _have_same_results(one: Run, other: Run) -> bool:
+    """Compare the fingerprints, and what they leave out because not every shape records it."""
+    if len(one.test_cases) != len(other.test_cases) or one.fingerprint != other.fingerprint:
+        return False
+    by_number = attrgetter("test_number")
+    for mine, theirs in zip(
+        sorted(one.test_cases, key=by_number), sorted(other.test_cases, key=by_number), strict=True
+    ):
+        inputs = zip(key_of_result(mine, one.runner).inputs, key_of_result(theirs, other.runner).inputs, strict=True)
+        if any(a is not None and b is not None and a != b for a, b in inputs):
+            return False
+        if _platform_verdicts(mine) != _platform_verdicts(theirs):
+            return False
+    return True
+
+
+def _platform_verdicts(case: CaseResult) -> Hashable:
+    rows = frozenset((row.scorer, row.platform_verdict, row.errored) for row in case.test_results if not row.added_by)
+    return case.errored, rows
 
 
 def _has_time_or_session(run: Run) -> bool:

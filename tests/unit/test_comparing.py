@@ -231,6 +231,11 @@ def test_only_an_utterance_of_one_case_is_followed_to_another_org(before, after,
     assert comparison.checks[0].differing_variables == differing
 
 
+def test_runs_with_one_id_and_other_variables_are_two_runs():
+    before, after = (in_org(f"p {record}") | {"runId": "4KBxxx"} for record in "AB")
+    assert compared([before], [after]).baseline.runs == 1
+
+
 @pytest.mark.parametrize("suffix", ["txt", "md", "html"])
 def test_reports_name_a_variable_that_differs(suffix):
     compared([in_org("p 003A")], [in_org("p 003B")], outputs=f"out.{suffix}")
