@@ -18,9 +18,9 @@ SCENARIO = {"topics": {"Can I rent snowshoes tomorrow?": "Bookings"}}
 LOOP = [
     ("Edit: a tester's two new cases join the suite. One has a typo.", f"merge new-tests.csv {SUITE}", 0),
     ("Validate: the typo is only a warning, since the org may have such a topic.", "validate", 0),
-    ("Run: the agent goes to Bookings, so that case fails.", f"run --target-org {ALIAS} -o last-run.xml", 1),
-    ("Gate: the same run, with its page.", "score last-run.xml --definition force-app -o report.html", 1),
-    ("Triage: the agent was right, so the test changes.", "accept last-run.xml --definition force-app --case 7", 0),
+    ("Run: the agent goes to Bookings, so that case fails.", f"run --target-org {ALIAS}", 1),
+    ("Gate: the same run, with its page.", "score -o report.html", 1),
+    ("Triage: the agent was right, so the test changes.", "accept --case 7", 0),
 ]
 
 

@@ -11,7 +11,7 @@ from standin import find_sf, started
 
 from aieval_meta.cli import main
 
-pytest_plugins = ["browsers"]
+pytest_plugins = ["browsers", "fake_org"]
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)

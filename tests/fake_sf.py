@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import sys
 import time
 import xml.etree.ElementTree as ET
@@ -40,6 +41,14 @@ def deploy():
     answer({"result": {"status": "Succeeded", "files": files}})
 
 
+def retrieve():
+    """`source` is a folder with the org's metadata."""
+    target = Path(WORDS[WORDS.index("--target-metadata-dir") + 1], "unpackaged", "unpackaged")
+    if "source" in ORG:
+        shutil.copytree(ORG["source"], target)
+    answer({"result": {"status": "Succeeded", "files": []}})
+
+
 def start():
     (name,) = json.loads(Path("start.json").read_bytes()).values()
     if not (HOME / f"{name}.xml").exists():
@@ -76,10 +85,16 @@ def report(address):
 if WORDS[0] == "config":
     log("config")
     answer({"result": [{"name": "target-org", "value": ORG.get("default")}]})
+if WORDS[0] == "data" and b"FROM Organization" in Path(WORDS[3]).read_bytes():
+    log("kind")
+    answer({"result": {"records": ORG.get("organization", [{"IsSandbox": True}])}})
 if WORDS[0] == "data":
     log("query")
     versions = ORG.get("versions", {"v1": "Active"})
     answer({"result": {"records": [{"DeveloperName": name, "Status": state} for name, state in versions.items()]}})
+if WORDS[:2] == ["project", "retrieve"]:
+    log("retrieve")
+    retrieve()
 if WORDS[0] == "project":
     log("deploy")
     deploy()

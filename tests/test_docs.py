@@ -76,13 +76,14 @@ def type_the_five_tests():
 
 def follow(page, cli, standin=None):
     """Without an org, the steps that need sf are left out, and so are those that read what they write."""
-    missing = set()
+    missing, ran = set(), False
     for step in runnable(page):
         words = shlex.split(step.command)
         if step.command.startswith(NEEDS_SF) and not standin:
             missing.update(re.findall(r"(?:-o|>) (\S+\.(?:xml|json))", step.command))
+            ran = ran or words[1] == "run"
             continue
-        if missing.intersection(words):
+        if missing.intersection(words) or (ran and words[1] in ("score", "accept") and words[2].startswith("-")):
             continue
         if page == WALKTHROUGH and step.command == "aieval-meta validate tests.xlsx":
             type_the_five_tests()
@@ -116,7 +117,7 @@ def test_commands_that_need_sf_work_with_the_stand_in(example, cli, standin, too
     assert standin.org.runs
     if page == PAGES[0]:
         cli("validate", "--strict")  # the typo is gone
-        cli("score", "last-run.xml", "--definition", "force-app", "--rescore")
+        cli("score", "--definition", "force-app", "--rescore")
 
 
 def test_the_demo_goes_round_the_readmes_loop():

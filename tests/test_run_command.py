@@ -2,8 +2,6 @@
 
 import errno
 import json
-import os
-import shlex
 import shutil
 import signal
 import subprocess
@@ -13,77 +11,14 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from builders import ROOT, STUDIO_SUITE, SUITE, TOPIC, case, expect, read, suite, write
+from builders import TOPIC, case, expect, read, suite, write
+from fake_org import AUTH_URL, CASE, RUN, SHEET, SPEC, TESTS, TOKEN, files, resume_command, saved, studio
 
 from aieval_meta.cli.run import _windows_word
 from aieval_meta.formats.forms import RECORD_ROOT
 from aieval_meta.jobs.run import writable
-from aieval_meta.org import waiting
-from aieval_meta.support.notices import listener
 
-pytestmark = pytest.mark.skipif(os.name == "nt", reason="the script that stands for sf needs a POSIX shell")
-
-RUN = ("run", "--target-org", "uat")
-TESTS = f"force-app/{SUITE}"
-CASE = case(expect(TOPIC, "Bookings"), number=1)
-SHEET = "Utterance,Expected Topic\nIs the canoe free?,Bookings\n"
-SPEC = (
-    "name: Spec\nsubjectType: AGENT\nsubjectName: Trail_Agent\ntestCases:\n- utterance: Hi\n  expectedTopic: Bookings\n"
-)
-TOKEN, AUTH_URL = "00D000000000001!made.up.token", "force://PlatformCLI::made.up.refresh@example.invalid"
-
-
-class FakeOrg:
-    def __init__(self, home):
-        self.home = home
-        self.set()
-
-    def set(self, **how):
-        write(self.home / "org.json", how)
-        write(self.home / "calls.jsonl", "")
-
-    def log(self):
-        return list(map(json.loads, read(self.home / "calls.jsonl").splitlines()))
-
-    def calls(self):
-        return [each["call"] for each in self.log()]
-
-    def deployed(self):
-        return sorted(path.stem for path in self.home.glob("*.xml"))
-
-
-@pytest.fixture(autouse=True)
-def org(tmp_path_factory, monkeypatch):
-    home = tmp_path_factory.mktemp("org")
-    script = shlex.join([sys.executable, "-IS", str(ROOT / "tests" / "fake_sf.py")])
-    write(home / "sf", f'#!/bin/sh\nexec {script} "$@"\n').chmod(0o755)
-    monkeypatch.setenv("PATH", str(home))
-    monkeypatch.setenv("FAKE_SF", str(home))
-    monkeypatch.setattr(waiting, "_FIRST_PAUSE", 0)
-    write("sfdx-project.json", {"packageDirectories": [{"path": "force-app"}]})
-    write(TESTS, suite(CASE))
-    yield FakeOrg(home)
-    listener.set(None)
-
-
-def studio():
-    Path(TESTS).unlink()
-    scored = case(expect(TOPIC, "Bookings", tag="scorer"), number=1)
-    write(f"force-app/{STUDIO_SUITE}", suite(scored, root="AiTestingDefinition"))
-
-
-def files():
-    return sorted(Path("agent-test-runs").glob("*/*.json"))
-
-
-def saved(key):
-    return [json.loads(read(file))[key] for file in files()]
-
-
-def resume_command(said):
-    words = shlex.split(next(line for line in said.splitlines() if line.startswith("  aieval-meta run")))
-    assert words.count("--resume") == 1
-    return words[1:]
+pytestmark = pytest.mark.usefixtures("org")
 
 
 @pytest.mark.parametrize(
@@ -222,10 +157,11 @@ def test_a_dry_run_shows_the_plan_for_the_default_org(cli, org):
 
 
 @pytest.mark.parametrize(
-    ("versions", "said"), [({}, "has no agent"), ({"v2": "Inactive"}, "no active"), ({"v1": "Active"}, "has only v1")]
+    ("named", "versions", "said"),
+    [("v2", {}, "has no agent"), (None, {"v2": "Inactive"}, "no active"), ("v2", {"v1": "Active"}, "has only v1")],
 )
-def test_a_missing_version_costs_nothing(cli, org, versions, said):
-    write(TESTS, suite(CASE, subjectVersion="v2"))
+def test_a_missing_version_costs_nothing(cli, org, named, versions, said):
+    write(TESTS, suite(CASE, subjectVersion=named))
     org.set(versions=versions)
     assert said in cli(*RUN, exits=2).stderr
     assert org.calls() == ["query"]
@@ -243,7 +179,7 @@ def test_replacements_are_deployed_and_checked(cli, org, monkeypatch):
     assert org.calls() == []
     monkeypatch.setenv("BOAT", "kayak")
     cli(*RUN)
-    assert read(org.home / "Suite.xml") == read(TESTS).replace("canoe", "kayak")
+    assert "Is the kayak free?" in read(org.home / "Suite.xml")
 
 
 FAILED_FILE = {"fullName": "Suite", "state": "Failed", "lineNumber": 3, "error": "Bad topic"}
@@ -258,11 +194,16 @@ FAILED_FILE = {"fullName": "Suite", "state": "Failed", "lineNumber": 3, "error":
         ({"start": [{"errorCode": "NO", "message": "Out of credits."}]}, "Out of credits."),
     ],
 )
-def test_a_refusal_is_2_and_leaves_no_runs(cli, org, how, said):
-    write(org.home / "Suite.xml", suite(CASE))
+def test_a_refusal_is_2_and_an_older_green_is_not_taken_for_it(cli, org, how, said):
+    cli(*RUN)
+    cli("score")
     org.set(**how)
     assert said in cli(*RUN, exits=2).stderr
-    assert list(org.home.glob("4KB*")) == files() == []
+    assert len(list(org.home.glob("4KB*"))) == 1
+    if "query" in how:
+        assert "has started no test" in cli("score", exits=2).stderr
+    else:
+        assert said in cli("score", exits=3).stdout
 
 
 def test_no_deploy_checks_the_orgs_copy_against_the_local_one(cli, org):
@@ -351,15 +292,15 @@ def put_back_in_queue(file):
     write(file, json.loads(read(file)) | {"state": "queued", "runId": None})
 
 
-def test_a_run_that_starts_on_resuming_has_the_version_of_then(cli, org):
+def test_a_run_that_starts_on_resuming_is_checked_again_and_tests_the_version_that_was_sent(cli, org):
     cli(*RUN, "--repeat", 2, "--wait", 0, exits=3)
     put_back_in_queue(files()[1])
-    org.set(versions={"v1": "Inactive"})
-    assert "no active version" in cli(*RUN, "--resume", exits=2).stderr
+    org.set(organization=[{"IsSandbox": False}])
+    assert "production org" in cli(*RUN, "--resume", exits=2).stderr
     assert saved("state") == ["fetched", "queued"]
-    org.set(versions={"v2": "Active"})
+    org.set(versions={"v1": "Inactive", "v2": "Active"})
     cli(*RUN, "--resume")
-    assert saved("agentVersion") == ["v1", "v2"]
+    assert (saved("agentVersion"), saved("agentVersionIsActive")) == (["v1", "v1"], [True, False])
 
 
 def test_resuming_deploys_if_nothing_had_started(cli, org):
@@ -371,7 +312,7 @@ def test_resuming_deploys_if_nothing_had_started(cli, org):
     assert org.calls() == ["query", "query", "deploy", "start", "poll", "fetch"]
 
 
-@pytest.mark.parametrize(("writes", "starts"), [(0, 0), (1, 0), (2, 1), (3, 1)])
+@pytest.mark.parametrize(("writes", "starts"), [(0, 0), (1, 0), (2, 0), (3, 0), (4, 0), (5, 1), (6, 1)])
 def test_a_full_disk_is_2_and_hides_no_id(cli, org, monkeypatch, writes, starts):
     room, real_open = iter(range(writes)), Path.open
 
@@ -384,7 +325,7 @@ def test_a_full_disk_is_2_and_hides_no_id(cli, org, monkeypatch, writes, starts)
     said = cli(*RUN, exits=2).stderr
     assert "No space left" in said
     assert org.calls().count("start") == said.count("Started Suite: 4KB") == starts
-    assert len(list(Path("agent-test-runs").iterdir())) == min(writes, 1)
+    assert len(list(Path("agent-test-runs").glob("2*"))) == len(files())
 
 
 @pytest.mark.parametrize(
@@ -396,7 +337,8 @@ def test_a_full_disk_is_2_and_hides_no_id(cli, org, monkeypatch, writes, starts)
         lambda file: write(file, read(file).replace('"state": "started",', "")),
         lambda file: write(file, read(file).replace('"started"', '"queued"')),
         lambda file: write(file, json.loads(read(file)) | {"runId": None}),
-        lambda file: write(file, json.loads(read(file)) | {"aievalMetaRun": 2}),
+        lambda file: write(file, json.loads(read(file)) | {"aievalMetaRun": 3}),
+        lambda file: write(file, json.loads(read(file)) | {"suiteDefinition": None}),
         lambda file: shutil.copy(files()[0], file),
         Path.unlink,
     ],

@@ -1,4 +1,4 @@
-"""The folder that `run` saves, as version 1 of that format has it."""
+"""The folder that `run` saves, in each version of its format."""
 
 import json
 import shutil
@@ -28,10 +28,15 @@ def test_its_trend_has_the_agents_version(report):
     assert {run["suite"]: run["agent_version"] for run in runs} == {"Center": "v3", "Studio": "v3", "Waiting": "v3"}
 
 
-def test_it_can_be_resumed_and_is_still_written_alike():
+def test_it_can_be_resumed():
     folder = folder_to_resume(SAMPLE, ["Center", "Studio", "Waiting"], "uat")
     assert [run.run_id for run in folder.runs if run.can_be_resumed] == ["4KB000000000003AAA"]
-    for run, file in zip(folder.runs, folder.files, strict=True):
-        stored = json.loads(read(file))
-        stored.pop("result", None)
-        assert json.loads(write_org_run(run)) == stored
+
+
+def test_version_2_holds_its_suite_and_is_still_written_alike(report):
+    sample = SAMPLE.with_name("run-folder-v2")
+    assert verdicts(report("score", sample, exits=3)) == ["pass", "error"]
+    folder = folder_to_resume(sample, ["Suite"], "uat")
+    stored = json.loads(read(folder.files[0]))
+    del stored["result"]
+    assert json.loads(write_org_run(folder.runs[0])) == stored

@@ -159,7 +159,7 @@ def test_a_refusal_is_shown_in_the_orgs_words(run, standin, tests, happens, word
     standin.set_scenario(**happens)
     assert words in run(tests, exits=2).stderr
     assert (deploys(standin), starts(standin)) == requests
-    assert saved() == []
+    assert all(words.split(": ")[-1] in read(file) for file in saved())
 
 
 @scenario

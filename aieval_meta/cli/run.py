@@ -12,7 +12,8 @@ from aieval_meta.cli import options
 from aieval_meta.cli.console import EXIT_CANNOT, EXIT_FOUND, has_colour, say, show_aside, show_warnings
 from aieval_meta.cli.scoring import gate_options, outputs_for, show_scorecard
 from aieval_meta.jobs.outputs import UnknownFormatError
-from aieval_meta.jobs.run.job import DEFAULT_FOLDER, Running, RunOptions
+from aieval_meta.jobs.run.folder import DEFAULT_FOLDER, note_latest_run
+from aieval_meta.jobs.run.job import Running, RunOptions
 from aieval_meta.jobs.scoring_steps import Scoring, ScoringOptions
 from aieval_meta.report.findings.text import findings_text
 from aieval_meta.support.errors import AievalError
@@ -47,6 +48,8 @@ class _Run(click.Command):
 )
 @click.option("--resume", is_flag=True, help="Go on with this command's last runs, and start none of them twice.")
 @click.option("--dry-run", is_flag=True, help="Validate, check the agent and show the plan, but change nothing.")
+@click.option("--as-deployed", is_flag=True, help="Test the org's agent, also if it differs from the project's.")
+@click.option("--allow-production", is_flag=True, help="Run in a production org, where the actions are real.")
 @click.option("--subject-name", metavar="AGENT", help="The agent under test, for a table that names none.")
 @gate_options
 @click.pass_context
@@ -64,6 +67,8 @@ def command(context: click.Context, /, form: str, outputs: tuple[str, ...], **ch
     """
     listener.set(say)
     run_options = RunOptions(**{name: choices.pop(name) for name in RunOptions._fields})
+    if not run_options.dry_run and not run_options.resume:
+        note_latest_run(None)
     try:
         scoring = Scoring(ScoringOptions(outputs_for(form, outputs), settings=options.settings_file(), **choices))
     except UnknownFormatError as fault:
@@ -84,7 +89,7 @@ def command(context: click.Context, /, form: str, outputs: tuple[str, ...], **ch
             return
         exit_code = EXIT_CANNOT
         try:
-            if running.folder:
+            if running.folder and not (waited.refusals and all(run.state == "queued" for run in waited.runs)):
                 exit_code = show_scorecard(running.score(running.folder), scoring.outputs)
         finally:  # also if a report cannot be written
             show_warnings(waited.warnings)

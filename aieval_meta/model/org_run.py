@@ -25,6 +25,9 @@ class OrgRun(NamedTuple):
     status: str | None = None  # the last that the org gave
     start_time: str | None = None
     trouble: str | None = None  # why it did not start or end well
+    version_is_active: bool | None = None
+    not_compared: str | None = "An earlier release made this run."  # None if the agent matched the project's source
+    suite_xml: str | None = None  # with its placeholders; format version 1 has none
 
     @property
     def title(self) -> str:

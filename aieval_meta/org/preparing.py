@@ -1,5 +1,6 @@
-"""What happens in the org before a run: which org it is, which version of the agent is active, and the deploy."""
+"""What happens in the org before a run: which kind of org it is, which version is active, and the deploy."""
 
+import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -35,6 +36,7 @@ class Metadata(NamedTuple):
     content: bytes
     source: str  # the user's own file
     has_own_lines: bool  # False if it was made from a spec or a table
+    added_line: int | None = None  # the line with the agent's version, where the user's file has none
 
 
 def default_org(sf: Sf) -> str:
@@ -48,18 +50,38 @@ def default_org(sf: Sf) -> str:
     raise AievalError("sf has no default org. Name one with --target-org, or run `sf config set target-org NAME`.")
 
 
-def agent_versions(org: Org, agent: str) -> dict[str, bool]:
-    """Whether each version is active, oldest first."""
-    name = agent.replace("\\", "\\\\").replace("'", "\\'")
-    query = f"SELECT DeveloperName, Status FROM BotVersion WHERE BotDefinition.DeveloperName = '{name}'"
-    (org.folder / "versions.soql").write_text(query, encoding="utf-8")
-    reply = org.call("data", "query", "--file", "versions.soql", "--json")
+def query(org: Org, soql: str, wanted: str, hint: str) -> list[dict[str, Any]]:
+    """Return the records that a query finds. `wanted` and `hint` are for the message if it fails."""
+    name = f"query-{os.urandom(4).hex()}.soql"  # queries run side by side
+    (org.folder / name).write_text(soql, encoding="utf-8")
+    reply = org.call("data", "query", "--file", name, "--json")
     if reply.exit_code != 0 or "records" not in reply.result:
+        raise AievalError(f"{wanted} cannot be looked up in {org.name}: {reply.said} {hint}")
+    return _objects(reply.result["records"])
+
+
+def refuse_production(org: Org) -> None:
+    """Raise unless the org is a sandbox, a scratch or trial org, or a Developer Edition."""
+    go_ahead = "add --allow-production if you mean to test there."
+    soql = "SELECT IsSandbox, OrganizationType, TrialExpirationDate FROM Organization"
+    records = query(org, soql, "The kind of org", f"Check the network, or {go_ahead}")
+    if not records:
+        raise AievalError(f"{org.name} does not say whether it is a production org. Name another org, or {go_ahead}")
+    kind = records[0]
+    if kind.get("IsSandbox") is True or kind.get("TrialExpirationDate"):
+        return
+    if kind.get("OrganizationType") != "Developer Edition":
         raise AievalError(
-            f"The versions of {agent} cannot be looked up in {org.name}: {reply.said} Check the network, and that "
-            "this user may see Agentforce."
+            f"{org.name} is a production org, and tests run real actions, so none was run. Name a sandbox with "
+            f"--target-org, or {go_ahead}"
         )
-    records = _objects(reply.result["records"])
+
+
+def agent_versions(org: Org, agent: str) -> dict[str, bool]:
+    """Return whether each version of the agent is active, oldest first."""
+    name = agent.replace("\\", "\\\\").replace("'", "\\'")
+    soql = f"SELECT DeveloperName, Status FROM BotVersion WHERE BotDefinition.DeveloperName = '{name}'"
+    records = query(org, soql, f"The versions of {agent}", "Check the network, and that this user may see Agentforce.")
     versions = {str(record.get("DeveloperName")): record.get("Status") == "Active" for record in records}
     return dict(sorted(versions.items(), key=lambda item: (len(item[0]), item[0])))
 
@@ -110,7 +132,10 @@ def _refusals(files: list[dict[str, Any]], definitions: Sequence[Metadata]) -> l
         if sent := by_name.get(place):
             place = sent.source
             if sent.has_own_lines and re.fullmatch(r"[0-9]+", str(file.get("lineNumber"))):
-                place += f":{file['lineNumber']}"
+                line = int(file["lineNumber"])
+                if sent.added_line and line >= sent.added_line:
+                    line -= 1
+                place += f":{line}"
         refusals.append(f"{place}: {file.get('error') or 'sf gives no reason.'}")
     return refusals
 

@@ -4,6 +4,7 @@ On Windows `sf` is a batch file, whose arguments cmd.exe parses again. So users'
 environment, and an argument may hold only plain characters.
 """
 
+import html
 import json
 import os
 import re
@@ -22,7 +23,7 @@ _PLAIN = re.compile(r"[A-Za-z0-9_@.+/-]+")
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 # An auth URL, an access token, and either one under its name.
 _SECRET = re.compile(
-    r"""force://[^\s"'\\]+|\b00D[A-Za-z0-9]{12,15}![\w.+/=-]+|(?<=Bearer )[\w.!+/=-]{20,}"""
+    r"""\bforce://[\w.=-]*:[^\s"'\\]+|\b00D[A-Za-z0-9]{12,15}![\w.+/=-]+|(?<=Bearer )[\w.!+/=-]{20,}"""
     r"""|(?<=refresh_token=)[\w.%+/=-]+|(?<=\bsid=)[\w.!%+/=-]{20,}"""
 )
 _NO_LOGIN = re.compile(
@@ -89,6 +90,7 @@ class Sf:
         self._program = os.path.abspath(program)
         self._running: set[subprocess.Popen[bytes]] = set()
         self._stopped = False
+        self.test_text = ""  # what the tests themselves say is never hidden, or their results would not match them
 
     def call(self, arguments: list[str], folder: Path, org: str | None, seconds: float) -> Reply:
         environment = {name: value for name, value in os.environ.items() if name not in _UNWANTED} | _ENVIRONMENT
@@ -110,11 +112,22 @@ class Sf:
         finally:
             _kill(process)
             self._running.discard(process)
-        return _reply(process.returncode, _as_text(output), _as_text(errors))
+        return _reply(process.returncode, self._as_text(output), self._as_text(errors))
+
+    def _as_text(self, data: bytes) -> str:
+        def hidden(found: re.Match[str]) -> str:
+            if html.unescape(found[0]) in self.test_text:
+                return found[0]
+            return "[hidden]"
+
+        return _SECRET.sub(hidden, _COLOUR.sub("", data.decode("utf-8", errors="replace")))
 
     def stop(self) -> None:
-        """Ends the calls that other threads are waiting for."""
+        """End the calls that other threads are waiting for, and any that they make later."""
         self._stopped = True
+        self.end_calls()
+
+    def end_calls(self) -> None:
         for process in list(self._running):
             _kill(process)
 
@@ -152,10 +165,6 @@ def _kill(process: "subprocess.Popen[bytes]") -> None:
 
 def has_secret(text: str) -> bool:
     return bool(_SECRET.search(text))
-
-
-def _as_text(data: bytes) -> str:
-    return _SECRET.sub("[hidden]", _COLOUR.sub("", data.decode("utf-8", errors="replace")))
 
 
 def _reply(exit_code: int, output: str, errors: str) -> Reply:

@@ -22,7 +22,7 @@ _FETCH_SECONDS = 600
 
 
 class Start(NamedTuple):
-    outcome: Literal["started", "refused", "token expired", "unknown"]
+    outcome: Literal["started", "refused", "token expired", "busy", "unknown"]
     run_id: str | None = None
     said: str = ""
 
@@ -65,6 +65,8 @@ class TestingApi(NamedTuple):
             return Start("token expired", said=reply.said)
         if code and not _SERVER_FAULT.search(code):
             return Start("refused", said=reply.said)
+        if reply.exit_code == 0 and run.type == TESTING and _has_no_run_id(reply):
+            return Start("busy")  # as sf takes it: another run of this Studio suite is in progress
         if reply.exit_code == 0:
             return Start("unknown", said=f"The answer has no run id: {reply.said}")
         return Start("unknown", said=reply.said)
@@ -78,6 +80,10 @@ class TestingApi(NamedTuple):
 
     def stop_calls(self) -> None:
         self.org.sf.stop()
+
+
+def _has_no_run_id(reply: Reply) -> bool:
+    return isinstance(reply.content, dict) and not reply.content.get("runId")
 
 
 def _error_code(reply: Reply) -> str | None:

@@ -7,6 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, as_completed
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from aieval_meta.model.definition import TESTING
 from aieval_meta.model.org_run import OrgRun
 from aieval_meta.org.sf import NoLoginError
 from aieval_meta.org.testing_api import Answer, Runs, Start
@@ -22,6 +23,7 @@ _TRIES_WITH_NEW_TOKEN = 3
 _FIRST_PAUSE = 2.0
 _LONGEST_PAUSE = 10.0
 _PROGRESS_SECONDS = 60
+_BUSY = "The org gave no run id, which means that another run of this suite is in progress."
 
 Save = Callable[[OrgRun, str | None], None]  # a run, and its raw result
 
@@ -68,6 +70,7 @@ class _Waiter:
         self.outcome = Waited(self._runs, [], [])
         self._failed_calls: Counter[int] = Counter()
         self._refused: dict[str, str] = {}  # by suite, until one of our runs ends and makes room
+        self._busy: set[str] = set()  # Studio suites that someone else is running, until the next poll
         self._may_start = True
 
     def wait(self, minutes: float, may_start: bool) -> None:
@@ -77,7 +80,7 @@ class _Waiter:
         pause = _FIRST_PAUSE
         self._check_runs()
         self._start_runs()
-        while self._to_poll() and self._clock.now() < deadline:
+        while (self._to_poll() or (self._busy and self._may_start)) and self._clock.now() < deadline:
             self._clock.sleep(max(min(pause, deadline - self._clock.now()), 0))
             pause = min(2 * pause, _LONGEST_PAUSE)
             self._check_runs()
@@ -101,9 +104,9 @@ class _Waiter:
     def _to_poll(self) -> list[int]:
         return [place for place in self._in_state("started") if self._failed_calls[place] < MOST_FAILED_CALLS]
 
-    def _in_progress(self) -> int:
+    def _in_progress(self) -> list[OrgRun]:
         """A run that has ended takes no room in the org, even while its results do not come."""
-        return sum(run.state == "started" and not Answer(run.status).has_ended for run in self._runs)
+        return [run for run in self._runs if run.state == "started" and not Answer(run.status).has_ended]
 
     def _progress(self) -> str:
         done, running, queued = (len(self._in_state(state)) for state in ("fetched", "started", "queued"))
@@ -115,11 +118,18 @@ class _Waiter:
 
     def _start_runs(self) -> None:
         """One at a time, so that a lost network leaves at most one start in doubt."""
+        self._busy.clear()
         for place in self._in_state("queued"):
-            if not self._may_start or self._in_progress() >= MOST_IN_PROGRESS:
+            if not self._may_start or len(self._in_progress()) >= MOST_IN_PROGRESS:
                 return
-            if self._runs[place].suite not in self._refused:
+            if not self._must_wait(self._runs[place]):
                 self._start(place)
+
+    def _must_wait(self, run: OrgRun) -> bool:
+        """Return True if its suite cannot start now. Studio runs one suite only once at a time."""
+        if run.suite in self._refused or run.suite in self._busy:
+            return True
+        return run.type == TESTING and any(other.suite == run.suite for other in self._in_progress())
 
     def _start(self, place: int) -> None:
         queued = self._runs[place]
@@ -157,6 +167,11 @@ class _Waiter:
                     f"{fault} So the id of {run.title} is not saved. Fetch that run with `sf agent test results "
                     f"--job-id {start.run_id} --json`."
                 ) from None
+        elif start.outcome == "busy":
+            if queued.trouble != _BUSY:
+                announce(f"{run.title} is queued again. {_BUSY}")
+            self._update(place, queued._replace(trouble=_BUSY))
+            self._busy.add(run.suite)
         elif start.outcome == "unknown":
             self._update(place, run._replace(trouble=start.said))
             self._may_start = False

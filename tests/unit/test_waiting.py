@@ -20,6 +20,7 @@ DOWN = Answer(None, "Service Unavailable")
 RUNNING = Answer("IN_PROGRESS")
 EXPIRED = Start("token expired", said="Session expired")
 REFUSED = Start("refused", said="Not now.")
+BUSY = Start("busy")
 UNKNOWN = Start("unknown", said="The line broke.")
 
 
@@ -65,7 +66,7 @@ class Org:
         assert self.saved[run.title].state == "starting"
         answer = self._next("start")
         in_progress = sum(due > self.time for due in self.due.values())
-        if answer in (EXPIRED, REFUSED) or in_progress >= self.room:
+        if answer in (EXPIRED, REFUSED, BUSY) or in_progress >= self.room:
             return answer or REFUSED
         self.made[run.title] += 1
         self.due[run.title] = self.time + self.seconds
@@ -248,3 +249,20 @@ def test_no_run_starts_twice_and_none_is_lost(runs, room, seconds, waits, starts
     assert org.made == dict.fromkeys(org.saved, 1)
     assert set(org.states()) <= {"fetched", "starting"}
     assert org.states().count("starting") <= starts.count(UNKNOWN)
+
+
+def studio_queue(repeats, suite="A"):
+    return [run._replace(type="AiTestingDefinition") for run in queue(repeats, suite)]
+
+
+def test_one_studio_suite_runs_once_at_a_time_beside_others():
+    org = Org(seconds=30)
+    org.wait(studio_queue(3) + studio_queue(3, "B"))
+    assert (org.most_in_progress, org.states()) == (2, ["fetched"] * 6)
+
+
+@pytest.mark.parametrize(("minutes", "state"), [(60, "fetched"), (0, "queued")])
+def test_a_studio_suite_that_someone_else_is_running_is_queued_again(minutes, state):
+    org = Org(starts=[BUSY, BUSY])
+    waited = org.wait(studio_queue(1), minutes)
+    assert (org.states(), waited.refusals) == ([state], [])

@@ -11,12 +11,12 @@ from aieval_meta.formats.results.json_values import Fields
 from aieval_meta.formats.results.studio import read_studio
 from aieval_meta.model.definition import TESTING
 from aieval_meta.model.org_run import OrgRun
-from aieval_meta.model.results import Run, is_finished
+from aieval_meta.model.results import Run, Tested, is_finished
 from aieval_meta.support.text import utf8
 from aieval_meta.support.words import shorten
 
 VERSION_KEY = "aievalMetaRun"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _KEYS = {
     "suite": "suite",
@@ -35,6 +35,9 @@ _KEYS = {
     "status": "status",
     "start_time": "startTime",
     "trouble": "trouble",
+    "version_is_active": "agentVersionIsActive",
+    "not_compared": "whyNotCompared",
+    "suite_xml": "suiteDefinition",
 }
 _ADAPTER = TypeAdapter(OrgRun)
 _WITHOUT_RESULT = {
@@ -46,7 +49,7 @@ _WITHOUT_RESULT = {
 
 
 def write_org_run(run: OrgRun, result: str | None = None) -> bytes:
-    """`result` is JSON as the org sent it. It goes in as text, so that nothing in it changes."""
+    """Return a run's file. `result` is the org's JSON, and goes in as text so that nothing in it changes."""
     fields = {VERSION_KEY: FORMAT_VERSION} | {_KEYS[name]: value for name, value in run._asdict().items()}
     text = json.dumps(fields, indent=2)
     if result is not None:
@@ -55,7 +58,7 @@ def write_org_run(run: OrgRun, result: str | None = None) -> bytes:
 
 
 def read_org_run(document: Fields) -> OrgRun:
-    if document[VERSION_KEY] != FORMAT_VERSION:
+    if document[VERSION_KEY] not in (1, FORMAT_VERSION):
         version = shorten(str(document[VERSION_KEY]))
         raise ShapeError(f"it has format version {version}, but this release reads {FORMAT_VERSION}. Upgrade.")
     fields = {name: document[key] for name, key in _KEYS.items() if key in document}
@@ -66,12 +69,18 @@ def read_org_run(document: Fields) -> OrgRun:
         raise ShapeError(f"it is a saved run, but {key} is missing or has the wrong kind of value.") from None
     if bool(run.run_id) != (run.state in ("started", "fetched")):
         raise ShapeError(f"it is a saved run, but its runId does not fit its state, {run.state}. Restore the file.")
+    if document[VERSION_KEY] > 1 and not run.suite_xml:
+        raise ShapeError("it is a saved run, but its suiteDefinition is missing. Restore the file.")
     return run
 
 
 def read_saved_run(document: Fields) -> Run:
     asked = read_org_run(document)
-    return _with_result(asked, document.get("result"))._replace(runs_in_folder=asked.runs_in_folder)
+    tested = Tested(
+        org=asked.org, agent=asked.agent, is_active=asked.version_is_active, not_compared=asked.not_compared
+    )
+    run = _with_result(asked, document.get("result"))
+    return run._replace(runs_in_folder=asked.runs_in_folder, tested=tested, suite_xml=asked.suite_xml)
 
 
 def _with_result(asked: OrgRun, result: object) -> Run:
@@ -92,6 +101,10 @@ def _with_result(asked: OrgRun, result: object) -> Run:
         run = run._replace(error_message=asked.trouble)
     if len(run.test_cases) < asked.cases:
         run = run.with_missing_work(f"It has results for {len(run.test_cases):,} of its {asked.cases:,} cases.")
+    if asked.suite_xml and len(run.test_cases) > asked.cases:  # the other cases would change the pass rate
+        run = run.with_missing_work(
+            f"It has {len(run.test_cases):,} cases, but its suite has {asked.cases:,}, so the org ran another copy."
+        )
     return run
 
 

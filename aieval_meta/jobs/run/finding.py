@@ -7,7 +7,6 @@ from aieval_meta.formats.definitions.loading import find_definitions, read_defin
 from aieval_meta.formats.forms import form_by_name
 from aieval_meta.formats.table_kinds import is_test_table
 from aieval_meta.formats.tables.column_map import ColumnMap
-from aieval_meta.jobs.settings.values import Settings
 from aieval_meta.model.definition import is_api_name, stem_of, to_api_name, type_by_file_name
 from aieval_meta.project.discovery import Projects
 from aieval_meta.support.errors import AievalError
@@ -17,9 +16,8 @@ from aieval_meta.support.words import listed, suggest
 
 
 class SuiteFinder:
-    def __init__(self, projects: Projects, team: Settings, encoding: str | None, column_map: ColumnMap) -> None:
+    def __init__(self, projects: Projects, encoding: str | None, column_map: ColumnMap) -> None:
         self._projects = projects
-        self._team = team
         self._encoding = encoding
         self._column_map = column_map
         self._index = projects.index_for(Path())
@@ -75,5 +73,4 @@ class SuiteFinder:
             is_table = form_by_name(path) in ("delimited", "workbook")
             if is_table and is_test_table(path, read_definition_bytes(path), self._encoding, self._column_map):
                 found.append(path)
-        excluded = self._team.excludes(found)
-        return [path for path in found if path not in excluded]
+        return found

@@ -3,7 +3,8 @@
 import json
 import os
 import re
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from itertools import count as counting
 from pathlib import Path
@@ -33,11 +34,37 @@ class RunFolder(NamedTuple):
     def save(self, run: OrgRun, result: str | None) -> None:
         write_files({self.path / _file_name(run): write_org_run(run, result)})
 
+    def save_again(self, run: OrgRun) -> None:
+        """Save a run with the result that its file already has."""
+        result = json.loads(read_bytes(self.path / _file_name(run)), strict=False).get("result")
+        if result is None:
+            self.save(run, None)
+        else:
+            self.save(run, json.dumps(result, indent=2, ensure_ascii=False))
+
     def remove(self) -> None:
         with suppress(OSError):
             for file in self.files:
                 file.unlink(missing_ok=True)
             self.path.rmdir()
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Keep other commands from starting the folder's runs too. The system frees the lock if the process dies."""
+    from filelock import FileLock, Timeout  # `score` needs this module, but no lock
+
+    lock = FileLock(folder / ".lock")
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise AievalError(
+            f"Another `aieval-meta run` is working on {display(folder)}. Wait for it, or stop it and resume."
+        ) from None
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def _file_name(run: OrgRun) -> str:
@@ -48,8 +75,9 @@ def new_folder(parent: Path, runs: list[OrgRun]) -> RunFolder:
     """Named by the time, so that a night's runs never replace another's."""
     name = _time_now()
     path = parent / name
+    if not parent.exists() or parent.name == DEFAULT_FOLDER:  # any other folder is the team's own
+        make_ignored_folder(parent)
     try:
-        parent.mkdir(parents=True, exist_ok=True)
         for number in counting(2):
             with suppress(FileExistsError):
                 path.mkdir()
@@ -68,7 +96,7 @@ def new_folder(parent: Path, runs: list[OrgRun]) -> RunFolder:
 
 
 def folder_to_resume(parent: Path, suites: list[str], org: str) -> RunFolder:
-    """The newest that has these suites in this org. `parent` may also be that folder itself."""
+    """Return the newest folder that has these suites in this org. That may be `parent` itself."""
     for path in [parent, *_newest_first(parent)]:
         runs = _runs_in(path)
         if runs and {run.suite for run in runs} == set(suites) and runs[0].org == org:

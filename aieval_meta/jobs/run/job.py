@@ -1,8 +1,9 @@
-"""The steps of `run`, in order. Whatever can go wrong for nothing is checked before anything is spent."""
+"""The steps of `run`, in order. The free checks come before the paid runs."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -10,12 +11,14 @@ from typing import NamedTuple
 from aieval_meta.formats.results.record_folders import plan_folder
 from aieval_meta.jobs.outputs import check_targets, never_an_input
 from aieval_meta.jobs.run.finding import SuiteFinder
-from aieval_meta.jobs.run.folder import RunFolder, folder_to_resume, new_folder
-from aieval_meta.jobs.run.plan import plan_runs, versions_to_test
+from aieval_meta.jobs.run.folder import DEFAULT_FOLDER, RunFolder, folder_to_resume, locked, new_folder, note_latest_run
+from aieval_meta.jobs.run.org_checks import OrgChecks
+from aieval_meta.jobs.run.plan import plan_runs
 from aieval_meta.jobs.run.suites import LocalSuite, Prepared, api_version, prepare_suites
 from aieval_meta.jobs.run.writable import check_writable
 from aieval_meta.jobs.scoring_steps import Scoring
 from aieval_meta.lint.engine import Linter
+from aieval_meta.model.definition import walk_nodes
 from aieval_meta.model.org_run import OrgRun
 from aieval_meta.model.results import Run
 from aieval_meta.model.verdicts import Scorecard, ScoredRun
@@ -24,12 +27,12 @@ from aieval_meta.org.sf import Sf, has_secret
 from aieval_meta.org.testing_api import TestingApi
 from aieval_meta.org.waiting import Waited, run_and_wait
 from aieval_meta.project.discovery import Projects
-from aieval_meta.support.errors import AievalError
+from aieval_meta.project.placeholders import hide_values, with_placeholders
+from aieval_meta.support.errors import AievalError, ListingError
 from aieval_meta.support.files import display
+from aieval_meta.support.ignored_folders import CACHE_FOLDER
 from aieval_meta.support.notices import announce
 from aieval_meta.support.words import count, listed
-
-DEFAULT_FOLDER = "agent-test-runs"
 
 
 class RunOptions(NamedTuple):
@@ -42,6 +45,8 @@ class RunOptions(NamedTuple):
     save: str | None
     resume: bool
     dry_run: bool
+    as_deployed: bool
+    allow_production: bool
 
 
 class Running:
@@ -49,7 +54,7 @@ class Running:
         self._options = options
         self._scoring = scoring
         self._projects = Projects(True)
-        self._finder = SuiteFinder(self._projects, scoring.team, scoring.options.encoding, scoring.column_map)
+        self._finder = SuiteFinder(self._projects, scoring.options.encoding, scoring.column_map)
         self._parent = Path(options.save or self._finder.root / DEFAULT_FOLDER)  # of each command's folder
         self._suites: list[LocalSuite] = []
         self._not_to_start: str | None = None  # why the runs that are still queued must stay so
@@ -71,29 +76,31 @@ class Running:
         return prepared
 
     def run(self) -> Waited | None:
-        """None after a dry run."""
+        """Check the org, then deploy, start and wait. Return None after a dry run."""
         options = self._options
-        with _connected(options.target_org) as org:
+        with _connected(options.target_org) as org, ExitStack() as locks:
+            org.sf.test_text = "\n".join(_texts_of(self._suites))
+            checks = OrgChecks(org, self._projects, options.allow_production, options.as_deployed, options.no_deploy)
             if options.resume:
-                folder = self._resume(org, self._parent)
+                folder = self._resume(checks, locks)
             else:
-                folder = self._begin(org, self._parent)
+                folder = self._begin(checks, locks)
             if folder is None:
                 return None
             self.folder = folder
-            waited = run_and_wait(TestingApi(org), folder.runs, folder.save, options.wait, not self._not_to_start)
+            save = partial(self._save, folder)
+            waited = run_and_wait(TestingApi(org), folder.runs, save, options.wait, not self._not_to_start)
         if self._not_to_start:
             waited.refusals.append(self._not_to_start)
-        if waited.refusals and all(run.state == "queued" for run in waited.runs):
-            folder.remove()  # nothing was spent, and it would only make the saved history inconclusive
-            self.folder = None
-        return waited
+        return waited._replace(
+            refusals=list(map(self._hide, waited.refusals)), warnings=list(map(self._hide, waited.warnings))
+        )
 
     def score(self, folder: RunFolder) -> Scorecard:
         return self._scoring.score_files(folder.files)
 
     def _check_places(self) -> None:
-        """Of all that is written once the runs have ended."""
+        """Check that every output path is writable."""
         files = [output.path for output in self._scoring.outputs if not output.is_folder]
         folders = [output.path for output in self._scoring.outputs if output.is_folder]
         empty_runs = [ScoredRun(Run(), suite.name, [], {}) for suite in self._suites] * self._options.repeat
@@ -105,63 +112,118 @@ class Running:
         if known and self._scoring.options.update_known:
             files.append(Path(known))
         if not self._options.resume:
-            folders.append(self._parent)
+            folders += [self._parent, self._finder.root / CACHE_FOLDER]
         check_writable(files, folders)
 
-    def _begin(self, org: Org, parent: Path) -> RunFolder | None:
-        runs = plan_runs(org, self._suites, self._options.repeat)
+    def _begin(self, checks: OrgChecks, locks: ExitStack) -> RunFolder | None:
+        versions = checks.versions_to_test(self._suites, {})
+        runs = plan_runs(checks.org.name, self._suites, versions, self._options.repeat)
         if self._options.dry_run:
             return None
-        folder = new_folder(parent, runs)  # first, so that a place that cannot be written changes nothing in the org
-        try:
-            self._deploy(org)
-        except BaseException:
-            folder.remove()
-            raise
+        folder = new_folder(self._parent, runs)  # first, so that a full disk changes nothing in the org
+        locks.enter_context(locked(folder.path))
+        note_latest_run(folder.path)
+        self._deploy(checks.org, folder)
         announce(f"Saving the runs in {display(folder.path)}")
         return folder
 
-    def _resume(self, org: Org, parent: Path) -> RunFolder | None:
-        folder = folder_to_resume(parent, [suite.name for suite in self._suites], org.name)
-        states = Counter(run.state for run in folder.runs)
+    def _resume(self, checks: OrgChecks, locks: ExitStack) -> RunFolder | None:
+        names, org = [suite.name for suite in self._suites], checks.org.name
+        path = folder_to_resume(self._parent, names, org).path
+        locks.enter_context(locked(path))
+        saved = folder_to_resume(path, names, org)  # again, now that no other command can change it
+        states = Counter(run.state for run in saved.runs)
+        if states["fetched"] == len(saved.runs):
+            raise AievalError(
+                f"There is nothing to resume: every run in {display(path)} has ended. Leave out --resume to test "
+                f"again, or see those results with `aieval-meta score {display(path)}`."
+            )
         announce(
-            f"Resuming {display(folder.path)}: of {count(len(folder.runs), 'run')}, {states['started']} to fetch "
-            f"and {states['queued']} to start."
+            f"Resuming {display(path)}: of {count(len(saved.runs), 'run')}, {states['started']} to fetch and "
+            f"{states['queued']} to start."
         )
-        if states["queued"] == len(folder.runs):  # it may have been killed before its deploy was done
-            runs = plan_runs(org, self._suites, folder.runs[0].repeats)
-            if not self._options.dry_run:
-                self._deploy(org)
+        nothing_started = states["queued"] == len(saved.runs)  # then its deploy may not have been done
+        if nothing_started:
+            runs = plan_runs(org, self._suites, checks.versions_to_test(self._suites, {}), saved.runs[0].repeats)
         else:
-            checksums = {run.suite: run.checksum for run in folder.runs}
-            if changed := [suite.declared.path for suite in self._suites if suite.checksum != checksums[suite.name]]:
-                announce(f"{listed(changed)} has changed since. The org runs it as it was, and it is checked as it is.")
-            runs = self._with_versions_now(org, folder.runs)
+            runs = self._checked_again(checks, self._with_suites_as_now(saved.runs))
         if self._options.dry_run:
             return None
-        for run in set(runs) - set(folder.runs):  # only queued ones can differ
-            folder.save(run, None)
-        return folder._replace(runs=runs)
+        folder = saved._replace(runs=runs)
+        for run in set(runs) - set(saved.runs):
+            folder.save_again(run)
+        note_latest_run(path)
+        if nothing_started:
+            self._deploy(checks.org, folder)
+        return folder
 
-    def _with_versions_now(self, org: Org, runs: list[OrgRun]) -> list[OrgRun]:
-        """A run that starts only now tests the version that is active now. Without one, it stays queued."""
-        queued = {run.suite for run in runs if run.state == "queued"}
-        try:
-            versions = versions_to_test(org, [suite for suite in self._suites if suite.name in queued])
-        except AievalError as fault:
-            self._not_to_start = str(fault)
-            return runs
-        updated = []
+    def _with_suites_as_now(self, runs: list[OrgRun]) -> list[OrgRun]:
+        """A green is about the suites on disk, so the runs hold those, also if the org ran an older copy."""
+        updated = {}
+        for suite in self._suites:
+            xml = suite.xml.decode("utf-8")
+            if any(run.suite == suite.name and run.suite_xml not in (None, xml) for run in runs):
+                announce(f"{suite.declared.path} has changed since. Its results are checked against it as it is now.")
+            updated[suite.name] = xml, suite.checksum, len(suite.sent.cases)
+        now = []
         for run in runs:
-            if run.state == "queued":
-                run = run._replace(agent_version=versions.get(run.suite))
-            updated.append(run)
-        return updated
+            xml, checksum, cases = updated[run.suite]
+            now.append(run._replace(suite_xml=xml, checksum=checksum, cases=cases))
+        return now
 
-    def _deploy(self, org: Org) -> None:
-        if not self._options.no_deploy:
-            announce(f"Deploying {listed(suite.name for suite in self._suites)}")
-            deploy(org, [suite.metadata for suite in self._suites], api_version(self._suites, self._projects))
+    def _checked_again(self, checks: OrgChecks, runs: list[OrgRun]) -> list[OrgRun]:
+        """Repeat the checks for the runs that start only now. If one fails, they stay queued."""
+        deployed = {run.suite: run.agent_version for run in runs if run.state == "queued"}
+        if not deployed:
+            return runs
+        try:
+            versions = checks.versions_to_test([suite for suite in self._suites if suite.name in deployed], deployed)
+        except AievalError as fault:
+            self._not_to_start = " ".join(str(fault).split())
+            return runs
+        checked = []
+        for run in runs:
+            if run.state == "queued" and run.agent_version:
+                version = versions[run.suite]
+                run = run._replace(version_is_active=version.is_active, not_compared=version.not_compared)
+            checked.append(run)
+        return checked
+
+    def _deploy(self, org: Org, folder: RunFolder) -> None:
+        """Deploy the suites. If the org refuses, the saved runs say so."""
+        if self._options.no_deploy:
+            return
+        announce(f"Deploying {listed(suite.name for suite in self._suites)}")
+        versions = {run.suite: run.agent_version for run in folder.runs}
+        try:
+            metadata = [suite.metadata_for(versions[suite.name]) for suite in self._suites]
+            deploy(org, metadata, api_version(self._suites, self._projects))
+        except AievalError as fault:
+            lines = fault.lines if isinstance(fault, ListingError) else [str(fault)]
+            with suppress(AievalError):  # the org's refusal matters more than a full disk
+                for run in folder.runs:
+                    self._save(folder, run._replace(trouble=" ".join(lines)), None)
+            raise ListingError(*map(self._hide, lines)) from None
+
+    def _save(self, folder: RunFolder, run: OrgRun, result: str | None) -> None:
+        """Save a run with its placeholders back in it."""
+        suite = next(suite for suite in self._suites if suite.name == run.suite)
+        if result is not None:
+            result = with_placeholders(result, suite.declared.definition, suite.values)
+        if run.trouble:
+            run = run._replace(trouble=self._hide(run.trouble))
+        folder.save(run, result)
+
+    def _hide(self, message: str) -> str:
+        for suite in self._suites:
+            message = hide_values(message, suite.values)
+        return message
+
+
+def _texts_of(suites: list[LocalSuite]) -> Iterator[str]:
+    for suite in suites:
+        for node in walk_nodes(suite.sent):
+            yield from (value for _, value in node.content() if isinstance(value, str))
 
 
 @contextmanager

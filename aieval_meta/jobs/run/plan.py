@@ -4,72 +4,45 @@ import re
 import subprocess
 from pathlib import Path
 
+from aieval_meta.jobs.run.org_checks import AgentVersion
 from aieval_meta.jobs.run.suites import LocalSuite
 from aieval_meta.model.org_run import OrgRun
-from aieval_meta.org.preparing import Org, agent_versions
-from aieval_meta.support.errors import AievalError
 from aieval_meta.support.notices import announce
-from aieval_meta.support.words import count, listed
+from aieval_meta.support.words import count
 
 
-def plan_runs(org: Org, suites: list[LocalSuite], repeats: int) -> list[OrgRun]:
-    """Every suite has its first run before any has its second."""
-    versions = versions_to_test(org, suites)
+def plan_runs(org: str, suites: list[LocalSuite], versions: dict[str, AgentVersion], repeats: int) -> list[OrgRun]:
+    """Return the runs, and show the plan. Every suite has its first run before any has its second."""
     firsts = []
-    announce(f"Org: {org.name}")
+    announce(f"Org: {org}")
     for suite in suites:
+        version = versions[suite.name]
         first = OrgRun(
             suite=suite.name,
-            type=suite.definition.type,
+            type=suite.sent.type,
             repeat=1,
             repeats=repeats,
             runs_in_folder=repeats * len(suites),
-            cases=len(suite.definition.cases),
+            cases=len(suite.sent.cases),
             checksum=suite.checksum,
-            org=org.name,
+            org=org,
             agent=suite.agent,
-            agent_version=versions.get(suite.name),
+            agent_version=version.name,
+            version_is_active=version.is_active,
+            not_compared=version.not_compared,
             git_commit=_git_commit(Path(suite.declared.path).parent),
+            suite_xml=suite.xml.decode("utf-8"),
         )
         firsts.append(first)
-        tests = " ".join(filter(None, [first.agent, first.agent_version]))
-        announce(f"  {first.suite}: {count(first.cases, 'case')}, on {tests} ({suite.declared.path})")
+        announce(f"  {first.suite}: {count(first.cases, 'case')}, on {version} ({suite.declared.path})")
+    for version in dict.fromkeys(versions.values()):
+        if version.not_compared:
+            announce(f"{version} was not compared with the project's source. {version.not_compared}")
+        else:
+            announce(f"{version} matches the project's source.")
     total = count(repeats * sum(run.cases for run in firsts), "case")
     announce(f"{count(len(firsts), 'suite')}, {count(repeats, 'repeat')}: {total} in all.")
     return [run._replace(repeat=repeat) for repeat in range(1, repeats + 1) for run in firsts]
-
-
-def versions_to_test(org: Org, suites: list[LocalSuite]) -> dict[str, str]:
-    """By suite. A test of a prompt template has none."""
-    of_agents = [suite for suite in suites if not suite.definition.tests_prompt]
-    in_org = {agent: agent_versions(org, agent) for agent in sorted({suite.agent for suite in of_agents})}
-    return {suite.name: _version_to_test(suite, in_org[suite.agent], org.name) for suite in of_agents}
-
-
-def _version_to_test(suite: LocalSuite, versions: dict[str, bool], org: str) -> str:
-    """Without a subjectVersion, the org tests the newest active one."""
-    if not versions:
-        raise AievalError(
-            f"{org} has no agent {suite.agent}, which {suite.declared.path} tests. Deploy or publish the agent, and "
-            "activate it."
-        )
-    active = [version for version, is_active in versions.items() if is_active]
-    if not active:
-        raise AievalError(
-            f"{suite.agent} has no active version in {org}, so its tests cannot run. Activate one in Agentforce "
-            f"Builder, or with `sf agent activate`."
-        )
-    wanted = suite.definition.version
-    if wanted is None:
-        return active[-1]
-    if wanted not in versions:
-        raise AievalError(
-            f"{suite.declared.path} tests {wanted} of {suite.agent}, but {org} has only {listed(versions)}. Change "
-            "or remove its subjectVersion."
-        )
-    if wanted not in active:
-        announce(f"{suite.declared.path} tests {wanted} of {suite.agent}, but the active version is {active[-1]}.")
-    return wanted
 
 
 def _git_commit(folder: Path) -> str | None:

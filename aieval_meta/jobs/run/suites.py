@@ -1,21 +1,26 @@
 """Validates the suites to run, and makes the metadata that is sent for each."""
 
 import hashlib
+import os
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from aieval_meta.formats.definitions.declared import DeclaredSuite
 from aieval_meta.formats.definitions.document import Document
+from aieval_meta.formats.definitions.editing import SuiteFile
 from aieval_meta.formats.definitions.loading import read_definition_bytes, read_documents, suite_stem
 from aieval_meta.formats.definitions.xml import write_definition_xml
 from aieval_meta.formats.xml.parsing import XmlFile
 from aieval_meta.lint.engine import Linter, as_finding
+from aieval_meta.model.changes import SetField
 from aieval_meta.model.definition import FILE_SUFFIXES, TESTING, Definition, to_api_name
 from aieval_meta.model.findings import Finding
 from aieval_meta.org.preparing import Metadata
 from aieval_meta.project.agents import AgentIndex
 from aieval_meta.project.discovery import Projects
+from aieval_meta.project.placeholders import hide_values, values_in
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import display
 from aieval_meta.support.notices import announce
@@ -26,25 +31,41 @@ _OLDEST_API_VERSION = 63.0
 
 
 class LocalSuite(NamedTuple):
-    declared: DeclaredSuite  # with the project's replacements made
+    declared: DeclaredSuite  # as it is written, with its placeholders
+    sent: Definition  # with their values
     metadata: Metadata
+    values: Mapping[str, str] = {}  # by placeholder
 
     @property
     def name(self) -> str:
         return self.metadata.api_name
 
     @property
-    def definition(self) -> Definition:
-        return self.declared.definition
+    def agent(self) -> str:
+        return (self.sent.subject_name or "").strip()
 
     @property
-    def agent(self) -> str:
-        return (self.definition.subject_name or "").strip()
+    def xml(self) -> bytes:
+        """The suite as a saved run holds it."""
+        definition = self.declared.definition
+        return write_definition_xml(replace(definition, name=definition.name or self.name))
 
     @property
     def checksum(self) -> str:
-        """Of what the suite says, so that comments and line ends do not count."""
-        return hashlib.sha256(write_definition_xml(self.definition)).hexdigest()[:16]
+        return hashlib.sha256(self.xml).hexdigest()[:16]
+
+    def metadata_for(self, version: str | None) -> Metadata:
+        """Return the metadata with this version in it. Without one, an org may test another than the active one."""
+        if version is None or self.sent.subject_version == version:
+            return self.metadata
+        file = SuiteFile.read(Path(self.name + FILE_SUFFIXES[self.sent.type]), self.metadata.content)
+        assert file.document.definition is not None
+        pinned = file.edited([SetField(file.document.definition, "subject_version", version)])
+        assert pinned.document.definition is not None
+        added_line = None
+        if pinned.data.count(b"\n") > file.data.count(b"\n"):
+            added_line = pinned.document.source.place(pinned.document.definition, "subject_version").line
+        return self.metadata._replace(content=pinned.data, added_line=added_line)
 
 
 class Prepared(NamedTuple):
@@ -76,7 +97,7 @@ def prepare_suites(files: list[Path], linter: Linter, agent: str | None) -> Prep
                 continue
             name = to_api_name(suite_stem(path, document, len(documents)))
             if document.is_metadata:
-                suite = _from_metadata(path, name, data, index, linter, prepared)
+                suite = _from_metadata(path, name, data, document, index, linter, prepared)
             else:
                 suite = _from_spec_or_table(path, name, document, linter)
             if suite:
@@ -93,16 +114,16 @@ def api_version(suites: list[LocalSuite], projects: Projects) -> float:
     index = projects.index_for(Path(suites[0].declared.path))
     if index is None or not index.project.api_version:
         return _STUDIO_API_VERSION
-    if all(suite.metadata.has_own_lines and suite.definition.type != TESTING for suite in suites):
+    if all(suite.metadata.has_own_lines and suite.sent.type != TESTING for suite in suites):
         return max(index.project.api_version, _OLDEST_API_VERSION)
     return max(index.project.api_version, _STUDIO_API_VERSION)
 
 
-def _check(document: Document, path: Path, linter: Linter, prepared: Prepared, only_errors: bool = False) -> bool:
+def _check(document: Document, path: Path, linter: Linter, prepared: Prepared) -> bool:
     """Adds the findings, and returns whether the suite is free of errors. An error of a reader cannot be ignored."""
     findings = [as_finding(fault, path) for fault in linter.check(document, path)]
     for finding in findings:
-        if finding.severity == "error" or not (only_errors or finding.rule in linter.ignore):
+        if finding.severity == "error" or finding.rule not in linter.ignore:
             prepared.findings.append(finding)
     return all(finding.severity != "error" for finding in findings)
 
@@ -116,20 +137,26 @@ def _only_agent(index: AgentIndex | None, path: Path) -> str:
 
 
 def _from_metadata(
-    path: Path, name: str, data: bytes, index: AgentIndex | None, linter: Linter, prepared: Prepared
+    path: Path, name: str, data: bytes, written: Document, index: AgentIndex | None, linter: Linter, prepared: Prepared
 ) -> LocalSuite | None:
-    sent = data
+    assert written.definition is not None
+    sent, values = data, {}
     if index:
         file = XmlFile(data)
         text = index.project.apply_replacements(path, file.text)
         if text != file.text:
             sent = text.encode(file.encoding, errors="xmlcharrefreplace")
+            values = values_in(written.definition, index.project.replacements_for(path), os.environ)
     (document,) = read_documents(path, sent)
-    if sent != data and not _check(document, path, _without_project(linter), prepared, only_errors=True):
+    if sent != data and (errors := _errors_as_sent(document, path, linter)):
+        for error in errors:
+            message, hint = hide_values(error.message, values), hide_values(error.hint, values)
+            prepared.findings.append(replace(error, message=message, hint=hint, source_line=""))
         return None
     assert document.definition is not None
-    declared = DeclaredSuite(display(path), name, document.definition, document)
-    return LocalSuite(declared, Metadata(name, document.definition.type, sent, display(path), has_own_lines=True))
+    declared = DeclaredSuite(display(path), name, written.definition, written)
+    metadata = Metadata(name, document.definition.type, sent, display(path), has_own_lines=True)
+    return LocalSuite(declared, document.definition, metadata, values)
 
 
 def _from_spec_or_table(path: Path, name: str, document: Document, linter: Linter) -> LocalSuite:
@@ -145,16 +172,17 @@ def _from_spec_or_table(path: Path, name: str, document: Document, linter: Linte
         label = name  # in this type the name is an API name
     sent = write_definition_xml(replace(definition, name=label))
     as_file = Path(name + FILE_SUFFIXES[definition.type])
-    for fault in _without_project(linter).check(read_documents(as_file, sent)[0], as_file):
-        finding = as_finding(fault, path)
-        if finding.severity == "error":  # a rule that only warns of a table may refuse its metadata
-            raise AievalError(f"{display(path)} would not deploy: {finding.message} {finding.hint}")
+    # A rule that only warns of a table may refuse its metadata.
+    if errors := _errors_as_sent(read_documents(as_file, sent)[0], as_file, linter):
+        raise AievalError(f"{display(path)} would not deploy: {errors[0].message} {errors[0].hint}")
     declared = DeclaredSuite(display(path), name, definition, document)
-    return LocalSuite(declared, Metadata(name, definition.type, sent, display(path), has_own_lines=False))
+    return LocalSuite(declared, definition, Metadata(name, definition.type, sent, display(path), has_own_lines=False))
 
 
-def _without_project(linter: Linter) -> Linter:
-    return linter._replace(projects=Projects(False))
+def _errors_as_sent(document: Document, path: Path, linter: Linter) -> list[Finding]:
+    faults = linter._replace(projects=Projects(False)).check(document, path)
+    findings = [as_finding(fault, path) for fault in faults]
+    return [finding for finding in findings if finding.severity == "error"]
 
 
 def _refuse_namesakes(suites: list[LocalSuite]) -> None:

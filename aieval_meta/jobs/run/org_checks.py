@@ -1,0 +1,131 @@
+"""The free checks before a run: that the org is safe to test in, and that its agent is the project's."""
+
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import NamedTuple
+
+from aieval_meta.jobs.run.suites import LocalSuite
+from aieval_meta.org.agent_source import AgentCheck, check_agent
+from aieval_meta.org.preparing import Org, agent_versions, refuse_production
+from aieval_meta.project.agents import AgentIndex
+from aieval_meta.project.discovery import Projects
+from aieval_meta.support.errors import AievalError, ListingError
+from aieval_meta.support.words import listed
+
+_CALLS_AT_ONCE = 3
+_DIFFERENCES_SHOWN = 10
+
+
+class AgentVersion(NamedTuple):
+    """What a suite will test."""
+
+    agent: str
+    name: str | None = None  # None for a prompt template, and where only the org knows
+    is_active: bool | None = None
+    not_compared: str | None = None
+
+    def __str__(self) -> str:
+        text = " ".join(filter(None, [self.agent, self.name]))
+        if self.is_active is False:
+            text += " (not active)"
+        return text
+
+
+class OrgChecks(NamedTuple):
+    org: Org
+    projects: Projects
+    allow_production: bool
+    as_deployed: bool
+    no_deploy: bool
+
+    def versions_to_test(self, suites: list[LocalSuite], deployed: Mapping[str, str | None]) -> dict[str, AgentVersion]:
+        """Return each suite's version, or raise if a check fails. `deployed` has the versions that were sent before."""
+        with ThreadPoolExecutor(_CALLS_AT_ONCE) as pool:
+            try:
+                return self._check(suites, deployed, pool)
+            except BaseException:
+                pool.shutdown(wait=False, cancel_futures=True)
+                self.org.sf.end_calls()
+                raise
+
+    def _check(
+        self, suites: list[LocalSuite], deployed: Mapping[str, str | None], pool: ThreadPoolExecutor
+    ) -> dict[str, AgentVersion]:
+        kind_of_org = None
+        if not self.allow_production:
+            kind_of_org = pool.submit(refuse_production, self.org)
+        agents = sorted({suite.agent for suite in suites if not suite.sent.tests_prompt})
+        answers = pool.map(lambda agent: agent_versions(self.org, agent), agents)
+        if kind_of_org:
+            kind_of_org.result()
+        in_org = dict(zip(agents, answers, strict=True))
+
+        versions: dict[str, AgentVersion] = {}
+        to_compare: dict[tuple[AgentIndex, str, str], list[str]] = {}
+        for suite in suites:
+            if suite.sent.tests_prompt:
+                versions[suite.name] = AgentVersion(suite.agent, not_compared="It is a prompt template.")
+                continue
+            its_versions = in_org[suite.agent]
+            name = _version_to_test(suite, deployed.get(suite.name), its_versions, self.org.name)
+            index = self.projects.index_for(Path(suite.declared.path)) or self.projects.index_for(Path())
+            not_compared = None
+            if self.as_deployed:
+                not_compared = "--as-deployed was given."
+            elif suite.sent.version and name != list(its_versions)[-1]:
+                not_compared = "The suite names an older version."
+            elif index is None:
+                not_compared = "There is no SFDX project."
+            else:
+                to_compare.setdefault((index, suite.agent, name), []).append(suite.name)
+            versions[suite.name] = AgentVersion(suite.agent, name, its_versions[name], not_compared)
+
+        checks = pool.map(lambda each: check_agent(self.org, *each), to_compare)
+        for names, check in zip(to_compare.values(), checks, strict=True):
+            self._refuse_differences(versions[names[0]], check)
+            not_compared = check.not_compared
+            if check.uncertain:
+                not_compared = f"Only a part could be, and that matches. {listed(check.uncertain, 3)}."
+            for name in names:
+                versions[name] = versions[name]._replace(not_compared=not_compared)
+        if self.no_deploy:
+            unknown = "With --no-deploy, only the org knows which version its suite tests."
+            return {suite.name: AgentVersion(suite.agent, not_compared=unknown) for suite in suites}
+        return versions
+
+    def _refuse_differences(self, version: AgentVersion, check: AgentCheck) -> None:
+        if not check.differences:
+            return
+        lines = [f"  {each}" for each in check.differences[:_DIFFERENCES_SHOWN]]
+        if more := len(check.differences) - len(lines):
+            lines.append(f"  and {more:,} more")
+        raise ListingError(
+            f"{version} in {self.org.name} is not the agent in this project, so no test was run:",
+            *lines,
+            "Deploy or publish the agent, and activate it. To test the org's agent as it is, add --as-deployed.",
+        )
+
+
+def _version_to_test(suite: LocalSuite, deployed: str | None, versions: dict[str, bool], org: str) -> str:
+    """Return the version that the suite names, or else the active one."""
+    if not versions:
+        raise AievalError(
+            f"{org} has no agent {suite.agent}, which {suite.declared.path} tests. Deploy or publish the agent, and "
+            "activate it."
+        )
+    wanted = deployed or suite.sent.version
+    if wanted in versions:
+        return wanted
+    if wanted:
+        raise AievalError(
+            f"{suite.declared.path} tests {wanted} of {suite.agent}, but {org} has only {listed(versions)}. Change "
+            "or remove its subjectVersion."
+        )
+    active = [version for version, is_active in versions.items() if is_active]
+    if not active:
+        raise AievalError(
+            f"{suite.agent} has no active version in {org}, so its tests cannot run. Activate one in Agentforce "
+            f"Builder, or with `sf agent activate`."
+        )
+    return active[-1]

@@ -1,0 +1,157 @@
+"""A green from `run` is about the suites on disk, on the agent that the user meant."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from builders import TOPIC, case, expect, read, suite, write
+from fake_org import CASE, RUN, TESTS, TOKEN, files, saved
+
+from aieval_meta.jobs.run.folder import locked
+
+pytestmark = pytest.mark.usefixtures("org")
+GIT = shutil.which("git")
+SCRIPT = """config:
+    developer_name: "Trail_Agent"
+subagent Bookings:
+    reasoning:
+        instructions: ->
+            | Ask for the date.
+"""
+
+
+def publish(script, version=1):
+    folder = Path(".org", "aiAuthoringBundles", f"Trail_Agent_{version}").absolute()
+    write(folder / f"Trail_Agent_{version}.agent", script)
+    target = f"<AiAuthoringBundle><target>Trail_Agent.v{version}</target></AiAuthoringBundle>"
+    write(folder / f"Trail_Agent_{version}.bundle-meta.xml", target)
+    write("force-app/aiAuthoringBundles/Trail_Agent/Trail_Agent.agent", SCRIPT)
+    return str(folder.parents[1])
+
+
+@pytest.mark.parametrize(
+    ("kind", "exits"),
+    [
+        ([{"IsSandbox": True, "OrganizationType": "Enterprise Edition"}], 0),
+        ([{"IsSandbox": False, "OrganizationType": "Developer Edition"}], 0),
+        ([{"IsSandbox": False, "OrganizationType": "Enterprise Edition", "TrialExpirationDate": "2027-01-01"}], 0),
+        ([{"IsSandbox": False, "OrganizationType": "Enterprise Edition", "TrialExpirationDate": None}], 2),
+        ([], 2),
+    ],
+)
+def test_only_a_production_org_needs_the_flag(cli, org, kind, exits):
+    org.set(organization=kind)
+    said = cli(*RUN, exits=exits).stderr
+    assert ("--allow-production" in said) == ("deploy" not in org.calls()) == bool(exits)
+    cli(*RUN, "--allow-production")
+
+
+@pytest.mark.parametrize("flags", [[], ["--dry-run"], ["--no-deploy"]])
+def test_another_agent_in_the_org_stops_the_run(cli, org, flags):
+    org.set(source=publish(SCRIPT.replace("the date", "nothing")))
+    said = cli(*RUN, *flags, exits=2).stderr
+    assert "Bookings" in said
+    assert "--as-deployed" in said
+    assert org.calls() == ["query", "retrieve"]
+
+
+def test_the_saved_run_says_whether_the_agent_was_compared(cli, org):
+    org.set(source=publish(SCRIPT))
+    assert "matches the project's source" in cli(*RUN).stderr
+    org.set(source=publish(SCRIPT.replace("the date", "nothing")))
+    cli(*RUN, "--as-deployed")
+    assert sorted(saved("whyNotCompared"), key=bool) == [None, "--as-deployed was given."]
+
+
+@pytest.mark.parametrize(("versions", "exits"), [({"v1": "Inactive", "v2": "Active"}, 0), ({"v1": "Active"}, 2)])
+def test_only_an_older_named_version_may_differ(cli, org, versions, exits):
+    write(TESTS, suite(CASE, subjectVersion="v1"))
+    org.set(source=publish(SCRIPT.replace("the date", "nothing")), versions=versions)
+    cli(*RUN, exits=exits)
+
+
+def test_the_version_that_is_reported_is_sent_and_none_is_claimed_without_a_deploy(cli, org):
+    org.set(versions={"v1": "Inactive", "v2": "Active", "v3": "Inactive"})
+    cli(*RUN)
+    assert "<subjectVersion>v2</subjectVersion>" in read(org.home / "Suite.xml")
+    cli(*RUN, "--no-deploy")
+    assert sorted(saved("agentVersion"), key=bool) == [None, "v2"]
+
+
+@pytest.mark.parametrize(
+    "in_org",
+    [[case(expect(TOPIC, "Returns"), number=1)], [CASE, case(expect(TOPIC, "Bookings"), utterance="More", number=2)]],
+)
+def test_the_orgs_other_copy_of_a_suite_does_not_pass(cli, org, in_org):
+    write(org.home / "Suite.xml", suite(*in_org))
+    cli(*RUN, "--no-deploy", exits=3)
+    cli("score", exits=3)
+
+
+def test_a_suite_that_validate_excludes_still_runs(cli):
+    write("force-app/Other.aiEvaluationDefinition-meta.xml", suite(CASE, name="Other"))
+    write("aieval-meta.toml", '[validate]\nexclude = ["Other.*"]\n')
+    cli(*RUN)
+    assert saved("suite") == ["Other", "Suite"]
+
+
+def test_there_is_nothing_to_resume_after_a_green(cli):
+    cli(*RUN)
+    assert "nothing to resume" in cli(*RUN, "--resume", exits=2).stderr
+
+
+def test_two_commands_do_not_work_on_one_folder(cli, org):
+    cli(*RUN, "--wait", 0, exits=3)
+    org.set()
+    with locked(files()[0].parent):
+        assert "Another `aieval-meta run`" in cli(*RUN, "--resume", exits=2).stderr
+    assert org.calls() == []
+    cli(*RUN, "--resume")
+
+
+def test_a_suite_that_changed_before_the_resume_does_not_pass(cli):
+    cli(*RUN, "--wait", 0, exits=3)
+    write(TESTS, suite(case(expect(TOPIC, "Returns"), number=1)))
+    cli(*RUN, "--resume", exits=3)
+    cli("score", exits=3)
+
+
+def test_the_latest_run_is_found_wherever_it_was_saved_and_from_any_folder(cli, org, monkeypatch):
+    cli(*RUN)
+    org.set(topic="Returns")
+    cli(*RUN, "--save", "elsewhere", exits=1)
+    cli(*RUN, "--dry-run")
+    monkeypatch.chdir("force-app")
+    cli("score", exits=1)
+
+
+def test_a_run_with_broken_tests_is_the_latest_too(cli):
+    cli(*RUN)
+    write(TESTS, suite(CASE, subjectName=None))
+    cli(*RUN, exits=1)
+    cli("score", exits=2)
+
+
+@pytest.mark.parametrize("text", ["Open workforce://shifts", f"Is {TOKEN} valid?", "Bearer abcdefghijklmnopqrstuvwxyz"])
+def test_a_tests_own_text_is_never_hidden(report, text):
+    write(TESTS, suite(case(expect(TOPIC, "Bookings"), utterance=text, number=1)))
+    assert report(*RUN)["runs"][0]["cases"][0]["utterance"] == text
+
+
+@pytest.mark.skipif(not GIT, reason="git is not installed")
+def test_no_replaced_value_is_stored_and_git_sees_no_run(cli, org, monkeypatch):
+    replacement = {"glob": "force-app/*.xml", "stringToReplace": "__PIN__", "replaceWithEnv": "PIN"}
+    write("sfdx-project.json", {"packageDirectories": [{"path": "force-app"}], "replacements": [replacement]})
+    write(TESTS, suite(CASE, case(expect(TOPIC, "Returns"), utterance="My PIN is __PIN__", number=2)))
+    monkeypatch.setenv("PIN", "SECRET-4417")
+    org.set(topic="Bookings")
+    said = cli(*RUN, "--known", "known.toml", "--update-known", "-o", "report.html").output
+    org.set(deploy={"name": "Error", "message": "SECRET-4417 is no PIN"})
+    said += cli(*RUN, exits=2).output
+    assert "SECRET" not in said + "".join(read(path) for path in Path().rglob("*") if path.is_file())
+    subprocess.run([GIT, "init", "-q"], check=True)
+    seen = subprocess.run([GIT, "status", "--porcelain"], capture_output=True, encoding="utf-8", check=True).stdout
+    assert "known.toml" in seen
+    assert "agent-test-runs" not in seen
+    assert "cache" not in seen
