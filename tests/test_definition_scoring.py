@@ -154,9 +154,9 @@ def test_rescoring(check, verdict):
     assert [each.verdict for each in card.runs[0].cases[0].checks if each.verdict != "skipped"] == [verdict]
 
 
-def test_without_rescore_a_changed_expectation_is_named(cli):
+def test_without_rescore_a_changed_expectation_is_an_error(cli):
     write(SUITE, suite(case(expect(TOPIC, "Returns"))))
-    assert "--rescore" in cli("score", write("run.json", run(result(PASSING))), "--definition", SUITE).stderr
+    assert "--rescore" in cli("score", write("run.json", run(result(PASSING))), "--definition", SUITE, exits=3).stdout
 
 
 def test_a_declared_check_that_the_run_skipped_is_an_error(cli):

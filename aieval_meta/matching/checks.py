@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from aieval_meta.matching.keys import declared_value, expected_text
 from aieval_meta.matching.matches import Group, Matches, split
+from aieval_meta.model.comparisons import is_run_eval_reference
 from aieval_meta.model.definition import Expectation
 from aieval_meta.model.results import Row
 from aieval_meta.model.scorers import scorer_name
@@ -28,6 +29,16 @@ def same_expected(expectation: Expectation, recorded: str | None) -> bool:
     scorer = expectation.scorer
     declared = declared_value(expectation)
     return declared == recorded or expected_text(scorer, declared) == expected_text(scorer, recorded)
+
+
+def declared_literal(expectation: Expectation) -> str | None:
+    """The topic, list, text or literal that is expected. None for a reference, and where the scorer takes no value."""
+    if expectation.has_value:
+        return expectation.value
+    expected = expectation.parameter("expected")
+    if expected is None or expected.is_reference or is_run_eval_reference(expected.value):
+        return None
+    return expected.value
 
 
 def is_stale(expectation: Expectation, row: Row) -> bool:

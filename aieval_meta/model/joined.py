@@ -13,6 +13,7 @@ class JoinedCheck(NamedTuple):
     row: Row | None
     expectation: Expectation | None
     doubt: str | None = None  # why it is not certain that this is the row's expectation
+    outdated: bool = False  # in spite of the doubt: the cases that it may be of expect something else
 
     @property
     def scorer(self) -> str:

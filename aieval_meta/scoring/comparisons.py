@@ -1,11 +1,14 @@
 """Works out a string or numeric comparison from the recorded generatedData."""
 
 import re
+from contextlib import suppress
 from decimal import Decimal
+from itertools import product
 from typing import Any, NamedTuple
 
 from aieval_meta.formats.results.api_writing import case_document
 from aieval_meta.formats.results.json_values import as_text, value_at
+from aieval_meta.matching.checks import declared_literal
 from aieval_meta.model.comparisons import (
     NUMERIC_COMPARISON,
     OPERATORS,
@@ -14,9 +17,10 @@ from aieval_meta.model.comparisons import (
     compile_path,
     find_values,
     is_run_eval_reference,
+    looks_like_path,
 )
 from aieval_meta.model.definition import Expectation, Parameter
-from aieval_meta.model.results import CaseResult
+from aieval_meta.model.results import CaseResult, Row
 from aieval_meta.scoring.outcome import Outcome
 from aieval_meta.support.words import count, listed, quoted
 
@@ -40,16 +44,87 @@ def compare_values(comparison: Expectation, case: CaseResult) -> Compared:
         return Compared(Outcome("error", str(why)))
 
 
-def _compare(comparison: Expectation, case: CaseResult) -> Compared:
+def why_it_cannot_hold(comparison: Expectation, row: Row, case: CaseResult) -> str | None:
+    """How the run shows that a comparison does not hold, though its row passed. None unless that is certain."""
+    try:
+        name, actual, expected = _parameters(comparison)
+    except _UndecidedError:
+        return None
+    document = _document(case)
+    with suppress(_UndecidedError):
+        actuals, targets = _values(actual, document), _values(expected, document)
+        # How the platform treats several values is not known, so one that holds is enough.
+        for value, target in product(set(actuals), set(targets[:_MOST_VALUES])):
+            if _apply(comparison.scorer, name, [value], target).verdict == "pass":
+                return None
+        # Data that lacks the value which the platform compared is not the data that it saw.
+        if not row.actual_value or _has_value(document["generatedData"], row.actual_value):
+            return _compare(comparison, case).outcome.reason
+    return _by_recorded_values(comparison, name, row, case)
+
+
+def _by_recorded_values(comparison: Expectation, operator: str, row: Row, case: CaseResult) -> str | None:
+    """Applies the operator to the two values that the platform compared. Any row of the same label may be its own."""
+    why = None
+    for other in case.test_results:
+        if (other.scorer, other.metric_label) != (row.scorer, row.metric_label):
+            continue
+        actual, target = other.actual_value or "", other.expected_value or ""
+        if target != row.expected_value and declared_literal(comparison):
+            continue
+        if not _is_one_value(actual) or not _is_one_value(target):
+            return None
+        try:
+            outcome = _apply(comparison.scorer, operator, [actual], target)
+        except _UndecidedError:
+            return None
+        if outcome.verdict == "pass":
+            return None
+        why = outcome.reason
+    return why
+
+
+def _is_one_value(text: str) -> bool:
+    """Not a list, an object, or a reference that was never resolved."""
+    return bool(text.strip()) and not text.lstrip().startswith(("[", "{")) and not looks_like_path(text)
+
+
+def _has_value(data: Any, text: str) -> bool:
+    wanted, number = text.strip(), as_number(text)
+    values = [data]
+    for value in values:
+        if isinstance(value, dict):
+            values += value.values()
+        elif isinstance(value, list):
+            values += value
+        elif value is not None:
+            found = as_text(value).strip()
+            if found == wanted or (number is not None and as_number(found) == number):
+                return True
+    return False
+
+
+def _parameters(comparison: Expectation) -> tuple[str, Parameter, Parameter]:
+    """The operator's name, and the actual and the expected side."""
     operator, actual, expected = (comparison.parameter(name) for name in PARAMETERS)
     name = ""
     if operator and operator.value:
         name = operator.value.strip()
     if not actual or not expected or name not in OPERATORS[comparison.scorer]:
         raise _UndecidedError("The comparison lacks a parameter, or its operator is not known. Run `validate` on it.")
+    return name, actual, expected
+
+
+def _document(case: CaseResult) -> dict[str, Any]:
     document = case_document(case)
     if case.actions == "[]":
         document["generatedData"].setdefault("invokedActions", [])  # the API sends "" when nothing ran
+    return document
+
+
+def _compare(comparison: Expectation, case: CaseResult) -> Compared:
+    name, actual, expected = _parameters(comparison)
+    document = _document(case)
     actuals, targets = _values(actual, document), _values(expected, document)
     if not actuals:
         outcome = Outcome("fail", f"The path {actual.value} matches nothing.")

@@ -14,6 +14,7 @@ from aieval_meta.scoring.cases import case_verdict, score_case
 from aieval_meta.scoring.checks import RowScorer
 from aieval_meta.scoring.joining import JoinedRun
 from aieval_meta.scoring.outcome import with_verdict
+from aieval_meta.scoring.outdated import confirm_pass, not_of_any_candidate
 from aieval_meta.scoring.rescoring import drop_undeclared, rescore_check
 from aieval_meta.support.progress import progress
 
@@ -44,7 +45,7 @@ def _score_case(case: JoinedCase, suite: DeclaredSuite, scorer: RowScorer) -> Sc
 
 
 def _row(joined: JoinedCheck, rescore: bool) -> Row:
-    row, expectation, _ = joined
+    row, expectation = joined.row, joined.expectation
     if row is None:
         assert expectation is not None
         return added_row(expectation.scorer, BY_DEFINITION, expectation.label, expectation.value)
@@ -72,7 +73,13 @@ def _apply_definition(
     if check.verdict == "skipped":
         reason = "The definition expects something here, but the run did not judge it."
         return with_verdict(check._replace(expected=expectation.value), "error", reason)
-    return check
+    if check.verdict != "pass":
+        return check
+    if joined.outdated:
+        return not_of_any_candidate(check)
+    if joined.doubt:
+        return check
+    return confirm_pass(check, expectation, case.result, scorer.runner, policy.action_match)
 
 
 def _has_a_place(scorer: str, case: JoinedCase, suite: DeclaredSuite) -> bool:

@@ -1,11 +1,12 @@
 """Puts a run's cases and rows beside those that a definition declares. The run itself stays as it was read."""
 
+from collections import Counter
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 from aieval_meta.formats.definitions.declared import DeclaredSuite
 from aieval_meta.matching.cases import match_cases
-from aieval_meta.matching.checks import key_of_expectation, key_of_row, match_checks, same_expected
+from aieval_meta.matching.checks import declared_literal, key_of_expectation, key_of_row, match_checks, same_expected
 from aieval_meta.matching.keys import expected_text, key_of_declared, key_of_result, takes_value
 from aieval_meta.model.definition import Case, Expectation
 from aieval_meta.model.joined import JoinedCase, JoinedCheck
@@ -37,7 +38,7 @@ def join_run(run: Run, suite: DeclaredSuite) -> JoinedRun:
         case = declared[left][1]
         joined[right] = JoinedCase(results[right], case, _join_checks(case.expectations, results[right].test_results))
     for group in matches.undecided:
-        candidates = _Candidates([declared[left] for left in group.left], len(group.right))
+        candidates = _Candidates([declared[left] for left in group.left], [results[right] for right in group.right])
         for right in group.right:
             joined[right] = candidates.join(results[right])
         with_result.update(group.left[: len(group.right)])
@@ -70,14 +71,15 @@ def join_warnings(joined: JoinedRun, rescore: bool) -> list[str]:
     if changed:
         warnings.append(
             f"{path} has changed {count(len(changed), 'expectation')} since the run (case "
-            f"{listed(dict.fromkeys(changed))}). They are scored as they ran; --rescore judges them as they are now."
+            f"{listed(dict.fromkeys(changed))}). --rescore judges them as they are now."
         )
     return warnings
 
 
 def _has_changed(check: JoinedCheck) -> bool:
-    row, expectation, doubt = check
-    if doubt or row is None or expectation is None or row.added_by:
+    """A changed check that passed needs no warning: it is an error."""
+    row, expectation = check.row, check.expectation
+    if check.doubt or row is None or expectation is None or row.added_by or _passed(row):
         return False
     return expectation.has_value and bool(row.expected_value) and not same_expected(expectation, row.expected_value)
 
@@ -121,9 +123,9 @@ def _passed(row: Row) -> bool:
 class _Candidates:
     """Declared cases that the run's cases cannot be told apart by. Where they expect the same, that does no harm."""
 
-    def __init__(self, cases: list[tuple[int, Case]], results: int) -> None:
+    def __init__(self, cases: list[tuple[int, Case]], results: list[CaseResult]) -> None:
         self._first = cases[0][1]
-        self._some_are_undeclared = results > len(cases)
+        self._some_are_undeclared = len(results) > len(cases)
         numbers = listed(number for number, _ in cases)
         self._doubt = (
             f"It cannot be told which case of the definition this is: the run records nothing that tells case "
@@ -132,6 +134,7 @@ class _Candidates:
         by_case = [_by_scorer(case) for _, case in cases]
         self._expectations: list[Expectation] = []
         self._differing = set()
+        self._outdated = _outdated_values([case for _, case in cases], results)
         for scorer in dict.fromkeys([scorer for each in by_case for scorer in each]):
             versions = [each.get(scorer, []) for each in by_case]
             fullest = max(versions, key=len)
@@ -143,9 +146,27 @@ class _Candidates:
         checks = []
         for check in _join_checks(self._expectations, result.test_results):
             if check.scorer in self._differing or (self._some_are_undeclared and not _is_unchanged(check)):
-                check = check._replace(doubt=self._doubt)
+                check = check._replace(
+                    doubt=self._doubt, outdated=bool(check.row and _asked(check.row) in self._outdated)
+                )
             checks.append(check)
         return JoinedCase(result, self._first, checks, certain=False)
+
+
+def _outdated_values(cases: list[Case], results: list[CaseResult]) -> set[tuple[str, str]]:
+    """What the results expected more often than the cases do, of scorers for which a declared value has no result."""
+    declared: Counter[tuple[str, str]] = Counter()
+    for case in cases:
+        for expectation in case.expectations:
+            if literal := declared_literal(expectation):
+                declared[scorer_name(expectation.scorer), expected_text(expectation.scorer, literal)] += 1
+    recorded = Counter(_asked(row) for result in results for row in result.test_results if row.expected_value)
+    unmet = {scorer for scorer, _ in declared - recorded}
+    return {(scorer, value) for scorer, value in recorded - declared if scorer in unmet}
+
+
+def _asked(row: Row) -> tuple[str, str]:
+    return row.scorer, expected_text(row.scorer, row.expected_value)
 
 
 def _is_unchanged(check: JoinedCheck) -> bool:

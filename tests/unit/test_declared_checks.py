@@ -90,7 +90,7 @@ def test_only_what_a_runner_never_sends_may_be_missing(shape, check, outcome):
     ("declared", "rescore", "verdict", "judge"),
     [
         ("Greets", True, "pass", "own-model"),
-        ("Says when", False, "pass", "own-model"),
+        ("Says when", False, "error", "own-model"),
         ("Says when", True, "error", None),
     ],
 )

@@ -56,12 +56,11 @@ def test_undeclared_cases_are_scored_as_they_ran(rescore):
     assert card.warnings == [f"{SUITE} does not declare 2 cases of the run, scored as it ran: 1, 3."]
 
 
-def test_changed_expectations_are_named_unless_they_are_rescored():
+def test_changed_expectations_that_failed_are_named_unless_they_are_rescored():
     cases = [case(expect(TOPIC, "Hours"), expect(RESPONSE, "New")), case(expect(TOPIC, "Hours"), utterance="Two")]
-    results = [result(PASSING, row(RESPONSE, 5, "PASS", "Old")), result(PASSING, utterance="Two")]
+    results = [result(FAILING, row(RESPONSE, 1, "FAILURE", "Old")), result(FAILING, utterance="Two")]
     assert score(cases, results).warnings == [
-        f"{SUITE} has changed 3 expectations since the run (case 1, 2). They are scored as they ran; --rescore judges "
-        "them as they are now."
+        f"{SUITE} has changed 3 expectations since the run (case 1, 2). --rescore judges them as they are now."
     ]
     assert score(cases, results, rescore=True).warnings == []
 
