@@ -143,13 +143,13 @@ def test_other_json_does_not_take_a_run_beside_it_out_of_the_folder(cli):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="links need extra rights on Windows")
-def test_a_link_to_another_folder_is_named(cli):
+def test_a_link_to_another_folder_is_followed(cli):
     write("results/night/good.json", GOOD)
     os.symlink("night", "results/latest")
     cli("score", "results")
     write("elsewhere/bad.json", BAD)
     os.symlink("../elsewhere", "results/more")
-    assert "results/more" in cli("score", "results", exits=3).stdout
+    assert "results/more/bad.json" in cli("score", "results", exits=1).stdout
 
 
 def test_two_cases_with_one_number_draw_a_warning(report):

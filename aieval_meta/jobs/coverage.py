@@ -31,7 +31,7 @@ def coverage(
     if project is not None:
         projects = Projects(Path(project))
     team = load_settings(settings)
-    files = select_files([Path(path)], projects, team.excludes, records=False, may_be_empty=True)
+    files = select_files([Path(path)], projects, lambda _: set(), records=False, may_be_empty=True)
     measured = measure_coverage(Path(path), files, projects, encoding, team_map(team, column_map))
     if draft is not None:
         measured.drafted = write_draft(measured, Path(draft))

@@ -67,8 +67,7 @@ def rename(
     elif form_by_name(start) in _TABLES:
         raise AievalError(f"{display(start)} is a table, which cannot be edited in place. Use Find and Replace in it.")
     tests = _distinct(file for file in files if file == start or is_definition(file))
-    excluded = team.excludes(tests)
-    suites = [_read(file, renaming, encoding) for file in progress(tests, "Reading") if file not in excluded]
+    suites = [_read(file, renaming, encoding) for file in progress(tests, "Reading")]
     using = [suite for suite in suites if suite.old_uses]
     edited = [EditedSuite(suite.file, _renamed(suite, renaming)) for suite in suites]
 
@@ -158,7 +157,7 @@ def _uses_name(path: Path, renaming: Renaming, encoding: str | None, column_map:
 
 
 def _tests_left_out(settings: list[Path], taken: list[Path], renaming: Renaming, encoding: str | None) -> list[Path]:
-    """Those that share these settings and keep the old name, because they are excluded or outside the path."""
+    """Those that share these settings and keep the old name, because they are outside the path."""
     identities = set(map(file_identity, taken))
     found = _distinct(test for file in settings for test in find_definitions(file.parent))
     return [test for test in found if file_identity(test) not in identities and _uses_name(test, renaming, encoding)]

@@ -78,17 +78,31 @@ def read_start(path: Path) -> bytes:
 
 
 def walk(folder: Path) -> Iterator[Path]:
-    """The files below a folder, in a stable order, without hidden folders and installed packages."""
+    """The files below a folder, in a stable order, without hidden folders and installed packages.
+
+    Each folder is searched once. Links to folders are followed last, so that a file keeps its own path if it can.
+    """
 
     def refuse(fault: OSError) -> None:
         raise AievalError(f"{fault.filename} cannot be read: {fault.strerror}.")
 
-    for parent, folders, files in os.walk(folder, onerror=refuse):
-        folders[:] = sorted(name for name in folders if not name.startswith(".") and name not in _NEVER_WALKED)
-        base = Path(parent)
-        for name in sorted(files):
-            if not name.startswith((".", "~$")):  # "~$" marks Excel's lock files
-                yield base / name
+    seen = set()
+    tops = [folder]
+    for top in tops:
+        for parent, folders, files in os.walk(top, onerror=refuse):
+            base = Path(parent)
+            identity = file_identity(base)
+            if identity in seen:
+                folders.clear()
+                continue
+            seen.add(identity)
+            folders[:] = sorted(name for name in folders if not name.startswith(".") and name not in _NEVER_WALKED)
+            links = [base / name for name in folders if os.path.islink(base / name)]
+            # A link to a folder above is a circle, and would bring in all that lies beside this folder.
+            tops += [link for link in links if not folder.resolve().is_relative_to(link.resolve())]
+            for name in sorted(files):
+                if not name.startswith((".", "~$")):  # "~$" marks Excel's lock files
+                    yield base / name
 
 
 def find_upward(name: str, start: Path) -> Path | None:

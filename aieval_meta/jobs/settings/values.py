@@ -1,5 +1,6 @@
 """The settings as plain values, so that only reading a file loads pydantic."""
 
+import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -38,7 +39,8 @@ class Settings(NamedTuple):
         folder = self.folder.resolve()
         excluded = set()
         for path in paths:
-            real = path.resolve()
-            if real.is_relative_to(folder) and self.is_excluded(real.relative_to(folder).as_posix()):
-                excluded.add(path)
+            # A file in a linked folder has two paths, and a pattern may name either.
+            for full in {path.resolve(), Path(os.path.abspath(path))}:
+                if full.is_relative_to(folder) and self.is_excluded(full.relative_to(folder).as_posix()):
+                    excluded.add(path)
         return excluded
