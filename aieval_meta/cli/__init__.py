@@ -12,6 +12,7 @@ from typing import Any
 import click
 
 from aieval_meta.cli.console import EXIT_CANNOT, say
+from aieval_meta.cli.older_reports import name_older_reports, reports_before
 from aieval_meta.support.errors import AievalError, ListingError
 from aieval_meta.support.progress import started_at
 from aieval_meta.support.signals import Cancelled, stop_like_ctrl_c
@@ -30,6 +31,7 @@ _COMMANDS = (
     "explain",
 )
 _EXIT_INTERRUPTED = 130
+_REPORTS_BEFORE = "aieval_meta.reports_before"
 
 
 class _Commands(click.Group):
@@ -42,7 +44,24 @@ class _Commands(click.Group):
         command: click.Command = import_module(f"{__name__}.{cmd_name}").command
         return command
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, arguments = super().resolve_command(ctx, args)
+        if command:
+            ctx.meta[_REPORTS_BEFORE] = reports_before(command, arguments)
+        return name, command, arguments
+
     def invoke(self, ctx: click.Context) -> Any:
+        """However a command fails, says which reports at its -o are not its own."""
+        try:
+            return self._invoke(ctx)
+        except BaseException as ending:
+            if getattr(ending, "exit_code", None) != 0 and getattr(ending, "code", None) != 0:
+                name_older_reports(ctx.meta.get(_REPORTS_BEFORE, {}))
+            raise
+
+    def _invoke(self, ctx: click.Context) -> Any:
         """Exit 1 means "errors found", so no other trouble may end in it."""
         try:
             return super().invoke(ctx)

@@ -8,25 +8,27 @@ import click
 from aieval_meta.cli import options
 from aieval_meta.cli.console import say
 from aieval_meta.cli.scoring import gate_options, outputs_for, show_scorecard
+from aieval_meta.jobs.latest import given_or_latest
 from aieval_meta.jobs.scoring_steps import Scoring, ScoringOptions
 from aieval_meta.support.notices import listener
 
 
 @click.command("score")
-@click.argument("results", type=options.path, nargs=-1, required=True)
+@click.argument("results", type=options.path, nargs=-1)
 @gate_options
 def command(results: tuple[str, ...], form: str, outputs: tuple[str, ...], **choices: Any) -> None:
     """Score test results, and gate on them.
 
     RESULTS are JSON from sf or the API, downloaded CSV, result records, folders of them, or - for standard input.
-    Exits 0 if the gate passed, 1 if it failed, and 3 if it is inconclusive.
+    The default is the project's latest `run`. Exits 0 if the gate passed, 1 if it failed, and 3 if it is inconclusive.
 
     \b
     Examples:
+      aieval-meta score --min-pass-rate 95
       aieval-meta score results.json -o report.html -o report.junit.xml
       sf agent test results --job-id ID --json | aieval-meta score -
       aieval-meta score results/ --definition force-app --min-pass-rate 95
     """
     listener.set(say)
     scoring = Scoring(ScoringOptions(outputs_for(form, outputs), settings=options.settings_file(), **choices))
-    sys.exit(show_scorecard(scoring.score_files(results), scoring.outputs))
+    sys.exit(show_scorecard(scoring.score_files(given_or_latest(results or None)), scoring.outputs))

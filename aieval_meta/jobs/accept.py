@@ -7,9 +7,11 @@ from aieval_meta.editing.accepting import NOUNS, Acceptance
 from aieval_meta.formats.definitions.declared import DeclaredSuite
 from aieval_meta.formats.forms import form_by_name
 from aieval_meta.formats.results.reading import read_results
-from aieval_meta.jobs.accept_cases import Attempt, attempts_at, what_the_agent_did
+from aieval_meta.jobs.accept_cases import Attempt, attempts_at, of_their_own_suite, what_the_agent_did
 from aieval_meta.jobs.against_definition import against_path
 from aieval_meta.jobs.arguments import Paths, given_paths, load_settings
+from aieval_meta.jobs.declared_suites import project_root
+from aieval_meta.jobs.latest import given_or_latest
 from aieval_meta.jobs.placeholders import placeholder_values
 from aieval_meta.jobs.policy import team_policy
 from aieval_meta.jobs.settings.column_map import team_map
@@ -28,20 +30,23 @@ Chosen = dict[int, list[Attempt]]  # by the number that was asked for
 
 
 def accept(
-    results: Paths,
+    results: Paths | None = None,
     *,
-    definition: StrPath,
+    definition: StrPath | None = None,
     cases: Iterable[int],
     diff: bool = False,
     encoding: str | None = None,
     column_map: Mapping[str, str] | None = None,
     settings: StrPath | None = None,
 ) -> Edits:
-    """Makes what the agent did the expected topic and actions. `cases` are numbers as `score` shows them."""
+    """Makes what the agent did the expected topic and actions. `cases` are numbers as `score` shows them.
+
+    Without `results` it takes the project's latest `run`, and without `definition` it edits the project's suites.
+    """
     numbers = sorted(set(cases))
     if not numbers:
         raise AievalError("No case was given. Name one by the number that `aieval-meta score` shows.")
-    path = Path(definition)
+    path = project_root(Path()) if definition is None else Path(definition)
     if path == STANDARD_STREAM:
         raise AievalError("Standard input cannot be edited. Name the file with --definition.")
     if form_by_name(path) in ("delimited", "workbook"):
@@ -50,8 +55,8 @@ def accept(
     # Rescored, so that an expected response which was reworded since the run is not said to fail.
     policy = team_policy(team, None, None, None, None, None, None, None, None)._replace(rescore=True)
     headers = team_map(team, column_map)
+    read = read_results(given_paths(given_or_latest(results)), encoding, column_map=headers)
     against = against_path(path, encoding, headers)
-    read = read_results(given_paths(results), encoding, column_map=headers)
     warnings = list(read.warnings)
     attempts = []
     for run in read.runs:
@@ -60,6 +65,8 @@ def accept(
             scored = score_joined_run(run, join_run(run, suite), policy)
             attempts += [Attempt(run, suite, case) for case in scored.cases]
 
+    if not path.is_dir():
+        attempts = of_their_own_suite(attempts)
     by_file: dict[str, Chosen] = {}
     for number in numbers:
         repeats = attempts_at(number, attempts)

@@ -6,6 +6,7 @@ from aieval_meta.editing.accepting import NOUNS, Names, Observed, as_value
 from aieval_meta.formats.definitions.declared import DeclaredSuite
 from aieval_meta.formats.results.api_writing import invoked_action_names
 from aieval_meta.model.actions import action_names
+from aieval_meta.model.definition import to_api_name
 from aieval_meta.model.results import CaseResult, Run
 from aieval_meta.model.scorers import TOPIC
 from aieval_meta.model.verdicts import ScoredCase
@@ -31,6 +32,20 @@ class Attempt(NamedTuple):
         return None
 
 
+def of_their_own_suite(attempts: list[Attempt]) -> list[Attempt]:
+    """Where one file is the definition of the runs of several suites, leaves out the runs of the other suites."""
+    if len({each.run.suite for each in attempts} - {None}) < 2:
+        return attempts
+    own = {each.run.suite for each in attempts if _is_named_alike(each)}
+    if not own:
+        own = {each.run.suite for each in attempts if each.case.recorded and each.case.location}
+    return [each for each in attempts if each.run.suite is None or each.run.suite in own] or attempts
+
+
+def _is_named_alike(attempt: Attempt) -> bool:
+    return (attempt.run.suite or "").casefold() == to_api_name(attempt.suite.api_name).casefold()
+
+
 def attempts_at(number: int, attempts: list[Attempt]) -> list[Attempt]:
     """The case with this number in the reports, in every run of its suite, whichever number it has there."""
     numbered = [each for each in attempts if each.case.number == number]
@@ -38,8 +53,8 @@ def attempts_at(number: int, attempts: list[Attempt]) -> list[Attempt]:
         numbers = listed(sorted({each.case.number for each in attempts}), 20) or "none"
         raise AievalError(f"The results have no case {number}. Their cases are: {numbers}.")
     if len({each.suite.path for each in numbered}) > 1:
-        suites = listed(dict.fromkeys(f"{each.suite.api_name} ({each.run.source})" for each in numbered))
-        raise AievalError(f"Several suites have a case {number}: {suites}. Give the results of only one.")
+        suites = listed(dict.fromkeys(each.suite.path for each in numbered))
+        raise AievalError(f"Several suites have a case {number}: {suites}. Name one with --definition FILE.")
     for each in numbered:
         _check_match(each)
     first = numbered[0]

@@ -12,8 +12,9 @@ from aieval_meta.matching.suites import QuestionIndex, key_of_run, questions_of
 from aieval_meta.model.definition import stem_of, type_by_file_name
 from aieval_meta.model.results import Run
 from aieval_meta.project.discovery import Projects
+from aieval_meta.project.sfdx import PROJECT_FILE
 from aieval_meta.support.errors import AievalError
-from aieval_meta.support.files import display, walk
+from aieval_meta.support.files import display, find_upward, walk
 from aieval_meta.support.words import count, listed
 
 # A suite that has one of these may have lost a check in the reading.
@@ -51,6 +52,10 @@ class DeclaredSuites:
         if not ignored:
             return []
         return [f"{count(len(ignored), 'file')} ignored by .forceignore: {listed(map(display, ignored), 3)}."]
+
+    def readable(self) -> tuple[list[DeclaredSuite], list[str]]:
+        """The suites that can be read whole, and what is wrong with the others."""
+        return self._all, list(self._faults.values())
 
     def suite_of(self, run: Run) -> DeclaredSuite | None:
         """None for a run that names no suite and has no case to go by; it has not finished in any case."""
@@ -172,6 +177,16 @@ class DeclaredSuites:
                 api_name = document.api_name or stem_of(path.name)
                 suites.append(DeclaredSuite(display(path), api_name, document.definition, document))
         return suites
+
+
+def project_root(folder: Path) -> Path:
+    """The SFDX project that holds the folder, or else the folder itself."""
+    root = folder
+    if project_file := find_upward(PROJECT_FILE, folder):
+        root = project_file.parent
+    if root == Path.cwd():
+        return Path()
+    return root
 
 
 def _index_of(suites: list[DeclaredSuite]) -> QuestionIndex:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from aieval_meta.jobs.arguments import Paths
+from aieval_meta.jobs.latest import given_or_latest
 from aieval_meta.jobs.scoring_steps import Scoring, ScoringOptions
 from aieval_meta.model.policy import ActionMatch, PassIf, ScaleOption
 from aieval_meta.model.verdicts import Scorecard
@@ -10,7 +11,7 @@ from aieval_meta.support.files import StrPath
 
 
 def score(
-    results: Paths,
+    results: Paths | None = None,
     *,
     outputs: Paths = (),
     scale: ScaleOption | None = None,
@@ -30,7 +31,10 @@ def score(
     column_map: Mapping[str, str] | None = None,
     settings: StrPath | None = None,
 ) -> Scorecard:
-    """Scores runs and decides the gate. Each of `outputs` is a report to write, as `[FORMAT=]PATH`."""
+    """Scores runs and decides the gate. Each of `outputs` is a report to write, as `[FORMAT=]PATH`.
+
+    Without `results`, it takes the project's latest `run`.
+    """
     options = ScoringOptions(
         outputs=outputs,
         scale=scale,
@@ -50,4 +54,4 @@ def score(
         column_map=column_map,
         settings=settings,
     )
-    return Scoring(options).score_files(results)
+    return Scoring(options).score_files(given_or_latest(results))
