@@ -1,6 +1,6 @@
 """From scored runs to the gate, by what the team tolerates: known failures, repeats and must-pass cases."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,7 +9,8 @@ from aieval_meta.jobs.known_failures import KnownFailures
 from aieval_meta.model.policy import Policy
 from aieval_meta.model.verdicts import Scorecard, ScoredRun
 from aieval_meta.scoring.gate import make_scorecard
-from aieval_meta.scoring.must_pass import apply_must_pass
+from aieval_meta.scoring.must_pass import apply_must_pass, no_project
+from aieval_meta.scoring.selectors import ProjectCases
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import display
 
@@ -18,6 +19,7 @@ class Gating(NamedTuple):
     policy: Policy
     known: KnownFailures | None
     update_known: bool
+    project: Callable[[], ProjectCases] = no_project  # where a must-pass selector of the settings is looked for
 
     def decide(
         self, runs: list[ScoredRun], warnings: Sequence[str], not_covered: Sequence[str]
@@ -44,7 +46,7 @@ class Gating(NamedTuple):
             warnings = [*warnings, *known_warnings]
         if self.policy.pass_if:
             runs = reduce_repeats(runs, self.policy.pass_if)
-        return apply_must_pass(make_scorecard(runs, self.policy, warnings, not_covered))
+        return apply_must_pass(make_scorecard(runs, self.policy, warnings, not_covered), self.project)
 
 
 def team_gating(policy: Policy, update_known: bool) -> Gating:

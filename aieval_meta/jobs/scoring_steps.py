@@ -4,6 +4,7 @@ Definitions, the judge and known failures need modules that are slow to import, 
 """
 
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     from aieval_meta.jobs.gating import Gating
     from aieval_meta.jobs.known_failures import KnownFailures
     from aieval_meta.judge.session import Judge
+    from aieval_meta.scoring.selectors import ProjectCases
 
 
 class ScoringOptions(NamedTuple):
@@ -87,7 +89,7 @@ class Scoring:
         if policy.known or policy.must_pass or policy.pass_if or options.update_known:
             from aieval_meta.jobs.gating import team_gating
 
-            self._gating = team_gating(policy, options.update_known)
+            self._gating = team_gating(policy, options.update_known)._replace(project=lambda: self._project_cases)
         if policy.known:
             refuse_report_at(Path(policy.known), self.outputs)
         if options.definition is not None:
@@ -100,10 +102,22 @@ class Scoring:
             self._judge = team_judge(self.team, policy.rescore)
 
     def check_against_suites(self, suites: "list[DeclaredSuite]") -> None:
-        """Unless --definition names others."""
+        """Unless --definition names others. Refuses a must-pass selector of the settings that protects nothing."""
         from aieval_meta.jobs.against_definition import against_suites
+        from aieval_meta.scoring.selectors import cases_of, matches
 
         self._definition = self._definition or against_suites(suites)
+        to_run = cases_of(suites)
+        for selector in self.policy.must_pass:
+            if selector.from_settings and not any(matches(selector, case.values(selector)) for case in to_run):
+                self._project_cases.selected_by(selector)
+
+    @cached_property
+    def _project_cases(self) -> "ProjectCases":
+        from aieval_meta.jobs.project_cases import read_project_cases
+
+        definitions = self._definition.files if self._definition else []
+        return read_project_cases(self.team.folder, definitions, self.options.encoding, self.column_map)
 
     def check_outputs(self, runs: int) -> None:
         """What can be told of the reports before there are results."""

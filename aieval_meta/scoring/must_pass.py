@@ -1,15 +1,24 @@
 """The cases that may never fail, whatever the pass rate and the known failures say."""
 
+from collections.abc import Callable
+
 from aieval_meta.matching.keys import loose_text
-from aieval_meta.model.actions import same_name
 from aieval_meta.model.policy import Selector
 from aieval_meta.model.scorers import TOPIC
 from aieval_meta.model.verdicts import Scorecard, ScoredCase, ScoredRun
-from aieval_meta.support.words import nearest, quoted
+from aieval_meta.scoring.selectors import ProjectCase, ProjectCases, did_you_mean, matches
+from aieval_meta.support.words import quoted
 
 
-def apply_must_pass(card: Scorecard) -> Scorecard:
-    """Marks the selected cases. If one did not pass, the gate's reason names it first."""
+def no_project() -> ProjectCases:
+    return ProjectCases([], doubt="There is no project to look in.")
+
+
+def apply_must_pass(card: Scorecard, project: Callable[[], ProjectCases] = no_project) -> Scorecard:
+    """Marks the selected cases. If one did not pass, the gate's reason names it first.
+
+    `project` is called only for a selector of the settings that matches no case of the runs.
+    """
     runs, selectors = card.runs, card.policy.must_pass
     if not selectors:
         return card
@@ -38,10 +47,10 @@ def apply_must_pass(card: Scorecard) -> Scorecard:
     for selector in selectors:
         if selector in used:
             continue
-        if selector.kind != "suite" or not selector.from_settings:
+        if not selector.from_settings:
             doubts.append(_matches_nothing(selector, runs))
-        elif not all(run.suite_is_known for run in runs):
-            warnings.append(f"The must-pass {selector} was not applied: a run names no suite. Add --definition.")
+        elif doubt := _why_not_left_alone(selector, runs, project()):
+            doubts.append(doubt)
     gate, sentences = card.gate, [*doubts, card.reason]
     if failed:
         gate = "failed"
@@ -52,11 +61,7 @@ def apply_must_pass(card: Scorecard) -> Scorecard:
 
 
 def _selects(selector: Selector, run: ScoredRun, case: ScoredCase) -> bool:
-    wanted = loose_text(selector.value).casefold()
-    for value in _values(selector, run, case):
-        if loose_text(value).casefold() == wanted or (selector.kind == "topic" and same_name(value, selector.value)):
-            return True
-    return False
+    return matches(selector, _values(selector, run, case))
 
 
 def _values(selector: Selector, run: ScoredRun, case: ScoredCase) -> list[str]:
@@ -100,7 +105,39 @@ def _sentence(names: list[str], what: str) -> str:
 
 def _matches_nothing(selector: Selector, runs: list[ScoredRun]) -> str:
     values = {value for run in runs for case in run.cases for value in _values(selector, run, case)}
-    sentence = f"The must-pass {selector} matches no case."
-    if meant := nearest(selector.value, sorted(values)):
-        sentence += f" Did you mean {quoted(meant)}?"
-    return sentence
+    return f"The must-pass {selector} matches no case.{did_you_mean(selector, values)}"
+
+
+def _why_not_left_alone(selector: Selector, runs: list[ScoredRun], project: ProjectCases) -> str | None:
+    """For a selector of the settings that matches no case of the runs. Raises if it matches none of the project."""
+    selected = project.selected_by(selector)
+    if not selected:
+        return f"{_matches_nothing(selector, runs)} It cannot be told whether the project has one. {project.doubt}"
+    if selector.kind == "suite":
+        return _may_be_in_unnamed_run(selector, runs, selected)
+    ran = set()
+    for run in runs:
+        suite = run.suite.casefold() if run.suite_is_known else None
+        ran |= {(suite, loose_text(case.utterance)) for case in run.cases}
+    for case in selected:
+        utterance = loose_text(case.utterance)
+        if (case.suite.casefold(), utterance) in ran or (None, utterance) in ran:
+            return (
+                f"The must-pass {selector} selects {quoted(case.utterance)} in the project, which ran without that "
+                "expectation. Run it again, or add --definition and --rescore."
+            )
+    return None
+
+
+def _may_be_in_unnamed_run(selector: Selector, runs: list[ScoredRun], selected: list[ProjectCase]) -> str | None:
+    utterances = {loose_text(case.utterance) for case in selected}
+    for run in runs:
+        if run.suite_is_known:
+            continue
+        for case in run.cases:
+            if case.verdict != "pass" and (not case.utterance or loose_text(case.utterance) in utterances):
+                return (
+                    f"{_name(run, case)} did not pass, and may be of the must-pass {selector}: its run names no "
+                    "suite. Add --definition."
+                )
+    return None

@@ -20,7 +20,10 @@ def confirm_pass(check: Check, expectation: Expectation, case: CaseResult, runne
     """Makes a passed check an error if the run shows that it did not pass what the definition expects."""
     declared, recorded = declared_literal(expectation), (check.expected or "").strip()
     if declared and recorded and not _asks_the_same(expectation, recorded, mode):
-        return _error(check, f"It passed against {quoted(recorded)}, but the definition expects {quoted(declared)}.")
+        now = quoted(declared)
+        if now == quoted(recorded):  # both are cut short before they differ
+            now = "a value that ends differently"
+        return _error(check, f"It passed against {quoted(recorded)}, but the definition expects {now}.")
     if check.scorer in OPERATORS:
         if why := why_it_cannot_hold(expectation, check.row, case):
             return _error(check, f"It passed, but not with the definition's operator and paths. {why}")

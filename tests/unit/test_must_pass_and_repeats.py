@@ -111,16 +111,6 @@ def test_only_a_topic_is_the_same_with_an_id_suffix(selector, selected):
     assert must_pass(selector, asked("PASS", "Orders")).runs[0].cases[0].must_pass is selected
 
 
-@pytest.mark.parametrize(
-    ("suite", "warnings"),
-    [("Suite", []), (None, ["The must-pass suite=Safety was not applied: a run names no suite. Add --definition."])],
-)
-def test_a_suite_from_the_settings_need_not_have_run(suite, warnings):
-    card = scorecard(run(asked("PASS"), suite=suite), must_pass=parse_selectors(["suite=Safety"], True))
-    card = apply_must_pass(card._replace(warnings=[]))
-    assert (card.gate, card.warnings) == ("passed", warnings)
-
-
 def test_every_selector_must_match_a_case():
     card = scorecard(run(asked("PASS")), must_pass=parse_selectors(["topic=Orders", "topic=Refunds"]))
     assert apply_must_pass(card).gate == "inconclusive"

@@ -224,7 +224,7 @@ def test_runs_of_different_suites_are_not_repeats():
         ("F", Selector("topic", "Returns"), "failed", "Must-pass case"),
         ("F", Selector("topic", "Bookings"), "inconclusive", "The must-pass topic=Bookings matches no case."),
         ("P", Selector("suite", "Suit"), "inconclusive", "The must-pass suite=Suit matches no case. Did you mean"),
-        ("P", Selector("suite", "Other", from_settings=True), "passed", "2 of 2"),
+        ("P", Selector("suite", "Other", from_settings=True), "inconclusive", "The must-pass"),
         ("P", Selector("topic", "Other", from_settings=True), "inconclusive", "The must-pass"),
     ],
 )
