@@ -2,6 +2,7 @@
 
 import pytest
 from builders import FAILING, PASSING, SUITE, TOPIC, case, expect, result, run, suite, write
+from shapes import Asked, Sample, studio_json
 
 SAFETY = "force-app/Safety.aiEvaluationDefinition-meta.xml"
 
@@ -47,6 +48,10 @@ class TestInAProject:
     def test_a_run_without_a_name_may_be_of_the_suite(self, cli, checked, utterance, exits):
         write(settings("suite=Safety"), run(result(checked, utterance=utterance), subjectName=None))
         cli("score", "run.json", exits=exits)
+
+    def test_a_prompt_test_is_not_taken_for_a_case_of_an_agent(self, cli):
+        settings("suite=Safety")
+        cli("score", studio_json([Sample(1, None, (Asked("coherence", score=2),), prompt="Acme")]))
 
     def test_a_suite_outside_the_project_counts_if_it_is_the_definition(self, cli, tmp_path_factory):
         folder = tmp_path_factory.mktemp("outside")

@@ -135,7 +135,8 @@ def _may_be_in_unnamed_run(selector: Selector, runs: list[ScoredRun], selected: 
         if run.suite_is_known:
             continue
         for case in run.cases:
-            if case.verdict != "pass" and (not case.utterance or loose_text(case.utterance) in utterances):
+            inputs_unknown = not case.utterance and not case.result.inputs.prompt_inputs
+            if case.verdict != "pass" and (inputs_unknown or loose_text(case.utterance) in utterances):
                 return (
                     f"{_name(run, case)} did not pass, and may be of the must-pass {selector}: its run names no "
                     "suite. Add --definition."
