@@ -1,4 +1,4 @@
-"""How a run was scored when it was saved. It is for the reader to see, and is never applied to a check."""
+"""How a run was scored when it was saved. Its settings are for the reader to see, and are never applied."""
 
 from pathlib import PurePath
 from typing import NamedTuple
@@ -22,7 +22,7 @@ class ScoredUnder(NamedTuple):
     settings: tuple[Setting, ...]
     definition_used: bool = False
     rescored: bool = False
-    cases_with_missing_results: int = 0  # declared, but not in the run, so only a definition shows them
+    cases_with_missing_results: int = 0  # declared, but not in the run, so only its suite shows them
 
 
 def settings_of(policy: Policy) -> tuple[Setting, ...]:

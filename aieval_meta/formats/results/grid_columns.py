@@ -11,6 +11,8 @@ RUN_COLUMNS = {
     "Suite Missing Work": "missingWork",
     "Suite Other Fields": "otherFields",
     "Suite Scored Under": "scoredUnder",
+    "Suite Tested": "tested",
+    "Suite Definition Parts": "suiteParts",
     "Suite Format Version": "formatVersion",
 }
 CASE_COLUMNS = {
@@ -54,7 +56,9 @@ CHECK_COLUMNS = MAIN_CHECK_COLUMNS | {
     "Judgement": "judgement",
     "Other Fields": "otherFields",
 }
-HOLDING_JSON = {"missingWork", "scoredUnder", "conversationHistory", "contextVariables", "judgement"}
+HOLDING_JSON = {"missingWork", "scoredUnder", "tested", "conversationHistory", "contextVariables", "judgement"}
+
+SUITE_PART = "Suite Definition"  # see grid_suite.py
 
 # These counts show when rows or columns have been deleted, which must not make a run pass.
 RUN_ORDINAL, CASE_COUNT, CHECK_COUNT = "Suite Ordinal", "Suite Case Count", "Check Count"
@@ -66,4 +70,4 @@ GATE_VIEW = (COUNTS_AS, KNOWN, MUST_PASS, ATTEMPTS)
 CHECK_VIEW = (VERDICT, REASON, KNOWN, "Judge", "Judge Score", "Judge Reasoning")
 
 CONTINUED = " (continued {})"  # for the rest of a text that is too long for a workbook's cell
-HEADERS = (*RUN_COLUMNS, *CASE_COLUMNS, RUN_ORDINAL, CASE_COUNT, CHECK_COUNT, VERDICT, REASON, *GATE_VIEW)
+HEADERS = (*RUN_COLUMNS, *CASE_COLUMNS, RUN_ORDINAL, CASE_COUNT, CHECK_COUNT, VERDICT, REASON, *GATE_VIEW, SUITE_PART)

@@ -8,8 +8,9 @@ from aieval_meta.formats.results import grid_columns as columns
 from aieval_meta.formats.results.api_reading import run_from_json
 from aieval_meta.formats.results.cells import score_in_cell
 from aieval_meta.formats.results.errors import ShapeError
+from aieval_meta.formats.results.grid_suite import suite_from_parts
 from aieval_meta.formats.results.json_values import Fields, json_or_text, merge_other_fields
-from aieval_meta.formats.results.scored_under import FORMAT_VERSION, read_scored_under
+from aieval_meta.formats.results.scored_under import FORMAT_VERSION, read_scored_under, read_tested
 from aieval_meta.formats.tables.sheet import Sheet
 from aieval_meta.model.results import Run
 from aieval_meta.model.scorers import LATENCY, scorer_name
@@ -93,6 +94,9 @@ def _run(rows: list[tuple[int, dict[Column, str]]]) -> Run:
             raw[key] = _value(key, given.pop())
     _check_version(raw.pop("formatVersion", "1"))
     saved = read_scored_under(raw.pop("scoredUnder", None))
+    tested = read_tested(raw.pop("tested", None))
+    parts = [values["", columns.SUITE_PART] for _, values in rows if ("", columns.SUITE_PART) in values]
+    held_a_suite = raw.pop("suiteParts", None) or parts
     cases, cut = [], 0
     for row, values in rows:
         if _count(values, columns.CASE_COUNT) == 0:
@@ -104,6 +108,9 @@ def _run(rows: list[tuple[int, dict[Column, str]]]) -> Run:
         cut += len(cases[-1]["testResults"]) < _count(values, columns.CHECK_COUNT)
     run = run_from_json(merge_other_fields(raw) | {"testCases": cases})
     run = run._replace(saved=saved, test_cases=tuple(sorted(run.test_cases, key=lambda case: case.test_number)))
+    run = run._replace(tested=tested, suite_xml=suite_from_parts(parts))
+    if held_a_suite and run.suite_xml is None:
+        run = run.with_missing_work(f"Cells of its {columns.SUITE_PART} column are missing or were changed.")
     if len(run.test_cases) < max(_count(values, columns.CASE_COUNT) for _, values in rows):
         run = run.with_missing_work(f"Rows of its table are missing, or the {columns.CASE_COUNT} is.")
     elif len({(*values, *values.values()) for _, values in rows}) < len(rows):

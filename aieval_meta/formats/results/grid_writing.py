@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
-from itertools import repeat
+from itertools import cycle, repeat
 
 from aieval_meta.formats.results import api_names
 from aieval_meta.formats.results import grid_columns as columns
@@ -11,8 +11,9 @@ from aieval_meta.formats.results.api_writing import own_fields
 from aieval_meta.formats.results.cells import score_cell
 from aieval_meta.formats.results.download import parse_download_header
 from aieval_meta.formats.results.grid_reading import parse_grid_header
+from aieval_meta.formats.results.grid_suite import suite_parts
 from aieval_meta.formats.results.json_values import Fields, as_text
-from aieval_meta.formats.results.scored_under import FORMAT_VERSION, scored_under_fields
+from aieval_meta.formats.results.scored_under import FORMAT_VERSION, scored_under_fields, tested_fields
 from aieval_meta.formats.tables.workbook_writing import MAX_CELL_UNITS
 from aieval_meta.model.scorers import place_in_catalogue, title_of
 from aieval_meta.model.verdicts import Check, Scorecard, ScoredCase
@@ -65,10 +66,15 @@ def grid_rows(card: Scorecard, extra: Mapping[str, list[str]]) -> Iterator[list[
     runs = card.every_run
     for ordinal, (scored, as_gated) in enumerate(zip(runs, _cases_as_gated(card), strict=True), 1):
         run, cases = scored.run, scored.recorded_cases
+        first_row, parts = len(rows), []
+        if run.suite_xml:
+            parts = suite_parts(run.suite_xml, len(cases))
         fields = own_fields(run, api_names.RUN_TEXTS) | {
             "missingWork": run.missing_work or None,
             "otherFields": run.other_fields,
             "scoredUnder": scored_under_fields(scored),
+            "tested": tested_fields(run.tested),
+            "suiteParts": len(parts) or None,
             "formatVersion": FORMAT_VERSION,
         }
         shared = {header: _cell(fields.get(key)) for header, key in columns.RUN_COLUMNS.items()}
@@ -82,6 +88,8 @@ def grid_rows(card: Scorecard, extra: Mapping[str, list[str]]) -> Iterator[list[
             if case.recorded:
                 checks.append(check_columns(case.recorded_checks))
                 rows.append(shared | _case_cells(case, checks[-1]) | _gate_cells(case, gated) | own_cells)
+        for row, part in zip(rows[first_row:], cycle(parts)):
+            row[columns.SUITE_PART] = part
     titles = column_titles(checks)
     order = [*_LEADING, *own, *(f"{title}: {field}" for title in titles for field in _READ_FIRST), columns.REASON]
     order += [*columns.HEADERS, *(f"{title}: {field}" for title in titles for field in columns.CHECK_COLUMNS)]

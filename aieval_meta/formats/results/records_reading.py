@@ -13,7 +13,7 @@ from aieval_meta.formats.results.api_reading import run_from_json
 from aieval_meta.formats.results.errors import NoScoresError, OtherFileError, ShapeError
 from aieval_meta.formats.results.json_values import Fields, json_or_text, merge_other_fields
 from aieval_meta.formats.results.runners import TESTING_CENTER
-from aieval_meta.formats.results.scored_under import FORMAT_VERSION, read_scored_under
+from aieval_meta.formats.results.scored_under import FORMAT_VERSION, read_scored_under, read_tested
 from aieval_meta.formats.xml import NAMESPACE
 from aieval_meta.formats.xml.parsing import (
     Element,
@@ -33,7 +33,7 @@ from aieval_meta.support.words import count, listed
 
 MANIFEST = "manifest.xml"
 _CASE = "AiEvalTestCaseResult"
-_REPEATING = {_CASE, RECORD_ROOT, "recordFile", "runFolder", "missingWork", "setting"}
+_REPEATING = {_CASE, RECORD_ROOT, "recordFile", "runFolder", "missingWork", "setting", "suiteXml"}
 _HOLDING_ELEMENTS = (_CASE, "inputs", "testResults")
 _HOLDING_JSON = ("contextVariables", "conversationHistory")
 _NOT_PLAIN_TEXT = {*_REPEATING, *_HOLDING_ELEMENTS, *_HOLDING_JSON, "assessment", "scoreText"}
@@ -175,6 +175,8 @@ def read_run(document: Fields, beside: dict[str, Fields]) -> Run:
     key = document.pop("runKey", None)
     document.pop("formatVersion")
     saved = read_scored_under(document.pop("scoredUnder", None))
+    tested = read_tested(document.pop("tested", None))
+    suite_xml = "".join(document.pop("suiteXml", [])) or None
     lost = []
     document["testCases"] = document.pop(_CASE, [])
     for case in document["testCases"]:
@@ -190,7 +192,7 @@ def read_run(document: Fields, beside: dict[str, Fields]) -> Run:
             if record.get("generatedData") == case["generatedData"].get("generatedResponse"):
                 record.pop("generatedData", None)
             case["testResults"].append(record)
-    run = run_from_json(document)._replace(saved=saved)
+    run = run_from_json(document)._replace(saved=saved, tested=tested, suite_xml=suite_xml)
     if lost:
         run = run.with_missing_work(f"Its folder lacks {count(len(lost), 'record')}: {listed(lost, 4)}.")
     return run

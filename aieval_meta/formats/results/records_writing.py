@@ -12,7 +12,7 @@ from aieval_meta.formats.results import api_names
 from aieval_meta.formats.results.api_writing import own_fields, run_to_json
 from aieval_meta.formats.results.json_values import Fields, map_texts
 from aieval_meta.formats.results.records_reading import MANIFEST
-from aieval_meta.formats.results.scored_under import FORMAT_VERSION, scored_under_fields
+from aieval_meta.formats.results.scored_under import FORMAT_VERSION, scored_under_fields, tested_fields
 from aieval_meta.formats.xml.writing import stream_xml, write_xml
 from aieval_meta.model.definition import to_api_name
 from aieval_meta.model.results import CaseResult, Generated, ResultInputs, Row, Run
@@ -21,6 +21,7 @@ from aieval_meta.support.progress import progress
 from aieval_meta.support.text import protect
 from aieval_meta.support.words import plain_number
 
+_LONGEST_TEXT = 1_000_000  # in characters; XML parsers refuse a text of 10 MB
 _protected = lru_cache(maxsize=1024)(protect)  # most texts of a run are repeats
 
 
@@ -77,6 +78,9 @@ def _run(scored: ScoredRun, cases: list[Fields]) -> Fields:
     run = scored.run
     more: Fields = {"formatVersion": str(FORMAT_VERSION), "missingWork": list(map(protect, run.missing_work))}
     more["scoredUnder"] = map_texts(scored_under_fields(scored), protect)
+    more["tested"] = map_texts(tested_fields(run.tested), protect)
+    xml = run.suite_xml or ""
+    more["suiteXml"] = [protect(xml[start : start + _LONGEST_TEXT]) for start in range(0, len(xml), _LONGEST_TEXT)]
     return _fields(run, api_names.RUN_TEXTS) | more | {"AiEvalTestCaseResult": cases}
 
 

@@ -1,14 +1,15 @@
-"""How a saved run was scored, in the one form that records hold as XML and result tables as JSON."""
+"""How a saved run was scored and what it tested, in one form: records hold it as XML, and the others as JSON."""
 
 import re
 from typing import get_args
 
 from aieval_meta.formats.results.errors import ShapeError
 from aieval_meta.formats.results.json_values import Fields
+from aieval_meta.model.results import Tested
 from aieval_meta.model.saved import ScoredUnder, Setting
 from aieval_meta.model.verdicts import Gate, ScoredRun
 
-FORMAT_VERSION = 2  # of records and result tables
+FORMAT_VERSION = 3  # of records and result tables
 
 _DAMAGED = "the note of how the run was scored is damaged. Restore it, or delete it."
 
@@ -44,6 +45,30 @@ def read_scored_under(fields: object) -> ScoredUnder | None:
         settings.append(Setting(str(setting["name"]), str(setting.get("value", ""))))
     definition_used, rescored = _is_true(fields.get("definitionUsed")), _is_true(fields.get("rescored"))
     return ScoredUnder(gate, tuple(settings), definition_used, rescored, int(missing))
+
+
+def tested_fields(tested: Tested | None) -> Fields | None:
+    if tested is None:
+        return None
+    fields = {"org": tested.org, "agent": tested.agent}
+    if tested.is_active is not None:
+        fields["isActive"] = str(tested.is_active).lower()
+    if tested.not_compared is not None:
+        fields["notCompared"] = tested.not_compared
+    return fields
+
+
+def read_tested(fields: object) -> Tested | None:
+    if fields is None:
+        return None
+    if not isinstance(fields, dict):
+        raise ShapeError("the note of what the run tested is damaged. Restore it.")
+    tested = Tested(org=str(fields.get("org", "")), agent=str(fields.get("agent", "")))
+    if "isActive" in fields:
+        tested = tested._replace(is_active=_is_true(fields["isActive"]))
+    if "notCompared" in fields:
+        tested = tested._replace(not_compared=str(fields["notCompared"]))
+    return tested
 
 
 def _is_true(value: object) -> bool:

@@ -12,6 +12,7 @@ from aieval_meta.model.verdicts import Scorecard
 from aieval_meta.scoring.gate import make_scorecard
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import display, write_files
+from aieval_meta.support.words import count
 
 RESULT_FORMATS = ("xml", "csv", "xlsx", "json")
 
@@ -27,8 +28,11 @@ def convert_results(request: Request, data: bytes | None, conversion: Conversion
     card = make_scorecard(runs, policy, results.warnings)
     conversion.notes += card.warnings
     for run in card.runs:
-        if run.run.saved and request.format == "json":
-            conversion.notes.append(f"The platform's JSON has no place for the policy that {run.suite} was saved with.")
+        if request.format == "json" and (lacking := sum(case.lacks_declared_results for case in run.cases)):
+            conversion.notes.append(
+                f"{run.suite} lacks declared results for {count(lacking, 'case')}. The JSON holds the suite, so "
+                "aieval-meta still counts them. Another tool will not."
+            )
         if run.unfinished:
             conversion.notes.append(f"{run.suite} did not finish. {' '.join(run.unfinished)}")
     if request.format == "xml":
@@ -52,4 +56,4 @@ def _rendered(card: Scorecard, form: str) -> bytes:
         raise AievalError(
             f"One JSON file holds one run, and there are {len(card.runs)}. Convert to a folder: name/ with --to json."
         )
-    return write_testing_center(card.runs[0].run)
+    return write_testing_center(card.runs[0])
