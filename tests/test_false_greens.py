@@ -108,7 +108,7 @@ def test_the_junit_file_beside_its_json_is_skipped(cli):
 def test_a_missing_case_is_still_missing_once_saved(cli, report, stored):
     definition = shapes.xml_definition([GOOD, OTHER._replace(number=2)])
     cli("score", shapes.sf_json([GOOD]), "--definition", definition, "-o", stored, exits=3)
-    assert verdicts(report("score", stored, exits=3)) == ["pass"]
+    assert verdicts(report("score", stored, exits=3)) == ["pass", "error"]
 
 
 @pytest.mark.parametrize("other", DEFINITIONS)

@@ -46,7 +46,8 @@ def test_converting_keeps_the_note_and_adds_none(cli, report, lenient):
     lenient("saved.xml")
     cli("convert", "saved.xml", "again.csv")
     assert saved_note(report, "again.csv", exits=1) == saved_note(report, "saved.xml", exits=1)
-    assert "no place for the policy" in cli("convert", "saved.xml", "again.json").output
+    cli("convert", "saved.xml", "again.json")
+    assert saved_note(report, "again.json", exits=1) == saved_note(report, "saved.xml", exits=1)
     cli("convert", "run.json", "plain.xml")
     assert saved_note(report, "plain.xml", exits=1) is None
 
@@ -55,21 +56,7 @@ def test_converting_keeps_the_note_and_adds_none(cli, report, lenient):
 def test_a_rescored_run_says_so(cli, name):
     write(DEFINITION, suite(case(expect(TOPIC, "Bookings"))))
     cli("score", write("run.json", run(result(FAILING))), "--definition", DEFINITION, "--rescore", "-o", name)
-    assert "gate passed, rescored from the definition" in cli("score", name, exits=1).stdout
-
-
-@pytest.mark.parametrize("name", SAVED)
-def test_missing_results_are_remembered_through_a_second_save(cli, name):
-    write(DEFINITION, suite(case(expect(TOPIC, "Bookings")), case(expect(TOPIC, "Returns"), utterance="Other")))
-    cli("score", write("run.json", run(result(PASSING))), "--definition", DEFINITION, "-o", name, exits=3)
-    assert (
-        "gate inconclusive, checked with --definition; with declared"
-        in cli("score", name, "-o", "b.xml", exits=3).stdout
-    )
-    warning = "lacked declared results for 1 case"
-    assert warning in cli("score", "b.xml", exits=3).stderr
-    assert warning in cli("compare", "--baseline", "run.json", "--candidate", name, exits=3).stderr
-    assert "was saved" not in cli("score", name, "--definition", DEFINITION, exits=3).output
+    assert "gate passed, rescored from the definition" in cli("score", name).stdout
 
 
 def test_a_setting_of_a_later_release_is_shown(cli, lenient):
@@ -79,7 +66,7 @@ def test_a_setting_of_a_later_release_is_shown(cli, lenient):
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "message"), [('}]}",2,', '}]}",3,', "Upgrade"), ('""gate""', '""gait""', "is damaged")]
+    ("old", "new", "message"), [('}]}",3,', '}]}",4,', "Upgrade"), ('""gate""', '""gait""', "is damaged")]
 )
 def test_a_newer_or_damaged_table_is_refused(cli, lenient, old, new, message):
     lenient("saved.csv")

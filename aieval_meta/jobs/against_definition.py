@@ -1,6 +1,7 @@
 """Scores runs against the suites of --definition."""
 
 import dataclasses
+import json
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
@@ -9,15 +10,17 @@ from typing import NamedTuple
 
 from aieval_meta.formats.definitions.declared import DeclaredSuite
 from aieval_meta.formats.definitions.held import write_held_suite
+from aieval_meta.formats.results.api_writing import run_to_json
 from aieval_meta.formats.tables.column_map import ColumnMap
 from aieval_meta.jobs.declared_suites import DeclaredSuites
 from aieval_meta.jobs.held_suites import held_suite, own_cases, score_as_saved
-from aieval_meta.jobs.placeholders import fill_placeholders
+from aieval_meta.jobs.placeholders import fill_placeholders, placeholder_values
 from aieval_meta.model.definition import Case
 from aieval_meta.model.joined import JoinedCase
 from aieval_meta.model.policy import Policy
 from aieval_meta.model.results import Run
 from aieval_meta.model.verdicts import ScoredRun
+from aieval_meta.project.replacements import Replacement
 from aieval_meta.scoring.declared import score_joined_run
 from aieval_meta.scoring.joining import JoinedRun, join_run, join_warnings
 from aieval_meta.support.errors import AievalError
@@ -121,4 +124,16 @@ def _as_deployed(suites: DeclaredSuites, run: Run, warnings: list[str]) -> Decla
             f"{suite.path}: the value of {listed(unknown)} is not known, so it is compared as it is written. "
             "Set the environment variables that the replacements in sfdx-project.json name."
         )
-    return suite._replace(definition=definition)
+    to_save, _ = fill_placeholders(suite.definition, _shown_by(run, suite, replacements), run)
+    return suite._replace(definition=definition, to_save=to_save)
+
+
+def _shown_by(run: Run, suite: DeclaredSuite, replacements: list[Replacement]) -> list[Replacement]:
+    """The replacements whose values the run has anyway. Any other may be a secret, and stays a placeholder."""
+    recorded = json.dumps(run_to_json(run))
+    shown = []
+    for replacement in replacements:
+        values = placeholder_values(suite.definition, [replacement], run).values()
+        if all(json.dumps(value or "")[1:-1] in recorded for value in values):
+            shown.append(replacement)
+    return shown
