@@ -39,22 +39,20 @@ class Acceptance:
     lines: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
-    def accept(self, title: str, case: Case, deployed: Case, observed: Observed) -> None:
-        """`deployed` is the same case with its placeholders filled in."""
+    def accept(self, title: str, case: Case, observed: Observed) -> None:
+        """`observed` has the case's placeholders where the agent did what they stand for."""
         scorer, noun = observed.scorer, NOUNS[observed.scorer]
-        both = zip(case.expectations, deployed.expectations, strict=True)
-        found = [(written, filled) for written, filled in both if written.scorer == scorer]
-        if not observed.names and all(written.is_empty for written, _ in found):
+        found = [each for each in case.expectations if each.scorer == scorer]
+        if not observed.names and all(each.is_empty for each in found):
             return  # to add [] would add no check
-        if found and all(_already_expects(filled, observed) for _, filled in found):
+        if found and all(_already_expects(each, observed) for each in found):
             return
         if len(found) > 1:
             raise AievalError(f"{title} expects its {noun} more than once. Keep one, or edit them by hand.")
         names, old = observed.names, ""
         if found:
-            written, filled = found[0]
-            names, old = _with_placeholders(names, written, filled), " ".join((written.value or "").split())
-            self.changes.append(SetField(written, "value", as_value(scorer, names)))
+            old = " ".join((found[0].value or "").split())
+            self.changes.append(SetField(found[0], "value", as_value(scorer, names)))
         else:
             self.changes.append(self._insert(case, scorer, as_value(scorer, names)))
         self.lines.append(f"{title}: {noun} {old or '(none)'} -> {as_value(scorer, names)}")
@@ -84,7 +82,7 @@ class Acceptance:
         for placeholder, value in self.placeholders.items():
             if value and any(value in name.replace(placeholder, "") for name in names):
                 self.warnings.append(
-                    f"{title} now has {value}, which is the value of the placeholder {placeholder}. If it differs "
+                    f"{title} now has the value of the placeholder {placeholder}. If it differs "
                     "between orgs, write the placeholder there."
                 )
             elif placeholder in old and not any(placeholder in name for name in names):
@@ -108,12 +106,3 @@ def _already_expects(expectation: Expectation, observed: Observed) -> bool:
     if observed.failed:
         return expected == observed.names
     return all(map(same_name, expected, observed.names))
-
-
-def _with_placeholders(names: Names, written: Expectation, filled: Expectation) -> Names:
-    """A name that was already expected keeps its placeholder."""
-    as_written, as_filled = _names_in(written) or (), _names_in(filled) or ()
-    if len(as_written) != len(as_filled):
-        return names
-    spelling = dict(zip(as_filled, as_written, strict=True))
-    return tuple(spelling.get(name, name) for name in names)

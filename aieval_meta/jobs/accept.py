@@ -12,15 +12,14 @@ from aieval_meta.jobs.against_definition import against_path
 from aieval_meta.jobs.arguments import Paths, given_paths, load_settings
 from aieval_meta.jobs.declared_suites import project_root
 from aieval_meta.jobs.latest import given_or_latest
-from aieval_meta.jobs.placeholders import placeholder_values
+from aieval_meta.jobs.placeholder_checks import score_with_placeholders
+from aieval_meta.jobs.placeholders import placeholder_values, replacements_of
 from aieval_meta.jobs.policy import team_policy
 from aieval_meta.jobs.settings.column_map import team_map
 from aieval_meta.jobs.suite_edits import EditedSuite, Edits, finish_edits, open_suite
 from aieval_meta.lint.engine import Linter
-from aieval_meta.model.definition import Definition
 from aieval_meta.model.scorers import RESPONSE, RESPONSE_MATCH
 from aieval_meta.project.discovery import Projects
-from aieval_meta.scoring.declared import score_joined_run
 from aieval_meta.scoring.joining import join_run
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import STANDARD_STREAM, StrPath, display
@@ -62,7 +61,8 @@ def accept(
     for run in read.runs:
         warnings += [f"{run.source} is incomplete. {reason}" for reason in run.unfinished]
         if suite := against.suite_of(run, warnings):
-            scored = score_joined_run(run, join_run(run, suite), policy)
+            restored = against.restore(run, warnings)
+            scored = score_with_placeholders(restored, join_run(restored, suite), policy)
             attempts += [Attempt(run, suite, case) for case in scored.cases]
 
     if not path.is_dir():
@@ -97,24 +97,15 @@ def _accept_in_file(chosen: Chosen, projects: Projects, encoding: str | None) ->
     written = file.document.definition
     if written is None or written != first.suite.document.definition:
         raise AievalError(f"{first.suite.path} changed while it was being read. Try again.")
-    acceptance = Acceptance(written, _placeholders(first, written, projects))
+    acceptance = Acceptance(written, placeholder_values(written, replacements_of(first.suite, projects), first.run))
     for number, repeats in chosen.items():
-        position, deployed = repeats[0].position, repeats[0].case.declared
+        position = repeats[0].position
         assert position is not None
-        assert deployed is not None
         title = _title(number, repeats[0].suite, position)
         for observed in what_the_agent_did(number, repeats):
-            acceptance.accept(title, written.cases[position], deployed, observed)
+            acceptance.accept(title, written.cases[position], observed)
         acceptance.warnings += _still_failing(title, repeats)
     return EditedSuite(file, file.edited(acceptance.changes)), acceptance
-
-
-def _placeholders(attempt: Attempt, written: Definition, projects: Projects) -> dict[str, str | None]:
-    path = Path(attempt.suite.path)
-    index = projects.index_for(path)
-    if index is None or not attempt.suite.document.is_metadata:
-        return {}
-    return placeholder_values(written, index.project.replacements_for(path), attempt.run)
 
 
 def _title(number: int, suite: DeclaredSuite, position: int) -> str:

@@ -19,8 +19,8 @@ _RUN_AGAIN = "Run the test again, or leave that run out."
 class Attempt(NamedTuple):
     """One case of one run, as `score --definition` shows it."""
 
-    run: Run
-    suite: DeclaredSuite  # with its placeholders filled in
+    run: Run  # as it was read; `case` has the placeholders for their values
+    suite: DeclaredSuite
     case: ScoredCase
 
     @property

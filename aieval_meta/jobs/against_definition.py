@@ -1,7 +1,6 @@
 """Scores runs against the suites of --definition."""
 
 import dataclasses
-import json
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
@@ -10,18 +9,16 @@ from typing import NamedTuple
 
 from aieval_meta.formats.definitions.declared import DeclaredSuite
 from aieval_meta.formats.definitions.held import write_held_suite
-from aieval_meta.formats.results.api_writing import run_to_json
 from aieval_meta.formats.tables.column_map import ColumnMap
 from aieval_meta.jobs.declared_suites import DeclaredSuites
 from aieval_meta.jobs.held_suites import held_suite, own_cases, score_as_saved
-from aieval_meta.jobs.placeholders import fill_placeholders, placeholder_values
+from aieval_meta.jobs.placeholder_checks import score_with_placeholders
+from aieval_meta.jobs.placeholders import replacements_of, restore_run
 from aieval_meta.model.definition import Case
 from aieval_meta.model.joined import JoinedCase
 from aieval_meta.model.policy import Policy
 from aieval_meta.model.results import Run
 from aieval_meta.model.verdicts import ScoredRun
-from aieval_meta.project.replacements import Replacement
-from aieval_meta.scoring.declared import score_joined_run
 from aieval_meta.scoring.joining import JoinedRun, join_run, join_warnings
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.words import count, listed
@@ -31,6 +28,12 @@ class AgainstDefinition(NamedTuple):
     files: list[Path]
     suite_of: Callable[[Run, list[str]], DeclaredSuite | None]  # adds its warnings to the list
     folder: DeclaredSuites | None = None  # where there may be suites without a run
+
+    def restore(self, run: Run, warnings: list[str]) -> Run:
+        """The run with its suite's placeholders for their values. `run` has put them back into its own."""
+        if self.folder is None or (suite := self.suite_of(run, [])) is None:
+            return run
+        return restore_run(run, suite, replacements_of(suite, self.folder.projects), warnings)
 
     def own_cases(self, run: Run) -> list[JoinedCase]:
         return own_cases(run, self.suite_of(run, []) or held_suite(run))
@@ -45,7 +48,7 @@ class AgainstDefinition(NamedTuple):
                 scored.append(score_as_saved(run, policy, warnings))
                 continue
             joined = join_run(run, suite)
-            judged = score_joined_run(run, joined, policy)
+            judged = score_with_placeholders(run, joined, policy)
             if self.folder and self.folder.is_only_alike(run, suite):
                 improved = policy.rescore and _rescoring_improves(judged, joined, policy)
                 warnings.append(_refuse_or_warn_of_other_name(run, suite, self.folder, improved))
@@ -69,7 +72,7 @@ class AgainstDefinition(NamedTuple):
 
 def against_path(path: Path, encoding: str | None, column_map: ColumnMap | None = None) -> AgainstDefinition:
     suites = DeclaredSuites(path, encoding, column_map)
-    return AgainstDefinition(suites.files, partial(_as_deployed, suites), suites)
+    return AgainstDefinition(suites.files, partial(_suite_of, suites), suites)
 
 
 def against_suites(suites: list[DeclaredSuite]) -> AgainstDefinition:
@@ -92,7 +95,7 @@ def _cases_of(suite: DeclaredSuite) -> list[Case]:
 
 def _rescoring_improves(rescored: ScoredRun, joined: JoinedRun, policy: Policy) -> bool:
     """Whether it passes a case that did not pass, or clears a check's failure or error."""
-    as_it_ran = score_joined_run(rescored.run, joined, policy._replace(rescore=False))
+    as_it_ran = score_with_placeholders(rescored.run, joined, policy._replace(rescore=False))
     for before, after in zip(as_it_ran.cases, rescored.cases, strict=True):
         if before.verdict != "pass" and after.verdict == "pass":
             return True
@@ -109,31 +112,8 @@ def _refuse_or_warn_of_other_name(run: Run, suite: DeclaredSuite, folder: Declar
     return f"{not_found} It is checked against {suite.path}, whose utterances are most like its own."
 
 
-def _as_deployed(suites: DeclaredSuites, run: Run, warnings: list[str]) -> DeclaredSuite | None:
+def _suite_of(suites: DeclaredSuites, run: Run, warnings: list[str]) -> DeclaredSuite | None:
     suite = suites.suite_of(run)
     if suite:
         warnings += suite.document.readings(suite.path)
-    if suite is None or not suite.document.is_metadata:
-        return suite
-    index = suites.projects.index_for(Path(suite.path))
-    if index is None or not (replacements := index.project.replacements_for(Path(suite.path))):
-        return suite
-    definition, unknown = fill_placeholders(suite.definition, replacements, run)
-    if unknown:
-        warnings.append(
-            f"{suite.path}: the value of {listed(unknown)} is not known, so it is compared as it is written. "
-            "Set the environment variables that the replacements in sfdx-project.json name."
-        )
-    to_save, _ = fill_placeholders(suite.definition, _shown_by(run, suite, replacements), run)
-    return suite._replace(definition=definition, to_save=to_save)
-
-
-def _shown_by(run: Run, suite: DeclaredSuite, replacements: list[Replacement]) -> list[Replacement]:
-    """The replacements whose values the run has anyway. Any other may be a secret, and stays a placeholder."""
-    recorded = json.dumps(run_to_json(run))
-    shown = []
-    for replacement in replacements:
-        values = placeholder_values(suite.definition, [replacement], run).values()
-        if all(json.dumps(value or "")[1:-1] in recorded for value in values):
-            shown.append(replacement)
-    return shown
+    return suite

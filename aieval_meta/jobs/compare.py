@@ -10,6 +10,7 @@ from aieval_meta.jobs.held_suites import score_as_saved
 from aieval_meta.jobs.known_failures import KnownFailures
 from aieval_meta.jobs.outputs import parse_outputs, write_reports
 from aieval_meta.jobs.policy import team_policy
+from aieval_meta.jobs.project_placeholders import ProjectPlaceholders
 from aieval_meta.jobs.settings.column_map import team_map
 from aieval_meta.model.policy import ActionMatch, Policy, ScaleOption
 from aieval_meta.model.verdicts import Scorecard, ScoredRun
@@ -47,7 +48,10 @@ def compare(
     old = read_results(given_paths(baseline), encoding, column_map=column_map)
     new = read_results(given_paths(candidate), encoding, column_map=column_map)
     inputs = [*old.files, *new.files]
-    runs = [score_as_saved(run, policy, side.warnings) for side in (old, new) for run in side.runs]
+    placeholders = ProjectPlaceholders()
+    runs = []
+    for side in (old, new):
+        runs += [score_as_saved(placeholders.restore(run, side.warnings), policy, side.warnings) for run in side.runs]
     warnings = ScorersSeen(runs, policy).warnings()
     if policy.known is not None:
         inputs.append(Path(policy.known))

@@ -21,14 +21,14 @@ def score_as_saved(run: Run, policy: Policy, warnings: list[str]) -> ScoredRun:
     suite = held_suite(run)
     if suite is None:
         return score_run(run, policy)
-    from aieval_meta.scoring.declared import score_joined_run
+    from aieval_meta.jobs.placeholder_checks import score_with_placeholders
     from aieval_meta.scoring.joining import join_run, join_warnings
 
     if run.saved and run.saved.rescored:
         policy = policy._replace(rescore=True)
     joined = join_run(run, suite)
     warnings += join_warnings(joined, policy.rescore)
-    return score_joined_run(run, joined, policy)._replace(rescored=policy.rescore)
+    return score_with_placeholders(run, joined, policy)._replace(rescored=policy.rescore)
 
 
 def held_suite(run: Run) -> "DeclaredSuite | None":

@@ -1,114 +1,143 @@
-"""Fills in the placeholders of a definition, so that it reads as the suite that was deployed and ran."""
+"""Puts a suite's placeholders back into a run that is read from a file."""
 
-import dataclasses
-import html
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
+from collections.abc import Iterator
+from pathlib import Path
 
-from aieval_meta.model.definition import Case, Definition, Node, bare_variable_name, walk_nodes
+from aieval_meta.formats.definitions.declared import DeclaredSuite
+from aieval_meta.formats.results.api_reading import run_from_json
+from aieval_meta.formats.results.api_writing import run_to_json
+from aieval_meta.jobs.placeholder_checks import with_settled_comparisons
+from aieval_meta.model.definition import Case, Definition, bare_variable_name
+from aieval_meta.model.placeholders import PLACEHOLDERS, noted
 from aieval_meta.model.results import CaseResult, Run
 from aieval_meta.model.scorers import scorer_name
+from aieval_meta.project.discovery import Projects
+from aieval_meta.project.placeholder_texts import finder_of, placeholders_of
+from aieval_meta.project.placeholders import placeholders_in, put_back, values_in
 from aieval_meta.project.replacements import Replacement
 from aieval_meta.support.errors import AievalError
+from aieval_meta.support.words import listed
 
-AnyNode = TypeVar("AnyNode", bound=Node)
+_MOST_SEARCHES = 50  # each goes through the whole run
 
 
-def fill_placeholders(
-    definition: Definition, replacements: list[Replacement], run: Run
-) -> tuple[Definition, list[str]]:
-    """A copy with the values, and the placeholders in its cases whose value is not known.
+def replacements_of(suite: DeclaredSuite, projects: Projects) -> list[Replacement]:
+    """A spec or a table may have the placeholders of any definition in its project."""
+    path = Path(suite.path)
+    index = projects.index_for(path)
+    if index is None:
+        return []
+    replacements = index.project.replacements_for(path)
+    if not suite.document.is_metadata:
+        replacements += [each for each in index.project.replacements_in_tests() if each not in replacements]
+    return replacements
 
-    A value comes from the environment or its file, as in a deploy. Failing that, the run may show what it was.
-    """
-    unknown = []
-    for replacement in replacements:
-        value = _value_here(replacement)
-        if value is None:
-            unknown.append(replacement)
-        else:
-            definition = _with_value(definition, replacement, html.unescape(value))  # sf puts it into XML as it is
-    placeholders = _placeholders_in(definition, unknown)
+
+def restore_run(
+    run: Run, suite: DeclaredSuite, replacements: list[Replacement], warnings: list[str], trust_run: bool = False
+) -> Run:
+    """The run with placeholders for their values. With `trust_run`, a value that it shows beats the environment's."""
+    placeholders = placeholders_in(Definition(cases=suite.definition.cases), replacements)
     if not placeholders:
-        return definition, []
-    finder = _finder_of(placeholders)
-    values = _values_in_run(definition, finder, run)
-    filled = _rewritten(definition, lambda text: finder.sub(lambda found: values.get(found[0], found[0]), text))
-    return filled, sorted(placeholders - values.keys())
+        return run
+    shown = _values_in_run(suite.definition, placeholders, run)
+    here = _values_here(suite.definition, replacements)
+    values = here | shown if trust_run else shown | here
+    # Where the run has the placeholder already, today's value says nothing about it.
+    already = {placeholder for case in run.test_cases for placeholder in noted(case, PLACEHOLDERS)}
+    already.update(placeholder for placeholder, value in shown.items() if value == placeholder)
+    if unknown := sorted(placeholders - values.keys() - already):
+        warning = (
+            f"{suite.path}: the value of {listed(unknown)} is not known, so it may show in the results. "
+            "Set the environment variables that the replacements in sfdx-project.json name."
+        )
+        if warning not in warnings:
+            warnings.append(warning)
+    values |= {placeholder: placeholder for placeholder in (*already, *unknown)}
+    return with_settled_comparisons(_with_placeholders(run, suite.definition, values), run, suite, values)
+
+
+def _with_placeholders(run: Run, written: Definition, values: dict[str, str]) -> Run:
+    restored = run_from_json(put_back(run_to_json(run), written, values))
+    cases = []
+    for before, after in zip(run.test_cases, restored.test_cases, strict=True):
+        cases.append(after._replace(test_id=after.test_id or before.test_id))
+    return run._replace(
+        test_cases=tuple(cases), error_message=restored.error_message, other_fields=restored.other_fields
+    )
 
 
 def placeholder_values(definition: Definition, replacements: list[Replacement], run: Run) -> dict[str, str | None]:
-    """Each placeholder with its value, or None where that is not known."""
-    values: dict[str, str | None] = {}
-    for replacement in replacements:
-        value = _value_here(replacement)
-        for placeholder in sorted(_placeholders_in(definition, [replacement])) or [replacement.placeholder]:
-            values[placeholder] = value and replacement.replace(placeholder, html.unescape(value))
-    if any(value is None for value in values.values()):
-        for placeholder, value in _values_in_run(definition, _finder_of(values), run).items():
-            values[placeholder] = values[placeholder] or value
-    return values
+    """Each placeholder with its value, or None where that is not known. `run` is as it was read."""
+    placeholders = placeholders_in(definition, replacements)
+    shown = _values_in_run(definition, placeholders, run)
+    values = {placeholder: value for placeholder, value in shown.items() if value != placeholder}
+    values |= _values_here(definition, replacements)
+    return {placeholder: values.get(placeholder) for placeholder in sorted(placeholders)}
 
 
-def _finder_of(placeholders: Iterable[str]) -> re.Pattern[str]:
-    """The longest first, because one may be the start of another."""
-    return re.compile("|".join(map(re.escape, sorted(placeholders, key=len, reverse=True))))
+def cases_in_common(run: Run, definition: Definition, replacements: list[Replacement]) -> int:
+    """How many of the suite's utterances the run has, whatever their values. A placeholder alone says nothing."""
+    finder = finder_of(placeholders_in(definition, replacements))
+    recorded = {(result.inputs.utterance or "").strip() for result in run.test_cases}
+    written = {_utterance_of(case) for case in definition.cases} - {""}
+    others = [text for text in sorted(written - recorded) if finder.search(text) and finder.sub("", text).strip()]
+    fitting = [text for text in others[:_MOST_SEARCHES] if any(_fit(text, each, finder) for each in recorded)]
+    return len(written & recorded) + len(fitting)
 
 
-def _value_here(replacement: Replacement) -> str | None:
+def _values_here(definition: Definition, replacements: list[Replacement]) -> dict[str, str]:
     """The deploy may have had variables that are not set here, so their absence says nothing."""
-    if not replacement.applies(os.environ):
-        return None
-    try:
-        return replacement._replace(allow_unset=False).value(os.environ)
-    except AievalError:
-        return None
-
-
-def _with_value(definition: Definition, replacement: Replacement, value: str) -> Definition:
-    return _rewritten(definition, lambda text: replacement.replace(text, value))
-
-
-def _rewritten(node: AnyNode, rewrite: Callable[[str], str]) -> AnyNode:
-    copy = dataclasses.replace(node)
-    for name, value in node.content():
-        if isinstance(value, list):
-            setattr(copy, name, [_rewritten(child, rewrite) for child in value])
-        elif isinstance(value, str) and name != "type":
-            setattr(copy, name, rewrite(value))
-    return copy
-
-
-def _placeholders_in(definition: Definition, replacements: list[Replacement]) -> set[str]:
-    texts = []
-    for case in definition.cases:
-        for node in walk_nodes(case):
-            texts += [value for _, value in node.content() if isinstance(value, str)]
-    placeholders: set[str] = set()
+    with_value = []
     for replacement in replacements:
-        for text in texts:
-            placeholders.update(found[0] for found in replacement.pattern.finditer(text) if found[0])
-    return placeholders
+        try:
+            replacement._replace(allow_unset=False).value(os.environ)
+        except AievalError:
+            continue
+        with_value.append(replacement)
+    return values_in(definition, with_value, os.environ)
 
 
-def _values_in_run(definition: Definition, finder: re.Pattern[str], run: Run) -> dict[str, str]:
-    """Only the case with the same number and a fitting utterance is asked, and all such cases must agree."""
-    results = {result.test_number: result for result in run.test_cases}
+def _values_in_run(definition: Definition, placeholders: set[str], run: Run) -> dict[str, str]:
+    """What the run has where the suite has a placeholder. All cases must agree."""
+    finder = finder_of(placeholders)
     seen: dict[str, set[str]] = {}
-    for number, case in definition.numbered_cases():
-        result = results.get(number)
-        if result is None or not case.inputs:
-            continue
-        utterance = case.inputs[0].utterance
-        if utterance and result.inputs.utterance and _fit(utterance, result.inputs.utterance, finder) is None:
-            continue
+    for case, result in _pairs(definition, finder, run):
         for declared, recorded in _texts_of_both(case, result):
             if declared and recorded:
                 for placeholder, value in _fit(declared, recorded, finder) or ():
                     seen.setdefault(placeholder, set()).add(value)
     return {placeholder: values.pop() for placeholder, values in seen.items() if len(values) == 1}
+
+
+def _pairs(definition: Definition, finder: re.Pattern[str], run: Run) -> Iterator[tuple[Case, CaseResult]]:
+    """Each case with the result that has its number and a fitting utterance, or else with the only one that fits."""
+    by_number = {result.test_number: result for result in run.test_cases}
+    without_result = []
+    for number, case in definition.numbered_cases():
+        if not case.inputs:
+            continue
+        result, utterance = by_number.get(number), _utterance_of(case)
+        recorded = result and result.inputs.utterance
+        if result and (not utterance or not recorded or _fit(utterance, recorded, finder) is not None):
+            yield case, by_number.pop(number)
+        elif finder.sub("", utterance).strip() and placeholders_of(case, finder):
+            without_result.append(case)
+    for case in without_result[:_MOST_SEARCHES]:
+        utterance = _utterance_of(case)
+        fitting = [
+            each for each in by_number.values() if _fit(utterance, each.inputs.utterance or "", finder) is not None
+        ]
+        if len(fitting) == 1:
+            yield case, fitting[0]
+
+
+def _utterance_of(case: Case) -> str:
+    if not case.inputs:
+        return ""
+    return (case.inputs[0].utterance or "").strip()
 
 
 def _texts_of_both(case: Case, result: CaseResult) -> Iterator[tuple[str | None, str | None]]:

@@ -13,6 +13,7 @@ from aieval_meta.jobs.arguments import Paths, given_paths, load_settings
 from aieval_meta.jobs.held_suites import held_suite, own_cases, score_as_saved
 from aieval_meta.jobs.outputs import check_targets, never_an_input, parse_outputs, refuse_report_at
 from aieval_meta.jobs.policy import team_policy
+from aieval_meta.jobs.project_placeholders import ProjectPlaceholders
 from aieval_meta.jobs.score_outputs import FORMAT_BY_SUFFIX, write_outputs
 from aieval_meta.jobs.settings.column_map import team_map
 from aieval_meta.jobs.settings.values import Settings
@@ -142,7 +143,9 @@ class Scoring:
         return card
 
     def _score(self, results: Results) -> "tuple[Scorecard, KnownFailures | None]":
-        policy, runs, warnings = self.policy, results.runs, list(results.warnings)
+        policy, warnings = self.policy, list(results.warnings)
+        placeholders = self._definition or ProjectPlaceholders()
+        runs = [placeholders.restore(run, warnings) for run in results.runs]  # before the judge sees a value
         if self._judge:
             runs, judge_warnings = self._judge.judge_runs([(run, self._own_cases(run)) for run in runs])
             warnings += judge_warnings

@@ -12,6 +12,7 @@ from aieval_meta.jobs.held_suites import score_as_saved
 from aieval_meta.jobs.known_failures import KnownFailures
 from aieval_meta.jobs.outputs import parse_outputs, write_reports
 from aieval_meta.jobs.policy import team_policy
+from aieval_meta.jobs.project_placeholders import ProjectPlaceholders
 from aieval_meta.jobs.settings.column_map import team_map
 from aieval_meta.model.known import KnownFailure
 from aieval_meta.model.policy import ActionMatch, ScaleOption
@@ -54,8 +55,9 @@ def trend(
     summaries, scorers = Summaries(), ScorersSeen([], policy)
     wants_page = any(output.format == "html" for output in planned)
     warnings: list[str] = []
+    placeholders = ProjectPlaceholders()
     for run in stream:
-        scored = score_as_saved(run, policy, warnings)
+        scored = score_as_saved(placeholders.restore(run, warnings), policy, warnings)
         details = b""
         if wants_page:
             details = packed_details(scored)

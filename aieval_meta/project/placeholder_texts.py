@@ -11,8 +11,9 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from aieval_meta.model.actions import action_names, format_actions, same_name
-from aieval_meta.model.comparisons import NUMERIC_COMPARISON, as_number
+from aieval_meta.model.comparisons import NUMERIC_COMPARISON, OPERATORS, as_number
 from aieval_meta.model.definition import Case, Definition, bare_variable_name, walk_nodes
+from aieval_meta.model.placeholders import comparison_text
 from aieval_meta.model.scorers import ACTIONS, NAME_SCORERS, scorer_name
 
 Values = Mapping[str, str]  # by placeholder
@@ -40,6 +41,11 @@ def escaped_like(example: str, text: str) -> str:
 def finder_of(placeholders: Iterable[str]) -> re.Pattern[str]:
     """The longest first, because one may be the start of another."""
     return re.compile("|".join(map(re.escape, sorted(placeholders, key=len, reverse=True))) or "(?!)")
+
+
+def placeholders_of(case: Case, finder: re.Pattern[str]) -> list[str]:
+    texts = [text for node in walk_nodes(case) for _, text in node.content() if isinstance(text, str)]
+    return finder.findall("\n".join(texts))
 
 
 def filled(text: str, values: Values) -> str:
@@ -122,6 +128,7 @@ class CaseTexts:
         self._inputs: list[_Text] = []
         self._expected: list[_Text] = []
         self._labels = {filled(each.label, values): each.label for each in case.expectations if each.label}
+        self.comparisons = [comparison_text(each) for each in case.expectations if each.scorer in OPERATORS]
         self._used: list[_Text] = []
         self._last_expected: _Text | None = None
         for inputs in case.inputs:
@@ -134,8 +141,7 @@ class CaseTexts:
         for each in case.expectations:
             parameter = each.parameter("expected")
             self._add(self._expected, scorer_name(each.scorer), (parameter or each).value, each.label)
-        texts = [text for node in walk_nodes(case) for _, text in node.content() if isinstance(text, str)]
-        self._sent = {*sent, *finder_of(values).findall("\n".join(texts))}
+        self._sent = {*sent, *placeholders_of(case, finder_of(values))}
 
     def _add(self, texts: list[_Text], place: str, written: str | None, label: str | None = None) -> None:
         if written:
@@ -157,6 +163,10 @@ class CaseTexts:
     def hide_in_key(self, key: str) -> str:
         """Action data may be keyed by a record's id."""
         return self.hide(key) if _is_unmistakable(key) else key
+
+    def placeholders_with(self, result: str) -> set[str]:
+        """Those of the case as it is written, and those in this text of its result."""
+        return self._sent | {placeholder for placeholder in self._values if placeholder in result}
 
     def missing_from(self, recorded: Collection[str]) -> int:
         return sum(text.deployed not in recorded for text in self._inputs + self._expected)
@@ -196,6 +206,8 @@ class CaseTexts:
         """A topic. Some verdicts follow from the names, so it stays the expected one if it was."""
         for text in self._expected:
             if text.place in NAME_SCORERS and same_name(text.deployed, recorded.strip()):
+                if text.deployed and text.deployed in recorded:
+                    return recorded.replace(text.deployed, text.written.strip(), 1)  # an id suffix stays
                 return _as_written(text, recorded)
         return self.hide(recorded)
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from aieval_meta.model.definition import Case, Definition, walk_nodes
+from aieval_meta.model.placeholders import PLACEHOLDERS, SETTLED
 from aieval_meta.model.scorers import ACTIONS, NAME_SCORERS, scorer_name
 from aieval_meta.project.placeholder_texts import CaseTexts, Hider, Values, WrittenCases, escaped_like, unescaped
 from aieval_meta.project.replacements import Replacement
@@ -99,7 +100,12 @@ def _in_case(case: Any, place: int, cases: WrittenCases, escaped: bool) -> Any:
     utterance = next((text for key, text in texts if key in _UTTERANCES), "")
     number = case.get("testNumber", place) if isinstance(case, dict) else place
     written = cases.take(str(number), utterance, [text for _, text in texts])
-    return _Rewriter(written, escaped).rewrite(case)
+    restored = _Rewriter(written, escaped).rewrite(case)
+    if isinstance(restored, dict) and (held := written.placeholders_with(json.dumps(restored, ensure_ascii=False))):
+        restored[PLACEHOLDERS] = sorted({*held, *restored.get(PLACEHOLDERS, ())})
+        if written.comparisons:
+            restored.setdefault(SETTLED, written.comparisons)
+    return restored
 
 
 def _texts(item: Any, key: str, escaped: bool) -> Iterator[tuple[str, str]]:
@@ -136,6 +142,8 @@ class _Rewriter:
         self._label: str | None = None
 
     def rewrite(self, item: Any, key: str = "") -> Any:
+        if key in (PLACEHOLDERS, SETTLED):
+            return item
         if key in _INPUTS:
             return self._input(item, key)
         if key in ("input", "output"):

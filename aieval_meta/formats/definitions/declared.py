@@ -14,7 +14,6 @@ class DeclaredSuite(NamedTuple):
     definition: Definition
     document: Document
     has_file: bool = True  # False for the suite that a saved run holds; `path` then only names it in messages
-    to_save: Definition | None = None  # where `definition` has values that a saved run must not give away
 
     def locate(self, node: Node) -> Location | None:
         if not self.has_file:

@@ -15,7 +15,7 @@ _ORIGIN = re.compile(r"<!-- Made from a (?:spec|table with columns for:([\w\s]*)
 
 
 def write_held_suite(suite: DeclaredSuite) -> str:
-    definition = dataclasses.replace(suite.to_save or suite.definition, full_name=suite.api_name)
+    definition = dataclasses.replace(suite.definition, full_name=suite.api_name)
     if suite.document.is_metadata:
         return write_definition_xml(definition).decode("utf-8")
     origin = "spec"

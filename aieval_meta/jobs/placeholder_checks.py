@@ -1,0 +1,116 @@
+"""Keeps scoring from taking a placeholder for its value, which the run no longer holds."""
+
+import dataclasses
+
+from aieval_meta.formats.definitions.declared import DeclaredSuite
+from aieval_meta.matching.checks import same_expected
+from aieval_meta.model.comparisons import OPERATORS, STRING_COMPARISON
+from aieval_meta.model.definition import Expectation, Parameter
+from aieval_meta.model.placeholders import PLACEHOLDERS, SETTLED, comparison_text, noted
+from aieval_meta.model.policy import Policy
+from aieval_meta.model.results import CaseResult, Row, Run
+from aieval_meta.model.scorers import ACTIONS, NAME_SCORERS
+from aieval_meta.model.verdicts import Check, ScoredRun
+from aieval_meta.project.placeholder_texts import Values, filled, finder_of
+from aieval_meta.scoring.cases import case_verdict
+from aieval_meta.scoring.checks import RowScorer
+from aieval_meta.scoring.comparisons import compare_values
+from aieval_meta.scoring.declared import score_joined_run
+from aieval_meta.scoring.joining import JoinedRun, join_run
+from aieval_meta.scoring.outcome import with_verdict
+from aieval_meta.support.words import listed
+
+
+def with_settled_comparisons(restored: Run, as_read: Run, suite: DeclaredSuite, values: Values) -> Run:
+    """Notes the comparisons that come out as the platform said, while the values are still at hand."""
+    if not any(noted(case, SETTLED) for case in restored.test_cases):
+        return restored
+    joined = {id(case.result): case for case in join_run(restored, suite).cases}
+    cases = []
+    for before, after in zip(as_read.test_cases, restored.test_cases, strict=True):
+        settled = noted(before, SETTLED)
+        if id(after) in joined and not noted(before, PLACEHOLDERS):
+            for check in joined[id(after)].checks:
+                row, expectation = check.row, check.expectation
+                if row and expectation and _comes_out_the_same(row, expectation, before, values):
+                    settled.append(comparison_text(expectation))
+        if noted(after, SETTLED):
+            cases.append(after._replace(other_fields={**(after.other_fields or {}), SETTLED: settled}))
+        else:
+            cases.append(after)
+    return restored._replace(test_cases=tuple(cases))
+
+
+def _comes_out_the_same(row: Row, expectation: Expectation, case: CaseResult, values: Values) -> bool:
+    if expectation.scorer not in OPERATORS:
+        return False
+    parameters = [dataclasses.replace(each, value=filled(each.value or "", values)) for each in expectation.parameters]
+    verdict = compare_values(dataclasses.replace(expectation, parameters=parameters), case).outcome.verdict
+    if verdict == "error" and row.actual_value and row.expected_value:  # the row may be all that the run recorded
+        recorded = [Parameter("actual", row.actual_value), Parameter("expected", row.expected_value), *parameters]
+        verdict = compare_values(dataclasses.replace(expectation, parameters=recorded), case).outcome.verdict
+    if row.score is None:
+        return verdict == row.platform_verdict
+    return verdict == ("pass" if row.score == 1 else "fail")
+
+
+def score_with_placeholders(run: Run, joined: JoinedRun, policy: Policy) -> ScoredRun:
+    """Like `score_joined_run`. A check that cannot be worked out without a value keeps its verdict, or is an error."""
+    scored = score_joined_run(run, joined, policy)
+    if not any(noted(case, PLACEHOLDERS) for case in run.test_cases):
+        return scored
+    scorer = RowScorer(run, policy)
+    cases = []
+    for pair, case in zip(joined.cases, scored.cases, strict=True):
+        if pair.declared is None or case.result.errored or not noted(case.result, PLACEHOLDERS):
+            cases.append(case)
+            continue
+        checks = []
+        for declared, check in zip(pair.checks, case.checks, strict=True):
+            if declared.expectation and not declared.doubt:
+                as_it_ran = scorer.check(check.row, case.result)._replace(location=check.location)
+                checks.append(_check(check, as_it_ran, declared.expectation, case.result, policy.rescore))
+            else:
+                checks.append(check)
+        verdict, reason = case_verdict(case.result, checks)
+        cases.append(case._replace(checks=checks, verdict=verdict, reason=reason))
+    return scored._replace(cases=cases)
+
+
+def _check(check: Check, as_it_ran: Check, expectation: Expectation, case: CaseResult, rescore: bool) -> Check:
+    finder = finder_of(noted(case, PLACEHOLDERS))
+    is_unchanged = not check.row.expected_value or same_expected(expectation, check.row.expected_value)
+    if rescore and (check.scorer == ACTIONS or check.scorer in NAME_SCORERS):
+        expected, actual = set(finder.findall(check.expected or "")), set(finder.findall(check.actual or ""))
+        if not is_unchanged and check.verdict == "fail" and expected != actual:
+            return _undecided(check, expected ^ actual)
+    if check.scorer not in OPERATORS:
+        return check
+    _, expected_text, actual_text = compare_values(expectation, case)
+    texts = [comparison_text(expectation), expected_text, actual_text, check.row.actual_value]
+    involved = set(finder.findall("\n".join(filter(None, texts))))
+    if not involved:
+        return check
+    is_reference = any(each.is_reference for each in expectation.parameters if each.name == "expected")
+    is_settled = comparison_text(expectation) in noted(case, SETTLED) and (is_unchanged or is_reference)
+    if is_settled and as_it_ran.verdict in ("pass", "fail"):
+        return as_it_ran
+    if not rescore:
+        return check
+    if check.verdict == "pass" and check.scorer == STRING_COMPARISON and expected_text:
+        # A text that is found stays found, whatever the values are, unless it is found in a placeholder's name.
+        own_words = [part for part in finder.split(expected_text) if part]
+        if not any(_overlaps(part, placeholder) for part in own_words for placeholder in involved):
+            return check
+    return _undecided(check, involved)
+
+
+def _overlaps(text: str, placeholder: str) -> bool:
+    return text in placeholder or any(
+        text.startswith(placeholder[cut:]) or text.endswith(placeholder[:cut]) for cut in range(1, len(placeholder))
+    )
+
+
+def _undecided(check: Check, placeholders: set[str]) -> Check:
+    reason = f"It cannot be rescored without the value of {listed(sorted(placeholders))}. Run the test again."
+    return with_verdict(check._replace(score=None), "error", reason)
