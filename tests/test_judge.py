@@ -186,3 +186,14 @@ def test_a_scorer_without_a_prompt_is_not_sent_to_the_judge(server, report):
     checks = checks_of(report("score", "run.json", "--judge"))
     assert [(check["scorer"], check.get("judge")) for check in checks] == [("tone", None), ("voice", "tiny")]
     assert len(server.requests) == 1
+
+
+@pytest.mark.parametrize("name", ["saved.xml", "saved/", "saved.csv", "saved.xlsx"])
+def test_a_run_saved_after_judging_keeps_the_judges_failure(server, cli, report, name):
+    server.answer = lambda _: completion('{"reason": "Cold.", "score": 1}')
+    write("run.json", run(result(row(RESPONSE, 5, "PASS", "Old text", "Hello"))))
+    write(SUITE, suite(case(expect(RESPONSE, "Greets"), expect("coherence"))))
+    cli("score", "run.json", "--definition", SUITE, "--rescore", "--judge", "-o", name, exits=1)
+    server.requests.clear()
+    checks = checks_of(report("score", name, exits=1))
+    assert ([check["verdict"] for check in checks], server.requests) == (["fail"] * 3, [])
