@@ -81,7 +81,7 @@ def test_a_masked_id_does_not_make_two_runs_one(cli):
     assert "counts" not in cli("score", one, later, other, "-o", "report.json").stderr
     assert "both sides" not in cli("compare", "--baseline", one, "--candidate", later).stderr
     cli("score", one, "-o", "one.csv")
-    assert "counts 2 times: it is in one.json, one.csv." in cli("score", one, later, "one.csv").stderr
+    assert "is in both one.json and one.csv, and counts once." in cli("score", one, later, "one.csv").stderr
     assert "both sides" in cli("compare", "--baseline", one, "--candidate", "one.csv", exits=3).stderr
 
 

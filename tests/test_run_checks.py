@@ -155,3 +155,25 @@ def test_no_replaced_value_is_stored_and_git_sees_no_run(cli, org, monkeypatch):
     assert "known.toml" in seen
     assert "agent-test-runs" not in seen
     assert "cache" not in seen
+
+
+def test_a_suite_in_a_folder_that_is_linked_into_the_package_runs(cli):
+    write("common/Other.aiEvaluationDefinition-meta.xml", suite(CASE, name="Other"))
+    Path("force-app/more").symlink_to(Path("common").absolute())
+    cli(*RUN)
+    assert saved("suite") == ["Other", "Suite"]
+
+
+def test_a_copy_of_a_run_does_not_outvote_its_repeat(cli, org):
+    cli(*RUN, "--save", "runs")
+    org.set(topic="Returns")
+    cli(*RUN, "--save", "runs", exits=1)
+    shutil.copytree(min(Path("runs").glob("2*")), "runs/copy")
+    cli("score", "runs", "--pass-if", "most", exits=1)
+
+
+def test_update_known_takes_the_failures_of_every_repeat(cli, org):
+    write(TESTS, suite(CASE, case(expect(TOPIC, "Returns"), utterance="Take it back", number=2)))
+    org.set(topic="Bookings")
+    cli(*RUN, "--repeat", 2, "--known", "known.toml", "--update-known")
+    assert read("known.toml").count("Take it back") == 1

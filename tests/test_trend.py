@@ -60,7 +60,7 @@ def test_damaged_files_are_not_overlooked(cli):
 def test_a_run_that_is_there_twice_is_named():
     write("twice/a.json", json.dumps(json.loads(read(Path(FIRST))) | {"runId": "4KB1"}))
     shutil.copy("twice/a.json", "twice/b.json")
-    assert "counts 2 times" in aieval_meta.trend("twice").warnings[0]
+    assert "counts once" in aieval_meta.trend("twice").warnings[0]
 
 
 @pytest.mark.parametrize("later", ["run (1).json", "run-2.json", "run 2.json"])

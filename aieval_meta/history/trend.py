@@ -1,11 +1,9 @@
 """Puts runs in order of time, and follows each case through them."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from datetime import UTC, date, datetime
+from datetime import date, datetime
 from itertools import pairwise
-from pathlib import PurePath
 from typing import Literal, NamedTuple
 
 from aieval_meta.history.known_attempts import mark_known_attempts
@@ -16,6 +14,7 @@ from aieval_meta.matching.suites import group_runs
 from aieval_meta.matching.variables import VariableValues, differing_variables
 from aieval_meta.model.known import KnownFailure
 from aieval_meta.model.policy import Policy
+from aieval_meta.model.run_start import time_order
 from aieval_meta.model.verdicts import Standing, Verdict, counted_cases
 from aieval_meta.support.words import listed
 
@@ -129,7 +128,7 @@ class Trend(NamedTuple):
 def make_trend(
     summaries: list[RunSummary], policy: Policy, known: Sequence[KnownFailure], today: date, warnings: list[str]
 ) -> Trend:
-    runs = sorted(summaries, key=_oldest_first)
+    runs = sorted(summaries, key=lambda run: time_order(run.start, run.source))
     numbers = group_runs([run.suite_key for run in runs])
     names = _suite_names(runs, numbers)
     runs = [run._replace(suite=names.get(number, run.suite)) for run, number in zip(runs, numbers, strict=True)]
@@ -149,14 +148,6 @@ def _with_only_suite(runs: list[RunSummary], suite: int | None, numbers: list[in
     """Give the only suite the runs that have neither a name nor cases, if they can be put in order with its own."""
     has_times = any(run.start.time for run in runs)
     return [suite if run.start.time or not has_times else number for run, number in zip(runs, numbers, strict=True)]
-
-
-def _oldest_first(run: RunSummary) -> tuple[datetime, list[str]]:
-    """Runs without a time go last. Numbers in names count by their value, so run-9 is before run-10."""
-    path = PurePath(re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), run.source))
-    # Part by part, so that a first name is before those numbered after it: "Suite/", "Suite-2/"; "a.csv", "a (1).csv".
-    name = [*path.parent.parts, path.stem, path.suffix]
-    return run.start.time or datetime.max.replace(tzinfo=UTC), name
 
 
 def _suite_names(runs: list[RunSummary], numbers: list[int | None]) -> dict[int | None, str]:

@@ -23,7 +23,7 @@ class Project:
         self.root = Path(os.path.abspath(root))
         self.faults: list[str] = []  # files that could not be read; they never stop a validation
         self.api_version: float | None = None
-        self._packages = [self.root]
+        self.packages = [self.root]
         self._replacements: list[Replacement] = []
         self._replacement_faults: list[str] = []
         self._forceignores: dict[Path, ForceIgnore | None] = {}
@@ -34,7 +34,7 @@ class Project:
         try:
             config = json.loads(read_bytes(self.root / PROJECT_FILE))
             folders = [each["path"].replace("\\", "/") for each in config.get("packageDirectories", [])]
-            self._packages = [Path(os.path.abspath(self.root / folder)) for folder in folders] or self._packages
+            self.packages = [Path(os.path.abspath(self.root / folder)) for folder in folders] or self.packages
             self.api_version = float(config.get("sourceApiVersion") or 0) or None
             self._read_replacements(config.get("replacements") or [])
         except (AievalError, ValueError, TypeError, KeyError, AttributeError, RecursionError):
@@ -78,7 +78,7 @@ class Project:
 
     def package_of(self, path: Path) -> Path | None:
         absolute = Path(os.path.abspath(path))
-        return next((package for package in self._packages if absolute.is_relative_to(package)), None)
+        return next((package for package in self.packages if absolute.is_relative_to(package)), None)
 
     def holds_outside_packages(self, path: Path) -> bool:
         return Path(os.path.abspath(path)).is_relative_to(self.root) and self.package_of(path) is None
@@ -109,7 +109,7 @@ class Project:
     @cached_property
     def _by_type(self) -> dict[str, list[Path]]:
         by_type: dict[str, list[Path]] = {}
-        for path in dict.fromkeys(path for package in self._packages if package.is_dir() for path in walk(package)):
+        for path in dict.fromkeys(path for package in self.packages if package.is_dir() for path in walk(package)):
             by_type.setdefault(path.name.removesuffix("-meta.xml").rpartition(".")[2].casefold(), []).append(path)
         return by_type
 

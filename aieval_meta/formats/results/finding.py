@@ -1,13 +1,12 @@
 """Sorts the files of a folder: those to read, those that are plainly something else, and those in doubt."""
 
-import os
 import re
 from pathlib import Path
 from typing import NamedTuple
 
 from aieval_meta.formats.forms import ascii_start, form_by_content, form_by_name
 from aieval_meta.formats.results.saved_text import error_line
-from aieval_meta.support.files import read_start, walk
+from aieval_meta.support.files import file_identity, read_start, walk
 from aieval_meta.support.words import quoted
 
 _SAVED_OUTPUT_SUFFIXES = ("", ".txt", ".log", ".out", ".err")
@@ -36,22 +35,20 @@ class Found(NamedTuple):
 
 def find_result_files(paths: list[Path]) -> Found:
     found = Found([], {}, [])
-    named = {path.absolute() for path in paths}
+    named = {file_identity(path) for path in paths}
     seen = set()
     for path in paths:
         if not path.is_dir():
-            if path.absolute() not in seen:
+            if file_identity(path) not in seen:
                 found.to_read.append(FoundFile(path, named=True))
-                seen.add(path.absolute())
+                seen.add(file_identity(path))
             continue
         for file in walk(path):
             if len(paths) == 1:  # no file can come twice, and checking thousands is slow
                 _sort_file(file, found)
-            elif (absolute := file.absolute()) not in named and absolute not in seen:
+            elif (identity := file_identity(file)) not in named and identity not in seen:
                 _sort_file(file, found)
-                seen.add(absolute)
-        for link in _links_to_other_folders(path, paths):
-            found.in_doubt[link] = "It is a link to another folder, and is not searched. To score it, name it."
+                seen.add(identity)
     return found
 
 
@@ -92,16 +89,3 @@ def _doubt(suffix: str, text: str) -> str | None:
     if not text and suffix in (".txt", ".out"):
         return "It is empty. The command that should have written it may have failed."
     return None
-
-
-def _links_to_other_folders(folder: Path, given: list[Path]) -> list[Path]:
-    """A link such as `latest`, to a folder that is searched anyway, hides nothing."""
-    searched = [path.resolve() for path in given]
-    links = []
-    for parent, folders, _ in os.walk(folder):
-        folders[:] = sorted(name for name in folders if not name.startswith(".") and name != "node_modules")
-        for name in folders:
-            path = Path(parent, name)
-            if path.is_symlink() and not any(path.resolve().is_relative_to(each) for each in searched):
-                links.append(path)
-    return links

@@ -31,12 +31,6 @@ class Results(NamedTuple):
     warnings: list[str]
 
 
-class RunIdentity(NamedTuple):
-    run_id: str
-    fingerprint: Hashable
-    source: str
-
-
 def read_results(
     paths: list[Path], encoding: str | None = None, given: bytes | None = None, column_map: ColumnMap | None = None
 ) -> Results:
@@ -44,10 +38,9 @@ def read_results(
     reader = _Reader(encoding, column_map)
     runs = list(_read(paths, reader, given, only_bar=False))
     ids = Counter(run.run_id for run in runs)
-    shared = [
-        RunIdentity(run.run_id, run.fingerprint, run.source) for run in runs if run.run_id and ids[run.run_id] > 1
-    ]
-    return Results(runs, reader.files, [*reader.warnings, *_repeated(shared), *_repeated_numbers(runs)])
+    seen: dict[Hashable, str] = {}
+    runs = [run for run in runs if ids[run.run_id] == 1 or not _is_a_copy(run, seen, reader.warnings)]
+    return Results(runs, reader.files, [*reader.warnings, *_repeated_numbers(runs)])
 
 
 class RunStream:
@@ -60,13 +53,11 @@ class RunStream:
         self.warnings = self._reader.warnings
 
     def __iter__(self) -> Iterator[Run]:
-        identities = []
+        seen: dict[Hashable, str] = {}
         for run in _read(self._paths, self._reader, None, only_bar=True):
-            if run.run_id:
-                identities.append(RunIdentity(run.run_id, hash(run.fingerprint), run.source))
-            self.warnings.extend(_repeated_numbers([run]))
-            yield run
-        self.warnings.extend(_repeated(identities))
+            if not _is_a_copy(run, seen, self.warnings):
+                self.warnings.extend(_repeated_numbers([run]))
+                yield run
 
 
 def _read(paths: list[Path], reader: "_Reader", given: bytes | None, only_bar: bool) -> Iterator[Run]:
@@ -132,13 +123,19 @@ def _refuse_empty_folders(paths: list[Path], reader: "_Reader", in_doubt: dict[P
     raise AievalError(" ".join(sentences))
 
 
-def _repeated(runs: list[RunIdentity]) -> Iterator[str]:
-    sources: dict[tuple[str, object], list[str]] = {}
-    for run in runs:
-        sources.setdefault((run.run_id, run.fingerprint), []).append(run.source)
-    for (run_id, _), each in sources.items():
-        if len(each) > 1:
-            yield f"Run {run_id} counts {len(each)} times: it is in {listed(each)}."
+def _is_a_copy(run: Run, seen: dict[Hashable, str], warnings: list[str]) -> bool:
+    """Return True for a run that was read before, so that it cannot vote twice. A copy that knows more is kept."""
+    if not run.run_id:
+        return False
+    judgements = frozenset(row.judgement for case in run.test_cases for row in case.test_results if row.judgement)
+    rescored = bool(run.saved and run.saved.rescored)
+    lacked = run.saved.cases_with_missing_results if run.saved else 0
+    key = run.run_id, hash((run.fingerprint, run.suite_xml, judgements, rescored, lacked, tuple(run.unfinished)))
+    if key not in seen:
+        seen[key] = run.source
+        return False
+    warnings.append(f"Run {run.run_id} is in both {seen[key]} and {run.source}, and counts once.")
+    return True
 
 
 def _repeated_numbers(runs: list[Run]) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """Finds the files of the suites to run: by file, folder or API name."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -41,6 +42,10 @@ class SuiteFinder:
     def _in_folder(self, folder: Path, whole_project: bool) -> list[Path]:
         """Beside metadata, a spec or a table is usually its source, and would run the same cases twice."""
         found = self._candidates(folder)
+        if whole_project and self._index:  # a suite that is linked into a package has another path there
+            packages = [Path(os.path.relpath(each)) for each in self._index.project.packages if each.is_dir()]
+            in_packages = [path for package in packages for path in find_definitions(package)]
+            found = list({file_identity(path): path for path in [*found, *in_packages]}.values())
         skipped = [path for path in found if self._projects.skips(path)]
         if skipped:
             announce(f"Not run, because .forceignore names it: {listed(map(display, skipped))}.")

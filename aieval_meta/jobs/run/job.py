@@ -161,7 +161,7 @@ class Running:
         """A green is about the suites on disk, so the runs hold those, also if the org ran an older copy."""
         updated = {}
         for suite in self._suites:
-            xml = suite.xml.decode("utf-8")
+            xml = suite.xml
             if any(run.suite == suite.name and run.suite_xml not in (None, xml) for run in runs):
                 announce(f"{suite.declared.path} has changed since. Its results are checked against it as it is now.")
             updated[suite.name] = xml, suite.checksum, len(suite.sent.cases)

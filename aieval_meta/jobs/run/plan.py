@@ -31,7 +31,7 @@ def plan_runs(org: str, suites: list[LocalSuite], versions: dict[str, AgentVersi
             version_is_active=version.is_active,
             not_compared=version.not_compared,
             git_commit=_git_commit(Path(suite.declared.path).parent),
-            suite_xml=suite.xml.decode("utf-8"),
+            suite_xml=suite.xml,
         )
         firsts.append(first)
         announce(f"  {first.suite}: {count(first.cases, 'case')}, on {version} ({suite.declared.path})")

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from aieval_meta.formats.definitions.declared import DeclaredSuite
 from aieval_meta.formats.definitions.document import Document
 from aieval_meta.formats.definitions.editing import SuiteFile
+from aieval_meta.formats.definitions.held import write_held_suite
 from aieval_meta.formats.definitions.loading import read_definition_bytes, read_documents, suite_stem
 from aieval_meta.formats.definitions.xml import write_definition_xml
 from aieval_meta.formats.xml.parsing import XmlFile
@@ -24,6 +25,7 @@ from aieval_meta.project.placeholders import hide_values, values_in
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import display
 from aieval_meta.support.notices import announce
+from aieval_meta.support.text import utf8
 from aieval_meta.support.words import listed
 
 _STUDIO_API_VERSION = 66.0
@@ -45,14 +47,13 @@ class LocalSuite(NamedTuple):
         return (self.sent.subject_name or "").strip()
 
     @property
-    def xml(self) -> bytes:
+    def xml(self) -> str:
         """The suite as a saved run holds it."""
-        definition = self.declared.definition
-        return write_definition_xml(replace(definition, name=definition.name or self.name))
+        return write_held_suite(self.declared)
 
     @property
     def checksum(self) -> str:
-        return hashlib.sha256(self.xml).hexdigest()[:16]
+        return hashlib.sha256(utf8(self.xml)).hexdigest()[:16]
 
     def metadata_for(self, version: str | None) -> Metadata:
         """Return the metadata with this version in it. Without one, an org may test another than the active one."""
