@@ -159,3 +159,9 @@ def test_cases_without_an_utterance_go_by_their_id_or_inputs(report, marked):
 def test_a_baseline_run_left_among_the_candidates_is_named(cli):
     old, new = run(result(ROWS["P"]), runId="4KB1"), run(result(ROWS["F"]), runId="4KB2")
     assert "baseline0.json is on both sides" in cli(*arguments([old], [old, new]), exits=3).stderr
+
+
+@pytest.mark.parametrize(("kept", "code"), [(1, 3), (2, 0)])
+def test_a_candidate_that_lacks_most_cases_is_inconclusive(cli, kept, code):
+    cases = [result(PASSING, utterance=f"Question {number}") for number in range(4)]
+    cli(*arguments([run(*cases)], [run(*cases[:kept])]), exits=code)

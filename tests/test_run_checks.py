@@ -177,3 +177,18 @@ def test_update_known_takes_the_failures_of_every_repeat(cli, org):
     org.set(topic="Bookings")
     cli(*RUN, "--repeat", 2, "--known", "known.toml", "--update-known")
     assert read("known.toml").count("Take it back") == 1
+
+
+def test_an_agent_that_changed_before_the_resume_is_fetched_but_no_green(cli, org):
+    org.set(source=publish(SCRIPT))
+    cli(*RUN, "--wait", 0, exits=3)
+    write("force-app/aiAuthoringBundles/Trail_Agent/Trail_Agent.agent", SCRIPT.replace("the date", "nothing"))
+    done = cli(*RUN, "--resume", exits=2)
+    assert saved("state") == ["fetched"]
+    assert "matches the project" not in done.output
+
+
+def test_a_mistyped_command_is_the_latest_too(cli):
+    cli(*RUN)
+    cli(*RUN, "--pass-if", "mots", exits=2)
+    cli("score", exits=2)

@@ -260,7 +260,7 @@ def test_the_printed_command_fetches_after_the_wait(cli, org, minutes):
     command = resume_command(cli(*RUN, "--wait", minutes, "--save", "my runs", exits=3).stderr)
     org.set()
     assert "--resume" not in cli(*command).stderr
-    assert org.calls() == ["poll", "fetch"]
+    assert org.calls() == ["query", "poll", "fetch"]
 
 
 @pytest.mark.parametrize("stop", ["SIGINT", "SIGTERM"])

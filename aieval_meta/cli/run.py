@@ -25,7 +25,12 @@ _ARGUMENTS = "aieval_meta.arguments"
 class _Run(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         ctx.meta[_ARGUMENTS] = list(args)
-        return super().parse_args(ctx, args)
+        try:
+            return super().parse_args(ctx, args)
+        except click.UsageError:
+            if not {"--dry-run", "--resume"} & {*ctx.meta[_ARGUMENTS]}:
+                note_latest_run(None)
+            raise
 
 
 @click.command("run", cls=_Run)

@@ -79,6 +79,7 @@ def compare_runs(baseline: Scorecard, candidate: Scorecard, strict: bool = False
         single_runs |= 1 in (len(suite.baseline), len(suite.candidate))
         lines = line_up_cases(suite.baseline + suite.candidate, across_orgs=True)
         gaps += _taken_as_one_suite(suite, lines)
+        gaps += _most_cases_missing(suite, lines)
         for line in lines:
             tally.add_case(suite, line)
     checks, evidence = weigh(tally.cases)
@@ -109,6 +110,21 @@ def compare_runs(baseline: Scorecard, candidate: Scorecard, strict: bool = False
         strict=strict,
         cases=count_cases(tally.cases),
     )
+
+
+def _most_cases_missing(suite: _Suite, lines: list[Line[ScoredCase]]) -> list[str]:
+    """Only a run that holds its suite shows whether cases were removed, or their results were lost."""
+    if not suite.candidate or all(run.definition_used for run in suite.candidate):
+        return []
+    split = len(suite.baseline)
+    before = sum(line.items[split - 1] is not None for line in lines) if split else 0
+    after = sum(any(line.items[split:]) for line in lines)
+    if 2 * after >= before:
+        return []
+    return [
+        f"The candidate has only {after:,} cases of {suite.candidate[0].suite}, and the baseline {before:,}. If the "
+        "others were removed, save the candidate with `score --definition ... -o run.xml`, and compare that."
+    ]
 
 
 def _fails(check: ComparedCheck, strict: bool) -> bool:

@@ -172,20 +172,21 @@ class Running:
         return now
 
     def _checked_again(self, checks: OrgChecks, runs: list[OrgRun]) -> list[OrgRun]:
-        """Repeat the checks for the runs that start only now. If one fails, they stay queued."""
-        deployed = {run.suite: run.agent_version for run in runs if run.state == "queued"}
-        if not deployed:
-            return runs
+        """Repeat the checks, since the project's agent may have changed. If one fails, no further run starts."""
+        if all(run.state != "queued" for run in runs):
+            checks = checks._replace(allow_production=True)  # fetching runs no action
         try:
-            versions = checks.versions_to_test([suite for suite in self._suites if suite.name in deployed], deployed)
+            versions = checks.versions_to_test(self._suites, {run.suite: run.agent_version for run in runs})
         except AievalError as fault:
             self._not_to_start = " ".join(str(fault).split())
-            return runs
+            return [run._replace(not_compared="The checks failed when the run was resumed.") for run in runs]
         checked = []
         for run in runs:
-            if run.state == "queued" and run.agent_version:
-                version = versions[run.suite]
-                run = run._replace(version_is_active=version.is_active, not_compared=version.not_compared)
+            version = versions[run.suite]
+            if run.agent_version:
+                run = run._replace(not_compared=version.not_compared)
+            if run.agent_version and run.state == "queued":
+                run = run._replace(version_is_active=version.is_active)
             checked.append(run)
         return checked
 

@@ -101,7 +101,7 @@ class OrgChecks(NamedTuple):
         if more := len(check.differences) - len(lines):
             lines.append(f"  and {more:,} more")
         raise ListingError(
-            f"{version} in {self.org.name} is not the agent in this project, so no test was run:",
+            f"{version} in {self.org.name} is not the agent in this project, so no test is started:",
             *lines,
             "Deploy or publish the agent, and activate it. To test the org's agent as it is, add --as-deployed.",
         )
