@@ -37,15 +37,14 @@ def path(action, field):
     return f"$.generatedData.invokedActions[*][?(@.function.name == '{action}')].function.input.{field}"
 
 
-def test_what_is_declared_but_has_no_result_is_an_error_and_is_not_saved(cli, report):
+def test_what_is_declared_but_has_no_result_is_an_error_also_once_saved(cli, report):
     write(SUITE, suite(case(CHECK, expect("coherence")), case(CHECK, utterance="Never ran")))
     write("run.json", run(result(PASSING)))
     scored = report("score", "run.json", "--definition", SUITE, "-o", "run.xml", "-o", "grid.csv", exits=3)
     assert verdicts(scored) == ["pass", "error", "error"]
     assert checks_of(scored)[1]["location"] == f"{SUITE}:5"
-    assert "score them with --definition too" in scored["warnings"][0]
     for stored in ("run.xml", "grid.csv"):
-        assert verdicts(report("score", stored, exits=3)) == ["pass"]
+        assert verdicts(report("score", stored, exits=3)) == ["pass", "error", "error"]
         assert verdicts(report("score", stored, "--definition", SUITE, exits=3)) == ["pass", "error", "error"]
 
 
@@ -197,14 +196,13 @@ def test_without_rescore_a_failed_check_that_was_removed_is_named(removed, named
 
 
 @pytest.mark.parametrize("saved", ["saved.xml", "saved.csv"])
-def test_compare_and_trend_say_that_a_saved_run_does_not_keep_its_rescoring(cli, saved):
+def test_a_saved_run_keeps_its_rescoring(cli, report, saved):
     write(SUITE, suite(case(expect(TOPIC, "Bookings"))))
     write("run.json", run(result(PASSING, row("coherence", 2, "FAILURE"))))
     write("other.json", run(result(PASSING)))
     cli("score", "run.json", "--definition", SUITE, "--rescore", "-o", saved)
-    warning = f"{saved} was saved after --rescore, but holds the checks as they ran."
-    assert warning in cli("compare", "--baseline", "other.json", "--candidate", saved).stderr
-    assert warning in cli("trend", "other.json", saved).stderr
+    cli("compare", "--strict", "--baseline", "other.json", "--candidate", saved)
+    assert [each["pass_rate"] for each in report("trend", "other.json", saved)["runs"]] == [100, 100]
 
 
 def test_a_run_is_not_rescored_by_the_metadata_of_another_suite(cli):

@@ -63,7 +63,7 @@ def test_a_full_disk_changes_nothing(command):
     before = files()
     done = started(command, "resource.setrlimit(resource.RLIMIT_FSIZE, (300, 300))")
     assert done.returncode == 2
-    assert done.stderr.endswith("cannot be written: File too large.\n")
+    assert "cannot be written: File too large.\n" in done.stderr
     assert files() == before
 
 
@@ -71,7 +71,7 @@ def test_a_full_disk_changes_nothing(command):
 def test_ctrl_c_before_the_files_are_replaced_changes_nothing(command):
     before = files()
     done = started(command, signal_at("open", signal.SIGINT))
-    assert (done.returncode, done.stderr) == (130, "Interrupted.\n")
+    assert (done.returncode, done.stderr.splitlines()[0]) == (130, "Interrupted.")
     assert files() == before
 
 

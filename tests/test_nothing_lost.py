@@ -186,7 +186,7 @@ def test_edits_of_several_files_are_all_or_none(monkeypatch, trouble):
 
 def test_a_line_break_does_not_split_a_warning_or_an_error(cli):
     write("twice.json", [run(result(PASSING), runId="a\nb")] * 2)
-    assert "Run a\\nb counts" in cli("score", "twice.json").stderr
+    assert "Run a\\nb is in both" in cli("score", "twice.json").stderr
     write("error.json", {"name": "One\nTwo", "message": "No"})
     assert cli("score", "error.json", exits=2).stderr.count("\n") == 1
 

@@ -40,7 +40,7 @@ linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
         (["coverage"], {"lxml"}),
         (["score", RUN, "-o", "r.junit.xml"], {"chardet"}),
         (["score", RUN, "-o", "r.html"], {"chardet", "jinja2"}),
-        (["compare", "--baseline", RUN, "--candidate", RUN.replace("run-1", "run-2")], {"chardet"}),
+        (["compare", "--baseline", RUN.replace("main", "branch"), "--candidate", RUN], {"chardet"}),
         (["convert", GEAR_RENTAL, "t.yaml"], {"lxml", "yaml"}),
     ],
 )

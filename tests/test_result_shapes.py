@@ -230,7 +230,7 @@ def test_the_stored_verdict_is_worked_out_afresh(cli):
     cli("score", write("run.json", run(result(FAILING))), "-o", "run.xml", exits=1)
     cli("score", write("run.xml", read("run.xml").replace("<verdict>fail<", "<verdict>pass<")), exits=1)
     assert (
-        "Upgrade" in cli("score", write("run.xml", read("run.xml").replace("Version>2<", "Version>3<")), exits=2).stderr
+        "Upgrade" in cli("score", write("run.xml", read("run.xml").replace("Version>3<", "Version>4<")), exits=2).stderr
     )
 
 

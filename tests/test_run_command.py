@@ -182,7 +182,7 @@ def test_replacements_are_deployed_and_checked(cli, org, monkeypatch):
     assert "Is the kayak free?" in read(org.home / "Suite.xml")
 
 
-FAILED_FILE = {"fullName": "Suite", "state": "Failed", "lineNumber": 3, "error": "Bad topic"}
+FAILED_FILE = {"fullName": "Suite", "state": "Failed", "lineNumber": 4, "error": "Bad topic"}  # one line was added
 
 
 @pytest.mark.parametrize(

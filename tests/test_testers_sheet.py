@@ -54,12 +54,13 @@ def test_map_serves_each_reader_of_tests(cli, report, example):
     [
         ("score", "r.csv"),
         ("trend", "r.csv"),
-        ("compare", "--baseline", "r.csv", "--candidate", "r.csv"),
+        ("compare", "--baseline", "old.csv", "--candidate", "r.csv"),
         ("convert", "r.csv", "o.json"),
     ],
 )
 def test_map_serves_result_tables(cli, command):
     write("r.csv", "Question;Expected Topic;Actual Topic;OK\nHi;A;A;PASS\n")
+    write("old.csv", "Question;Expected Topic;Actual Topic;OK\nHi;A;B;FAILED\n")
     mapped = ("--map", "Question=Utterance", "--map", "OK=Topic Test Result Status")
     assert '"Question" as Utterance' in cli(*command, *mapped).stderr
 
