@@ -77,12 +77,18 @@ def test_the_stored_sample_still_applies(cli):
     cli("score", night(1, compared("amount", False), compared("limit", False)), "--known", known, exits=1)
 
 
-@pytest.mark.parametrize(("flags", "added"), [((), ["coherence"]), (("--pass-if", "all"), ["coherence", "factuality"])])
-def test_an_update_adds_only_the_failures_of_the_latest_run(cli, flags, added):
+@pytest.mark.parametrize("flags", [(), ("--pass-if", "all")])
+def test_an_update_adds_only_the_failures_of_the_latest_run(cli, flags):
     latest = night(2, row("coherence", 2, "FAILURE"), row("factuality", 5, "PASS"))
     older = night(1, row("coherence", 5, "PASS"), row("factuality", 2, "FAILURE"))
-    cli("score", latest, older, *UPDATE, *flags, exits=0 if flags else 1)
-    assert entries() == [(added, None)]
+    cli("score", latest, older, *UPDATE, *flags, exits=1)
+    assert entries() == [(["coherence"], None)]
+
+
+def test_an_update_over_a_history_adds_no_must_pass_case(cli):
+    flags = ("--pass-if", "all", "--must-pass", "utterance=Refund me")
+    cli("score", night(1, FAILING), night(2, FAILING), *UPDATE, *flags, exits=1)
+    assert entries() == []
 
 
 def test_an_update_says_when_only_names_order_the_runs(cli):

@@ -101,3 +101,9 @@ def test_a_changed_comparison_is_rescored_only_where_the_value_does_not_matter(c
     cli("score", "run.json", "-o", "run.xml", exits=1)
     write(TEST, read(TEST).replace("Late", literal))
     assert verdicts(report("score", "run.xml", *AGAINST, "--rescore", exits=0 if verdict == "pass" else 3)) == [verdict]
+
+
+def test_a_run_from_before_the_value_changed_is_matched(cli, monkeypatch):
+    monkeypatch.setenv("TRAIL_VALUE", "SECRET-9001")
+    cli("score", with_pin("a.json", "SECRET-4417", "Returns"), *AGAINST, "-o", "run.xml", exits=0)
+    assert "SECRET" not in read("run.xml")

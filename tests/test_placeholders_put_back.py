@@ -163,3 +163,40 @@ def test_values_come_as_a_deploy_gives_them(tmp_path):
     assert values_in(suite, replacements, environment | {"ORG": "live"})["__PIN__"] == "2"
     with pytest.raises(AievalError, match="PIN, which is not set"):
         values_in(suite, replacements, {})
+
+
+@pytest.mark.parametrize(
+    ("value", "reply", "shown"),
+    [
+        ("zoë.secret@corp.example", "toZoË.Secret@corp.example", "to__X__"),
+        ("Jane Doe", "JANE doe, Jane Doerr", "__X__, Jane Doerr"),
+        ("4711", "pin4711 147110", "pin__X__ 147110"),
+        ("Paris", "PARIS", "PARIS"),
+    ],
+)
+def test_a_value_goes_in_any_letter_case_and_joined_to_a_word(value, reply, shown):
+    [found] = restored([case("Try __X__")], [result(f"Try {value}", outcome=reply, topic=reply)], {"__X__": value})
+    assert (found.reply, found.generated_data.topic) == (shown, shown)
+
+
+@pytest.mark.parametrize(
+    ("written", "recorded", "is_value"),
+    [
+        ("Pin __X__", "Pin OLD-SECRET-1", True),
+        ("Hi __X__", "Hi OLD-SECRET-1", False),
+        ("Pin __X__ now", "Pin OLD-SECRET-1 later", False),
+        ("Pin __X__", "Pin OLD-SECRET-1 please", False),
+    ],
+)
+def test_another_value_goes_where_the_text_around_it_tells(written, recorded, is_value):
+    results = [result(recorded), result("Other", outcome="OLD-SECRET-1 NEW-SECRET-2")]
+    first, other = restored([case(written), case("Other")], results, {"__X__": "NEW-SECRET-2"})
+    assert first.inputs.utterance == (written if is_value else recorded)
+    assert other.reply == ("__X__ __X__" if is_value else "OLD-SECRET-1 __X__")
+
+
+def test_a_variable_shows_another_value_and_an_expected_topic_does_not():
+    written = case("Hi", Expectation("topic_sequence_match", "__T__"), variables=[Variable("Pin", "__X__")])
+    recorded = result("Hi", row("topic_assertion", "Billing", "Billing"), inputs={"contextVariables": {"Pin": "4711"}})
+    [found] = restored([written], [recorded], {"__X__": "9999", "__T__": "Returns"})
+    assert (found.inputs.variables, found.test_results[0].expected_value) == ((("Pin", "__X__"),), "Billing")

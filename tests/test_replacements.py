@@ -113,7 +113,8 @@ def test_a_case_with_a_placeholder_can_still_be_missing(cli, monkeypatch):
     score_orders(cli, "Find 7.", exits=3)
     assert "%%X%% is not known" in score_orders(cli, "Find 7.", "Stop 8.", exits=3)
     monkeypatch.setenv("TRAIL_VALUE", "9")
-    score_orders(cli, "Find 7.", "Stop 7.", exits=3)
+    score_orders(cli, "Find 7.", "Stop 7.", exits=0)  # the value has changed since
+    score_orders(cli, "Find 7.", "Stop 8.", exits=3)
 
 
 @pytest.mark.parametrize(

@@ -9,8 +9,11 @@ from aieval_meta.model.run_start import start_of, time_order
 from aieval_meta.model.verdicts import ScoredRun
 
 
-def latest_runs(runs: Sequence[ScoredRun]) -> tuple[list[ScoredRun], list[str]]:
-    """The runs, and a warning for each suite where start times do not tell which is the latest."""
+def latest_runs(runs: Sequence[ScoredRun], may_be_repeats: bool = False) -> tuple[list[ScoredRun], list[str]]:
+    """The runs, and a warning for each suite where start times do not tell which is the latest.
+
+    With `may_be_repeats`, runs that started at the same moment are repeats too.
+    """
     suites: dict[int | None, list[ScoredRun]] = {}
     for number, run in zip(suite_numbers(runs), runs, strict=True):
         suites.setdefault(number, []).append(run)
@@ -19,7 +22,7 @@ def latest_runs(runs: Sequence[ScoredRun]) -> tuple[list[ScoredRun], list[str]]:
         last = sorted(its_runs, key=_order)[-1]
         earlier = []
         for run in its_runs:
-            if run is last or _saved_together(run, last):
+            if run is last or _saved_together(run, last) or (may_be_repeats and _started_together(run, last)):
                 latest.append(run)
             else:
                 earlier.append(run)
@@ -27,13 +30,18 @@ def latest_runs(runs: Sequence[ScoredRun]) -> tuple[list[ScoredRun], list[str]]:
         if any(undated or _order(run)[0] == _order(last)[0] for run in earlier):
             warnings.append(
                 f"Start times do not tell which run of {last.suite} is the latest, so {last.run.source} was taken, by "
-                "its name. Give the latest run alone, or add --pass-if if the runs are repeats."
+                "its name. Give the latest run alone."
             )
     return latest, warnings
 
 
 def _order(run: ScoredRun) -> tuple[datetime, list[str]]:
-    return max(time_order(start_of(each.run), each.run.source) for each in run.repeats or [run])
+    return time_order(start_of(run.run), run.run.source)
+
+
+def _started_together(one: ScoredRun, other: ScoredRun) -> bool:
+    time = start_of(one.run).time
+    return time is not None and time == start_of(other.run).time
 
 
 def _saved_together(one: ScoredRun, other: ScoredRun) -> bool:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from aieval_meta.formats.known.reading import read_known
 from aieval_meta.history.latest_runs import latest_runs
+from aieval_meta.history.repeats import reduce_repeats
 from aieval_meta.model.verdicts import Scorecard, ScoredRun
 from aieval_meta.scoring.known import Marked, mark_known
 from aieval_meta.scoring.new_failures import new_failures
@@ -12,6 +13,20 @@ from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import STANDARD_STREAM, display, read_bytes, write_edits, write_files
 from aieval_meta.support.limits import MAX_DEFINITION_BYTES
 from aieval_meta.support.notices import announce
+
+
+def _latest_as_counted(card: Scorecard) -> tuple[list[ScoredRun], list[str]]:
+    """--pass-if joins a whole history, so here it is applied to the latest run and its repeats alone."""
+    pass_if = card.policy.pass_if
+    if not pass_if:
+        return latest_runs(card.runs)
+    latest, doubts = latest_runs(card.every_run, may_be_repeats=True)
+    guarded = [case for run in card.runs for case in run.cases if case.must_pass]
+    results = {id(attempt.result) for case in guarded for attempt in (case, *case.attempts) if attempt}
+    counted = []
+    for run in reduce_repeats(latest, pass_if):
+        counted.append(run._replace(cases=[case for case in run.cases if id(case.result) not in results]))
+    return counted, doubts
 
 
 class KnownFailures:
@@ -36,7 +51,7 @@ class KnownFailures:
         from aieval_meta.formats.known.writing import updated_known  # loads tomlkit
 
         removed = self.mark(runs).passing
-        latest, doubts = latest_runs(card.runs)
+        latest, doubts = _latest_as_counted(card)
         added, warnings = new_failures(latest, runs, self.file.entries, self._today)
         self.file = updated_known(self.file, removed, added)
         self._summary = f"{len(added):,} added, {len(removed):,} removed."

@@ -15,12 +15,10 @@ from aieval_meta.model.results import CaseResult, Run
 from aieval_meta.model.scorers import scorer_name
 from aieval_meta.project.discovery import Projects
 from aieval_meta.project.placeholder_texts import finder_of, placeholders_of
-from aieval_meta.project.placeholders import placeholders_in, put_back, values_in
+from aieval_meta.project.placeholders import MOST_SEARCHES, fit, other_values, placeholders_in, put_back, values_in
 from aieval_meta.project.replacements import Replacement
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.words import listed
-
-_MOST_SEARCHES = 50  # each goes through the whole run
 
 
 def replacements_of(suite: DeclaredSuite, projects: Projects) -> list[Replacement]:
@@ -38,7 +36,7 @@ def replacements_of(suite: DeclaredSuite, projects: Projects) -> list[Replacemen
 def restore_run(
     run: Run, suite: DeclaredSuite, replacements: list[Replacement], warnings: list[str], trust_run: bool = False
 ) -> Run:
-    """The run with placeholders for their values. With `trust_run`, a value that it shows beats the environment's."""
+    """The run with placeholders for their values. With `trust_run`, any value that it shows beats today's."""
     placeholders = placeholders_in(Definition(cases=suite.definition.cases), replacements)
     if not placeholders:
         return run
@@ -56,11 +54,13 @@ def restore_run(
         if warning not in warnings:
             warnings.append(warning)
     values |= {placeholder: placeholder for placeholder in (*already, *unknown)}
-    return with_settled_comparisons(_with_placeholders(run, suite.definition, values), run, suite, values)
+    document = run_to_json(run)
+    values |= other_values(document, suite.definition, values)
+    restored = run_from_json(put_back(document, suite.definition, values, todays=here))
+    return with_settled_comparisons(_with_texts_of(restored, run), run, suite, values)
 
 
-def _with_placeholders(run: Run, written: Definition, values: dict[str, str]) -> Run:
-    restored = run_from_json(put_back(run_to_json(run), written, values))
+def _with_texts_of(restored: Run, run: Run) -> Run:
     cases = []
     for before, after in zip(run.test_cases, restored.test_cases, strict=True):
         cases.append(after._replace(test_id=after.test_id or before.test_id))
@@ -75,6 +75,7 @@ def placeholder_values(definition: Definition, replacements: list[Replacement], 
     shown = _values_in_run(definition, placeholders, run)
     values = {placeholder: value for placeholder, value in shown.items() if value != placeholder}
     values |= _values_here(definition, replacements)
+    values |= other_values(run_to_json(run), definition, values)
     return {placeholder: values.get(placeholder) for placeholder in sorted(placeholders)}
 
 
@@ -84,7 +85,7 @@ def cases_in_common(run: Run, definition: Definition, replacements: list[Replace
     recorded = {(result.inputs.utterance or "").strip() for result in run.test_cases}
     written = {_utterance_of(case) for case in definition.cases} - {""}
     others = [text for text in sorted(written - recorded) if finder.search(text) and finder.sub("", text).strip()]
-    fitting = [text for text in others[:_MOST_SEARCHES] if any(_fit(text, each, finder) for each in recorded)]
+    fitting = [text for text in others[:MOST_SEARCHES] if any(fit(text, each, finder) for each in recorded)]
     return len(written & recorded) + len(fitting)
 
 
@@ -107,7 +108,7 @@ def _values_in_run(definition: Definition, placeholders: set[str], run: Run) -> 
     for case, result in _pairs(definition, finder, run):
         for declared, recorded in _texts_of_both(case, result):
             if declared and recorded:
-                for placeholder, value in _fit(declared, recorded, finder) or ():
+                for placeholder, value in fit(declared, recorded, finder) or ():
                     seen.setdefault(placeholder, set()).add(value)
     return {placeholder: values.pop() for placeholder, values in seen.items() if len(values) == 1}
 
@@ -121,14 +122,14 @@ def _pairs(definition: Definition, finder: re.Pattern[str], run: Run) -> Iterato
             continue
         result, utterance = by_number.get(number), _utterance_of(case)
         recorded = result and result.inputs.utterance
-        if result and (not utterance or not recorded or _fit(utterance, recorded, finder) is not None):
+        if result and (not utterance or not recorded or fit(utterance, recorded, finder) is not None):
             yield case, by_number.pop(number)
         elif finder.sub("", utterance).strip() and placeholders_of(case, finder):
             without_result.append(case)
-    for case in without_result[:_MOST_SEARCHES]:
+    for case in without_result[:MOST_SEARCHES]:
         utterance = _utterance_of(case)
         fitting = [
-            each for each in by_number.values() if _fit(utterance, each.inputs.utterance or "", finder) is not None
+            each for each in by_number.values() if fit(utterance, each.inputs.utterance or "", finder) is not None
         ]
         if len(fitting) == 1:
             yield case, fitting[0]
@@ -158,23 +159,3 @@ def _texts_of_both(case: Case, result: CaseResult) -> Iterator[tuple[str | None,
             rows = [row for row in rows if row.metric_label == expectation.label]
         if len(rows) == 1:
             yield declared, rows[0].expected_value
-
-
-def _fit(declared: str, recorded: str, finder: re.Pattern[str]) -> list[tuple[str, str]] | None:
-    """What stands in `recorded` where `declared` has placeholders. None if the text around them differs."""
-    start, *others = finder.split(declared.strip())
-    rest = recorded.strip()
-    if not rest.startswith(start):
-        return None
-    rest = rest.removeprefix(start)
-    values = []
-    for between in others[:-1]:
-        if not between or between not in rest:
-            return None
-        value, _, rest = rest.partition(between)
-        values.append(value)
-    if others and rest.endswith(others[-1]):
-        values.append(rest.removesuffix(others[-1]))
-    elif others or rest:
-        return None
-    return list(zip(finder.findall(declared), values, strict=True))
