@@ -36,7 +36,7 @@ demo-run: .venv/installed $(SF)
 	"$(BIN)/python" demo/run_demo.py
 
 test: .venv/installed-dev
-	"$(BIN)/python" -m pytest
+	"$(BIN)/python" -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 test-sf: .venv/installed-dev $(SF)
 	REQUIRED_TOOLS="sf openssl" "$(BIN)/python" -m pytest -m sf_scenario

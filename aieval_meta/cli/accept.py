@@ -8,7 +8,7 @@ from aieval_meta.cli import options
 from aieval_meta.cli.console import say
 from aieval_meta.cli.edits import diff_option, show_edits
 from aieval_meta.jobs.accept import accept
-from aieval_meta.support.notices import listener
+from aieval_meta.support.progress import listener
 
 
 @click.command("accept")

@@ -7,9 +7,7 @@ import click
 from aieval_meta.cli import options
 from aieval_meta.cli.console import EXIT_CANNOT, EXIT_FOUND, say, show_report, show_warnings
 from aieval_meta.jobs.coverage import coverage as coverage_job
-from aieval_meta.report.coverage.json import coverage_json
-from aieval_meta.report.coverage.markdown import coverage_markdown
-from aieval_meta.report.coverage.text import coverage_text
+from aieval_meta.report.coverage import coverage_json, coverage_markdown, coverage_text
 from aieval_meta.support.words import count, percent
 
 

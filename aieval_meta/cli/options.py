@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import click
 
-from aieval_meta.jobs.settings.values import SETTINGS_FILE
+from aieval_meta.settings.values import SETTINGS_FILE
 from aieval_meta.support.files import find_upward
 
 Command = TypeVar("Command", bound=Callable[..., Any])

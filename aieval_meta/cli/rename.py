@@ -10,7 +10,7 @@ from aieval_meta.cli import options
 from aieval_meta.cli.edits import diff_option, show_edits
 from aieval_meta.editing.names import KINDS, NameKind
 from aieval_meta.jobs.rename import rename
-from aieval_meta.jobs.settings.values import SETTINGS_FILE
+from aieval_meta.settings.values import SETTINGS_FILE
 from aieval_meta.support.files import find_upward
 
 

@@ -17,7 +17,7 @@ from aieval_meta.jobs.run.job import Running, RunOptions
 from aieval_meta.jobs.scoring_steps import Scoring, ScoringOptions
 from aieval_meta.report.findings.text import findings_text
 from aieval_meta.support.errors import AievalError
-from aieval_meta.support.notices import listener
+from aieval_meta.support.progress import listener
 
 _ARGUMENTS = "aieval_meta.arguments"
 

@@ -10,7 +10,7 @@ from aieval_meta.cli.console import say
 from aieval_meta.cli.scoring import gate_options, outputs_for, show_scorecard
 from aieval_meta.jobs.latest import given_or_latest
 from aieval_meta.jobs.scoring_steps import Scoring, ScoringOptions
-from aieval_meta.support.notices import listener
+from aieval_meta.support.progress import listener
 
 
 @click.command("score")

@@ -9,8 +9,7 @@ from aieval_meta.cli.console import say, show_report, show_warnings
 from aieval_meta.jobs.outputs import parse_outputs
 from aieval_meta.jobs.trend import FORMAT_BY_SUFFIX, trend
 from aieval_meta.report.trend.json import trend_json
-from aieval_meta.report.trend.markdown import trend_markdown
-from aieval_meta.report.trend.text import trend_text
+from aieval_meta.report.trend.text import trend_markdown, trend_text
 from aieval_meta.support.files import STANDARD_STREAM, display
 
 

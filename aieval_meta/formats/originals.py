@@ -7,8 +7,8 @@ from zipfile import BadZipFile, ZipFile
 
 from aieval_meta.formats.forms import RECORD_ROOT, ascii_start, form_by_content, form_by_name
 from aieval_meta.formats.results.errors import ShapeError
-from aieval_meta.formats.results.grid_columns import CASE_COUNT
-from aieval_meta.formats.results.json_files import parse_documents, read_json_runs
+from aieval_meta.formats.results.json.files import parse_documents, read_json_runs
+from aieval_meta.formats.results.table.columns import CASE_COUNT
 from aieval_meta.model.definition import FILE_SUFFIXES, type_by_file_name
 from aieval_meta.support.files import read_bytes, read_start
 from aieval_meta.support.text import UndecodableError, decode
@@ -80,9 +80,9 @@ def _is_json_run(path: Path, start: bytes) -> bool:
 
 
 def _kind_of_table(path: Path, is_workbook: bool) -> str | None:
-    from aieval_meta.formats.definitions.table_reading import holds_tests
-    from aieval_meta.formats.results.grid_reading import is_grid, parse_grid_header
-    from aieval_meta.formats.results.tables import holds_results
+    from aieval_meta.formats.definitions.table.reading import holds_tests
+    from aieval_meta.formats.results.table.kinds import holds_results
+    from aieval_meta.formats.results.table.reading import is_grid, parse_grid_header
     from aieval_meta.formats.tables.reading import read_sheets
     from aieval_meta.formats.tables.sheet import TableError, find_header
 

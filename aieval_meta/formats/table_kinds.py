@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from aieval_meta.formats.definitions.table_reading import holds_tests
+from aieval_meta.formats.definitions.table.reading import holds_tests
 from aieval_meta.formats.forms import form_by_name
-from aieval_meta.formats.results.tables import holds_results
-from aieval_meta.formats.tables.column_map import ColumnMap
+from aieval_meta.formats.results.table.kinds import holds_results
+from aieval_meta.formats.tables.sheet import ColumnMap
 
 
 def is_test_table(path: Path, data: bytes, encoding: str | None, column_map: ColumnMap | None = None) -> bool:

@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from aieval_meta.history.case_counts import CaseCounts, count_cases
-from aieval_meta.history.changes import Attempt, ComparedCheck, compare_check
+from aieval_meta.history.changes import Attempt, CaseCounts, ComparedCheck, compare_check, count_cases
 from aieval_meta.history.noise import Evidence, weigh
 from aieval_meta.history.statistics import mean, sign_test, wilson_interval
 from aieval_meta.matching.keys import inputs_of_scored

@@ -1,11 +1,15 @@
 """The little that a trend keeps of each run, so that a long history fits in memory."""
 
+from collections.abc import Sequence
+from datetime import date
 from typing import NamedTuple
 
 from aieval_meta.history.statistics import mean
+from aieval_meta.matching.excuses import find_excuses
 from aieval_meta.matching.keys import CaseKey, key_of_scored
+from aieval_meta.matching.known import RunInputs
 from aieval_meta.matching.suites import Questions, SuiteKey, key_of_run
-from aieval_meta.model.known import CaseBrief, brief_of
+from aieval_meta.model.known import CaseBrief, KnownFailure, brief_of
 from aieval_meta.model.run_start import Start, start_of
 from aieval_meta.model.scorers import LATENCY
 from aieval_meta.model.verdicts import Check, ScoredCase, ScoredRun, Standing, Verdict
@@ -128,3 +132,18 @@ def _measured(check: Check) -> tuple[str, float] | None:
     if check.verdict == "measured":
         return None
     return PERCENT_PASSED, 100.0 * (check.verdict == "pass")
+
+
+def mark_known_attempts(
+    runs: list[RunSummary], suite_numbers: list[int | None], entries: Sequence[KnownFailure], today: date
+) -> tuple[list[RunSummary], list[str]]:
+    """The marked runs, and a warning for each entry that excuses nothing."""
+    inputs = []
+    for number, run in zip(suite_numbers, runs, strict=True):
+        inputs.append(RunInputs(number, run.suite, [key.inputs for key in run.keys]))
+    found = find_excuses(entries, inputs, lambda place: runs[place[0]].attempts[place[1]].brief, today)
+    marked = [run._replace(attempts=list(run.attempts)) for run in runs]
+    for (run_place, case_place), excuse in found.by_place.items():
+        attempts = marked[run_place].attempts
+        attempts[case_place] = attempts[case_place]._replace(known=excuse.for_case)
+    return marked, found.warnings

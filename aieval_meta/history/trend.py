@@ -6,8 +6,7 @@ from datetime import date, datetime
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from aieval_meta.history.known_attempts import mark_known_attempts
-from aieval_meta.history.run_summaries import CaseAttempt, Measure, RunSummary
+from aieval_meta.history.run_summaries import CaseAttempt, Measure, RunSummary, mark_known_attempts
 from aieval_meta.matching.keys import CaseKey
 from aieval_meta.matching.lineup import choice_matters, lineup_across_orgs
 from aieval_meta.matching.suites import group_runs

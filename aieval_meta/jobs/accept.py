@@ -15,12 +15,12 @@ from aieval_meta.jobs.latest import given_or_latest
 from aieval_meta.jobs.placeholder_checks import score_with_placeholders
 from aieval_meta.jobs.placeholders import placeholder_values, replacements_of
 from aieval_meta.jobs.policy import team_policy
-from aieval_meta.jobs.settings.column_map import team_map
 from aieval_meta.jobs.suite_edits import EditedSuite, Edits, finish_edits, open_suite
 from aieval_meta.lint.engine import Linter
 from aieval_meta.model.scorers import RESPONSE, RESPONSE_MATCH
 from aieval_meta.project.discovery import Projects
 from aieval_meta.scoring.joining import join_run
+from aieval_meta.settings.column_map import team_map
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import STANDARD_STREAM, StrPath, display
 from aieval_meta.support.words import quoted

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from aieval_meta.editing.accepting import NOUNS, Names, Observed, as_value
 from aieval_meta.formats.definitions.declared import DeclaredSuite
-from aieval_meta.formats.results.api_writing import invoked_action_names
+from aieval_meta.formats.results.json.api_writing import invoked_action_names
 from aieval_meta.model.actions import action_names
 from aieval_meta.model.definition import to_api_name
 from aieval_meta.model.results import CaseResult, Run

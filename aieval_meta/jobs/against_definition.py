@@ -9,16 +9,15 @@ from typing import NamedTuple
 
 from aieval_meta.formats.definitions.declared import DeclaredSuite
 from aieval_meta.formats.definitions.held import write_held_suite
-from aieval_meta.formats.tables.column_map import ColumnMap
+from aieval_meta.formats.tables.sheet import ColumnMap
 from aieval_meta.jobs.declared_suites import DeclaredSuites
 from aieval_meta.jobs.held_suites import held_suite, own_cases, score_as_saved
 from aieval_meta.jobs.placeholder_checks import score_with_placeholders
 from aieval_meta.jobs.placeholders import replacements_of, restore_run
 from aieval_meta.model.definition import Case
-from aieval_meta.model.joined import JoinedCase
 from aieval_meta.model.policy import Policy
 from aieval_meta.model.results import Run
-from aieval_meta.model.verdicts import ScoredRun
+from aieval_meta.model.verdicts import JoinedCase, ScoredRun
 from aieval_meta.scoring.joining import JoinedRun, join_run, join_warnings
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.words import count, listed

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from aieval_meta.jobs.settings.values import Settings
+from aieval_meta.settings.values import Settings
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import StrPath, as_paths
 
@@ -23,6 +23,6 @@ def given_project(project: StrPath | bool) -> Path | bool:
 def load_settings(path: StrPath | None) -> Settings:
     if path is None:
         return Settings()
-    from aieval_meta.jobs.settings.reading import read_settings
+    from aieval_meta.settings.reading import read_settings
 
     return read_settings(Path(path))

@@ -11,15 +11,14 @@ from aieval_meta.jobs.known_failures import KnownFailures
 from aieval_meta.jobs.outputs import parse_outputs, write_reports
 from aieval_meta.jobs.policy import team_policy
 from aieval_meta.jobs.project_placeholders import ProjectPlaceholders
-from aieval_meta.jobs.settings.column_map import team_map
 from aieval_meta.model.policy import ActionMatch, Policy, ScaleOption
 from aieval_meta.model.verdicts import Scorecard, ScoredRun
 from aieval_meta.report.compare.json import comparison_json
-from aieval_meta.report.compare.markdown import comparison_markdown
-from aieval_meta.report.compare.text import comparison_text
+from aieval_meta.report.compare.text import comparison_markdown, comparison_text
 from aieval_meta.scoring.gate import make_scorecard
 from aieval_meta.scoring.policy import ScorersSeen
 from aieval_meta.scoring.saved import saved_run_warnings
+from aieval_meta.settings.column_map import team_map
 from aieval_meta.support.files import StrPath
 
 FORMAT_BY_SUFFIX = {".txt": "text", ".json": "json", ".md": "markdown", ".html": "html"}

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from aieval_meta.jobs.arguments import load_settings
 from aieval_meta.jobs.draft import check_draft_path, write_draft
-from aieval_meta.jobs.settings.column_map import team_map
 from aieval_meta.jobs.validate import select_files
 from aieval_meta.lint.coverage import Coverage, measure_coverage
 from aieval_meta.project.discovery import Projects
+from aieval_meta.settings.column_map import team_map
 from aieval_meta.support.files import StrPath
 
 

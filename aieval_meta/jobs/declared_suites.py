@@ -5,9 +5,9 @@ from pathlib import Path
 
 from aieval_meta.formats.definitions.declared import DeclaredSuite
 from aieval_meta.formats.definitions.loading import find_definitions, read_definition_bytes, read_documents
-from aieval_meta.formats.definitions.table_labels import read_labels
+from aieval_meta.formats.definitions.table.labels import read_labels
 from aieval_meta.formats.forms import form_by_name
-from aieval_meta.formats.tables.column_map import ColumnMap
+from aieval_meta.formats.tables.sheet import ColumnMap
 from aieval_meta.matching.suites import QuestionIndex, key_of_run, questions_of
 from aieval_meta.model.definition import stem_of, type_by_file_name
 from aieval_meta.model.results import Run

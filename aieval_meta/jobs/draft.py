@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from aieval_meta.formats.definitions.table_draft import TOPIC_COLUMN, draft_rows
+from aieval_meta.formats.definitions.table.writing import TOPIC_COLUMN, draft_rows
 from aieval_meta.formats.tables.delimited import write_csv
 from aieval_meta.formats.tables.workbook_writing import Table, sheet_title, write_workbook
 from aieval_meta.lint.coverage import Coverage

@@ -5,10 +5,9 @@ What reads and joins a suite is slow to import, so it loads with the first run t
 
 from typing import TYPE_CHECKING
 
-from aieval_meta.model.joined import JoinedCase, without_definition
 from aieval_meta.model.policy import Policy
 from aieval_meta.model.results import Run
-from aieval_meta.model.verdicts import ScoredRun
+from aieval_meta.model.verdicts import JoinedCase, ScoredRun, without_definition
 from aieval_meta.scoring.cases import score_run, suite_name
 from aieval_meta.support.errors import AievalError
 

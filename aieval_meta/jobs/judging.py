@@ -1,9 +1,9 @@
 """Sets up the team's own judge from the settings."""
 
-from aieval_meta.jobs.settings.values import SETTINGS_FILE, Settings
 from aieval_meta.judge.questions import CustomScorer
 from aieval_meta.judge.session import Judge
 from aieval_meta.model.policy import ZERO_TO_FIVE
+from aieval_meta.settings.values import SETTINGS_FILE, Settings
 from aieval_meta.support.errors import AievalError
 
 _DEFAULT_THRESHOLD = 3.0

@@ -4,15 +4,14 @@ from datetime import date
 from pathlib import Path
 
 from aieval_meta.formats.known.reading import read_known
-from aieval_meta.history.latest_runs import latest_runs
-from aieval_meta.history.repeats import reduce_repeats
+from aieval_meta.history.repeats import latest_runs, reduce_repeats
 from aieval_meta.model.verdicts import Scorecard, ScoredRun
 from aieval_meta.scoring.known import Marked, mark_known
 from aieval_meta.scoring.new_failures import new_failures
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import STANDARD_STREAM, display, read_bytes, write_edits, write_files
 from aieval_meta.support.limits import MAX_DEFINITION_BYTES
-from aieval_meta.support.notices import announce
+from aieval_meta.support.progress import announce
 
 
 def _latest_as_counted(card: Scorecard) -> tuple[list[ScoredRun], list[str]]:

@@ -2,7 +2,7 @@
 
 from aieval_meta.jobs.arguments import Paths
 from aieval_meta.support.files import display
-from aieval_meta.support.notices import announce
+from aieval_meta.support.progress import announce
 
 
 def given_or_latest(results: Paths | None) -> Paths:

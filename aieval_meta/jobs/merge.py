@@ -12,12 +12,12 @@ from aieval_meta.jobs.arguments import given_project, load_settings
 from aieval_meta.jobs.convert.request import InvalidInputError
 from aieval_meta.jobs.convert.sources import FILE_NAME_RULES
 from aieval_meta.jobs.merge_sources import Part, find_suites, incoming, read_parts, without_other_drafts
-from aieval_meta.jobs.settings.column_map import team_map
 from aieval_meta.jobs.suite_edits import EditedSuite, Edits, finish_edits
 from aieval_meta.lint.engine import Linter, as_finding
 from aieval_meta.model.definition import Definition, stem_of
 from aieval_meta.model.findings import Finding
 from aieval_meta.project.discovery import Projects
+from aieval_meta.settings.column_map import team_map
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import StrPath, display
 from aieval_meta.support.words import count, listed

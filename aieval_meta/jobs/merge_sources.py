@@ -6,12 +6,11 @@ from typing import Literal, NamedTuple
 from aieval_meta.editing.merging.pairing import Number, numbers_of
 from aieval_meta.editing.merging.planning import Incoming
 from aieval_meta.editing.merging.scope import Scope
-from aieval_meta.formats.definitions import table_columns as columns
-from aieval_meta.formats.definitions.document import Document
+from aieval_meta.formats.definitions import columns
+from aieval_meta.formats.definitions.document import Document, as_integer
 from aieval_meta.formats.definitions.editing import SuiteFile
 from aieval_meta.formats.definitions.loading import find_definitions, read_definition_bytes, read_documents, suite_stem
-from aieval_meta.formats.definitions.table_reading import TableSource
-from aieval_meta.formats.definitions.values import as_integer
+from aieval_meta.formats.definitions.table.reading import TableSource
 from aieval_meta.formats.forms import form_by_name
 from aieval_meta.jobs.convert.request import Request
 from aieval_meta.jobs.convert.sources import files_in

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from aieval_meta.formats.definitions.declared import DeclaredSuite
-from aieval_meta.formats.results.api_reading import run_from_json
-from aieval_meta.formats.results.api_writing import run_to_json
+from aieval_meta.formats.results.json.api_reading import run_from_json
+from aieval_meta.formats.results.json.api_writing import run_to_json
 from aieval_meta.jobs.placeholder_checks import with_settled_comparisons
 from aieval_meta.model.definition import Case, Definition, bare_variable_name
 from aieval_meta.model.placeholders import PLACEHOLDERS, noted

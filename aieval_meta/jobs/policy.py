@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from aieval_meta.jobs.settings.values import Settings
 from aieval_meta.model.policy import ActionMatch, PassIf, Policy, ScaleOption
 from aieval_meta.scoring.policy import checked_policy, parse_selectors
+from aieval_meta.settings.values import Settings
 from aieval_meta.support.files import StrPath
 
 

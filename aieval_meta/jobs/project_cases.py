@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from aieval_meta.formats.tables.column_map import ColumnMap
+from aieval_meta.formats.tables.sheet import ColumnMap
 from aieval_meta.jobs.declared_suites import DeclaredSuites, project_root
 from aieval_meta.scoring.selectors import ProjectCases, cases_of
 from aieval_meta.support.errors import AievalError

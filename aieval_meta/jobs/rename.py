@@ -17,11 +17,9 @@ from aieval_meta.formats.definitions.loading import (
 )
 from aieval_meta.formats.forms import form_by_name
 from aieval_meta.formats.splices import EditError
-from aieval_meta.formats.tables.column_map import ColumnMap
+from aieval_meta.formats.tables.sheet import ColumnMap
 from aieval_meta.jobs.arguments import given_project, load_settings
 from aieval_meta.jobs.rename_settings import renamed_known, renamed_settings
-from aieval_meta.jobs.settings.column_map import team_map
-from aieval_meta.jobs.settings.values import SETTINGS_FILE
 from aieval_meta.jobs.suite_edits import EditedSuite, EditedText, Edits, finish_edits, open_suite
 from aieval_meta.lint.engine import Linter
 from aieval_meta.matching.keys import loose_text
@@ -29,6 +27,8 @@ from aieval_meta.matching.known import is_for_suite
 from aieval_meta.model.definition import Definition, Parameter, stem_of
 from aieval_meta.model.known import KnownFailure
 from aieval_meta.project.discovery import Projects
+from aieval_meta.settings.column_map import team_map
+from aieval_meta.settings.values import SETTINGS_FILE
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import StrPath, display, file_identity, walk
 from aieval_meta.support.progress import progress

@@ -74,7 +74,7 @@ def write_outputs(card: Scorecard, outputs: Iterable[Output], columns: Columns, 
     outputs = list(outputs)
     for output in outputs:
         if output.is_folder:
-            from aieval_meta.formats.results.record_folders import plan_folder
+            from aieval_meta.formats.results.records.folders import plan_folder
 
             made, old, marks = plan_folder(card.every_run, output.path)
             written += made

@@ -15,16 +15,15 @@ from aieval_meta.jobs.outputs import check_targets, never_an_input, parse_output
 from aieval_meta.jobs.policy import team_policy
 from aieval_meta.jobs.project_placeholders import ProjectPlaceholders
 from aieval_meta.jobs.score_outputs import FORMAT_BY_SUFFIX, write_outputs
-from aieval_meta.jobs.settings.column_map import team_map
-from aieval_meta.jobs.settings.values import Settings
-from aieval_meta.model.joined import JoinedCase
 from aieval_meta.model.policy import ActionMatch, PassIf, Policy, ScaleOption
 from aieval_meta.model.results import Run
-from aieval_meta.model.verdicts import Scorecard
+from aieval_meta.model.verdicts import JoinedCase, Scorecard
 from aieval_meta.report.score.own_columns import check_paths, empty_columns
 from aieval_meta.scoring.gate import make_scorecard
 from aieval_meta.scoring.policy import ScorersSeen, pass_rate_hints
 from aieval_meta.scoring.saved import with_scored_under
+from aieval_meta.settings.column_map import team_map
+from aieval_meta.settings.values import Settings
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import StrPath, display
 

@@ -12,7 +12,6 @@ from aieval_meta.jobs.arguments import given_project
 from aieval_meta.jobs.convert.definitions import write_definitions
 from aieval_meta.jobs.convert.request import Conversion, InvalidInputError, Request, format_by_name
 from aieval_meta.jobs.convert.sources import Source
-from aieval_meta.jobs.settings.column_map import checked_map
 from aieval_meta.lint.engine import Linter, as_finding
 from aieval_meta.model.definition import (
     Case,
@@ -29,6 +28,7 @@ from aieval_meta.model.definition import (
 )
 from aieval_meta.model.findings import Place
 from aieval_meta.project.discovery import Projects
+from aieval_meta.settings.column_map import checked_map
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import StrPath, display, names_a_folder
 from aieval_meta.support.words import listed, quoted, shorten

@@ -13,15 +13,14 @@ from aieval_meta.jobs.known_failures import KnownFailures
 from aieval_meta.jobs.outputs import parse_outputs, write_reports
 from aieval_meta.jobs.policy import team_policy
 from aieval_meta.jobs.project_placeholders import ProjectPlaceholders
-from aieval_meta.jobs.settings.column_map import team_map
 from aieval_meta.model.known import KnownFailure
 from aieval_meta.model.policy import ActionMatch, ScaleOption
 from aieval_meta.report.trend.details import packed_details
 from aieval_meta.report.trend.json import trend_json
-from aieval_meta.report.trend.markdown import trend_markdown
-from aieval_meta.report.trend.text import trend_text
+from aieval_meta.report.trend.text import trend_markdown, trend_text
 from aieval_meta.scoring.policy import ScorersSeen
 from aieval_meta.scoring.saved import saved_run_warnings
+from aieval_meta.settings.column_map import team_map
 from aieval_meta.support.files import StrPath
 
 FORMAT_BY_SUFFIX = {".txt": "text", ".json": "json", ".md": "markdown", ".html": "html"}

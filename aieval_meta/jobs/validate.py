@@ -8,14 +8,13 @@ from pathlib import Path
 from aieval_meta.formats.definitions.loading import find_definitions, is_definition, read_definition_bytes
 from aieval_meta.jobs.arguments import Paths, given_paths, given_project, load_settings
 from aieval_meta.jobs.outputs import check_targets, never_an_input, parse_outputs, write_reports
-from aieval_meta.jobs.settings.column_map import team_map
 from aieval_meta.lint.engine import Linter, as_finding
 from aieval_meta.model.findings import Finding
 from aieval_meta.project.discovery import Projects
-from aieval_meta.report.findings.github import github_annotations
-from aieval_meta.report.findings.json import findings_json
+from aieval_meta.report.findings.github import findings_json, github_annotations
 from aieval_meta.report.findings.text import findings_summary, findings_text, what_was_not_checked
 from aieval_meta.report.terminal import safe
+from aieval_meta.settings.column_map import team_map
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import STANDARD_STREAM, StrPath, display, write_edits
 from aieval_meta.support.progress import progress

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from aieval_meta.matching.checks import is_stale
-from aieval_meta.model.joined import JoinedCase
 from aieval_meta.model.policy import ZERO_TO_FIVE, ScoreRange
 from aieval_meta.model.results import BY_DEFINITION, BY_JUDGE, Row, added_row
 from aieval_meta.model.scorers import BY_NAME
+from aieval_meta.model.verdicts import JoinedCase
 from aieval_meta.support.words import plain_number
 
 _INSTRUCTIONS = """You grade one reply of a customer service agent by this criterion:

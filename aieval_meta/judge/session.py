@@ -9,11 +9,10 @@ from typing import NamedTuple
 from aieval_meta.judge.answers import Answer, AnswerCache
 from aieval_meta.judge.questions import CustomScorer, PlannedRow, Question, plan_rows
 from aieval_meta.judge.server import Server
-from aieval_meta.model.joined import JoinedCase
 from aieval_meta.model.policy import ZERO_TO_FIVE
 from aieval_meta.model.results import Judgement, Row, Run
-from aieval_meta.support.notices import announce
-from aieval_meta.support.progress import progress
+from aieval_meta.model.verdicts import JoinedCase
+from aieval_meta.support.progress import announce, progress
 from aieval_meta.support.words import count
 
 _AT_ONCE = 4

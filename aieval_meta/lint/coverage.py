@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from aieval_meta.formats.definitions.loading import read_definition_bytes, read_documents
-from aieval_meta.formats.definitions.table_labels import read_labels
-from aieval_meta.formats.tables.column_map import ColumnMap
+from aieval_meta.formats.definitions.table.labels import read_labels
+from aieval_meta.formats.tables.sheet import ColumnMap
 from aieval_meta.lint.engine import as_finding
 from aieval_meta.model.actions import action_names
 from aieval_meta.model.agent import Agent

@@ -6,19 +6,18 @@ from typing import NamedTuple
 
 from aieval_meta.formats.definitions.document import Document, EditableSource
 from aieval_meta.formats.definitions.loading import read_documents
-from aieval_meta.formats.definitions.table_labels import read_labels
+from aieval_meta.formats.definitions.table.labels import read_labels
 from aieval_meta.formats.definitions.xml import XmlSource
 from aieval_meta.formats.forms import RECORD_ROOTS, form_of
-from aieval_meta.formats.tables.column_map import ColumnMap
+from aieval_meta.formats.tables.sheet import ColumnMap
 from aieval_meta.formats.xml.parsing import XmlFile, read_prolog
 from aieval_meta.formats.xml.silences import silences
-from aieval_meta.lint.placeholders import is_about_placeholder, without_replaced_values
 from aieval_meta.lint.rule import Problem, Suite
 from aieval_meta.lint.rules import RULES
 from aieval_meta.lint.rules.names import why_names_are_unchecked
 from aieval_meta.model.changes import Change
 from aieval_meta.model.definition import Definition, type_by_file_name
-from aieval_meta.model.findings import Fault, Finding
+from aieval_meta.model.findings import Fault, Finding, Place
 from aieval_meta.project.discovery import Projects
 from aieval_meta.support.files import display
 from aieval_meta.support.words import suggest
@@ -34,7 +33,7 @@ class Linter(NamedTuple):
 
     def check_file(self, path: Path, data: bytes) -> list[Fault]:
         if form_of(path, data) == "xml" and read_prolog(data).root in RECORD_ROOTS and not type_by_file_name(path.name):
-            from aieval_meta.formats.results.records_reading import check_records  # loads the result readers
+            from aieval_meta.formats.results.records.reading import check_records  # loads the result readers
 
             file = XmlFile(data)
             return self.without_ignored(_unsilenced(check_records(file), file))
@@ -138,3 +137,33 @@ def as_finding(fault: Fault, path: Path) -> Finding:
         end_line=place.end_line,
         end_column=place.end_column,
     )
+
+
+# These rules look for placeholders themselves, or say something that a replacement does not change.
+_ALWAYS_REPORTED = ("unknown-action", "action-of-other-topic", "names-not-checked", "unreadable-project")
+
+
+def is_about_placeholder(suite: Suite, rule_id: str, problem: Problem, place: Place) -> bool:
+    if not suite.replacements or rule_id in _ALWAYS_REPORTED:
+        return False
+    value = getattr(problem.node, problem.field, None)
+    return isinstance(value, str) and (suite.has_placeholder(value) or _is_replaced(suite, place))
+
+
+def without_replaced_values(suite: Suite, faults: list[Fault]) -> list[Fault]:
+    """Of a reader's faults, such as a case number that is no number."""
+    return [fault for fault in faults if fault.rule != "invalid-value" or not _is_replaced(suite, fault.place)]
+
+
+def _is_replaced(suite: Suite, place: Place) -> bool:
+    """By the file's own text, because a replacement may take in the tags around a value."""
+    if place.cell:
+        return False
+    end = len(place.source_line)
+    if place.end_column is not None and place.end_line == place.line:
+        end = place.end_column - 1
+    for replacement in suite.replacements:
+        for found in replacement.pattern.finditer(place.source_line):
+            if found.start() < end and found.end() >= place.column:
+                return True
+    return False

@@ -8,7 +8,7 @@ from collections.abc import Hashable, Mapping
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from aieval_meta.model.saved import ScoredUnder
+from aieval_meta.model.policy import ScoredUnder
 from aieval_meta.model.scorers import ACTIONS, TEXT_SCORERS, TOPIC, scorer_name
 
 PlatformVerdict = Literal["pass", "fail"]

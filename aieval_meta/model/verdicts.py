@@ -4,11 +4,10 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Literal, NamedTuple
 
-from aieval_meta.model.definition import Case
-from aieval_meta.model.policy import Policy, Scale
+from aieval_meta.model.definition import Case, Expectation
+from aieval_meta.model.policy import Policy, Scale, ScoredUnder
 from aieval_meta.model.results import CaseResult, PlatformVerdict, Row, Run
-from aieval_meta.model.saved import ScoredUnder
-from aieval_meta.model.scorers import TOPIC, title_of
+from aieval_meta.model.scorers import TOPIC, scorer_name, title_of
 from aieval_meta.support.words import listed
 
 Verdict = Literal["pass", "fail", "error", "skipped", "measured"]
@@ -213,3 +212,31 @@ class Scorecard(NamedTuple):
     def cases(self) -> Iterator[ScoredCase]:
         for run in self.runs:
             yield from run.cases
+
+
+class JoinedCheck(NamedTuple):
+    """It has a row, an expectation, or both."""
+
+    row: Row | None
+    expectation: Expectation | None
+    doubt: str | None = None  # why it is not certain that this is the row's expectation
+    outdated: bool = False  # in spite of the doubt: the cases that it may be of expect something else
+
+    @property
+    def scorer(self) -> str:
+        if self.row:
+            return self.row.scorer
+        assert self.expectation is not None
+        return scorer_name(self.expectation.scorer)
+
+
+class JoinedCase(NamedTuple):
+    result: CaseResult
+    declared: Case | None
+    checks: list[JoinedCheck]
+    certain: bool = True  # False if `declared` is only one of several cases that it may be
+    recorded: bool = True  # False if the run lacks the case; `result` then stands in for it
+
+
+def without_definition(result: CaseResult) -> JoinedCase:
+    return JoinedCase(result, None, [JoinedCheck(row, None) for row in result.test_results])

@@ -12,7 +12,7 @@ from aieval_meta.model.org_run import OrgRun
 from aieval_meta.org.sf import NoLoginError
 from aieval_meta.org.testing_api import Answer, Runs, Start
 from aieval_meta.support.errors import AievalError
-from aieval_meta.support.notices import announce
+from aieval_meta.support.progress import announce
 from aieval_meta.support.signals import uninterrupted
 from aieval_meta.support.words import count
 

@@ -2,7 +2,7 @@
 
 from textwrap import fill, indent
 
-from aieval_meta.formats.definitions.table_columns import EXPECTED
+from aieval_meta.formats.definitions.columns import EXPECTED
 from aieval_meta.lint.rule import Rule
 from aieval_meta.lint.rules import GROUPS, RULES
 from aieval_meta.model.definition import EVALUATION, TESTING

@@ -4,11 +4,10 @@ from collections import Counter
 from collections.abc import Iterable
 from datetime import datetime
 
-from aieval_meta.formats.results.api_writing import invoked_actions
-from aieval_meta.formats.results.json_values import as_text
+from aieval_meta.formats.results.json.api_writing import invoked_actions
+from aieval_meta.formats.results.values import as_text
 from aieval_meta.model.comparisons import OPERATORS
-from aieval_meta.model.policy import Policy
-from aieval_meta.model.saved import own_settings, settings_of
+from aieval_meta.model.policy import Policy, own_settings, settings_of
 from aieval_meta.model.scorers import BY_NAME
 from aieval_meta.model.verdicts import Check, Scorecard, ScoredCase, ScoredRun, Standing
 from aieval_meta.scoring.saved import hidden_results

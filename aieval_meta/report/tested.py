@@ -1,10 +1,11 @@
-"""What a run tested, in the words of every report: the agent's version, the org, and whether it was the project's."""
+"""The words for what a run tested, and for variables that differ between runs."""
 
 from collections.abc import Iterable
 
+from aieval_meta.matching.variables import VariableValues
 from aieval_meta.model.results import Run
 from aieval_meta.model.verdicts import ScoredRun
-from aieval_meta.support.words import listed
+from aieval_meta.support.words import count, listed, quoted, shorten
 
 _STATES = {True: " (active)", False: " (not active)", None: ""}
 
@@ -31,3 +32,25 @@ def _what_was_tested(run: Run) -> str | None:
     if tested.not_compared:
         source = f"not compared with the project's source: {tested.not_compared.removesuffix('.')}"
     return f"{agent} in org {tested.org}; {source}"
+
+
+def variables_line(variables: VariableValues) -> str:
+    return f"Its variables differ between the runs: {_values(variables)}."
+
+
+def variables_remarks(cases: Iterable[VariableValues]) -> list[str]:
+    """Return one remark for all the cases whose variables differ, or none."""
+    differing = list(filter(None, cases))
+    if not differing:
+        return []
+    merged: VariableValues = {}
+    for variables in differing:
+        for name, values in variables.items():
+            merged.setdefault(name, []).extend(values)
+    return [f"{count(len(differing), 'case')} matched by utterance, though variables differ: {_values(merged)}."]
+
+
+def _values(variables: VariableValues) -> str:
+    return listed(
+        f"{shorten(name)} ({listed(map(quoted, dict.fromkeys(values)), 4)})" for name, values in variables.items()
+    )

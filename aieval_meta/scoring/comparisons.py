@@ -6,8 +6,8 @@ from decimal import Decimal
 from itertools import product
 from typing import Any, NamedTuple
 
-from aieval_meta.formats.results.api_writing import case_document
-from aieval_meta.formats.results.json_values import as_text, value_at
+from aieval_meta.formats.results.json.api_writing import case_document
+from aieval_meta.formats.results.values import as_text, value_at
 from aieval_meta.matching.checks import declared_literal
 from aieval_meta.model.comparisons import (
     NUMERIC_COMPARISON,

@@ -9,9 +9,9 @@ from aieval_meta.matching.cases import match_cases
 from aieval_meta.matching.checks import declared_literal, key_of_expectation, key_of_row, match_checks, same_expected
 from aieval_meta.matching.keys import expected_text, key_of_declared, key_of_result, takes_value
 from aieval_meta.model.definition import Case, Expectation
-from aieval_meta.model.joined import JoinedCase, JoinedCheck
 from aieval_meta.model.results import NEVER_DECLARED, CaseResult, ResultInputs, Row, Run
 from aieval_meta.model.scorers import scorer_name
+from aieval_meta.model.verdicts import JoinedCase, JoinedCheck
 from aieval_meta.support.words import count, listed
 
 NO_RESULT = "The definition declares this case, but the run has no result for it."

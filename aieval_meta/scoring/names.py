@@ -1,13 +1,13 @@
 """Verdicts that follow from an expected and an actual value: topics, handoffs and actions."""
 
 import operator
+import re
 from collections.abc import Callable
 
 from aieval_meta.model.actions import action_names, same_name
 from aieval_meta.model.policy import ActionMatch
-from aieval_meta.scoring.name_hints import ID_DIFFERS, differ_by_id, topic_hint
 from aieval_meta.scoring.outcome import Outcome
-from aieval_meta.support.words import listed
+from aieval_meta.support.words import listed, squash
 
 Names = tuple[str, ...]
 SameName = Callable[[str, str], bool]
@@ -97,3 +97,30 @@ def _not_among(names: Names, others: Names, same: SameName) -> Names:
         if name not in others and name not in missing and not any(same(name, other) for other in others):
             missing.append(name)
     return tuple(missing)
+
+
+ID_DIFFERS = "The names differ only by what looks like an id."
+
+_ESCALATION = "An escalation is reported as the topic {name}: expect {name} if the agent should hand over here."
+_ROUTER = (
+    "{name} looks like the agent's router, which an Agent Script agent sometimes reports as the topic though the "
+    "right action ran. Check the actions."
+)
+# A record id of 15 or 18 characters after the name, or a planner's id before it.
+_ID = re.compile(r"_[0-9][A-Za-z0-9]{14}(?:[A-Za-z0-9]{3})?$|^p_16j[A-Za-z0-9]{12,15}_")
+
+
+def topic_hint(expected: str, actual: str) -> str | None:
+    name = squash(_ID.sub("", actual))
+    if name == "human":
+        return _ESCALATION.format(name=actual)
+    if differ_by_id(expected, actual):
+        return ID_DIFFERS
+    if name.endswith(("router", "topicselector", "agentselector")):
+        return _ROUTER.format(name=actual)
+    return None
+
+
+def differ_by_id(one: str, other: str) -> bool:
+    """Wider than `same_name`, which takes only the ids that are known to be a topic's or an action's."""
+    return same_name(_ID.sub("", one), _ID.sub("", other))

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from aieval_meta.model.scorers import ACTIONS, BY_NAME, RESPONSE, TOPIC, title_of
 from aieval_meta.model.verdicts import Check, Scorecard, ScoredCase
-from aieval_meta.scoring.name_hints import topic_hint
+from aieval_meta.scoring.names import topic_hint
 from aieval_meta.support.words import shorten
 
 Kind = Literal["topic-confusion", "missing-action", "weak-topic", "repeated-error"]

@@ -1,6 +1,6 @@
 """Judges a check by the definition as it is now. What has not changed since the run keeps its verdict."""
 
-from aieval_meta.formats.results.api_writing import invoked_action_names
+from aieval_meta.formats.results.json.api_writing import invoked_action_names
 from aieval_meta.matching.checks import is_stale, same_expected
 from aieval_meta.matching.keys import declared_value
 from aieval_meta.model.actions import action_names, format_actions

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from aieval_meta.model.saved import ScoredUnder, settings_of
+from aieval_meta.model.policy import ScoredUnder, settings_of
 from aieval_meta.model.verdicts import Scorecard, ScoredRun
 from aieval_meta.support.words import count
 

@@ -1,8 +1,8 @@
-"""A progress bar that appears only on a terminal, and only once work has taken a while."""
+"""What a job shows before it is done: notices, and a progress bar on a terminal."""
 
 import sys
 import time
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Callable, Iterable, Iterator, Sized
 from contextvars import ContextVar
 from typing import TypeVar
 
@@ -49,3 +49,11 @@ def _with_bar(items: Iterable[Item], label: str, total: int, next_draw: float) -
     finally:
         if line:
             print(f"\r{' ' * len(line)}\r", end="", file=sys.stderr, flush=True)
+
+
+listener: ContextVar[Callable[[str], None] | None] = ContextVar("listener", default=None)
+
+
+def announce(message: str) -> None:
+    if tell := listener.get():
+        tell(message)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from aieval_meta.editing.merging.scope import Scope
 from aieval_meta.editing.merging.updating import Updater
-from aieval_meta.formats.definitions import table_columns as columns
+from aieval_meta.formats.definitions import columns
 from aieval_meta.matching.cases import match_cases
 from aieval_meta.matching.keys import CaseKey, key_of_declared
 from aieval_meta.matching.matches import Group, split

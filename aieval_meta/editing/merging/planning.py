@@ -4,13 +4,12 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from aieval_meta.editing.merging.meaning import check_meaning, prose
 from aieval_meta.editing.merging.pairing import Number, Pairing, pair_cases
 from aieval_meta.editing.merging.scope import Scope
 from aieval_meta.editing.merging.style import Style
-from aieval_meta.editing.merging.updating import Updater
+from aieval_meta.editing.merging.updating import Updater, check_meaning, prose
+from aieval_meta.formats.definitions.columns import Column
 from aieval_meta.formats.definitions.document import Source
-from aieval_meta.formats.definitions.table_columns import Column
 from aieval_meta.formats.splices import EditError
 from aieval_meta.matching.matches import Group
 from aieval_meta.matching.near import NearTexts

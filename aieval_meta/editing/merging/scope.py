@@ -6,9 +6,9 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from aieval_meta.editing.migration import fits_type
-from aieval_meta.formats.definitions import table_columns as columns
-from aieval_meta.formats.definitions.table_columns import Column, Kind
-from aieval_meta.formats.definitions.table_writing import expectation_columns
+from aieval_meta.formats.definitions import columns
+from aieval_meta.formats.definitions.columns import Column, Kind
+from aieval_meta.formats.definitions.table.writing import expectation_columns
 from aieval_meta.model.definition import TESTING, DefinitionType, Expectation, Variable, bare_variable_name
 from aieval_meta.model.scorers import ACTIONS, RESPONSE, TOPIC
 

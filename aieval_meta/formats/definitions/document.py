@@ -1,9 +1,10 @@
 """A definition as read from a file, with the way back from the model to places in that file."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, Protocol, runtime_checkable
 
-from aieval_meta.formats.definitions.table_columns import Column
+from aieval_meta.formats.definitions.columns import Column
 from aieval_meta.model.changes import Change, Remove, RenameTag, SetField
 from aieval_meta.model.definition import Definition, Node
 from aieval_meta.model.findings import Fault, Place
@@ -80,3 +81,11 @@ class _Nowhere:
 def refused(fault: Fault) -> Document:
     """A file or sheet that holds no suite, with the reason."""
     return Document(None, _Nowhere(), [fault])
+
+
+def as_integer(text: str) -> int | None:
+    """A whole number that fits the platform's 32 bits. A spreadsheet may have added .0 to it."""
+    found = re.fullmatch(r"([+-]?[0-9]{1,10})(?:[.,]0{1,2})?", text.strip())
+    if found and abs(int(found[1])) < 2**31:
+        return int(found[1])
+    return None

@@ -10,7 +10,7 @@ from aieval_meta.formats.definitions.document import Document
 from aieval_meta.formats.definitions.intended import intended_suite
 from aieval_meta.formats.definitions.loading import read_documents
 from aieval_meta.formats.definitions.xml import XmlSource
-from aieval_meta.formats.definitions.xml_editing import XmlEditor
+from aieval_meta.formats.definitions.xml.editing import XmlEditor
 from aieval_meta.formats.diffs import Edit, unified_diff
 from aieval_meta.formats.forms import form_of
 from aieval_meta.formats.splices import EditError, Splice, apply_splices
@@ -63,7 +63,7 @@ class SuiteFile(NamedTuple):
             return XmlEditor(source)
         if form_of(self.path, self.data) != "yaml":
             raise EditError(Place(), "A table cannot be edited in place.", "Convert it to XML or YAML first.")
-        from aieval_meta.formats.definitions.yaml_editing import YamlEditor  # loads PyYAML
+        from aieval_meta.formats.definitions.yaml.editing import YamlEditor  # loads PyYAML
 
         return YamlEditor(source, self.data)
 

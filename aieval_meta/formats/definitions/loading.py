@@ -7,7 +7,7 @@ from pathlib import Path
 from aieval_meta.formats.definitions.document import Document, refused
 from aieval_meta.formats.definitions.xml import read_definition_xml
 from aieval_meta.formats.forms import RECORD_ROOTS, ascii_start, form_by_name, form_of
-from aieval_meta.formats.tables.column_map import ColumnMap
+from aieval_meta.formats.tables.sheet import ColumnMap
 from aieval_meta.formats.xml.parsing import XmlFile
 from aieval_meta.model.definition import FILE_SUFFIXES, looks_meant_to_deploy, stem_of, type_by_file_name
 from aieval_meta.model.findings import Fault, Place
@@ -88,10 +88,10 @@ def read_documents(
         )
     try:
         if form == "yaml":
-            from aieval_meta.formats.definitions.yaml_reading import read_spec  # loads PyYAML
+            from aieval_meta.formats.definitions.yaml.reading import read_spec  # loads PyYAML
 
             return [read_spec(data, decode(data, "The file", encoding))]
-        from aieval_meta.formats.definitions.table_reading import read_tables
+        from aieval_meta.formats.definitions.table.reading import read_tables
 
         return read_tables(data, form == "workbook", encoding, column_map)
     except UndecodableError as fault:

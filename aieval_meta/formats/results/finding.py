@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from aieval_meta.formats.forms import ascii_start, form_by_content, form_by_name
-from aieval_meta.formats.results.saved_text import error_line
+from aieval_meta.formats.results.errors import error_line
 from aieval_meta.support.files import file_identity, read_start, walk
 from aieval_meta.support.words import quoted
 

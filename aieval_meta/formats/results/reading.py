@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, NamedTuple
 from aieval_meta.formats.forms import ascii_start, form_by_content
 from aieval_meta.formats.results.errors import NoScoresError, OtherFileError, ShapeError, UnreadResultsError, unread_run
 from aieval_meta.formats.results.finding import find_result_files
-from aieval_meta.formats.results.json_files import parse_documents, read_json_runs
-from aieval_meta.formats.results.json_values import TOO_DEEP
-from aieval_meta.formats.tables.column_map import ColumnMap
+from aieval_meta.formats.results.json.files import parse_documents, read_json_runs
+from aieval_meta.formats.results.values import TOO_DEEP
+from aieval_meta.formats.tables.sheet import ColumnMap
 from aieval_meta.model.definition import type_by_file_name
 from aieval_meta.model.results import Run
 from aieval_meta.support.errors import AievalError
@@ -22,7 +22,7 @@ from aieval_meta.support.text import UndecodableError, decode
 from aieval_meta.support.words import listed
 
 if TYPE_CHECKING:
-    from aieval_meta.formats.results.record_sets import RecordSets
+    from aieval_meta.formats.results.records.sets import RecordSets
 
 
 class Results(NamedTuple):
@@ -173,7 +173,7 @@ class _Reader:
         if form == "yaml":
             raise OtherFileError("it is a test spec, not results. It can go after --definition.")
         if form == "xml":
-            from aieval_meta.formats.results.record_sets import RecordSets
+            from aieval_meta.formats.results.records.sets import RecordSets
 
             self._records = self._records or RecordSets()
             self._records.add(path, named, data)
@@ -187,7 +187,7 @@ class _Reader:
             if doubt:
                 warn(doubt)
         else:
-            from aieval_meta.formats.results.tables import read_result_tables
+            from aieval_meta.formats.results.table.kinds import read_result_tables
 
             runs = read_result_tables(data, form == "workbook", self._encoding, warn, self._column_map)
         self.files.append(path)

@@ -4,9 +4,9 @@ import re
 from typing import get_args
 
 from aieval_meta.formats.results.errors import ShapeError
-from aieval_meta.formats.results.json_values import Fields
+from aieval_meta.formats.results.values import Fields
+from aieval_meta.model.policy import ScoredUnder, Setting
 from aieval_meta.model.results import Tested
-from aieval_meta.model.saved import ScoredUnder, Setting
 from aieval_meta.model.verdicts import Gate, ScoredRun
 
 FORMAT_VERSION = 3  # of records and result tables

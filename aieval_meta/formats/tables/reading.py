@@ -1,8 +1,7 @@
 """Hands a table to the reader of its form."""
 
-from aieval_meta.formats.tables.column_map import ColumnMap, rename_headers, with_mapped_headers
 from aieval_meta.formats.tables.delimited import read_delimited
-from aieval_meta.formats.tables.sheet import IsHeader, Sheet
+from aieval_meta.formats.tables.sheet import ColumnMap, IsHeader, Sheet, rename_headers, with_mapped_headers
 from aieval_meta.support.text import decode
 
 

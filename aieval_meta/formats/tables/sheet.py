@@ -1,11 +1,11 @@
 """A table as read: text in rows, whichever form it was saved in."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from aieval_meta.model.findings import Fault, Place, Severity
-from aieval_meta.support.words import listed, quoted
+from aieval_meta.support.words import listed, quoted, squash
 
 HEADER_SEARCH_ROWS = 50
 IsHeader = Callable[[str], bool]
@@ -95,3 +95,37 @@ def cell_address(row: int, column: int) -> str:
         letters = chr(ord("A") + column % 26) + letters
         column = column // 26 - 1
     return f"{letters}{row + 1}"
+
+
+ColumnMap = Mapping[str, str]  # their header to ours
+
+
+def header_key(header: str) -> str:
+    """Letter case, spacing and punctuation do not count, unless the header has nothing else, as with #."""
+    return squash(header) or header.strip()
+
+
+def with_mapped_headers(is_header: IsHeader, column_map: ColumnMap) -> IsHeader:
+    ours = _by_key(column_map)
+    return lambda cell: is_header(ours.get(header_key(cell), cell))
+
+
+def rename_headers(sheet: Sheet, is_header: IsHeader, column_map: ColumnMap) -> None:
+    """A mapping to a column that this kind of table lacks is skipped: one map serves tests and results."""
+    header, known = find_header(sheet.rows, with_mapped_headers(is_header, column_map))
+    if not known:
+        return
+    ours, theirs = _by_key(column_map), sheet.rows[header]
+    names = list(theirs)
+    for index, name in enumerate(theirs):
+        new = ours.get(header_key(name))
+        if new and new != name and is_header(new):
+            names[index] = new
+            sheet.renamed[index] = name
+    for row, cells in enumerate(sheet.rows):
+        if cells == theirs:  # the header may be repeated further down
+            sheet.rows[row] = list(names)
+
+
+def _by_key(column_map: ColumnMap) -> dict[str, str]:
+    return {header_key(theirs): ours for theirs, ours in column_map.items()}

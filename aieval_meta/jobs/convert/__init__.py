@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from aieval_meta.formats.definitions.loading import read_definition_bytes
-from aieval_meta.formats.definitions.table_writing import Layout
+from aieval_meta.formats.definitions.table.writing import Layout
 from aieval_meta.jobs.arguments import given_project, load_settings
 from aieval_meta.jobs.convert.definitions import write_definitions
 from aieval_meta.jobs.convert.request import Conversion, Request, choose_format
 from aieval_meta.jobs.convert.sources import files_in, holds_results, read_sources
-from aieval_meta.jobs.settings.column_map import team_map
 from aieval_meta.lint.engine import Linter
 from aieval_meta.project.discovery import Projects
+from aieval_meta.settings.column_map import team_map
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import StrPath, display, names_a_folder
 

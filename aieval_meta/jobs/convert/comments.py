@@ -30,7 +30,7 @@ def comment_notes(document: Document, label: str) -> list[str]:
                 "report that rule again. Add the comment to the new XML, or the rule to `ignore` in aieval-meta.toml."
             )
     else:
-        from aieval_meta.formats.definitions.yaml_reading import YamlSource  # loads PyYAML
+        from aieval_meta.formats.definitions.yaml.reading import YamlSource  # loads PyYAML
 
         assert isinstance(source, YamlSource)
         comments = source.file.comments()

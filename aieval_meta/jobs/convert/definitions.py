@@ -171,7 +171,7 @@ def _written(
     conversion: Conversion,
 ) -> bytes:
     if request.format == "yaml":
-        from aieval_meta.formats.definitions.yaml_writing import write_spec  # loads PyYAML
+        from aieval_meta.formats.definitions.yaml.writing import write_spec  # loads PyYAML
 
         return write_spec(suites[0])
     if request.format not in _TABLES:

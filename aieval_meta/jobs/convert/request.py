@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from aieval_meta.formats.definitions.loading import is_definition
-from aieval_meta.formats.definitions.table_writing import Layout
+from aieval_meta.formats.definitions.table.writing import Layout
 from aieval_meta.formats.forms import form_by_name
-from aieval_meta.formats.tables.column_map import ColumnMap
+from aieval_meta.formats.tables.sheet import ColumnMap
 from aieval_meta.model.definition import EVALUATION, TESTING, Definition, DefinitionType, type_by_file_name
 from aieval_meta.model.findings import Finding
 from aieval_meta.support.errors import AievalError

@@ -1,8 +1,8 @@
 """Converts results. Every form of them holds everything, so nothing can be lost."""
 
+from aieval_meta.formats.results.json.testing_center import write_testing_center
 from aieval_meta.formats.results.reading import read_results
-from aieval_meta.formats.results.record_folders import file_stems
-from aieval_meta.formats.results.testing_center import write_testing_center
+from aieval_meta.formats.results.records.folders import file_stems
 from aieval_meta.jobs.convert.request import Conversion, Request
 from aieval_meta.jobs.held_suites import score_as_saved
 from aieval_meta.jobs.outputs import Output

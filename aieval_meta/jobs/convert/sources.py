@@ -31,7 +31,7 @@ class Source(NamedTuple):
 
 def files_in(folder: Path, request: Request, notes: list[str]) -> list[tuple[Path, bytes]]:
     """Definitions and specs, and the tables that have a test table's header."""
-    from aieval_meta.formats.definitions.table_reading import holds_tests  # loads the table readers
+    from aieval_meta.formats.definitions.table.reading import holds_tests  # loads the table readers
 
     files = [(path, read_definition_bytes(path)) for path in find_definitions(folder)]
     for path in walk(folder):

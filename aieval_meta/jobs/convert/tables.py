@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from aieval_meta.formats.definitions.table_writing import definition_rows
+from aieval_meta.formats.definitions.table.writing import definition_rows
 from aieval_meta.formats.tables.delimited import needs_guard, write_csv, write_upload_csv
 from aieval_meta.formats.tables.sheet import cell_address
 from aieval_meta.formats.tables.workbook_writing import Table, sheet_title, write_workbook

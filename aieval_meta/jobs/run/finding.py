@@ -7,12 +7,12 @@ from pathlib import Path
 from aieval_meta.formats.definitions.loading import find_definitions, read_definition_bytes
 from aieval_meta.formats.forms import form_by_name
 from aieval_meta.formats.table_kinds import is_test_table
-from aieval_meta.formats.tables.column_map import ColumnMap
+from aieval_meta.formats.tables.sheet import ColumnMap
 from aieval_meta.model.definition import is_api_name, stem_of, to_api_name, type_by_file_name
 from aieval_meta.project.discovery import Projects
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import STANDARD_STREAM, as_paths, display, file_identity, walk
-from aieval_meta.support.notices import announce
+from aieval_meta.support.progress import announce
 from aieval_meta.support.words import listed, suggest
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from aieval_meta.formats.results.errors import ShapeError
-from aieval_meta.formats.results.org_runs import VERSION_KEY, read_org_run, write_org_run
+from aieval_meta.formats.results.json.org_runs import VERSION_KEY, read_org_run, write_org_run
 from aieval_meta.model.org_run import OrgRun
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import display, find_upward, read_bytes, read_start, write_files

@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from aieval_meta.formats.results.record_folders import plan_folder
+from aieval_meta.formats.results.records.folders import plan_folder
 from aieval_meta.jobs.outputs import check_targets, never_an_input
 from aieval_meta.jobs.run.finding import SuiteFinder
 from aieval_meta.jobs.run.folder import DEFAULT_FOLDER, RunFolder, folder_to_resume, locked, new_folder, note_latest_run
@@ -31,7 +31,7 @@ from aieval_meta.project.placeholders import hide_values, with_placeholders
 from aieval_meta.support.errors import AievalError, ListingError
 from aieval_meta.support.files import display
 from aieval_meta.support.ignored_folders import CACHE_FOLDER
-from aieval_meta.support.notices import announce
+from aieval_meta.support.progress import announce
 from aieval_meta.support.words import count, listed
 
 

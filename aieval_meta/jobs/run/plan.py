@@ -7,7 +7,7 @@ from pathlib import Path
 from aieval_meta.jobs.run.org_checks import AgentVersion
 from aieval_meta.jobs.run.suites import LocalSuite
 from aieval_meta.model.org_run import OrgRun
-from aieval_meta.support.notices import announce
+from aieval_meta.support.progress import announce
 from aieval_meta.support.words import count
 
 

@@ -24,7 +24,7 @@ from aieval_meta.project.discovery import Projects
 from aieval_meta.project.placeholders import hide_values, values_in
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import display
-from aieval_meta.support.notices import announce
+from aieval_meta.support.progress import announce
 from aieval_meta.support.text import utf8
 from aieval_meta.support.words import listed
 

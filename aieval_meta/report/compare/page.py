@@ -9,9 +9,8 @@ from aieval_meta.model.actions import action_names
 from aieval_meta.model.scorers import ACTIONS
 from aieval_meta.report import phrases
 from aieval_meta.report.compare import wording
-from aieval_meta.report.page.document import render_page
-from aieval_meta.report.page.run_facts import run_facts
-from aieval_meta.report.variables import variables_line
+from aieval_meta.report.page.document import render_page, run_facts
+from aieval_meta.report.tested import variables_line
 
 _WORST_FIRST: tuple[Change, ...] = get_args(Change)
 _TONES = {"regressed": ("failed", "✕"), "inconclusive": ("inconclusive", "?"), "passed": ("passed", "✓")}

@@ -8,7 +8,7 @@ from aieval_meta.history.comparing import Comparison, PassRate
 from aieval_meta.history.noise import MOST_MORE_RUNS, Evidence
 from aieval_meta.model.scorers import LATENCY, title_of
 from aieval_meta.report import phrases
-from aieval_meta.report.variables import variables_line, variables_remarks
+from aieval_meta.report.tested import variables_line, variables_remarks
 from aieval_meta.support.words import count, percent, quoted, shorten
 
 HEADLINES = {"regressed": "Regressed", "inconclusive": "Inconclusive", "passed": "No regression"}

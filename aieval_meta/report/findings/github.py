@@ -1,5 +1,6 @@
-"""Findings as GitHub Actions annotations."""
+"""Findings for other programs: JSON, and GitHub annotations."""
 
+import json
 from dataclasses import replace
 from pathlib import Path
 
@@ -47,3 +48,13 @@ def _data(text: str) -> str:
 
 def _property(text: str) -> str:
     return _data(text).replace(":", "%3A").replace(",", "%2C")
+
+
+_KEYS = ("path", "line", "column", "rule", "severity", "message", "hint", "cell", "fixable", "end_line", "end_column")
+
+
+def findings_json(findings: list[Finding]) -> str:
+    entries = []
+    for finding in findings:
+        entries.append({key: getattr(finding, key) for key in _KEYS})
+    return json.dumps({"version": 1, "findings": entries}, indent=2) + "\n"

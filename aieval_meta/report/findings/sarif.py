@@ -9,7 +9,6 @@ from aieval_meta.lint.rule import Rule
 from aieval_meta.lint.rules import RULES
 from aieval_meta.model.findings import Finding
 from aieval_meta.report.manual import rule_markdown, rule_text
-from aieval_meta.support.version import version
 
 
 def findings_sarif(findings: list[Finding], unreadable: list[str]) -> str:
@@ -62,3 +61,9 @@ def _result(finding: Finding) -> dict[str, Any]:
         "message": _message(text),
         "locations": [{"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}],
     }
+
+
+def version() -> str:
+    from importlib import metadata  # slow to load
+
+    return metadata.version("aieval-meta")

@@ -9,6 +9,8 @@ from importlib.resources import files
 from jinja2 import Environment, FunctionLoader, StrictUndefined
 from markupsafe import Markup
 
+from aieval_meta.model.results import Run
+from aieval_meta.model.run_start import start_of
 from aieval_meta.report import phrases
 from aieval_meta.support.words import count, percent, shorten
 
@@ -71,3 +73,21 @@ def _read(folder: str, name: str) -> str:
 
 def _hash(source: str) -> str:
     return base64.b64encode(hashlib.sha256(source.encode("utf-8")).digest()).decode("ascii")
+
+
+def run_facts(run: Run) -> str:
+    facts = [_date(run)]
+    if run.run_id:
+        facts.append(f"id {run.run_id}")
+    if run.agent_version:
+        facts.append(f"agent version {run.agent_version}")
+    return " · ".join([*facts, run.source])
+
+
+def _date(run: Run) -> str:
+    start = start_of(run)
+    if start.time is None:
+        return run.start_time or "no date recorded"
+    if start.lacks_zone:
+        return f"{start.time:%Y-%m-%d %H:%M}"
+    return f"{start.time:%Y-%m-%d %H:%M} UTC"

@@ -13,8 +13,8 @@ from operator import attrgetter
 from typing import Any
 
 from aieval_meta.formats.results.api_names import ROW_TEXTS
-from aieval_meta.formats.results.api_writing import case_document, row_to_json
-from aieval_meta.formats.results.grid_writing import check_columns, column_titles
+from aieval_meta.formats.results.json.api_writing import case_document, row_to_json
+from aieval_meta.formats.results.table.writing import check_columns, column_titles
 from aieval_meta.matching.keys import CaseInputs, inputs_of_scored, loose_text
 from aieval_meta.model.actions import action_names
 from aieval_meta.model.known import KnownFailure

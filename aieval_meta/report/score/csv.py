@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from aieval_meta.formats.results.grid_writing import grid_rows
+from aieval_meta.formats.results.table.writing import grid_rows
 from aieval_meta.formats.tables.delimited import stream_csv
 from aieval_meta.model.verdicts import Scorecard
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from aieval_meta.formats.results.api_writing import invoked_actions
+from aieval_meta.formats.results.json.api_writing import invoked_actions
 from aieval_meta.model.verdicts import Check, Scorecard, ScoredCase, ScoredRun
 from aieval_meta.scoring.recurring import recurring_failures
 from aieval_meta.scoring.summary import ScorerSummary, median, percentile_95, summarise

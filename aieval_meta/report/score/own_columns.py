@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from aieval_meta.formats.results.api_writing import case_document
-from aieval_meta.formats.results.json_values import as_text
+from aieval_meta.formats.results.json.api_writing import case_document
+from aieval_meta.formats.results.values import as_text
 from aieval_meta.model.comparisons import compile_path, find_values
 from aieval_meta.model.verdicts import Scorecard
 from aieval_meta.support.errors import AievalError

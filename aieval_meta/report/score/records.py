@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from aieval_meta.formats.results.records_writing import write_run
+from aieval_meta.formats.results.records.writing import write_run
 from aieval_meta.model.verdicts import Scorecard
 from aieval_meta.support.errors import AievalError
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 
-from aieval_meta.formats.results.grid_columns import COUNTS_AS, VERDICT
-from aieval_meta.formats.results.grid_writing import grid_rows, spill_long_cells
+from aieval_meta.formats.results.table.columns import COUNTS_AS, VERDICT
+from aieval_meta.formats.results.table.writing import grid_rows, spill_long_cells
 from aieval_meta.formats.tables.workbook_writing import Table, write_workbook
 from aieval_meta.model.verdicts import Scorecard
 from aieval_meta.report import phrases

@@ -1,6 +1,9 @@
-"""A trend for the terminal."""
+"""A trend as text and as Markdown."""
+
+from collections.abc import Iterator
 
 from aieval_meta.history.trend import Trend
+from aieval_meta.report.markdown import document, table, text
 from aieval_meta.report.terminal import aligned, paint, safe
 from aieval_meta.report.trend import wording
 
@@ -19,3 +22,30 @@ def trend_text(trend: Trend, colour: bool = False) -> str:
     if sections:
         lines += ["", paint(wording.LEGEND, "faint", colour)]
     return "\n".join([*lines, ""])
+
+
+_MOST_RUNS = 100
+
+
+def trend_markdown(trend: Trend) -> str:
+    return document(_blocks(trend), "--format json has every run and case.")
+
+
+def _blocks(trend: Trend) -> Iterator[str]:
+    yield f"## {wording.headline(trend)}"
+    if len(trend.runs) > _MOST_RUNS:
+        yield f"The tables show the latest {_MOST_RUNS} runs."
+    for rows in (wording.run_table(trend), wording.mean_table(trend)):
+        if rows:
+            yield table(list(map(text, rows[0])), rows[1:][-_MOST_RUNS:], _MOST_RUNS)
+    for remark in wording.remarks(trend):
+        yield text(remark, 1000)
+    sections = wording.sections(trend)
+    if sections:
+        yield wording.LEGEND
+    for heading, cases in sections:
+        yield f"### {heading}"
+        for case in cases:
+            lines = [text(wording.case_name(case)), "", f"- `{wording.strip(case, trend)}`"]
+            lines += [f"- {text(line, 500)}" for line in wording.story(case, trend)]
+            yield "\n".join(lines)

@@ -8,7 +8,7 @@ from aieval_meta.history.trend import State, Trend, TrendCase, TrendRun
 from aieval_meta.model.scorers import place_in_catalogue, title_of
 from aieval_meta.model.verdicts import counted_cases
 from aieval_meta.report import phrases
-from aieval_meta.report.variables import variables_line, variables_remarks
+from aieval_meta.report.tested import variables_line, variables_remarks
 from aieval_meta.support.words import count, listed, percent, shorten
 
 Row = tuple[str, ...]

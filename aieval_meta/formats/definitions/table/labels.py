@@ -1,0 +1,123 @@
+"""Reads the labels of topics and actions in a table as their API names."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import cache
+
+from aieval_meta.formats.definitions.columns import means_nothing
+from aieval_meta.formats.definitions.document import Document
+from aieval_meta.model.actions import action_names, format_actions, parse_actions
+from aieval_meta.model.agent import BUILT_IN_TOPICS, Agent
+from aieval_meta.model.definition import Definition, Expectation, Node, Turn, walk_nodes
+from aieval_meta.model.findings import Fault
+from aieval_meta.model.scorers import ACTIONS, TOPIC
+from aieval_meta.support.words import quoted
+
+_HINT = "If that is wrong, write the API name."
+
+
+def read_labels(document: Document, agents: Sequence[Agent], target: Definition | None = None) -> None:
+    """Changes the document's suite, and adds a note for each label.
+
+    A row exported from a suite keeps the names that the suite has, even wrong ones. `target` is that suite, where
+    it is at hand; without it, every name in such a row is kept.
+    """
+    if document.definition is None or document.columns is None:
+        return
+    in_target = _names_in(target)
+    if target is not None:
+        _drop_typed_over_topics(document, document.definition, in_target)
+
+    @cache
+    def topic_for(label: str) -> str | None:
+        if label in BUILT_IN_TOPICS or any(agent.topic(label) for agent in agents):
+            return None
+        return _only([agent.topics_labelled(label) for agent in agents])
+
+    @cache
+    def action_for(label: str) -> str | None:
+        if any(agent.action(label) for agent in agents):
+            return None
+        return _only([agent.actions_labelled(label) for agent in agents])
+
+    def read(node: Node, label: str, kind: str, name_for: Callable[[str], str | None]) -> str:
+        name = name_for(label.strip())
+        if name is None:
+            return label
+        place = document.source.place(node, "")
+        if place.source_line.startswith("\\"):
+            return label
+        if node.origin[""][0] in document.exported_rows:
+            if target is not None and label in in_target:
+                return label
+            if target is None and not _is_typed_list(kind, place.source_line):
+                return label
+        message = f"The label {quoted(label)} is read as the {kind} {name}."
+        document.faults.append(Fault("sheet-reading", place, message, _HINT))
+        return name
+
+    for node in walk_nodes(document.definition):
+        if isinstance(node, Turn) and node.topic:
+            node.topic = read(node, node.topic, "topic", topic_for)
+        elif isinstance(node, Expectation) and node.value and node.scorer == TOPIC:
+            node.value = read(node, node.value, "topic", topic_for)
+        elif isinstance(node, Expectation) and node.value and node.scorer == ACTIONS:
+            labels = _action_labels(node.value, action_for)
+            names = [read(node, label, "action", action_for) for label in labels]
+            if names != labels:
+                node.value = format_actions(names)
+
+
+def _drop_typed_over_topics(document: Document, suite: Definition, in_target: set[str | None]) -> None:
+    """N/A in an exported row was typed there if the suite has no such topic, which the reader could not tell."""
+    for case in suite.cases:
+        for each in list(case.expectations):
+            if each.scorer != TOPIC or not means_nothing(each.value or "") or each.value in in_target:
+                continue
+            place = document.source.place(each, "")
+            if means_nothing(place.source_line):
+                case.expectations.remove(each)
+                document.faults[:] = [
+                    fault for fault in document.faults if (fault.rule, fault.place) != ("sheet-reading", place)
+                ]
+                message = f"{quoted(place.source_line)} is read as no expectation."
+                document.faults.append(Fault("sheet-reading", place, message, "An empty cell means the same."))
+
+
+def _only(names_by_agent: list[list[str]]) -> str | None:
+    names: set[str] = set()
+    names.update(*names_by_agent)
+    if len(names) == 1:
+        return names.pop()
+    return None
+
+
+def _is_typed_list(kind: str, cell: str) -> bool:
+    """An export has brackets and quotes around actions."""
+    parsed = parse_actions(cell)
+    return kind == "action" and parsed is not None and not parsed.well_formed
+
+
+def _action_labels(value: str, action_for: Callable[[str], str | None]) -> list[str]:
+    names = action_names(value)
+    if names is not None:
+        return list(names)
+    # An apostrophe in a label keeps the cell from being read as a list.
+    labels = [label.strip() for label in re.split(r"[,;\n]", value) if label.strip()]
+    if all(action_for(label) or label.isidentifier() for label in labels):
+        return labels
+    return []
+
+
+def _names_in(suite: Definition | None) -> set[str | None]:
+    names: set[str | None] = set()
+    if suite is None:
+        return names
+    for node in walk_nodes(suite):
+        if isinstance(node, Turn):
+            names.add(node.topic)
+        elif isinstance(node, Expectation) and node.scorer == TOPIC:
+            names.add(node.value)
+        elif isinstance(node, Expectation) and node.scorer == ACTIONS:
+            names.update(action_names(node.value) or ())
+    return names

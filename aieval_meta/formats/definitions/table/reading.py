@@ -1,0 +1,282 @@
+"""Reads suites from CSV files and workbooks: this product's own layout, and Testing Center's uploads."""
+
+import re
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from aieval_meta.formats.definitions import columns
+from aieval_meta.formats.definitions.columns import Column, in_other_words, nearly_known, parse_header
+from aieval_meta.formats.definitions.document import Document, as_integer, refused
+from aieval_meta.formats.definitions.table.rows import RowReader
+from aieval_meta.formats.tables.reading import read_sheets
+from aieval_meta.formats.tables.sheet import HEADER_SEARCH_ROWS, ColumnMap, Sheet, TableError, find_header
+from aieval_meta.model.definition import FILE_SUFFIXES, TESTING, Case, Definition, Node, default_subject_type
+from aieval_meta.model.findings import Fault, Place
+from aieval_meta.model.scorers import SCORERS
+from aieval_meta.support.text import UndecodableError
+from aieval_meta.support.words import count, listed, quoted, squash, unused_name
+
+_TESTING_ONLY = {scorer.name for scorer in SCORERS if scorer.in_evaluation == "no"}
+_KNOWN_HINT = (
+    f"Checks go under {listed(columns.EXPECTED.values())} and Metrics. `aieval-meta explain columns` lists them."
+)
+_HEADER_HINT = "The header row needs Utterance, then columns such as Expected Topic and Expected Response."
+
+
+class TableSource(NamedTuple):
+    sheet: Sheet
+
+    def place(self, node: Node, field: str) -> Place:
+        return self.sheet.place(*(node.origin.get(field) or node.origin[""]))
+
+
+def read_tables(
+    data: bytes, is_workbook: bool, encoding: str | None, column_map: ColumnMap | None = None
+) -> list[Document]:
+    try:
+        sheets = read_sheets(data, is_workbook, encoding, _is_known, "The file", column_map)
+    except TableError as error:
+        return [refused(error.fault)]
+    documents = []
+    for sheet in sheets:
+        header, known = find_header(sheet.rows, _is_known)
+        if not known and not sheet.hidden:
+            header, known = find_header(sheet.rows, lambda cell: bool(nearly_known(cell)))
+        if known:
+            documents.append(_read_sheet(sheet, header))
+        elif not sheet.hidden and any(any(cells) for cells in sheet.rows):
+            message = f"The sheet {quoted(sheet.title or '')} has no header of a test table, and is left out."
+            documents.append(refused(Fault("own-column", sheet.place(0, 0), message, _hint_without_header(sheet))))
+    for document in documents:
+        if document.definition or any(fault.rule != "own-column" for fault in document.faults):
+            return documents
+    place, hint = Place(), _HEADER_HINT
+    if not is_workbook:  # no known header has shown the separator, so take the one that gives most cells
+        with suppress(TableError):
+            sheets = read_sheets(data, is_workbook, encoding, _is_filled, "The file")
+    if sheets:
+        largest = max(sheets, key=lambda sheet: (not sheet.hidden, len(sheet.rows)))
+        place, hint = largest.place(0, 0), _hint_without_header(largest)
+    message = f"No header of a test table is in the first {HEADER_SEARCH_ROWS} rows."
+    return [refused(Fault("table-syntax", place, message, hint))]
+
+
+def holds_tests(data: bytes, is_workbook: bool, encoding: str | None, column_map: ColumnMap | None = None) -> bool:
+    """True for a table that cannot be read, too: it may be a broken suite, which must not be skipped."""
+    try:
+        sheets = read_sheets(data, is_workbook, encoding, _is_known, "The file", column_map)
+    except (TableError, UndecodableError):
+        return True
+    for sheet in sheets:
+        for cells in sheet.rows[:HEADER_SEARCH_ROWS]:
+            for column in map(parse_header, cells):
+                if column and (column == columns.UTTERANCE or column.kind == "value"):
+                    return True
+    return False
+
+
+def _is_known(cell: str) -> bool:
+    return parse_header(cell) is not None
+
+
+def _is_filled(cell: str) -> bool:
+    return bool(cell.strip())
+
+
+def _hint_without_header(sheet: Sheet) -> str:
+    header, filled = find_header(sheet.rows, _is_filled)
+    if not filled:
+        return _HEADER_HINT
+    return f"{_HEADER_HINT} {map_hint(sheet.rows, header)}"
+
+
+def _read_sheet(sheet: Sheet, header: int) -> Document:
+    keys = [squash(name) for name in sheet.rows[header]]
+    if "conversation" in keys and "utterance" not in keys:
+        message = "This is a table of simulated conversations, which have no metadata type."
+        hint = "Upload it in Agentforce Studio as it is. A test definition needs an Utterance column."
+        return refused(Fault("wrong-root", sheet.place(header, keys.index("conversation")), message, hint))
+    if "suitecasecount" in keys:
+        hint = "Score it with `aieval-meta score`."
+        return refused(Fault("wrong-root", sheet.place(header, 0), "This is a table of results, not of tests.", hint))
+    document = Document(None, TableSource(sheet), sheet=sheet.title, api_name=sheet.title)
+    faults = document.faults
+    if sheet.encoding_doubt:
+        faults.append(Fault("guessed-encoding", Place(), sheet.encoding_doubt, "If that is wrong, use --encoding."))
+    if sheet.renamed:
+        place = sheet.place(header, min(sheet.renamed))
+        hint = "The mapping comes from --map, or from [tables] in the settings."
+        faults.append(Fault("sheet-reading", place, sheet.about_renamed(header), hint))
+    layout = _layout(sheet, header, faults)
+    if columns.UTTERANCE not in layout and not any(column.kind == "prompt_input" for column in layout):
+        hint = f"{_HEADER_HINT} {map_hint(sheet.rows, header)}"
+        faults.append(Fault("table-syntax", sheet.place(header, 0), "There is no Utterance column.", hint))
+        return document
+    document.scorers_with_a_column = _scorers_with_a_column(layout)
+    document.own_cells = own_cells_by_line(sheet, header, layout.values())
+    faults += sheet.stray_values(header)
+    rows = [RowReader(sheet, row, layout, cells, faults) for row, cells in sheet.body(header)]
+    definition = document.definition = Definition(origin={"": (header, 0)})
+    definition.cases = _in_order([(row.integer(columns.POSITION), row.case()) for row in rows if row.is_case()])
+    _read_suite_fields(document, definition, sheet, rows)
+    document.columns = frozenset(layout)
+    numbers = (as_integer(row.cells.get(columns.NUMBER, "")) for row in rows if row.is_case())
+    document.given_numbers = frozenset(number for number in numbers if number is not None)
+    document.names_suite = any(columns.SUITE_NAME in row.cells or columns.API_NAME in row.cells for row in rows)
+    document.exported_rows = frozenset(row.index for row in rows if row.is_exported)
+    if unfilled := [sheet.place(*row.at(columns.UTTERANCE)) for row in rows if row.is_unfilled_draft()]:
+        document.skipped_rows = len(unfilled)
+        cells = listed(place.cell for place in unfilled)
+        message = f"Skipped {count(len(unfilled), 'row')} of the draft with no utterance yet: {cells}."
+        faults.append(Fault("sheet-reading", unfilled[0], message, "Write an utterance to make a row a case."))
+    faults += _changed_cells(sheet, header, layout)
+    return document
+
+
+def _layout(sheet: Sheet, header: int, faults: list[Fault]) -> dict[Column, int]:
+    names = sheet.rows[header]
+    present = set(map(parse_header, names))
+    layout: dict[Column, int] = {}
+    own = []
+    for index, name in enumerate(names):
+        place, column = sheet.place(header, index), parse_header(name)
+        if column in layout:
+            first = sheet.renamed.get(layout[column], names[layout[column]])
+            message = f"The column {quoted(sheet.renamed.get(index, name))} says the same as {quoted(first)}."
+            faults.append(
+                Fault("doubled-element", place, message, "Keep one, or number the second: Expected Response 2.")
+            )
+        elif column:
+            layout[column] = index
+        elif meant := nearly_known(name) or in_other_words(name, present):
+            hint = near_header_hint(name, meant)
+            faults.append(Fault("unknown-element", place, f"The column {quoted(name)} is not known.", hint))
+            if (column := parse_header(meant)) and column not in present:
+                layout[column] = index  # read on, so that one slip is not reported twice
+        elif name.strip():
+            own.append(index)
+    if own:
+        message = f"Left out as your own: {listed((quoted(names[index]) for index in own), 30)}."
+        faults.append(Fault("own-column", sheet.place(header, own[0]), message, _KNOWN_HINT))
+    return dict(sorted(layout.items(), key=lambda item: item[0].ordinal))
+
+
+def _scorers_with_a_column(layout: dict[Column, int]) -> frozenset[str]:
+    scorers = {column.key for column in layout if column.kind == "value"}
+    if any(column.kind == "comparison" for column in layout):
+        scorers.update(scorer.name for scorer in SCORERS if scorer.kind == "comparison")
+    if columns.METRICS in layout:
+        scorers.update(scorer.name for scorer in SCORERS if scorer.kind != "comparison" and not scorer.needs_value)
+    return frozenset(scorers)
+
+
+def _in_order(rows: list[tuple[int | None, Case]]) -> list[Case]:
+    """Undoes any sorting of the rows. New rows, which have no number yet, go last and take the next free ones."""
+    free = max((case.number for _, case in rows if case.number is not None), default=0)
+    free = max(free, *(position or 0 for position, case in rows if case.number is None), 0)
+    for position, case in rows:
+        if case.number is None and position is None:
+            case.number = free = free + 1
+    return [case for _, case in sorted(rows, key=lambda row: (row[0] is None, row[0] or 0, row[1].number or 0))]
+
+
+def _read_suite_fields(document: Document, definition: Definition, sheet: Sheet, rows: list[RowReader]) -> None:
+    values: dict[Column, str | None] = {}
+    for column in (*columns.SUITE_COLUMNS, columns.TYPE, columns.API_NAME):
+        given = [(column.from_cell(row.cells[column]), row) for row in rows if column in row.cells]
+        if not given:
+            continue
+        first, row = given[0]
+        values[column], definition.origin[column.key] = first, row.at(column)
+        if other := next((row for cell, row in given if cell != first), None):
+            message = f"{column.header} differs from {quoted(first or '')} in {sheet.place(*row.at(column)).cell}."
+            hint = "A table holds one suite. Make the cells equal, or fill only one."
+            document.faults.append(Fault("invalid-value", sheet.place(*other.at(column)), message, hint))
+    for column in columns.SUITE_COLUMNS:
+        setattr(definition, column.key, values.get(column))
+    document.api_name = values.get(columns.API_NAME) or document.api_name
+    definition.subject_type = (definition.subject_type or default_subject_type(definition)).upper()
+    written = values.get(columns.TYPE)
+    kind = next((each for each in FILE_SUFFIXES if squash(each) == squash(written or "")), None)
+    if written and not kind:
+        place = sheet.place(*definition.origin["type"])
+        hint = f"Write {' or '.join(FILE_SUFFIXES)}."
+        document.faults.append(Fault("invalid-value", place, f"Definition Type is {quoted(written)}.", hint))
+    checks = [each for case in definition.cases for each in case.expectations]
+    if kind:
+        definition.type = kind
+    elif definition.tests_prompt or any(each.scorer in _TESTING_ONLY or each.scorer_type for each in checks):
+        definition.type = TESTING
+
+
+def _changed_cells(sheet: Sheet, header: int, layout: dict[Column, int]) -> Iterator[Fault]:
+    by_index = {index: column for column, index in layout.items()}
+    for (row, index), change in sheet.changes.items():
+        column = by_index.get(index)
+        if row <= header or column is None:
+            continue
+        if change.is_number and _takes_number(sheet, row, column, layout):
+            continue
+        hint = "Format the column as Text, and type the value again."
+        fault = Fault("changed-cell", sheet.place(row, index), change.message, hint)
+        if change.lost:
+            fault = fault._replace(severity="error")
+        yield fault
+
+
+def _takes_number(sheet: Sheet, row: int, column: Column, layout: dict[Column, int]) -> bool:
+    if column.kind != "comparison":
+        return column in (columns.NUMBER, columns.POSITION)
+    type_index = layout.get(column._replace(key="type"))
+    return type_index is not None and squash(sheet.place(row, type_index).source_line).startswith("numeric")
+
+
+def own_cells_by_line(sheet: Sheet, header: int, read: Collection[int]) -> dict[int, dict[str, str]]:
+    """Each row's cells by their header, for the columns whose index is not in `read`."""
+    index_by_name: dict[str, int] = {}
+    for index, name in enumerate(sheet.rows[header]):
+        if name.strip() and index not in read:
+            index_by_name[unused_name(name.strip(), index_by_name)] = index
+    if not index_by_name:
+        return {}
+    by_line = {}
+    for row, cells in sheet.body(header):
+        by_line[sheet.place(row, 0).line] = {name: cells[index] for name, index in index_by_name.items()}
+    return by_line
+
+
+# The likeliest first.
+_WORDS = ("utterance", "question", "query", "prompt", "says", "asks", "input", "message", "request", "phrase", "user")
+_NOT_WHAT_IS_SAID = re.compile(r"(?i)\b(?:id|no|nr|number|type|expected|answer|response|reply|agent)\b|#")
+
+
+def map_hint(rows: list[list[str]], header: int) -> str:
+    """Names the column whose header sounds like an utterance, or else the first that holds sentences."""
+    names = [" ".join(name.split()) for name in rows[header]]
+    own = [index for index, name in enumerate(names) if _may_be_named(name)]
+    likely = [index for index in own if not _NOT_WHAT_IS_SAID.search(names[index].replace("_", " "))]
+    best = []
+    for word in _WORDS:
+        best += [index for index in likely if word in names[index].casefold()]
+    for index in likely:
+        if any(index < len(cells) and " " in cells[index].strip() for cells in rows[header + 1 : header + 20]):
+            best.append(index)
+    best += likely + own
+    if not best:
+        return 'If it has another header, add --map "YOUR HEADER=Utterance".'
+    name = names[best[0]]
+    return f'If "{name}" is what the user says, add --map "{name}=Utterance".'
+
+
+def near_header_hint(header: str, meant: str) -> str:
+    name = " ".join(header.split())
+    mapping = ""
+    if _may_be_named(name) and not meant.endswith(" NAME"):
+        mapping = f' Write that, or add --map "{name}={meant}".'
+    return f"Did you mean {meant}?{mapping} If the column is your own, give it a different name."
+
+
+def _may_be_named(name: str) -> bool:
+    """The hint is pasted into a shell, where quotes would not keep some characters as text."""
+    return 0 < len(name) <= 80 and parse_header(name) is None and not re.search(r'["$`\\!%]', name)

@@ -1,0 +1,215 @@
+"""Lays a suite out as a table, a row a case. What a layout has no place for is left out; conversion names it."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal
+
+from aieval_meta.formats.definitions import columns
+from aieval_meta.formats.definitions.columns import COMPARISON_PARTS, EXPECTED, Column, Kind, to_cell
+from aieval_meta.formats.definitions.table.json import history_to_json, nodes_to_json
+from aieval_meta.model.actions import action_names, format_actions
+from aieval_meta.model.agent import Action, Agent, Topic
+from aieval_meta.model.comparisons import OPERATORS, PARAMETERS, looks_like_path
+from aieval_meta.model.definition import TESTING, Case, Definition, Expectation, Variable
+from aieval_meta.model.scorers import ACTIONS, RESPONSE, TOPIC, scorer_name
+
+Layout = Literal["full", "testing-center", "studio"]
+Cells = dict[Column, str]
+_FIRST = [columns.UTTERANCE, *(Column("value", scorer) for scorer in (TOPIC, ACTIONS, RESPONSE))]
+
+
+def definition_rows(definition: Definition, layout: Layout, api_name: str | None = None) -> list[list[str]]:
+    """The header, then the cases. `api_name` is for a workbook whose sheet title cannot hold it."""
+    rows = [_case_cells(case, layout) for case in definition.cases]
+    if layout == "full":
+        numbers = [case.number for case in definition.cases]
+        in_order = None not in numbers and numbers == sorted(number or 0 for number in numbers)
+        suite = _suite_cells(definition, api_name)
+        for position, (cells, number) in enumerate(zip(rows, numbers, strict=True), 1):
+            if number is not None:
+                cells[columns.NUMBER] = str(number)
+            if not in_order:
+                cells[columns.POSITION] = str(position)
+            cells |= suite  # on every row, so that any row can be deleted
+    used: Cells = {}
+    for cells in rows:
+        used |= {column: cell for column, cell in cells.items() if cell and column not in _FIRST}
+    order = _FIRST + sorted((column for column in used if layout == "full" or _uploads(column)), key=_rank)
+    header = [column.header for column in order]
+    if layout == "studio":
+        header[1] = columns.STUDIO_TOPIC
+        for cells in rows:
+            cells[_FIRST[2]] = cells.get(_FIRST[2]) or "[]"  # a blank cell is said to fail the upload
+    table = [header]
+    for cells in rows:
+        table.append([cells.get(column, "") for column in order])
+    return table
+
+
+def _uploads(column: Column) -> bool:
+    return column == columns.HISTORY or (column.kind == "variable" and column.ordinal == 1)
+
+
+def _rank(column: Column) -> tuple[int, int]:
+    """Inputs, then checks, then what a tester seldom needs. Equal ranks keep the order of first use."""
+    order = [
+        *(columns.HISTORY, "variable", "prompt_input", "value", columns.METRICS, "comparison", "label"),
+        "scorer_type",
+        *(columns.OTHER_EXPECTATIONS, columns.OTHER_INPUTS, columns.NUMBER, columns.POSITION, "suite"),
+    ]
+    if column.kind == "case":
+        return order.index(column), 0
+    if column.kind == "comparison":
+        return order.index(column.kind), column.ordinal * 10 + COMPARISON_PARTS.index(column.key)
+    return order.index(column.kind), 0
+
+
+def _suite_cells(definition: Definition, api_name: str | None) -> Cells:
+    values = {column: getattr(definition, column.key) for column in columns.SUITE_COLUMNS}
+    cells = {column: column.to_cell(value) for column, value in values.items() if value is not None}
+    if definition.subject_type == "AGENT":
+        del cells[Column("suite", "subject_type")]
+    if definition.type == TESTING:
+        cells[columns.TYPE] = TESTING
+    if api_name:
+        cells[columns.API_NAME] = api_name
+    return cells
+
+
+def _case_cells(case: Case, layout: Layout) -> Cells:
+    inputs = case.inputs[0]
+    cells = {
+        columns.HISTORY: history_to_json(
+            inputs.history, with_topics=layout != "testing-center", with_indexes=layout == "full"
+        ),
+        columns.OTHER_INPUTS: nodes_to_json(case.inputs[1:]),
+    }
+    if inputs.utterance is not None:
+        cells[columns.UTTERANCE] = to_cell(inputs.utterance)
+    cells |= _variable_cells("variable", inputs.variables) | _variable_cells("prompt_input", inputs.prompt_inputs)
+    cells |= _expectation_cells(case.expectations) | _scorer_type_cells(case.expectations)
+    if layout != "full":  # the platform would take a marker for text
+        return {column: column.from_cell(cell) or "" for column, cell in cells.items()}
+    return cells
+
+
+def _variable_cells(kind: Kind, variables: list[Variable]) -> Cells:
+    cells = {}
+    seen: Counter[str] = Counter()
+    for variable in variables:
+        name = (variable.name or "").strip()
+        seen[name] += 1
+        cells[Column(kind, name, seen[name])] = to_cell(variable.value)
+    return cells
+
+
+def _scorer_type_cells(expectations: list[Expectation]) -> Cells:
+    cells = {}
+    seen: Counter[str] = Counter()
+    for each in expectations:
+        seen[each.scorer] += 1
+        if each.scorer_type is not None:
+            cells[Column("scorer_type", each.scorer, seen[each.scorer])] = to_cell(each.scorer_type)
+    return cells
+
+
+def expectation_columns(expectations: list[Expectation]) -> list[Column]:
+    """The column that holds each. For a comparison, that of its expected value."""
+    places = []
+    seen: Counter[str] = Counter()
+    for each in expectations:
+        scorer = each.scorer
+        is_bare = each.value is None and each.label is None and not each.parameters
+        if scorer in EXPECTED and not each.parameters:
+            seen[scorer] += 1
+            places.append(Column("value", scorer, seen[scorer]))
+        elif _comparison_parts(each):
+            seen["comparison"] += 1
+            places.append(Column("comparison", "expected", seen["comparison"]))
+        elif is_bare and each.name == scorer and scorer.isidentifier() and scorer_name(scorer) == scorer:
+            places.append(columns.METRICS)
+        else:
+            places.append(columns.OTHER_EXPECTATIONS)
+    return places
+
+
+def _expectation_cells(expectations: list[Expectation]) -> Cells:
+    cells: Cells = {}
+    metrics, others = [], []
+    for each, column in zip(expectations, expectation_columns(expectations), strict=True):
+        if column.kind == "value":
+            if each.scorer == ACTIONS and (names := action_names(each.value)) is not None:
+                cells[column] = format_actions(names)
+            else:
+                cells[column] = column.to_cell(each.value)
+            if each.label is not None:
+                cells[column._replace(kind="label")] = to_cell(each.label)
+        elif column.kind == "comparison":
+            parts = _comparison_parts(each) or {}
+            cells |= {column._replace(key=part): cell for part, cell in parts.items()}
+        elif column == columns.METRICS:
+            metrics.append(each.scorer)
+        else:
+            others.append(replace(each, scorer_type=None))  # the type has a column of its own
+    return cells | {columns.METRICS: ", ".join(metrics), columns.OTHER_EXPECTATIONS: nodes_to_json(others)}
+
+
+def _comparison_parts(comparison: Expectation) -> dict[str, str] | None:
+    """None unless the columns can say it all. In them, a value is a reference if it looks like a path."""
+    values = {
+        (each.name or "").strip(): to_cell(each.value)
+        for each in comparison.parameters
+        if bool(each.is_reference) == looks_like_path(each.value or "")
+    }
+    complete = len(comparison.parameters) == len(PARAMETERS) and values.keys() == set(PARAMETERS)
+    if comparison.scorer not in OPERATORS or comparison.value is not None or not complete:
+        return None
+    if comparison.label is not None:
+        values["label"] = to_cell(comparison.label)
+    return values | {"type": comparison.scorer.removesuffix("_comparison")}
+
+
+_TOPIC = Column("value", TOPIC)
+_COLUMNS = [
+    columns.UTTERANCE,
+    _TOPIC,
+    Column("value", ACTIONS),
+    columns.DRAFT,
+    Column("value", RESPONSE),
+    columns.SUBJECT_NAME,
+]
+TOPIC_COLUMN = _COLUMNS.index(_TOPIC)
+_LONGEST_DESCRIPTION = 30_000 // 2  # a cell holds 32,767 units, and a character may take two
+
+
+def draft_rows(agent: Agent, topics: Sequence[str], actions: Sequence[str]) -> list[list[str]]:
+    """The header, then a row for each of the named topics and actions."""
+    rows = [[column.header for column in _COLUMNS]]
+    topic_by_name = {topic.name: topic for topic in agent.topics}
+    for name in topics:
+        rows.append(["", _TOPIC.to_cell(name), "", _about("Topic", [topic_by_name[name]]), "", agent.name])
+    for name in actions:
+        declared = [action for action in agent.actions_to_test() if action.name == name]
+        rows.append(["", _topic_of(agent, name), format_actions([name]), _about("Action", declared), "", agent.name])
+    return rows
+
+
+def _topic_of(agent: Agent, action: str) -> str:
+    """Blank for an action that several topics can run, since the utterance decides which one does."""
+    owners = [topic for topic in agent.topics if any(each.name == action for each in topic.actions)]
+    is_shared = any(each.name == action for each in agent.shared_actions)
+    if is_shared or len(owners) != 1 or owners[0] not in agent.topics_to_test():
+        return ""
+    return _TOPIC.to_cell(owners[0].name)
+
+
+def _about(kind: str, declared: Sequence[Topic | Action]) -> str:
+    """Never blank, because this cell marks the row as a draft's."""
+    title = f"{kind} {declared[0].label or declared[0].name}"
+    for each in declared:
+        if description := (each.description or "").strip():
+            if len(description) > _LONGEST_DESCRIPTION:
+                description = f"{description[:_LONGEST_DESCRIPTION]}..."
+            return f"{title}: {description}"
+    return title

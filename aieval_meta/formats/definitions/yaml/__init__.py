@@ -1,0 +1,1 @@
+"""Suites as the YAML test specs of sf."""

@@ -1,0 +1,327 @@
+"""Reads the YAML test specs of `sf`, legacy and Studio. Every scalar stays text, so 007 is not 7."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from yaml import MappingNode, ScalarNode, SequenceNode
+from yaml import Node as YamlNode
+
+from aieval_meta.formats.definitions.document import Document, as_integer
+from aieval_meta.formats.definitions.yaml.parsing import YamlFile
+from aieval_meta.formats.definitions.yaml.sf import encoding_faults, spelling_faults
+from aieval_meta.model.actions import format_actions, parse_actions
+from aieval_meta.model.changes import Change, Respell, SetField
+from aieval_meta.model.definition import TESTING, Case, Definition, Expectation, Inputs, Node, Parameter, Turn, Variable
+from aieval_meta.model.findings import Fault, Place
+from aieval_meta.model.scorers import ACTIONS, RESPONSE, TOPIC
+from aieval_meta.support.text import Decoded
+from aieval_meta.support.words import count, nearest, quoted, suggest
+
+SUITE_KEYS = {
+    "name": "name",
+    "description": "description",
+    "subjectType": "subject_type",
+    "subjectName": "subject_name",
+    "subjectVersion": "subject_version",
+}
+CORE_KEYS = {"expectedTopic": TOPIC, "expectedActions": ACTIONS, "expectedOutcome": RESPONSE}
+_INPUT_KEYS = ("utterance", "contextVariables", "conversationHistory")
+_LEGACY_KEYS = (*_INPUT_KEYS, *CORE_KEYS, "customEvaluations", "metrics")
+_STUDIO_KEYS = ("inputs", "scorers")
+_XML_VARIABLE_KEYS = {"variableName": "name", "variableValue": "value"}
+_NULLS = {"", "~", "null", "Null", "NULL"}
+_CUT_TEXT = re.compile(r"\s+#[^\s#].*")
+_SHAPE_WORDS = {ScalarNode: "text", SequenceNode: "a list", MappingNode: "a set of keys"}
+
+Entries = dict[str, YamlNode]
+
+
+class Origin(dict[str, Any]):
+    """Maps a node's fields, and "" for itself, to YAML nodes. Each node has its own, which edits know it by."""
+
+    __slots__ = ()
+    __hash__ = object.__hash__  # type: ignore[assignment]
+
+
+class YamlSource(NamedTuple):
+    file: YamlFile
+    encoding: str
+
+    def place(self, node: Node, field: str) -> Place:
+        return self.file.place(node.origin.get(field) or node.origin[""])
+
+    def allows(self, change: Change) -> bool:
+        origin = change.node.origin
+        nodes = [origin[""]]
+        if isinstance(change, SetField) and origin.get(change.field):
+            nodes.append(origin[change.field])
+        return not any(map(self.file.is_shared, nodes))
+
+
+def read_spec(data: bytes, decoded: Decoded) -> Document:
+    file = YamlFile(decoded.text)
+    document = Document(None, YamlSource(file, decoded.encoding), list(file.faults))
+    document.has_comments = "#" in decoded.text
+    document.fits_xml = not re.search(r"\\[0abefvxuU]", decoded.text)  # YAML has such characters only as escapes
+    if decoded.doubt:
+        document.faults.append(Fault("guessed-encoding", Place(), decoded.doubt, "Save it as UTF-8."))
+    if file.faults:
+        return document
+    keys = []
+    if isinstance(file.root, MappingNode):
+        keys = [str(key.value) for key, _ in file.root.value]
+    if file.root is None or not nearest("testCases", keys, 0.8):
+        hint = "A test spec has name, subjectType, subjectName and testCases. Check that the file is complete."
+        document.faults.append(Fault("wrong-root", Place(), "This is not a test spec: it has no testCases.", hint))
+        return document
+    reader = _SpecReader(file)
+    document.definition = reader.suite(file.root)
+    document.faults += reader.faults
+    document.faults += _xml_key_faults(file, reader.xml_keys, document.definition)
+    document.faults += encoding_faults(data, decoded, document.definition)
+    document.faults += spelling_faults(file, document.definition)
+    return document
+
+
+def _xml_key_faults(file: YamlFile, keys: dict[int, YamlNode], suite: Definition) -> Iterator[Fault]:
+    if not keys:
+        return
+    fixes = []
+    for key in keys.values():
+        start = file.text.rfind(key.value, key.start_mark.index, key.end_mark.index)
+        if start >= 0:
+            fixes.append(Respell(suite, start, start + len(key.value), _XML_VARIABLE_KEYS[key.value]))
+    message = "variableName and variableValue are names from the XML, which sf does not read in a spec."
+    hint = f"Write name and value instead ({count(len(keys), 'key')} in this file)."
+    yield Fault("xml-variable-keys", file.place(keys[min(keys)]), message, hint, fix=tuple(fixes))
+
+
+def _is_null(node: YamlNode) -> bool:
+    return isinstance(node, ScalarNode) and not node.style and node.value in _NULLS
+
+
+class _SpecReader:
+    def __init__(self, file: YamlFile) -> None:
+        self.file = file
+        self.may_have_comments = "#" in file.text
+        self.faults: list[Fault] = []
+        self.xml_keys: dict[int, YamlNode] = {}  # by offset, since an alias repeats them
+
+    def suite(self, root: YamlNode) -> Definition:
+        entries = self.entries(root, (*SUITE_KEYS, "testCases"), ("name", "subjectType", "subjectName"))
+        definition = Definition()
+        self.fill(definition, root, entries, SUITE_KEYS)
+        items = self.mappings(entries, "testCases")
+        if definition.tests_prompt or (items and any(key.value in _STUDIO_KEYS for key, _ in items[0].value)):
+            definition.type = TESTING
+        for item in items:
+            if definition.type == TESTING:
+                definition.cases += self.studio_cases(item)
+            else:
+                definition.cases.append(self.legacy_case(item))
+        for number, case in enumerate(definition.cases, 1):
+            case.number = number
+        return definition
+
+    def legacy_case(self, item: YamlNode) -> Case:
+        entries = self.entries(item, _LEGACY_KEYS, ("utterance",))
+        case = Case(inputs=[self.inputs(item, entries)], origin=Origin({"": item}))
+        for key, name in CORE_KEYS.items():
+            node = entries.get(key)
+            if name == ACTIONS:
+                value = self.actions(node, key)
+            else:
+                value = self.text(node, key)
+            if value is not None:
+                case.expectations.append(Expectation(name, value, origin=Origin({"": node})))
+            elif node and not _is_null(node):
+                case.expectations.append(
+                    Expectation(origin=Origin({"": node}))
+                )  # reported already; the case is not empty
+        case.expectations += map(self.comparison, self.mappings(entries, "customEvaluations"))
+        for metric in self.items(entries.get("metrics"), "metrics"):
+            if (text := self.text(metric, "A metric")) is not None:
+                case.expectations.append(Expectation(text, origin=Origin({"": metric})))
+        return case
+
+    def studio_cases(self, item: YamlNode) -> Iterator[Case]:
+        entries = self.entries(item, _STUDIO_KEYS, _STUDIO_KEYS)
+        scorers = [self.scorer(each) for each in self.mappings(entries, "scorers")]
+        if isinstance(inputs := entries.get("inputs"), SequenceNode) and not inputs.value:
+            self.fault("missing-element", inputs, "inputs is empty, so this case would vanish.", "Add an input.")
+        if not (held := self.mappings(entries, "inputs")):
+            yield Case(
+                expectations=scorers, origin=Origin({"": item, "item": item})
+            )  # reported already; the suite is not empty
+        for each in held:
+            given = self.entries(each, (*_INPUT_KEYS, "promptInput"))
+            # Each case has its own copies, so that a change to one case cannot reach the others unnoticed.
+            own = [replace(scorer, origin=Origin(scorer.origin)) for scorer in scorers]
+            yield Case(inputs=[self.inputs(each, given)], expectations=own, origin=Origin({"": each, "item": item}))
+
+    def scorer(self, item: YamlNode) -> Expectation:
+        entries = self.entries(item, ("name", "expected", "scorerType"), ("name",))
+        scorer = Expectation()
+        self.fill(scorer, item, entries, {"name": "name", "scorerType": "scorer_type"})
+        expected = scorer.origin["value"] = entries.get("expected")
+        if scorer.scorer == ACTIONS and isinstance(expected, SequenceNode):
+            scorer.value = self.actions(expected, "expected")
+        else:
+            scorer.value = self.text(expected, "expected")
+        return scorer
+
+    def inputs(self, item: YamlNode, entries: Entries) -> Inputs:
+        inputs = Inputs()
+        self.fill(inputs, item, entries, {"utterance": "utterance"})
+        inputs.variables = [self.variable(each, "name") for each in self.mappings(entries, "contextVariables")]
+        inputs.prompt_inputs = [self.variable(each, "referenceName") for each in self.mappings(entries, "promptInput")]
+        inputs.history = [self.turn(*each) for each in enumerate(self.mappings(entries, "conversationHistory"))]
+        return inputs
+
+    def variable(self, item: YamlNode, name_key: str) -> Variable:
+        variable = Variable()
+        required: tuple[str, ...] = (name_key, "value")
+        spelled = item
+        if name_key == "name":
+            required = (name_key,)
+            spelled = self.with_spec_keys(item)
+        entries = self.entries(spelled, (name_key, "value"), required)
+        self.fill(variable, item, entries, {name_key: "name", "value": "value"})
+        return variable
+
+    def with_spec_keys(self, variable: YamlNode) -> YamlNode:
+        """Reads the XML's names as the spec's, so that the mistake draws one finding."""
+        pairs = []
+        for key, value in variable.value:
+            spelled = key
+            if isinstance(key, ScalarNode) and key.value in _XML_VARIABLE_KEYS:
+                self.xml_keys[key.start_mark.index] = key
+                spelled = ScalarNode("", _XML_VARIABLE_KEYS[key.value], key.start_mark, key.end_mark)
+            pairs.append((spelled, value))
+        if pairs == variable.value:
+            return variable
+        return MappingNode("", pairs, variable.start_mark, variable.end_mark, getattr(variable, "flow_style", None))
+
+    def turn(self, position: int, item: YamlNode) -> Turn:
+        turn = Turn(index=position)
+        entries = self.entries(item, ("role", "message", "topic", "index"), ("role", "message"))
+        self.fill(turn, item, entries, {"role": "role", "message": "message", "topic": "topic"})
+        if (index := self.text(entries.get("index"), "index")) is not None:
+            turn.index, turn.origin["index"] = as_integer(index), entries["index"]
+            if turn.index is None:
+                self.fault("invalid-value", entries["index"], f"index is {quoted(index)}.", "Write a whole number.")
+        return turn
+
+    def comparison(self, item: YamlNode) -> Expectation:
+        comparison = Expectation()
+        entries = self.entries(item, ("label", "name", "parameters"), ("name",))
+        self.fill(comparison, item, entries, {"label": "label", "name": "name"})
+        comparison.parameters = [self.parameter(each) for each in self.mappings(entries, "parameters")]
+        return comparison
+
+    def parameter(self, item: YamlNode) -> Parameter:
+        parameter = Parameter()
+        entries = self.entries(item, ("name", "value", "isReference"), ("name", "value"))
+        self.fill(parameter, item, entries, {"name": "name", "value": "value"})
+        if (flag := self.text(entries.get("isReference"), "isReference")) is not None:
+            node = parameter.origin["is_reference"] = entries["isReference"]
+            parameter.is_reference = flag.lower() != "false"
+            if flag.lower() not in ("true", "false"):
+                self.fault("invalid-value", node, f"isReference is {quoted(flag)}.", "Write true or false.")
+        return parameter
+
+    def actions(self, node: YamlNode | None, key: str) -> str | None:
+        if node is None or _is_null(node):
+            return None
+        names = []
+        for item in self.items(node, key):
+            name = (self.text(item, "An action") or "").strip()
+            parsed = parse_actions(name)
+            if parsed and parsed.names == (name,):
+                names.append(name)
+            elif isinstance(item, ScalarNode):
+                hint = "Give each action its own list item, without brackets."
+                self.fault("unreadable-action-list", item, f"{quoted(name)} is not one action's name.", hint)
+        if isinstance(node, SequenceNode) and len(names) == len(node.value):
+            return format_actions(names)
+        return None
+
+    def fill(self, target: Node, item: YamlNode, entries: Entries, fields: dict[str, str]) -> None:
+        target.origin = Origin({"": item})
+        for key, field in fields.items():
+            if node := entries.get(key):
+                target.origin[field] = node
+                setattr(target, field, self.text(node, key))
+
+    def entries(self, item: YamlNode, known: tuple[str, ...], required: tuple[str, ...] = ()) -> Entries:
+        entries: Entries = {}
+        for key_node, value in item.value:
+            key = "?"
+            if isinstance(key_node, ScalarNode):
+                key = key_node.value
+            if key not in known:
+                written = {each.value for each, _ in item.value if isinstance(each, ScalarNode)}
+                hint = suggest(key, known)
+                if key == "<<":
+                    hint = "sf does not merge keys: write them out."
+                self.fault("unknown-element", key_node, f"The key {quoted(key)} is not known here.", hint)
+                if meant := nearest(key, set(known) - written):
+                    entries[meant] = value
+            elif key in entries:
+                self.fault("doubled-element", key_node, f"{key} is given twice.", "Keep one of them.")
+            else:
+                entries[key] = value
+        for key in required:
+            if key not in entries:
+                self.fault("missing-element", item, f"{key} is missing.", f"Add {key} here.")
+            elif _is_null(entries[key]):
+                hint = "Give it one. Quote text that starts with # or is the word null."
+                self.fault("missing-element", entries[key], f"{key} has no value.", hint)
+        return entries
+
+    def text(self, node: YamlNode | None, what: str) -> str | None:
+        if not isinstance(node, ScalarNode):
+            if node is not None:
+                self.wrong_shape(node, ScalarNode, what)
+            return None
+        text: str = node.value
+        if node.style:
+            return text
+        if text in _NULLS:
+            return None
+        if self.may_have_comments and (rest := _CUT_TEXT.match(self.file.rest_of_line(node))):
+            message = f"YAML reads {quoted(rest[0])} as a comment, so it is not part of the text."
+            self.fault("text-cut-by-comment", node, message, "Put the whole text in quotes, or a space after the #.")
+        return text
+
+    def items(self, node: YamlNode | None, what: str) -> list[Any]:
+        if isinstance(node, SequenceNode):
+            return list(node.value)
+        if node is not None and not _is_null(node):
+            self.wrong_shape(node, SequenceNode, what)
+        return []
+
+    def mappings(self, entries: Entries, key: str) -> list[MappingNode]:
+        if key not in entries:
+            return []
+        mappings = []
+        for item in self.items(entries[key], key):
+            if isinstance(item, MappingNode):
+                mappings.append(item)
+            else:
+                self.wrong_shape(item, MappingNode, f"An item of {key}")
+        return mappings
+
+    def wrong_shape(self, node: YamlNode, shape: type[YamlNode], what: str) -> None:
+        hints = {
+            ScalarNode: "Write the value alone, in quotes if it starts with [ or { or contains a colon.",
+            SequenceNode: 'Start each item on its own line with "- ".',
+            MappingNode: 'Write it as "key: value" lines.',
+        }
+        message = f"{what} must be {_SHAPE_WORDS[shape]}, but this is {_SHAPE_WORDS[type(node)]}."
+        self.fault("invalid-value", node, message, hints[shape])
+
+    def fault(self, rule: str, node: YamlNode, message: str, hint: str) -> None:
+        self.faults.append(Fault(rule, self.file.place(node), message, hint))

@@ -1,0 +1,1 @@
+"""Results as JSON: from the API, from sf, and as `run` saves them."""

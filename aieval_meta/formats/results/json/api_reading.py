@@ -1,0 +1,293 @@
+"""From the Connect API's JSON form of a run to the model. Readers of other shapes first bring them to this form.
+
+It is mapped by hand rather than by pydantic, because unknown keys must be kept and each text decoded in the same pass.
+"""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
+from typing import Any
+
+from aieval_meta.formats.results import api_names
+from aieval_meta.formats.results.errors import ShapeError
+from aieval_meta.formats.results.values import Fields, as_text, check_depth, map_texts, unescape, value_at
+from aieval_meta.model.comparisons import as_finite_float
+from aieval_meta.model.policy import parse_range
+from aieval_meta.model.results import (
+    CaseResult,
+    Generated,
+    Judgement,
+    NamedValues,
+    ResultInputs,
+    Row,
+    Run,
+    Runner,
+    row_meaning,
+)
+from aieval_meta.model.scorers import ACTIONS, TOPIC
+from aieval_meta.support.progress import progress
+
+Escaped = Callable[[str], bool]  # whether the field of this name is HTML-escaped
+
+_WHOLE_NUMBER = re.compile(r"\s*[+-]?[0-9]{1,9}(\.0+)?\s*")
+_unescaped = lru_cache(maxsize=256)(unescape)  # a case repeats its reply in most of its rows
+_STUDIO_PERCENTS = {"topicPassPercent": TOPIC, "actionPassPercent": ACTIONS}
+
+
+class _Layout:
+    """Where each of the API's keys goes among the fields of one of the model's tuples."""
+
+    def __init__(self, fields: tuple[str, ...], texts: dict[str, str]) -> None:
+        self.size = len(fields)
+        self.place_of = {key: fields.index(field) for key, field in texts.items()}
+        self.others = fields.index("other_fields")
+
+
+_RUN = _Layout(Run._fields, api_names.RUN_TEXTS)
+_CASE = _Layout(CaseResult._fields, api_names.CASE_TEXTS)
+_INPUTS = _Layout(ResultInputs._fields, api_names.INPUT_TEXTS)
+_GENERATED = _Layout(Generated._fields, api_names.GENERATED_TEXTS)
+_ROW = _Layout(Row._fields, api_names.ROW_TEXTS)
+_NAME, _LABEL, _SCORE, _RESULT, _METRIC_SCORE, _STATUS, _JUDGEMENT = map(
+    Row._fields.index, ("name", "metric_label", "score", "result", "metric_score", "status", "judgement")
+)
+
+
+def run_from_json(raw: Fields, escaped: Escaped = lambda _: False) -> Run:
+    """Takes `raw` apart as it goes, so that a large run is not in memory twice."""
+    reader = _Reader(escaped)
+    waiting = _objects(raw.pop("testCases", None), "testCases")
+    numbered = all(case.get("testNumber") is not None for case in waiting)
+    waiting.reverse()
+    cases = []
+    for position in progress(range(1, len(waiting) + 1), "Reading"):
+        try:
+            cases.append(reader.case(waiting.pop(), position))
+        except ShapeError as fault:
+            raise ShapeError(f"in case {position}, {fault}") from None
+    missing = raw.pop("missingWork", None) or []
+    if not isinstance(missing, list):
+        missing = [missing]
+    return Run._make(reader.values(raw, _RUN))._replace(
+        test_cases=tuple(cases),
+        missing_work=tuple(map(as_text, missing)),
+        pass_percents=_pass_percents(raw),
+        runner=runner_of(raw, cases, numbered),
+        source="",
+        agents=agents_of(cases),
+        agent_version=_agent_version(raw.get("agentVersion")),
+    )
+
+
+def _agent_version(given: Any) -> str | None:
+    if type(given) not in (str, int, float):
+        return None
+    return as_text(given).strip() or None
+
+
+class _Reader:
+    def __init__(self, escaped: Escaped) -> None:
+        self._escaped = escaped
+
+    def case(self, raw: Fields, position: int) -> CaseResult:
+        number = _test_number(raw.pop("testNumber", None), position)
+        inputs = self._inputs(_object(raw.pop("inputs", None), "inputs"))
+        generated = Generated._make(self.values(_object(raw.pop("generatedData", None), "generatedData"), _GENERATED))
+        rows = tuple(map(self._row, _objects(raw.pop("testResults", None), "testResults")))
+        test_id = None
+        if raw.get("id"):
+            test_id = as_text(raw["id"])
+        elif inputs.other_fields and not inputs.utterance:  # inputs of an unknown kind still tell cases apart
+            test_id = json.dumps(inputs.other_fields, sort_keys=True)
+        values = self.values(raw, _CASE)
+        values[:5] = number, inputs, generated, rows, test_id
+        return CaseResult._make(values)
+
+    def _inputs(self, raw: Fields) -> ResultInputs:
+        if raw.keys() == {"utterance"}:  # as sf saves every case
+            return ResultInputs(self.values(raw, _INPUTS)[0])
+        variables = self._decoded("contextVariables", raw.pop("contextVariables", None))
+        history = self._decoded("conversationHistory", raw.pop("conversationHistory", None))
+        values = self.values(raw, _INPUTS)
+        utterance, others = values[0], values[_INPUTS.others]
+        prompt_inputs = None
+        if others and utterance is None:
+            prompt_inputs = _named_values(others.get("values"), "name", "value")
+        turns = _named_values(history, "role", "message")
+        if turns:
+            turns = tuple([(role.lower(), message) for role, message in turns])
+        return ResultInputs(utterance, _variables(variables), turns, prompt_inputs, variables, history, others)
+
+    def _row(self, raw: Fields) -> Row:
+        score, judgement = raw.pop("score", None), raw.pop("judgement", None)
+        values = self.values(raw, _ROW)
+        name = values[_NAME]
+        if name is None or name.isspace():
+            name = values[_NAME] = (values[_LABEL] or "").strip() or "unnamed"
+        if score is not None:
+            values[_SCORE] = _score(score)
+        if judgement is not None:
+            values[_JUDGEMENT] = _judgement(_object(judgement, "judgement"))
+        values[:_NAME] = row_meaning(name, values[_STATUS], values[_RESULT] or values[_METRIC_SCORE])
+        return Row._make(values)
+
+    def values(self, raw: Fields, layout: _Layout) -> list[Any]:
+        """The texts and other fields of a tuple, each in its place. The other places hold None."""
+        values: list[Any] = [None] * layout.size
+        place_of = layout.place_of
+        for key, value in raw.items():
+            place = place_of.get(key)
+            if place is None:
+                if values[layout.others] is None:
+                    values[layout.others] = {}
+                values[layout.others][key] = self._decoded(key, value)
+            elif type(value) is str:
+                if "&" in value and self._escaped(key):
+                    value = _unescaped(value)
+                values[place] = value or None
+            elif type(value) is int:
+                values[place] = str(value)
+            elif value is not None:
+                values[place] = as_text(self._decoded(key, value))
+        return values
+
+    def _decoded(self, key: str, value: Any) -> Any:
+        if not value:
+            return value
+        check_depth(value)
+        if self._escaped(key):
+            return map_texts(value, unescape)
+        return value
+
+
+def _test_number(given: Any, position: int) -> int:
+    if given is None:
+        return position
+    if type(given) is int and 0 <= given < 10**9:
+        return given
+    if not _WHOLE_NUMBER.fullmatch(str(given)):
+        raise ShapeError("testNumber is not a whole number.")
+    return int(float(given))
+
+
+def _variables(recorded: Any) -> NamedValues | None:
+    if not isinstance(recorded, dict):
+        return None
+    return tuple([(name, as_text(value)) for name, value in recorded.items() if value is not None])
+
+
+def _named_values(recorded: Any, name_key: str, value_key: str) -> NamedValues | None:
+    """None unless it is a list in which every item has a value."""
+    if not isinstance(recorded, list):
+        return None
+    pairs = []
+    for item in recorded:
+        if not isinstance(item, dict) or value_key not in item:
+            return None
+        pairs.append((as_text(item.get(name_key, "")), as_text(item[value_key])))
+    return tuple(pairs)
+
+
+def _pass_percents(raw: Fields) -> tuple[tuple[str, float], ...]:
+    percents = []
+    for key, scorer in _STUDIO_PERCENTS.items():
+        said = value_at(raw, "summary", key)
+        if isinstance(said, int | float) and isinstance(number := _score(said), float):
+            percents.append((scorer, number))
+    return tuple(percents)
+
+
+def _object(value: Any, key: str) -> Fields:
+    if value is not None and not isinstance(value, dict):
+        raise ShapeError(f"{key} is not an object.")
+    return value or {}
+
+
+def _objects(value: Any, key: str) -> list[Fields]:
+    if value is not None and not (isinstance(value, list) and set(map(type, value)) <= {dict}):
+        raise ShapeError(f"{key} is not a list of objects.")
+    return value or []
+
+
+def _score(value: Any) -> float | str | None:
+    if type(value) in (int, float) and -1e300 < value < 1e300:
+        return float(value)
+    text = as_text(value)
+    number = as_finite_float(text)
+    if number is None:
+        return text or None
+    return number
+
+
+def _judgement(raw: Fields) -> Judgement:
+    fields: Fields = {}
+    for key, name in api_names.JUDGEMENT_FIELDS.items():
+        if raw.get(key) in (None, ""):
+            continue
+        if name in ("score", "threshold"):
+            fields[name] = _score(raw[key])
+        else:
+            fields[name] = as_text(raw[key])
+    if "model" not in fields or isinstance(fields.get("score"), str) or isinstance(fields.get("threshold"), str):
+        raise ShapeError("a judgement lacks its model, or its score is no number.")
+    if "scale" in fields and parse_range(fields["scale"]) is None:
+        raise ShapeError("a judgement's scale is not a range such as 1-10.")
+    return Judgement(**fields)
+
+
+def duration_of(response: Any) -> object:
+    """In milliseconds, as it was recorded."""
+    for part in (response, value_at(response, "value")):
+        duration = value_at(part, "agentResponse", "metrics", "durationMs")
+        if duration not in (None, ""):
+            return duration
+    return None
+
+
+def agents_of(cases: Iterable[CaseResult]) -> tuple[str, ...]:
+    names: list[str] = []
+    for case in cases:
+        if case.other_fields and "subjectResponse" in case.other_fields:
+            names += _agent_names(case.other_fields["subjectResponse"])
+    return tuple(dict.fromkeys(names))
+
+
+def _agent_names(response: Any) -> Iterator[str]:
+    for part in (response, value_at(response, "value"), value_at(response, "agentResponse")):
+        actors = value_at(part, "actors")
+        if not isinstance(actors, list):
+            continue
+        for actor in actors:
+            name = value_at(actor, "agentApiName")
+            if isinstance(name, str) and name.strip():
+                yield name
+
+
+DOWNLOAD_MARK = {"savedFrom": "download"}
+
+TESTING_CENTER = Runner(numbers_follow_definition=True)
+_STUDIO = Runner()
+_DOWNLOAD = Runner(fails_empty_action_list=True, fails_blank_topic_cell=True)
+_RUN_EVAL = Runner(runs_metrics=False, runs_empty_action_list=False, misjudges_names=True)
+_UNKNOWN = Runner()
+
+
+def runner_of(raw: Fields, cases: list[CaseResult], numbered: bool) -> Runner:
+    """`numbered` says that every case came with a number."""
+    if raw.items() >= DOWNLOAD_MARK.items():
+        return _DOWNLOAD
+    marks: set[str] = set()
+    for case in cases:
+        marks.update(case.other_fields or ())
+    if "subjectResponse" in marks:
+        return _STUDIO
+    if "testStatus" in marks or "outputs" in marks or _has_evaluators(cases):
+        return _RUN_EVAL
+    if numbered and (raw.get("status") or raw.get("subjectName")):
+        return TESTING_CENTER
+    return _UNKNOWN
+
+
+def _has_evaluators(cases: list[CaseResult]) -> bool:
+    return any(case.test_results[0].name.startswith("evaluator.") for case in cases if case.test_results)

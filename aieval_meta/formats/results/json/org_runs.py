@@ -1,0 +1,120 @@
+"""The files that `run` saves: what was asked of the org, around the raw result once there is one."""
+
+import json
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from aieval_meta.formats.results.errors import ShapeError
+from aieval_meta.formats.results.json.api_reading import run_from_json
+from aieval_meta.formats.results.json.studio import read_studio
+from aieval_meta.formats.results.values import Fields
+from aieval_meta.model.definition import TESTING
+from aieval_meta.model.org_run import OrgRun
+from aieval_meta.model.results import Run, Tested, is_finished
+from aieval_meta.support.text import utf8
+from aieval_meta.support.words import shorten
+
+VERSION_KEY = "aievalMetaRun"
+FORMAT_VERSION = 2
+
+_KEYS = {
+    "suite": "suite",
+    "type": "definitionType",
+    "repeat": "repeat",
+    "repeats": "repeats",
+    "runs_in_folder": "runsInFolder",
+    "cases": "caseCount",
+    "checksum": "suiteChecksum",
+    "org": "org",
+    "agent": "agent",
+    "agent_version": "agentVersion",
+    "git_commit": "gitCommit",
+    "state": "state",
+    "run_id": "runId",
+    "status": "status",
+    "start_time": "startTime",
+    "trouble": "trouble",
+    "version_is_active": "agentVersionIsActive",
+    "not_compared": "whyNotCompared",
+    "suite_xml": "suiteDefinition",
+}
+_ADAPTER = TypeAdapter(OrgRun)
+_WITHOUT_RESULT = {
+    "queued": "It was never started.",
+    "starting": "It is not known whether it started. Look for it in the org.",
+    "started": "Its results were not fetched. `aieval-meta run --resume` does that.",
+    "fetched": "The org gave no results.",
+}
+
+
+def write_org_run(run: OrgRun, result: str | None = None) -> bytes:
+    """Return a run's file. `result` is the org's JSON, and goes in as text so that nothing in it changes."""
+    fields = {VERSION_KEY: FORMAT_VERSION} | {_KEYS[name]: value for name, value in run._asdict().items()}
+    text = json.dumps(fields, indent=2)
+    if result is not None:
+        text = text.removesuffix("\n}") + f',\n  "result": {result.strip()}\n}}'
+    return utf8(text + "\n")
+
+
+def read_org_run(document: Fields) -> OrgRun:
+    if document[VERSION_KEY] not in (1, FORMAT_VERSION):
+        version = shorten(str(document[VERSION_KEY]))
+        raise ShapeError(f"it has format version {version}, but this release reads {FORMAT_VERSION}. Upgrade.")
+    fields = {name: document[key] for name, key in _KEYS.items() if key in document}
+    try:
+        run = _ADAPTER.validate_python({"state": None} | fields)  # by default it would be queued, and start again
+    except ValidationError as fault:
+        key = _KEYS.get(str(fault.errors()[0]["loc"][0]), "a field")
+        raise ShapeError(f"it is a saved run, but {key} is missing or has the wrong kind of value.") from None
+    if bool(run.run_id) != (run.state in ("started", "fetched")):
+        raise ShapeError(f"it is a saved run, but its runId does not fit its state, {run.state}. Restore the file.")
+    if document[VERSION_KEY] > 1 and not run.suite_xml:
+        raise ShapeError("it is a saved run, but its suiteDefinition is missing. Restore the file.")
+    return run
+
+
+def read_saved_run(document: Fields) -> Run:
+    asked = read_org_run(document)
+    tested = Tested(
+        org=asked.org, agent=asked.agent, is_active=asked.version_is_active, not_compared=asked.not_compared
+    )
+    run = _with_result(asked, document.get("result"))
+    return run._replace(runs_in_folder=asked.runs_in_folder, tested=tested, suite_xml=asked.suite_xml)
+
+
+def _with_result(asked: OrgRun, result: object) -> Run:
+    raw = _what_was_asked(asked)
+    if not isinstance(result, dict):
+        reasons = [_WITHOUT_RESULT[asked.state], *filter(None, [asked.trouble])]
+        return run_from_json(raw).with_missing_work(*reasons)
+    raw |= {"status": None} | result | {"subjectName": asked.suite}
+    if asked.type == TESTING:
+        run = read_studio(raw, saved_by_sf=False)
+    else:
+        run = run_from_json(raw, escaped=lambda _: True)
+        if run.status is None:
+            run = run.with_missing_work("It has no status.")
+    if is_finished(run.status) and not is_finished(asked.status):
+        run = run.with_missing_work(f"The org gave its status as {asked.status}.")
+    if asked.trouble and not run.error_message:
+        run = run._replace(error_message=asked.trouble)
+    if len(run.test_cases) < asked.cases:
+        run = run.with_missing_work(f"It has results for {len(run.test_cases):,} of its {asked.cases:,} cases.")
+    if asked.suite_xml and len(run.test_cases) > asked.cases:  # the other cases would change the pass rate
+        run = run.with_missing_work(
+            f"It has {len(run.test_cases):,} cases, but its suite has {asked.cases:,}, so the org ran another copy."
+        )
+    return run
+
+
+def _what_was_asked(run: OrgRun) -> Fields:
+    fields: dict[str, Any] = {
+        "subjectName": run.suite,
+        "runId": run.run_id,
+        "status": run.status,
+        "startTime": run.start_time,
+        "agentVersion": run.agent_version,
+        "gitCommit": run.git_commit,
+    }
+    return {key: value for key, value in fields.items() if value is not None}

@@ -1,0 +1,1 @@
+"""Results as tables: Testing Center's download, and this product's own."""

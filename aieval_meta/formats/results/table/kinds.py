@@ -1,0 +1,129 @@
+"""Tells this product's result table from a download, and both from a table of test cases."""
+
+from collections.abc import Callable
+
+from aieval_meta.formats.results.errors import NoScoresError, OtherFileError, ShapeError, UnreadResultsError, unread_run
+from aieval_meta.formats.results.table.download import has_outcomes, parse_download_header, read_download
+from aieval_meta.formats.results.table.reading import is_grid, parse_grid_header, read_grid
+from aieval_meta.formats.tables.reading import read_sheets
+from aieval_meta.formats.tables.sheet import ColumnMap, Sheet, TableError, find_header
+from aieval_meta.model.findings import Fault
+from aieval_meta.model.results import Run
+from aieval_meta.support.text import UndecodableError
+from aieval_meta.support.words import listed, quoted
+
+_JSON_COMMAND = "`sf agent test results --job-id ID --json`"
+_INCOMPLETE = "has no column of verdicts, but may be a result table that was cut short. Download it again."
+
+
+def read_result_tables(
+    data: bytes,
+    is_workbook: bool,
+    encoding: str | None,
+    warn: Callable[[str], None],
+    column_map: ColumnMap | None = None,
+) -> list[Run]:
+    try:
+        sheets = read_sheets(data, is_workbook, encoding, _is_known, "it", column_map)
+    except TableError as error:
+        raise _refusal(error.fault) from None
+    runs: list[Run] = []
+    incomplete = []
+    has_utterances = False
+    for sheet in sheets:
+        header, known = find_header(sheet.rows, _is_known)
+        if not known:
+            continue
+        names = sheet.rows[header]
+        if is_grid(names):  # this product wrote it, and a header like the team's is a copy of their column
+            for index, name in sheet.renamed.items():
+                names[index] = name
+            sheet.renamed.clear()
+        if is_grid(names) or (known > 1 and has_outcomes(names)):
+            runs += _read_sheet(sheet, header, warn)
+        elif ("", "utterance") in map(parse_download_header, names):
+            has_utterances = True
+            if _may_be_cut_results(sheet, header):
+                incomplete.append(sheet)
+    if runs:
+        return runs + [unread_run(f"The sheet {quoted(each.title or '')} {_INCOMPLETE}") for each in incomplete]
+    if incomplete:
+        raise UnreadResultsError(f"it {_INCOMPLETE}")
+    if has_utterances:
+        raise OtherFileError("it is a table of test cases, with no column of results.")
+    if is_workbook:
+        raise OtherFileError("no sheet has the header of a result table.")
+    raise NoScoresError(f"it is not a result table. sf's TAP and table outputs have no scores: use {_JSON_COMMAND}.")
+
+
+def holds_results(data: bytes, is_workbook: bool, encoding: str | None, column_map: ColumnMap | None = None) -> bool:
+    """Stricter than reading: a tester's own Actual Response column does not make a table one of results."""
+    try:
+        sheets = read_sheets(data, is_workbook, encoding, _is_known, "it", column_map)
+    except (TableError, UndecodableError):
+        return False
+    headers = [sheet.rows[find_header(sheet.rows, _is_known)[0]] for sheet in sheets if sheet.rows]
+    return any(is_grid(names) or has_outcomes(names, certain=True) for names in headers)
+
+
+def _is_known(header: str) -> bool:
+    return bool(parse_grid_header(header) or parse_download_header(header))
+
+
+def _read_sheet(sheet: Sheet, header: int, warn: Callable[[str], None]) -> list[Run]:
+    names = sheet.rows[header]
+    for fault in sheet.stray_values(header):
+        if fault.severity != "warning":
+            raise _refusal(fault)
+        warn(str(_refusal(fault)))
+    if sheet.encoding_doubt:
+        warn(f"{sheet.encoding_doubt} If that is wrong, use --encoding.")
+    if sheet.renamed:
+        warn(sheet.about_renamed(header))
+    parse: Callable[[str], object]
+    if is_grid(names):
+        parse, runs = parse_grid_header, list(read_grid(sheet, header))
+    else:
+        parse, runs = parse_download_header, [read_download(sheet, header, warn)]
+    if cut := _cut_rows(sheet, header):
+        lines = listed(sheet.place(row, 0).line for row in cut)
+        runs[-1] = runs[-1].with_missing_work(f"Its table stops in the middle of a row, at line {lines}.")
+    if own := [quoted(name) for name in names if name.strip() and not parse(name)]:
+        warn(f"these columns are your own, and are not scored: {listed(own, 30)}.")
+    if lost := [sheet.place(*at).cell for at, change in sheet.changes.items() if change.lost]:
+        warn(f"the spreadsheet turned these cells into dates, errors or rounded numbers: {listed(lost)}.")
+    return runs
+
+
+def _may_be_cut_results(sheet: Sheet, header: int) -> bool:
+    """For a table with utterances and no verdicts. A complete test table has cases, and nothing that a run adds."""
+    columns = [parse_download_header(name) for name in sheet.rows[header] if name.strip()]
+    if ("", "sessionId") in columns:
+        return True
+    if next(sheet.body(header), None):
+        return False
+    is_template = len(columns) > 1 and None not in columns and ("", "outcome") not in columns
+    return sheet.lacks_last_line_break or not is_template
+
+
+def _cut_rows(sheet: Sheet, header: int) -> list[int]:
+    """The rows of a text file that end before a column which could have failed them."""
+    if not sheet.lines:
+        return []
+    names = sheet.rows[header]
+    last_verdict = max((index for index, name in enumerate(names) if has_outcomes([name])), default=0)
+    rows = [row for row, _ in sheet.body(header)]
+    cut = []
+    if not is_grid(names):  # this product's own table has counts that show a lost check
+        cut = [row for row in rows if len(sheet.rows[row]) <= last_verdict]
+    if not rows or not sheet.lacks_last_line_break or rows[-1] in cut:
+        return cut
+    *earlier, last = (sheet.rows[row] for row in rows)
+    ends_before_verdict = last_verdict == len(last) - 1 and not last[-1] and all(cells[-1] for cells in earlier)
+    if len(last) < len(names) or ends_before_verdict:
+        cut.append(rows[-1])
+    return cut
+
+
+def _refusal(fault: Fault) -> ShapeError:
+    return ShapeError(f"{fault.place.cell or f'line {fault.place.line}'}: {fault.message} {fault.hint}")

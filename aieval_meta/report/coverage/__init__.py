@@ -1,1 +1,0 @@
-"""Coverage, a module for each format."""

@@ -1,0 +1,177 @@
+"""The shell steps of the workflows in docs/ci.md, with the real sf and the stand-in org."""
+
+import copy
+import json
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+import yaml
+from builders import EXAMPLE, ROOT, read, write
+
+pytestmark = pytest.mark.skipif(os.name == "nt", reason="the workflows run on Linux")
+
+BLOCKS = re.findall(r"(?s)```yaml\n(.*?)```", read(ROOT / "docs" / "ci.md"))
+PULL_REQUEST, NIGHTLY = [yaml.safe_load(text) for text in BLOCKS if "\njobs:\n" in text]
+CANOE = "Is a canoe free on Saturday?"
+
+
+def steps_of(workflow):
+    return workflow["jobs"]["agent-tests"]["steps"]
+
+
+def git(*arguments):
+    environment = {"PATH": os.environ["PATH"], "HOME": str(Path.cwd())}
+    author = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
+    return subprocess.check_output(["git", *author, *arguments], env=environment, encoding="utf-8")
+
+
+class Job:
+    """What a GitHub runner does with these workflows, on a new machine with a shallow checkout."""
+
+    def __init__(self, workflow, standin, folder, secret):
+        self.workspace, self.temp = folder / "workspace", folder / "temp"
+        self.temp.mkdir(parents=True)
+        git("clone", "--quiet", "--depth", "1", Path("origin").resolve().as_uri(), self.workspace)
+        self.environment = standin.environment_for(folder / "home")
+        self.environment |= {"RUNNER_TEMP": str(self.temp), "GITHUB_WORKSPACE": str(self.workspace)}
+        self.secrets = {"${{ secrets.SFDX_AUTH_URL }}": secret}
+        self.failures, self.summaries, self.artifact, self.log = {}, {}, {}, ""
+        for step in steps_of(workflow):
+            # Install needs the network. The environment has both programs already.
+            if step.get("name") == "Install" or not self.is_due(step):
+                continue
+            if "run" in step:
+                self.run(step, folder / f"{step['name']}.summary")
+            elif step["uses"].startswith("actions/upload-artifact@"):
+                self.artifact = self.files(*step["with"]["path"].split())
+
+    def files(self, *folders):
+        found = {}
+        for folder in folders:
+            for path in (self.workspace / folder).rglob("*.*"):
+                found[path.relative_to(self.workspace).as_posix()] = read(path)
+        return found
+
+    def is_due(self, step):
+        conditions = {
+            None: not self.failures,
+            "${{ always() }}": True,
+            "${{ !cancelled() && hashFiles('agent-test-runs/**') != '' }}": bool(self.files("agent-test-runs")),
+        }
+        return conditions[step.get("if")]
+
+    def run(self, step, summary):
+        assert not re.search(r"\b(install|npm|npx|pipx?|curl|wget)\b", step["run"])
+        summary.touch()
+        environment = self.environment | {name: self.secrets[value] for name, value in step.get("env", {}).items()}
+        done = subprocess.run(
+            ["bash", "-e", "-c", step["run"]],
+            cwd=self.workspace,
+            env=environment | {"GITHUB_STEP_SUMMARY": str(summary)},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            timeout=600,
+        )
+        self.log += done.stdout + done.stderr
+        self.summaries[step["name"]] = read(summary)
+        if done.returncode != 0:
+            self.failures[step["name"]] = done.returncode
+
+    @property
+    def saved_runs(self):
+        return [json.loads(text) for name, text in self.artifact.items() if name.endswith(".json")]
+
+
+@pytest.fixture
+def job(standin, tool, tmp_path):
+    """Runs a workflow on the example project, and checks that the login leaves no trace."""
+    tool("git")
+    shutil.copytree(EXAMPLE, "origin")
+    Path("origin/.gitignore").write_text("agent-test-runs/\n", encoding="utf-8")
+    git("init", "--quiet", "--initial-branch", "main", "origin")
+    git("-C", "origin", "add", ".")
+    git("-C", "origin", "commit", "--quiet", "-m", "Add the project")
+    jobs = []
+
+    def run(workflow, has_secret=True, **scenario):
+        standin.reset(**scenario)
+        secret = standin.auth_url if has_secret else ""
+        done = Job(workflow, standin, tmp_path / f"job-{len(jobs)}", secret)
+        jobs.append(done)
+        assert [path.name for path in done.temp.iterdir() if path.is_file()] == []
+        shown = "".join([done.log, *done.summaries.values(), *done.artifact.values()])
+        assert not re.search(r"force://|standin\.refresh|standin\.\d+\.token", shown)
+        return done
+
+    return run
+
+
+def test_the_workflows_take_turns_in_the_sandbox():
+    assert PULL_REQUEST["concurrency"] == NIGHTLY["concurrency"]
+    assert NIGHTLY["concurrency"] == {"group": "agent-sandbox", "cancel-in-progress": False}
+
+
+def test_a_failing_case_fails_the_pull_request_and_keeps_its_reports(job):
+    done = job(PULL_REQUEST, fail={CANOE: True})
+    assert done.failures == {"Run the tests": 1}, done.log
+    assert CANOE in done.summaries["Run the tests"]
+    assert CANOE in done.artifact["reports/report.html"]
+    assert "<failure" in done.artifact["reports/report.junit.xml"]
+    assert [(run["suite"], run["state"]) for run in done.saved_runs] == [("Gear_Rental", "fetched")]
+
+
+@pytest.mark.sf_scenario
+def test_a_sound_pull_request_passes(job):
+    done = job(PULL_REQUEST)
+    assert done.failures == {}, done.log
+    assert "Gear" in done.summaries["Run the tests"]
+    assert "<failure" not in done.artifact["reports/report.junit.xml"]
+
+
+@pytest.mark.sf_scenario
+def test_runs_that_timed_out_are_fetched_from_the_artifact(job, standin):
+    impatient = copy.deepcopy(PULL_REQUEST)
+    [step] = [step for step in steps_of(impatient) if step.get("name") == "Run the tests"]
+    step["run"] = f"{step['run'].strip()} --wait 0"
+    done = job(impatient)
+    assert done.failures == {"Run the tests": 3}, done.log
+    for name, text in done.artifact.items():
+        write(Path("origin", name), text)
+    [command] = re.findall(r"`(aieval-meta run .*--resume)`", read(ROOT / "docs" / "ci.md"))
+    resumed = subprocess.run(command.split(), cwd="origin", env=done.environment, capture_output=True, timeout=600)
+    assert (resumed.returncode, len(standin.org.runs)) == (0, 1), resumed.stderr
+
+
+@pytest.mark.sf_scenario
+def test_a_pull_request_without_the_secret_fails_before_it_calls_the_org(job, standin):
+    done = job(PULL_REQUEST, has_secret=False)
+    assert list(done.failures) == ["Log in"]
+    assert "SFDX_AUTH_URL: this secret is not set" in done.log
+    assert standin.requests() == []
+
+
+@pytest.mark.sf_scenario
+def test_a_refused_login_fails_the_night_and_keeps_nothing(job):
+    done = job(NIGHTLY, refuse_refresh=True)
+    assert list(done.failures) == ["Log in"], done.log
+    assert git("-C", "origin", "branch", "--list", "agent-test-history") == ""
+
+
+@pytest.mark.sf_scenario
+def test_every_night_is_kept_for_the_trend_whatever_its_gate_says(job):
+    nights = [job(NIGHTLY), job(NIGHTLY, fail={CANOE: True}), job(NIGHTLY, end="ERROR")]
+    assert [night.failures for night in nights] == [{}, {"Run the tests": 1}, {"Run the tests": 3}], nights[-1].log
+    assert [len(night.saved_runs) for night in nights] == [1, 1, 1]
+    kept = git("-C", "origin", "ls-tree", "-r", "--name-only", "agent-test-history").split()
+    assert [Path(name).name for name in kept] == ["Gear_Rental-1.json"] * 3
+    for trend in (
+        nights[-1].summaries["Trend"],
+        *(nights[-1].artifact[f"reports/trend.{end}"] for end in ("md", "html")),
+    ):
+        assert re.search(r"3 runs .*1 did not finish.*1 broke", trend), trend
+        assert CANOE in trend
