@@ -4,21 +4,20 @@ import json
 from typing import Any
 
 from aieval_meta.lint.coverage import AgentCoverage, Coverage
-from aieval_meta.report.coverage import wording
 from aieval_meta.report.markdown import document, table, text
 from aieval_meta.report.terminal import aligned, paint, safe
 from aieval_meta.support.words import percent
 
-HEADER = ("Kind", "Name", "Cases")
+_HEADER = ("Kind", "Name", "Cases")
 
 
-def headline(agent: AgentCoverage) -> str:
+def _headline(agent: AgentCoverage) -> str:
     share = percent(agent.tested, agent.total)
     return f"{agent.name}: {agent.tested} of {agent.total} topics and actions are tested ({share})"
 
 
-def rows(agent: AgentCoverage) -> list[tuple[str, str, str]]:
-    """What is untested comes first."""
+def _rows(agent: AgentCoverage) -> list[tuple[str, str, str]]:
+    """Return a row for each topic and action, the untested ones first."""
     untested = []
     tested = []
     for kind, items in (("topic", agent.topics), ("action", agent.actions)):
@@ -33,8 +32,8 @@ def rows(agent: AgentCoverage) -> list[tuple[str, str, str]]:
 def coverage_text(coverage: Coverage, colour: bool) -> str:
     lines = []
     for agent in coverage.agents:
-        lines.append(paint(safe(wording.headline(agent)), "heading", colour))
-        lines += aligned([wording.HEADER, *wording.rows(agent)])
+        lines.append(paint(safe(_headline(agent)), "heading", colour))
+        lines += aligned([_HEADER, *_rows(agent)])
         lines.append("")
     return "\n".join(lines)
 
@@ -42,8 +41,8 @@ def coverage_text(coverage: Coverage, colour: bool) -> str:
 def coverage_markdown(coverage: Coverage) -> str:
     blocks = []
     for agent in coverage.agents:
-        names = table(wording.HEADER, wording.rows(agent), most=200)
-        blocks.append(f"## {text(wording.headline(agent))}\n\n{names}")
+        names = table(_HEADER, _rows(agent), most=200)
+        blocks.append(f"## {text(_headline(agent))}\n\n{names}")
     return document(blocks, "--format json has every agent.")
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from aieval_meta.history.trend import Trend, TrendCase, TrendRun
 from aieval_meta.report.page.document import page_parts
-from aieval_meta.report.trend import chart, wording
+from aieval_meta.report.trend import wording
 from aieval_meta.support.text import utf8
 
 TOP, BOTTOM = 40, 160
@@ -81,7 +81,7 @@ def trend_page(trend: Trend) -> bytes:
     cases = [case for section in sections for case in section.cases]
     cases += [case for case in trend.cases if not wording.needs_a_look(case)]
     run_names = [wording.run_name(trend, place) for place in range(len(trend.runs))]
-    charts = [(suite.name, chart.pass_rate_chart(trend, suite.runs)) for suite in suites]
+    charts = [(suite.name, pass_rate_chart(trend, suite.runs)) for suite in suites]
     new_versions = {point.number - 1: point.new_version for _, drawn in charts for point in drawn.changes}
     parts = page_parts(
         "trend.html",
@@ -97,8 +97,8 @@ def trend_page(trend: Trend) -> bytes:
         wording=wording,
         run_names=run_names,
         charts=charts,
-        top=chart.TOP,
-        bottom=chart.BOTTOM,
+        top=TOP,
+        bottom=BOTTOM,
         lists=_lists(sections),
         most_listed=_MOST_LISTED,
         states=Counter(case.state for case in cases),
