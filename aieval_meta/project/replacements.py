@@ -1,16 +1,20 @@
 """The `replacements` of sfdx-project.json: strings that sf rewrites in a file before it deploys it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
+from aieval_meta.model.definition import Definition, Node
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import display, read_bytes
 
 # What JavaScript's String.replace expands in the new text.
 _REFERENCE = re.compile(r"\$(?:[$&`']|[0-9]{1,2}|<\w+>)")
+_BARE_AMPERSAND = re.compile(r"&(?!(?:amp|lt|gt|quot|apos|#[0-9]+|#x[0-9A-Fa-f]+);)")
+_AnyNode = TypeVar("_AnyNode", bound=Node)
 
 
 class Replacement(NamedTuple):
@@ -22,6 +26,7 @@ class Replacement(NamedTuple):
     value_file: Path | None
     allow_unset: bool
     conditions: list[tuple[str, str]]
+    is_text: bool = False  # in a spec or a sheet, where & and < are no markup
 
     def is_for(self, path: Path) -> bool:
         """`path` is absolute. sf compares only its end."""
@@ -39,6 +44,13 @@ class Replacement(NamedTuple):
         return all(environment.get(name) == value for name, value in self.conditions)
 
     def value(self, environment: Mapping[str, str]) -> str:
+        """Return the value as XML spells it. One that was escaped for the XML copy means the same in its spec."""
+        value = self._given_value(environment)
+        if self.is_text:
+            return _BARE_AMPERSAND.sub("&amp;", value).replace("<", "&lt;").replace(">", "&gt;")
+        return value
+
+    def _given_value(self, environment: Mapping[str, str]) -> str:
         if self.value_file is not None:
             return self._value_in(self.value_file)
         if self.variable in environment or self.allow_unset:
@@ -69,6 +81,36 @@ class Replacement(NamedTuple):
             with suppress(AievalError):
                 return self.replace(text, self.value(environment))
         return self.pattern.sub(lambda found: re.sub(r"(?m)(?<=\S)(?=[ \t\r]*$)", mark, found[0]), text)
+
+
+def with_values(
+    written: Definition, replacements: Iterable[Replacement], environment: Mapping[str, str]
+) -> tuple[Definition, list[Replacement]]:
+    """Return a spec or a sheet with its placeholders filled in, and the replacements that matched none of its texts.
+
+    Those may still match the XML that it becomes, since a pattern can take in the tags around a value.
+    """
+    unused = []
+    for replacement in replacements:
+        if not replacement.applies(environment):
+            continue
+        filled = _filled(written, replacement, environment)
+        if filled == written:
+            unused.append(replacement._replace(is_text=False))
+        written = filled
+    return written, unused
+
+
+def _filled(node: _AnyNode, replacement: Replacement, environment: Mapping[str, str]) -> _AnyNode:
+    import html  # only `run` needs it
+
+    changes: dict[str, Any] = {}
+    for name, content in node.content():
+        if isinstance(content, list):
+            changes[name] = [_filled(child, replacement, environment) for child in content]
+        elif isinstance(content, str) and name != "type" and replacement.pattern.search(content):
+            changes[name] = replacement.replace(content, html.unescape(replacement.value(environment)))
+    return replace(node, **changes)
 
 
 def read_replacement(entry: Any, root: Path) -> Replacement:

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from aieval_meta.model.definition import stem_of, type_by_file_name
+from aieval_meta.model.definition import FILE_SUFFIXES, Definition, stem_of, to_api_name, type_by_file_name
 from aieval_meta.project.replacements import Replacement, read_replacement
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import find_upward, read_bytes, walk
@@ -24,6 +24,7 @@ class Project:
         self.faults: list[str] = []  # files that could not be read; they never stop a validation
         self.api_version: float | None = None
         self.packages = [self.root]
+        self._default_package = self.root
         self._replacements: list[Replacement] = []
         self._replacement_faults: list[str] = []
         self._forceignores: dict[Path, ForceIgnore | None] = {}
@@ -35,6 +36,8 @@ class Project:
             config = json.loads(read_bytes(self.root / PROJECT_FILE))
             folders = [each["path"].replace("\\", "/") for each in config.get("packageDirectories", [])]
             self.packages = [Path(os.path.abspath(self.root / folder)) for folder in folders] or self.packages
+            defaults = [bool(each.get("default")) for each in config.get("packageDirectories", [])]
+            self._default_package = self.packages[defaults.index(True) if True in defaults else 0]
             self.api_version = float(config.get("sourceApiVersion") or 0) or None
             self._read_replacements(config.get("replacements") or [])
         except (AievalError, ValueError, TypeError, KeyError, AttributeError, RecursionError):
@@ -53,13 +56,35 @@ class Project:
         """Those that name this file, whatever the environment says."""
         return [each for each in self._replacements if each.is_for(Path(os.path.abspath(path)))]
 
+    def replacements_for_suite(
+        self, path: Path, definition: Definition, api_name: str | None = None, paired_xml: Path | None = None
+    ) -> list[Replacement]:
+        """Return the replacements of a suite in any form, whatever the environment says.
+
+        One counts for a spec or a sheet if it names that file, or the XML that it becomes: its paired XML, or else
+        the project's file with its API name, or else the usual place in the default package.
+        """
+        if type_by_file_name(path.name) or path.suffix.casefold() == ".xml":
+            return self.replacements_for(path)
+        if not self._replacements:
+            return []
+        xml = paired_xml or self._xml_named(api_name or to_api_name(stem_of(path.name)), definition)
+        files = [Path(os.path.abspath(each)) for each in (path, xml)]
+        return [each._replace(is_text=True) for each in self._replacements if any(map(each.is_for, files))]
+
+    def _xml_named(self, api_name: str, definition: Definition) -> Path:
+        if existing := self._definitions.get(api_name.casefold()):
+            return existing[0]
+        folder = f"a{definition.type[1:]}s"
+        return self._default_package / "main" / "default" / folder / (api_name + FILE_SUFFIXES[definition.type])
+
     def replacements_in_tests(self) -> list[Replacement]:
         """Those that name any definition of the project."""
         return [each for each in self._replacements if any(map(each.is_for, self._definition_files))]
 
     def apply_replacements(self, path: Path, text: str, environment: Mapping[str, str] = os.environ) -> str:
         """A file's text as sf would deploy it. Raises AievalError if a value is not to be had."""
-        self._check_replacements()
+        self.check_replacements()
         for replacement in self.replacements_for(path):
             if replacement.applies(environment):
                 text = replacement.replace(text, replacement.value(environment))
@@ -67,12 +92,13 @@ class Project:
 
     def apply_known_replacements(self, path: Path, text: str, mark: str, environment: Mapping[str, str]) -> str:
         """A file's text as it was deployed, with `mark` after each placeholder whose value is not known here."""
-        self._check_replacements()
+        self.check_replacements()
         for replacement in self.replacements_for(path):
             text = replacement.replace_or_mark(text, mark, environment)
         return text
 
-    def _check_replacements(self) -> None:
+    def check_replacements(self) -> None:
+        """Raise if any replacement cannot be applied, since it may be one that a suite needs."""
         if self._replacement_faults:
             raise AievalError(" ".join([*self._replacement_faults, "Fix that file."]))
 

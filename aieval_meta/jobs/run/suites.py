@@ -22,6 +22,7 @@ from aieval_meta.org.preparing import Metadata
 from aieval_meta.project.agents import AgentIndex
 from aieval_meta.project.discovery import Projects
 from aieval_meta.project.placeholders import hide_values, values_in
+from aieval_meta.project.replacements import with_values
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import display
 from aieval_meta.support.progress import announce
@@ -100,7 +101,7 @@ def prepare_suites(files: list[Path], linter: Linter, agent: str | None) -> Prep
             if document.is_metadata:
                 suite = _from_metadata(path, name, data, document, index, linter, prepared)
             else:
-                suite = _from_spec_or_table(path, name, document, linter)
+                suite = _from_spec_or_table(path, name, document, index, linter)
             if suite:
                 prepared.suites.append(suite)
     if not prepared.has_errors:
@@ -160,7 +161,9 @@ def _from_metadata(
     return LocalSuite(declared, document.definition, metadata, values)
 
 
-def _from_spec_or_table(path: Path, name: str, document: Document, linter: Linter) -> LocalSuite:
+def _from_spec_or_table(
+    path: Path, name: str, document: Document, index: AgentIndex | None, linter: Linter
+) -> LocalSuite:
     definition = document.definition
     assert definition is not None
     if definition.needs_run_eval:
@@ -171,13 +174,29 @@ def _from_spec_or_table(path: Path, name: str, document: Document, linter: Linte
     label = definition.name or name
     if definition.type == TESTING:
         label = name  # in this type the name is an API name
-    sent = write_definition_xml(replace(definition, name=label))
+    replacements = []
+    if index:
+        index.project.check_replacements()
+        replacements = index.project.replacements_for_suite(path, definition, name)
+    values = values_in(definition, replacements, os.environ)
+    filled, for_xml = with_values(replace(definition, name=label), replacements, os.environ)
+    text = write_definition_xml(filled).decode("utf-8")
+    for replacement in for_xml:
+        if replacement.pattern.search(text):
+            text = replacement.replace(text, replacement.value(os.environ))
+    sent = utf8(text)
     as_file = Path(name + FILE_SUFFIXES[definition.type])
     # A rule that only warns of a table may refuse its metadata.
-    if errors := _errors_as_sent(read_documents(as_file, sent)[0], as_file, linter):
-        raise AievalError(f"{display(path)} would not deploy: {errors[0].message} {errors[0].hint}")
+    (as_sent,) = read_documents(as_file, sent)
+    if errors := _errors_as_sent(as_sent, as_file, linter):
+        raise AievalError(
+            hide_values(f"{display(path)} would not deploy: {errors[0].message} {errors[0].hint}", values)
+        )
+    assert as_sent.definition is not None
     declared = DeclaredSuite(display(path), name, definition, document)
-    return LocalSuite(declared, definition, Metadata(name, definition.type, sent, display(path), has_own_lines=False))
+    return LocalSuite(
+        declared, as_sent.definition, Metadata(name, definition.type, sent, display(path), has_own_lines=False), values
+    )
 
 
 def _errors_as_sent(document: Document, path: Path, linter: Linter) -> list[Finding]:
