@@ -12,7 +12,7 @@ from typing import Any
 import click
 
 from aieval_meta.cli.console import EXIT_CANNOT, say
-from aieval_meta.cli.older_reports import name_older_reports, reports_before
+from aieval_meta.cli.reports import name_older_reports, reports_before
 from aieval_meta.support.errors import AievalError, ListingError
 from aieval_meta.support.progress import started_at
 from aieval_meta.support.signals import Cancelled, stop_like_ctrl_c

@@ -1,16 +1,17 @@
 """aieval-meta compare"""
 
 import sys
+from functools import partial
 from typing import Any
 
 import click
 
 from aieval_meta.cli import options
-from aieval_meta.cli.console import EXIT_FOUND, EXIT_INCONCLUSIVE, has_colour, say, show_warnings
+from aieval_meta.cli.console import EXIT_FOUND, EXIT_INCONCLUSIVE
+from aieval_meta.cli.reports import outputs_for, show_outcome
 from aieval_meta.jobs.compare import FORMAT_BY_SUFFIX, compare
 from aieval_meta.jobs.outputs import parse_outputs
 from aieval_meta.report.compare.text import comparison_text
-from aieval_meta.support.files import STANDARD_STREAM, display, write_standard_output
 
 _EXITS = {"passed": 0, "regressed": EXIT_FOUND, "inconclusive": EXIT_INCONCLUSIVE}
 
@@ -59,14 +60,7 @@ def command(form: str, outputs: tuple[str, ...], **choices: Any) -> None:
     Example:
       aieval-meta compare --baseline runs/main/ --candidate runs/branch/ -o compare.html
     """
-    targets = [output.path for output in parse_outputs(outputs, FORMAT_BY_SUFFIX)]
-    if form != "text":
-        outputs += (f"{form}=-",)
+    outputs = outputs_for(form, outputs)
     comparison = compare(outputs=outputs, settings=options.settings_file(), **choices)
-    if form == "text" and STANDARD_STREAM not in targets:
-        write_standard_output(comparison_text(comparison, has_colour(sys.stdout)))
-    show_warnings(comparison.warnings)
-    for path in targets:
-        if path != STANDARD_STREAM:
-            say(f"Wrote {display(path)}")
+    show_outcome(partial(comparison_text, comparison), comparison.warnings, parse_outputs(outputs, FORMAT_BY_SUFFIX))
     sys.exit(_EXITS[comparison.outcome])

@@ -1,15 +1,15 @@
 """aieval-meta score"""
 
 import sys
-from typing import Any
+from typing import Any, cast
 
 import click
 
 from aieval_meta.cli import options
 from aieval_meta.cli.console import say
-from aieval_meta.cli.scoring import gate_options, outputs_for, show_scorecard
-from aieval_meta.jobs.latest import given_or_latest
-from aieval_meta.jobs.scoring_steps import Scoring, ScoringOptions
+from aieval_meta.cli.reports import outputs_for
+from aieval_meta.cli.scoring import gate_options, show_scorecard
+from aieval_meta.jobs.score import ScoreArguments, Scoring
 from aieval_meta.support.progress import listener
 
 
@@ -30,5 +30,6 @@ def command(results: tuple[str, ...], form: str, outputs: tuple[str, ...], **cho
       aieval-meta score results/ --definition force-app --min-pass-rate 95
     """
     listener.set(say)
-    scoring = Scoring(ScoringOptions(outputs_for(form, outputs), settings=options.settings_file(), **choices))
-    sys.exit(show_scorecard(scoring.score_files(given_or_latest(results or None)), scoring.outputs))
+    choices.update(outputs=outputs_for(form, outputs), settings=options.settings_file())
+    scoring = Scoring(cast(ScoreArguments, choices))
+    sys.exit(show_scorecard(scoring.score_files(results or None), scoring.outputs))

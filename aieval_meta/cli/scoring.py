@@ -1,15 +1,14 @@
 """What `score` and `run` share: the options of the gate, and showing it."""
 
-import sys
-
 import click
 
 from aieval_meta.cli import options
-from aieval_meta.cli.console import EXIT_FOUND, EXIT_INCONCLUSIVE, has_colour, say, show_warnings
+from aieval_meta.cli.console import EXIT_FOUND, EXIT_INCONCLUSIVE
+from aieval_meta.cli.reports import outputs_for as outputs_for
+from aieval_meta.cli.reports import show_outcome
 from aieval_meta.jobs.outputs import Output
 from aieval_meta.jobs.score_outputs import FORMATS
 from aieval_meta.model.verdicts import Scorecard
-from aieval_meta.support.files import STANDARD_STREAM, display, write_standard_output
 
 _EXITS = {"passed": 0, "failed": EXIT_FOUND, "inconclusive": EXIT_INCONCLUSIVE}
 _GATE_OPTIONS = [
@@ -66,24 +65,13 @@ def gate_options(command: options.Command) -> options.Command:
     return command
 
 
-def outputs_for(form: str, outputs: tuple[str, ...]) -> tuple[str, ...]:
-    """Any format but text is one more report, which goes to standard output."""
-    if form == "xlsx" and sys.stdout.isatty():
-        raise click.UsageError("A workbook cannot be shown on a terminal. Use -o grid.xlsx.")
-    if form == "text":
-        return outputs
-    return (*outputs, f"{form}=-")
-
-
 def show_scorecard(card: Scorecard, outputs: list[Output]) -> int:
-    """Returns the exit code."""
-    targets = [output.path for output in outputs]
-    if STANDARD_STREAM not in targets:
+    """Show the gate, and return the exit code."""
+
+    def text(colour: bool) -> str:
         from aieval_meta.report.score.text import score_text
 
-        write_standard_output(score_text(card, has_colour(sys.stdout)))
-    show_warnings(card.warnings)
-    for path in targets:
-        if path != STANDARD_STREAM:
-            say(f"Wrote {display(path)}")
+        return score_text(card, colour)
+
+    show_outcome(text, card.warnings, outputs)
     return _EXITS[card.gate]

@@ -14,7 +14,6 @@ from aieval_meta.jobs.declared_suites import project_root
 from aieval_meta.jobs.latest import given_or_latest
 from aieval_meta.jobs.placeholder_checks import score_with_placeholders
 from aieval_meta.jobs.placeholders import placeholder_values, replacements_of
-from aieval_meta.jobs.policy import team_policy
 from aieval_meta.jobs.suite_edits import EditedSuite, Edits, finish_edits, open_suite
 from aieval_meta.lint.engine import Linter
 from aieval_meta.model.scorers import RESPONSE, RESPONSE_MATCH
@@ -52,7 +51,7 @@ def accept(
         raise _table_refusal(display(path))
     team = load_settings(settings)
     # Rescored, so that an expected response which was reworded since the run is not said to fail.
-    policy = team_policy(team, None, None, None, None, None, None, None, None)._replace(rescore=True)
+    policy = team.policy._replace(rescore=True)
     headers = team_map(team, column_map)
     read = read_results(given_paths(given_or_latest(results)), encoding, column_map=headers)
     against = against_path(path, encoding, headers)

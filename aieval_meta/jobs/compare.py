@@ -1,7 +1,8 @@
 """Scores two sets of runs under one policy, compares them, and writes the reports."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Unpack
 
 from aieval_meta.formats.results.reading import Results, read_results
 from aieval_meta.history.comparing import Comparison, compare_runs
@@ -9,14 +10,13 @@ from aieval_meta.jobs.arguments import Paths, given_paths, load_settings
 from aieval_meta.jobs.held_suites import score_as_saved
 from aieval_meta.jobs.known_failures import KnownFailures
 from aieval_meta.jobs.outputs import parse_outputs, write_reports
-from aieval_meta.jobs.policy import team_policy
 from aieval_meta.jobs.project_placeholders import ProjectPlaceholders
-from aieval_meta.model.policy import ActionMatch, Policy, ScaleOption
+from aieval_meta.model.policy import Policy, PolicyArguments
 from aieval_meta.model.verdicts import Scorecard, ScoredRun
 from aieval_meta.report.compare.json import comparison_json
 from aieval_meta.report.compare.text import comparison_markdown, comparison_text
 from aieval_meta.scoring.gate import make_scorecard
-from aieval_meta.scoring.policy import ScorersSeen
+from aieval_meta.scoring.policy import ScorersSeen, with_arguments
 from aieval_meta.scoring.saved import saved_run_warnings
 from aieval_meta.settings.column_map import team_map
 from aieval_meta.support.files import StrPath
@@ -30,19 +30,15 @@ def compare(
     *,
     outputs: Paths = (),
     strict: bool = False,
-    scale: ScaleOption | None = None,
-    thresholds: Mapping[str, float] | None = None,
-    action_match: ActionMatch | None = None,
-    advisory: Iterable[str] | None = None,
-    known: StrPath | None = None,
     encoding: str | None = None,
     column_map: Mapping[str, str] | None = None,
     settings: StrPath | None = None,
+    **arguments: Unpack[PolicyArguments],
 ) -> Comparison:
     """Tells regressions from noise, given one or more runs on each side. Each of `outputs` is `[FORMAT=]PATH`."""
     team = load_settings(settings)
     column_map = team_map(team, column_map)
-    policy = team_policy(team, scale, thresholds, None, action_match, advisory, known)
+    policy = with_arguments(team.policy, arguments, PolicyArguments)
     planned = parse_outputs(outputs, FORMAT_BY_SUFFIX)
     old = read_results(given_paths(baseline), encoding, column_map=column_map)
     new = read_results(given_paths(candidate), encoding, column_map=column_map)

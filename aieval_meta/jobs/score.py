@@ -1,57 +1,160 @@
-"""Scores runs, decides the gate, and writes the reports."""
+"""The steps of scoring, in order: find the definitions, ask the judge, give verdicts, decide the gate.
 
-from collections.abc import Iterable, Mapping
+Definitions, the judge and known failures need modules that are slow to import, so each loads when it is asked for.
+"""
 
-from aieval_meta.jobs.arguments import Paths
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Unpack
+
+from aieval_meta.formats.results.reading import Results, read_results
+from aieval_meta.jobs.arguments import Paths, given_paths, load_settings
+from aieval_meta.jobs.held_suites import held_suite, own_cases, score_as_saved
 from aieval_meta.jobs.latest import given_or_latest
-from aieval_meta.jobs.scoring_steps import Scoring, ScoringOptions
-from aieval_meta.model.policy import ActionMatch, PassIf, ScaleOption
-from aieval_meta.model.verdicts import Scorecard
-from aieval_meta.support.files import StrPath
+from aieval_meta.jobs.outputs import check_targets, never_an_input, parse_outputs, refuse_report_at
+from aieval_meta.jobs.project_placeholders import ProjectPlaceholders
+from aieval_meta.jobs.score_outputs import FORMAT_BY_SUFFIX, write_outputs
+from aieval_meta.model.policy import GateArguments
+from aieval_meta.model.results import Run
+from aieval_meta.model.verdicts import JoinedCase, Scorecard
+from aieval_meta.report.score.own_columns import check_paths, empty_columns
+from aieval_meta.scoring.gate import make_scorecard
+from aieval_meta.scoring.policy import ScorersSeen, pass_rate_hints, with_arguments
+from aieval_meta.scoring.saved import with_scored_under
+from aieval_meta.settings.column_map import team_map
+from aieval_meta.support.errors import AievalError
+from aieval_meta.support.files import StrPath, display
+
+if TYPE_CHECKING:
+    from aieval_meta.formats.definitions.declared import DeclaredSuite
+    from aieval_meta.jobs.against_definition import AgainstDefinition
+    from aieval_meta.jobs.gating import Gating
+    from aieval_meta.jobs.known_failures import KnownFailures
+    from aieval_meta.judge.session import Judge
+    from aieval_meta.scoring.selectors import ProjectCases
 
 
-def score(
-    results: Paths | None = None,
-    *,
-    outputs: Paths = (),
-    scale: ScaleOption | None = None,
-    thresholds: Mapping[str, float] | None = None,
-    min_pass_rate: float | None = None,
-    action_match: ActionMatch | None = None,
-    advisory: Iterable[str] | None = None,
-    definition: StrPath | None = None,
-    rescore: bool = False,
-    columns: Mapping[str, str] | None = None,
-    judge: bool = False,
-    known: StrPath | None = None,
-    update_known: bool = False,
-    must_pass: Iterable[str] | None = None,
-    pass_if: PassIf | None = None,
-    encoding: str | None = None,
-    column_map: Mapping[str, str] | None = None,
-    settings: StrPath | None = None,
-) -> Scorecard:
-    """Scores runs and decides the gate. Each of `outputs` is a report to write, as `[FORMAT=]PATH`.
+class ScoreArguments(GateArguments, total=False):
+    """The keywords of `score`, which `run` takes too."""
 
-    Without `results`, it takes the project's latest `run`.
+    outputs: Paths
+    definition: StrPath | None
+    columns: Mapping[str, str] | None
+    judge: bool
+    update_known: bool
+    encoding: str | None
+    column_map: Mapping[str, str] | None
+    settings: StrPath | None
+
+
+def score(results: Paths | None = None, **arguments: Unpack[ScoreArguments]) -> Scorecard:
+    """Score runs and decide the gate. Without `results`, take the project's latest `run`.
+
+    The keywords are the command's options: `min_pass_rate`, `must_pass`, `pass_if`, `thresholds`, `scale`,
+    `action_match`, `advisory`, `known`, `update_known`, `definition`, `rescore`, `judge`, `columns`, `encoding`,
+    `column_map`, `settings`, and `outputs`, where each report is `[FORMAT=]PATH`.
     """
-    options = ScoringOptions(
-        outputs=outputs,
-        scale=scale,
-        thresholds=thresholds,
-        min_pass_rate=min_pass_rate,
-        action_match=action_match,
-        advisory=advisory,
-        definition=definition,
-        rescore=rescore,
-        columns=columns,
-        judge=judge,
-        known=known,
-        update_known=update_known,
-        must_pass=must_pass,
-        pass_if=pass_if,
-        encoding=encoding,
-        column_map=column_map,
-        settings=settings,
-    )
-    return Scoring(options).score_files(given_or_latest(results))
+    return Scoring(arguments).score_files(results)
+
+
+class Scoring:
+    """Checks its options when it is made, so that `run` spends nothing on a typing mistake."""
+
+    def __init__(self, arguments: ScoreArguments) -> None:
+        self.encoding = arguments.get("encoding")
+        self.update_known = arguments.get("update_known", False)
+        self.team = load_settings(arguments.get("settings"))
+        self.column_map = team_map(self.team, arguments.get("column_map"))
+        self.outputs = parse_outputs(arguments.get("outputs", ()), FORMAT_BY_SUFFIX)
+        self.policy = policy = with_arguments(self.team.policy, arguments, ScoreArguments)
+        self._columns = arguments.get("columns") or {}
+        check_paths(self._columns)
+        self._gating: Gating | None = None
+        self._definition: AgainstDefinition | None = None
+        self._judge: Judge | None = None
+        if policy.known or policy.must_pass or policy.pass_if or self.update_known:
+            from aieval_meta.jobs.gating import team_gating
+
+            self._gating = team_gating(policy, self.update_known)._replace(project=lambda: self._project_cases)
+        if policy.known:
+            refuse_report_at(Path(policy.known), self.outputs)
+        if (definition := arguments.get("definition")) is not None:
+            from aieval_meta.jobs.against_definition import against_path
+
+            self._definition = against_path(Path(definition), self.encoding, self.column_map)
+        if arguments.get("judge"):
+            from aieval_meta.jobs.judging import team_judge
+
+            self._judge = team_judge(self.team, policy.rescore)
+
+    def check_against_suites(self, suites: "list[DeclaredSuite]") -> None:
+        """Unless --definition names others. Refuses a must-pass selector of the settings that protects nothing."""
+        from aieval_meta.jobs.against_definition import against_suites
+        from aieval_meta.scoring.selectors import cases_of, matches
+
+        self._definition = self._definition or against_suites(suites)
+        to_run = cases_of(suites)
+        for selector in self.policy.must_pass:
+            if selector.from_settings and not any(matches(selector, case.values(selector)) for case in to_run):
+                self._project_cases.selected_by(selector)
+
+    @cached_property
+    def _project_cases(self) -> "ProjectCases":
+        from aieval_meta.jobs.project_cases import read_project_cases
+
+        definitions = self._definition.files if self._definition else []
+        return read_project_cases(self.team.folder, definitions, self.encoding, self.column_map)
+
+    def check_outputs(self, runs: int) -> None:
+        """What can be told of the reports before there are results."""
+        files = [output for output in self.outputs if not output.is_folder]
+        check_targets([output.path for output in files], never_an_input(self._input_files()))
+        for output in files:
+            if output.format == "records" and runs > 1:
+                raise AievalError(f"{display(output.path)} can hold one run, not {runs}. Write to a folder: records/.")
+
+    def score_files(self, paths: Paths | None) -> Scorecard:
+        """Score these results, or else the latest run, and write the reports."""
+        if self.policy.rescore and self._definition is None:
+            raise AievalError("--rescore judges by the definition as it is now. Name it with --definition.")
+        results = read_results(given_paths(given_or_latest(paths)), self.encoding, column_map=self.column_map)
+        card, updated_known = self._score(results)
+        card = with_scored_under(card)
+        warnings = [f"The column {name} matches nothing in any case." for name in empty_columns(card, self._columns)]
+        card = card._replace(warnings=card.warnings + warnings)
+        write_outputs(card, self.outputs, self._columns, never_an_input([*results.files, *self._input_files()]))
+        if updated_known:
+            updated_known.save()  # last, so that a command that fails has excused nothing
+        return card
+
+    def _score(self, results: Results) -> "tuple[Scorecard, KnownFailures | None]":
+        policy, warnings = self.policy, list(results.warnings)
+        placeholders = self._definition or ProjectPlaceholders()
+        runs = [placeholders.restore(run, warnings) for run in results.runs]  # before the judge sees a value
+        if self._judge:
+            runs, judge_warnings = self._judge.judge_runs([(run, self._own_cases(run)) for run in runs])
+            warnings += judge_warnings
+        if self._definition:
+            scored, not_covered = self._definition.score(runs, policy, warnings)
+        else:
+            scored, not_covered = [score_as_saved(run, policy, warnings) for run in runs], []
+        warnings += ScorersSeen(scored, policy).warnings()
+        warnings += pass_rate_hints(policy)
+        warnings = list(dict.fromkeys(warnings))
+        if self._gating:
+            return self._gating.decide(scored, warnings, not_covered)
+        return make_scorecard(scored, policy, warnings, not_covered), None
+
+    def _own_cases(self, run: Run) -> list[JoinedCase]:
+        if self._definition:
+            return self._definition.own_cases(run)
+        return own_cases(run, held_suite(run))
+
+    def _input_files(self) -> list[Path]:
+        files = []
+        if self._definition:
+            files += self._definition.files
+        if self.policy.known:
+            files.append(Path(self.policy.known))
+        return files

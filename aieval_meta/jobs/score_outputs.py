@@ -2,8 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterable, Iterator, Mapping
-from importlib import import_module
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from aieval_meta.jobs.outputs import Guard, Output, check_targets, target_identity
@@ -28,20 +27,7 @@ FORMAT_BY_SUFFIX = {
 }
 FORMATS = list(dict.fromkeys(FORMAT_BY_SUFFIX.values()))
 
-# A module of `report` and its function. Each loads only when it is asked for.
-_RENDERERS = {
-    "text": ("score.text", "score_text"),
-    "json": ("score.json", "score_json"),
-    "junit": ("score.junit", "score_junit"),
-    "records": ("score.records", "score_records"),
-    "tap": ("score.tap", "score_tap"),
-    "markdown": ("score.markdown", "score_markdown"),
-    "html": ("page.score", "score_page"),
-    "csv": ("score.csv", "score_csv"),
-    "xlsx": ("score.workbook", "score_workbook"),
-}
 SAVED_RUNS = ("records", "csv", "xlsx")  # these can be scored again, so they hold every attempt
-_WITH_OWN_COLUMNS = ("json", "html", "csv", "xlsx")
 
 
 def render(card: Scorecard, form: str, columns: Columns) -> bytes:
@@ -49,20 +35,48 @@ def render(card: Scorecard, form: str, columns: Columns) -> bytes:
 
 
 def _content(card: Scorecard, form: str, columns: Columns) -> Content:
+    """Render one report. Each renderer loads only when it is asked for."""
     listed = card
     if form in SAVED_RUNS:
         listed = card._replace(runs=card.every_run)
-    module, function = _RENDERERS[form]
-    write = getattr(import_module(f"aieval_meta.report.{module}"), function)
-    if form in _WITH_OWN_COLUMNS:
-        content = write(card, own_columns(listed, columns))
-    else:
-        content = write(listed)
-    if isinstance(content, str):
-        return utf8(content)
-    if isinstance(content, Iterator):
-        return content
-    return bytes(content)
+    match form:
+        case "json":
+            from aieval_meta.report.score.json import score_json
+
+            return score_json(card, own_columns(listed, columns))
+        case "html":
+            from aieval_meta.report.page.score import score_page
+
+            return score_page(card, own_columns(listed, columns))
+        case "csv":
+            from aieval_meta.report.score.csv import score_csv
+
+            return score_csv(card, own_columns(listed, columns))
+        case "xlsx":
+            from aieval_meta.report.score.workbook import score_workbook
+
+            return score_workbook(card, own_columns(listed, columns))
+        case "records":
+            from aieval_meta.report.score.records import score_records
+
+            return score_records(listed)
+        case "junit":
+            from aieval_meta.report.score.junit import score_junit
+
+            return score_junit(card)
+        case "tap":
+            from aieval_meta.report.score.tap import score_tap
+
+            return utf8(score_tap(card))
+        case "markdown":
+            from aieval_meta.report.score.markdown import score_markdown
+
+            return utf8(score_markdown(card))
+        case "text":
+            from aieval_meta.report.score.text import score_text
+
+            return utf8(score_text(card))
+    raise ValueError(f"No renderer for {form}")
 
 
 def write_outputs(card: Scorecard, outputs: Iterable[Output], columns: Columns, guard: Guard) -> list[Path]:

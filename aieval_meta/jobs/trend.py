@@ -1,8 +1,9 @@
 """Scores a history of runs, one file at a time, and tells how each case has gone."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date
 from pathlib import Path
+from typing import Unpack
 
 from aieval_meta.formats.results.reading import RunStream
 from aieval_meta.history.run_summaries import Summaries
@@ -11,14 +12,13 @@ from aieval_meta.jobs.arguments import Paths, given_paths, load_settings
 from aieval_meta.jobs.held_suites import score_as_saved
 from aieval_meta.jobs.known_failures import KnownFailures
 from aieval_meta.jobs.outputs import parse_outputs, write_reports
-from aieval_meta.jobs.policy import team_policy
 from aieval_meta.jobs.project_placeholders import ProjectPlaceholders
 from aieval_meta.model.known import KnownFailure
-from aieval_meta.model.policy import ActionMatch, ScaleOption
+from aieval_meta.model.policy import PolicyArguments
 from aieval_meta.report.trend.details import packed_details
 from aieval_meta.report.trend.json import trend_json
 from aieval_meta.report.trend.text import trend_markdown, trend_text
-from aieval_meta.scoring.policy import ScorersSeen
+from aieval_meta.scoring.policy import ScorersSeen, with_arguments
 from aieval_meta.scoring.saved import saved_run_warnings
 from aieval_meta.settings.column_map import team_map
 from aieval_meta.support.files import StrPath
@@ -31,18 +31,14 @@ def trend(
     results: Paths,
     *,
     outputs: Paths = (),
-    scale: ScaleOption | None = None,
-    thresholds: Mapping[str, float] | None = None,
-    action_match: ActionMatch | None = None,
-    advisory: Iterable[str] | None = None,
-    known: StrPath | None = None,
     encoding: str | None = None,
     column_map: Mapping[str, str] | None = None,
     settings: StrPath | None = None,
+    **arguments: Unpack[PolicyArguments],
 ) -> Trend:
     """Follows pass rates and cases through runs. Each of `outputs` is a report to write, as `[FORMAT=]PATH`."""
     team = load_settings(settings)
-    policy = team_policy(team, scale, thresholds, None, action_match, advisory, known)
+    policy = with_arguments(team.policy, arguments, PolicyArguments)
     planned = parse_outputs(outputs, FORMAT_BY_SUFFIX)
     entries: Sequence[KnownFailure] = ()
     inputs = []

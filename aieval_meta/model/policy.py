@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import PurePath
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypedDict
 
+from aieval_meta.support.files import StrPath
 from aieval_meta.support.words import plain_number, squash
 
 Scale = Literal["0-1", "0-5"]
@@ -59,6 +60,25 @@ class Policy(NamedTuple):
     pass_if: PassIf | None = None  # without it, the cases of every run count one by one
     custom_scorers: Mapping[str, ScoreRange | None] = {}  # those of the settings, with their scale where it is known
     prompt_thresholds: Mapping[str, float] = {}  # of those with a prompt, for the platform's rows of that name
+
+
+class PolicyArguments(TypedDict, total=False):
+    """The keywords of every command that scores. Each sets the `Policy` field of its name; None leaves it."""
+
+    scale: ScaleOption | None
+    thresholds: Mapping[str, float] | None
+    action_match: ActionMatch | None
+    advisory: Iterable[str] | None
+    known: StrPath | None
+
+
+class GateArguments(PolicyArguments, total=False):
+    """The further policy keywords of `score` and `run`, which decide a gate."""
+
+    min_pass_rate: float | None
+    must_pass: Iterable[str] | None
+    pass_if: PassIf | None
+    rescore: bool
 
 
 def name_for(scorer: str, names: Iterable[str]) -> str | None:

@@ -1,8 +1,9 @@
 """Checks a team's policy, so that a typing mistake in it cannot loosen the gate."""
 
 import math
-from collections.abc import Iterable
-from typing import get_args
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, get_args
 
 from aieval_meta.model.policy import ActionMatch, PassIf, Policy, ScaleOption, ScoreRange, Selector, name_for
 from aieval_meta.model.scorers import BY_NAME, LATENCY, scorer_name
@@ -11,6 +12,33 @@ from aieval_meta.support.errors import AievalError
 from aieval_meta.support.words import listed, nearest, plain_number
 
 _NEARLY_THE_SAME = 0.8
+
+
+def with_arguments(policy: Policy, arguments: Mapping[str, Any], keywords: type) -> Policy:
+    """Apply a command's arguments over the settings' policy. Thresholds are replaced scorer by scorer.
+
+    `keywords` is the TypedDict of what the command takes. Python does not check it, so that is done here.
+    """
+    if unknown := sorted(arguments.keys() - keywords.__annotations__.keys()):
+        meant = nearest(unknown[0], keywords.__annotations__, _NEARLY_THE_SAME)
+        hint = f" Did you mean {meant!r}?" if meant else ""
+        raise TypeError(f"Got an unexpected keyword argument {unknown[0]!r}.{hint}")
+    given = {name: value for name, value in arguments.items() if name in Policy._fields and value is not None}
+    if "thresholds" in given:
+        given["thresholds"] = {**policy.thresholds, **given["thresholds"]}
+    if "advisory" in given:
+        given["advisory"] = frozenset(_as_list(given["advisory"]))
+    if "must_pass" in given:
+        given["must_pass"] = parse_selectors(_as_list(given["must_pass"]))
+    if "known" in given:
+        given["known"] = Path(given["known"]).as_posix()
+    return checked_policy(policy._replace(**given))
+
+
+def _as_list(texts: Iterable[str]) -> list[str]:
+    if isinstance(texts, str):
+        return [texts]
+    return list(texts)
 
 
 def checked_policy(policy: Policy) -> Policy:

@@ -119,6 +119,6 @@ def test_only_a_report_that_stays_is_named(cli, monkeypatch):
     def interrupt(*_, **__):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("aieval_meta.jobs.scoring_steps.Scoring.score_files", interrupt)
+    monkeypatch.setattr("aieval_meta.jobs.score.Scoring.score_files", interrupt)
     said = cli(*arguments, exits=130).stderr
     assert (OLDER in said, "records was not written" in said) == (True, True)

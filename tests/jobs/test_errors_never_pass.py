@@ -4,7 +4,6 @@ Each example is a few runs of a small suite. One result is turned into an error 
 To cover a new form, policy or kind of damage, add a line to its table. To hunt for faults, raise INVARIANT_EXAMPLES.
 """
 
-import inspect
 import json
 import os
 import random
@@ -16,6 +15,7 @@ from builders import RESPONSE, TOPIC, read, write
 from shapes import Asked, Sample
 
 import aieval_meta
+from tests.helpers.keywords import keywords_of
 
 EXAMPLES = int(os.environ.get("INVARIANT_EXAMPLES", "1"))
 DEFINITION = object()  # stands for the example's definition
@@ -125,7 +125,7 @@ class Example:
         return paths, night
 
     def call(self, function, *arguments, **more):
-        keywords = inspect.signature(function).parameters
+        keywords = keywords_of(function)
         return function(*arguments, **{name: value for name, value in self.policy.items() if name in keywords} | more)
 
     def passes(self, paths):
@@ -143,7 +143,7 @@ class Example:
 
 def test_every_keyword_of_a_policy_is_used():
     functions = (aieval_meta.score, aieval_meta.compare, aieval_meta.trend)
-    keywords = {name for function in functions for name in inspect.signature(function).parameters}
+    keywords = {name for function in functions for name in keywords_of(function)}
     assert {name for policy in POLICIES.values() for name in policy} <= keywords
 
 

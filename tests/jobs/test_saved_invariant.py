@@ -3,7 +3,6 @@
 A new stored form is one line in FORMS, a new policy one in POLICIES, and a new way to spoil a run one in TROUBLES.
 """
 
-import inspect
 import os
 
 import pytest
@@ -11,6 +10,7 @@ from builders import RESPONSE, TOPIC, write
 from test_invariants import WRITERS, Example
 
 import aieval_meta
+from tests.helpers.keywords import keywords_of
 
 EXAMPLES = int(os.environ.get("INVARIANT_EXAMPLES", "3"))
 WORST_FIRST = ["failed", "inconclusive", "passed"]
@@ -64,7 +64,7 @@ def store(results, definition, form, policy):
 
 
 def taken_by(command, policy):
-    keywords = inspect.signature(command).parameters
+    keywords = keywords_of(command)
     return {key: value for key, value in policy.items() if key in keywords and key not in ONLY_WHEN_SAVED}
 
 

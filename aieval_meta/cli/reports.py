@@ -1,17 +1,42 @@
-"""Tells which files of `-o` a failed command left as they were, so that nobody takes them for its reports."""
+"""The reports of `--format` and `-o`: asking for them, announcing them, and naming those that a failure left old."""
 
 import os
 import re
+import sys
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
 import click
 
-from aieval_meta.cli.console import say
-from aieval_meta.support.files import STANDARD_STREAM, display
+from aieval_meta.cli.console import has_colour, say, show_warnings
+from aieval_meta.jobs.outputs import Output
+from aieval_meta.support.files import STANDARD_STREAM, display, write_standard_output
 from aieval_meta.support.streams import is_standard_output, is_stream
 
 Stamp = list[tuple[int, int]]
+
+
+def outputs_for(form: str, outputs: tuple[str, ...]) -> tuple[str, ...]:
+    """Add `--format` to the reports of `-o`. Any format but text is one more report, for standard output."""
+    if form == "xlsx" and sys.stdout.isatty():
+        raise click.UsageError("A workbook cannot be shown on a terminal. Use -o grid.xlsx.")
+    if form == "text":
+        return outputs
+    return (*outputs, f"{form}=-")
+
+
+def show_outcome(text: Callable[[bool], str], warnings: Iterable[str], written: list[Output]) -> None:
+    """Print the text, unless a report took standard output, then the warnings and the files written.
+
+    `text` is told whether to use colour.
+    """
+    if all(output.path != STANDARD_STREAM for output in written):
+        write_standard_output(text(has_colour(sys.stdout)))
+    show_warnings(warnings)
+    for output in written:
+        if output.path != STANDARD_STREAM:
+            say(f"Wrote {display(output.path)}")
 
 
 def reports_before(command: click.Command, arguments: list[str]) -> dict[Path, Stamp]:
