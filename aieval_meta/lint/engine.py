@@ -19,6 +19,7 @@ from aieval_meta.model.changes import Change
 from aieval_meta.model.definition import Definition, type_by_file_name
 from aieval_meta.model.findings import Fault, Finding, Place
 from aieval_meta.project.discovery import Projects
+from aieval_meta.suites.workspace import Workspace
 from aieval_meta.support.files import display
 from aieval_meta.support.words import suggest
 
@@ -30,6 +31,15 @@ class Linter(NamedTuple):
     house_rules: Callable[[Document], Iterable[Fault]] | None = None
     unchecked_names: dict[str, str] | None = None  # if given, it gets the reason for each such file
     column_map: ColumnMap | None = None
+
+    @classmethod
+    def of(cls, workspace: Workspace) -> "Linter":
+        return cls(projects=workspace.projects, ignore=workspace.settings.ignore)
+
+    def findings(self, document: Document, path: Path) -> list[Finding]:
+        """Check a suite that is about to be used. An error of its reader cannot be ignored then."""
+        findings = [as_finding(fault, path) for fault in self.check(document, path)]
+        return [each for each in findings if each.severity == "error" or each.rule not in self.ignore]
 
     def check_file(self, path: Path, data: bytes) -> list[Fault]:
         if form_of(path, data) == "xml" and read_prolog(data).root in RECORD_ROOTS and not type_by_file_name(path.name):

@@ -1,5 +1,6 @@
 """Finds the project of each file, and reads each project once."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from aieval_meta.model.definition import type_by_file_name
@@ -12,11 +13,15 @@ _METADATA_API_MARKS = ("package.xml", "bots", "aiAgents", "aiAuthoringBundles")
 
 
 class Projects:
-    def __init__(self, choice: Path | bool) -> None:
-        """`choice` is a project's folder, True to look upward from each file, or False for none."""
+    def __init__(self, choice: Path | bool, fallbacks: Sequence[Path] = ()) -> None:
+        """`choice` is a project's folder, True to look upward from each file, or False for none.
+
+        A file that is in no project goes with that of the first of `fallbacks` that has one.
+        """
         if isinstance(choice, Path) and not choice.is_dir():
             raise AievalError(f"--project {display(choice)} is not a folder. Name the one that holds {PROJECT_FILE}.")
         self._choice = choice
+        self._fallbacks = fallbacks
         self._by_folder: dict[Path, AgentIndex | None] = {}
         self._by_root: dict[Path, AgentIndex] = {}
         self.ignored: list[Path] = []  # what `skips` has left out
@@ -33,6 +38,13 @@ class Projects:
         return True
 
     def index_for(self, path: Path) -> AgentIndex | None:
+        for place in (path, *self._fallbacks):
+            if index := self.index_around(place):
+                return index
+        return None
+
+    def index_around(self, path: Path) -> AgentIndex | None:
+        """Return the chosen project, or else the one that holds the path."""
         if self._choice is False:
             return None
         if isinstance(self._choice, Path):

@@ -9,15 +9,13 @@ from pydantic import ValidationError
 
 from aieval_meta.model.policy import ZERO_TO_FIVE, Policy, parse_range
 from aieval_meta.model.scorers import BY_NAME, scorer_name
-from aieval_meta.scoring.policy import check_threshold, checked_policy, parse_selectors
-from aieval_meta.settings.column_map import checked_map
+from aieval_meta.settings.policy import check_threshold, checked_policy, parse_selectors
 from aieval_meta.settings.sections import JudgeSection, ScorerSection, ScoreSection, SettingsFile, explain_error
 from aieval_meta.settings.values import JudgeSettings, ScorerSettings, Settings
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import display, read_bytes
 from aieval_meta.support.limits import MEBIBYTE
 from aieval_meta.support.toml import parse_toml
-from aieval_meta.support.words import suggest
 
 _SYNTAX_HINT = "Write numbers without % or ms, and check the quotes and brackets, and for a repeated key."
 
@@ -29,29 +27,17 @@ def read_settings(path: Path) -> Settings:
         scorers = {name: _scorer(name, section) for name, section in file.scorers.items()}
         return Settings(
             folder=path.parent,
-            ignore=_ignored_rules(file.validating.ignore),
+            ignore=frozenset(file.validating.ignore),
             is_excluded=_exclusions(file.validating.exclude),
             policy=_policy(file.score, scorers, path.parent),
             judge=_judge(file.judge),
             scorers=scorers,
-            column_map=checked_map(file.tables.map, "tables.map"),
+            column_map=file.tables.map,
         )
     except ValidationError as fault:
         raise AievalError(f"{display(path)}: {explain_error(fault)}") from None
     except AievalError as fault:
         raise AievalError(f"{display(path)}: {fault}") from None
-
-
-def _ignored_rules(names: list[str]) -> frozenset[str]:
-    if not names:
-        return frozenset()
-    from aieval_meta.lint.rules import RULES
-
-    for name in names:
-        if name not in RULES:
-            hint = suggest(name, RULES, "`aieval-meta explain` lists them.")
-            raise AievalError(f"validate.ignore names {name}, which is no rule. {hint}")
-    return frozenset(names)
 
 
 def _exclusions(patterns: list[str]) -> Callable[[str], bool] | None:

@@ -1,11 +1,15 @@
-"""A suite that results are checked against, with the way back to its file."""
+"""A suite as it was loaded, with the way back to its file."""
 
-from typing import NamedTuple
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 from aieval_meta.formats.definitions.document import Document
 from aieval_meta.model.definition import TESTING, Case, Definition, Node
 from aieval_meta.model.scorers import BY_NAME
-from aieval_meta.model.verdicts import Location
+from aieval_meta.support.files import STANDARD_STREAM, display
+
+if TYPE_CHECKING:
+    from aieval_meta.model.verdicts import Location
 
 
 class DeclaredSuite(NamedTuple):
@@ -15,7 +19,20 @@ class DeclaredSuite(NamedTuple):
     document: Document
     has_file: bool = True  # False for the suite that a saved run holds; `path` then only names it in messages
 
-    def locate(self, node: Node) -> Location | None:
+    @property
+    def file(self) -> Path:
+        if self.path == display(STANDARD_STREAM):
+            return STANDARD_STREAM
+        return Path(self.path)
+
+    @property
+    def label(self) -> str:
+        """The file, and in a workbook also the sheet."""
+        return self.document.label(self.path)
+
+    def locate(self, node: Node) -> "Location | None":
+        from aieval_meta.model.verdicts import Location  # only scoring needs the model of results
+
         if not self.has_file:
             return None
         place = self.document.source.place(node, "")

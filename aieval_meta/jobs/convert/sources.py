@@ -61,9 +61,9 @@ def holds_results(request: Request, data: bytes) -> bool:
 
 
 def _is_result_table(data: bytes, is_workbook: bool, request: Request) -> bool:
-    from aieval_meta.formats.results import tables  # loads the result readers, which XML and YAML do not need
+    from aieval_meta.formats.results.table import kinds  # loads the result readers, which XML and YAML do not need
 
-    return tables.holds_results(data, is_workbook, request.encoding, request.column_map)
+    return kinds.holds_results(data, is_workbook, request.encoding, request.column_map)
 
 
 def read_sources(

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cache
+from typing import TypeVar
 
 from aieval_meta.formats.definitions.columns import means_nothing
 from aieval_meta.formats.definitions.document import Document
@@ -13,7 +15,23 @@ from aieval_meta.model.findings import Fault
 from aieval_meta.model.scorers import ACTIONS, TOPIC
 from aieval_meta.support.words import quoted
 
+AnyNode = TypeVar("AnyNode", bound=Node)
+
 _HINT = "If that is wrong, write the API name."
+
+
+def with_labels_read(document: Document, agents: Sequence[Agent], target: Definition | None = None) -> Document:
+    """Return a copy of the document with API names for its labels, and a note for each."""
+    if document.definition is None:
+        return document
+    copy = replace(document, definition=_copied(document.definition), faults=list(document.faults))
+    read_labels(copy, agents, target)
+    return copy
+
+
+def _copied(node: AnyNode) -> AnyNode:
+    lists = {name: [_copied(each) for each in value] for name, value in node.content() if isinstance(value, list)}
+    return replace(node, **lists)
 
 
 def read_labels(document: Document, agents: Sequence[Agent], target: Definition | None = None) -> None:

@@ -1,0 +1,169 @@
+"""Pairs a spec with the XML that was made from it, and tells where the two differ."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from aieval_meta.formats.definitions.declared import DeclaredSuite
+from aieval_meta.matching.cases import match_cases
+from aieval_meta.matching.keys import expected_text, key_of_declared, loose_inputs, loose_text
+from aieval_meta.model.actions import action_names
+from aieval_meta.model.definition import Case, Definition, Expectation
+from aieval_meta.model.scorers import ACTIONS, RESPONSE, TOPIC
+from aieval_meta.support.words import listed
+
+_ADDED_BY_SF = (TOPIC, ACTIONS, RESPONSE)
+
+
+@dataclass(frozen=True)
+class Pair:
+    """A spec and its XML, which are one suite."""
+
+    spec: DeclaredSuite
+    xml: DeclaredSuite
+
+    @property
+    def api_name(self) -> str:
+        """The name that either copy deploys under."""
+        return self.xml.api_name
+
+    @property
+    def differs(self) -> bool:
+        return any(self._unlike_cases) or self.spec.definition.version != self.xml.definition.version
+
+    @property
+    def first_unlike_case(self) -> Case | None:
+        """The first case of the spec that the XML does not have in that form."""
+        in_spec, _ = self._unlike_cases
+        return next(iter(in_spec.values()), None)
+
+    @property
+    def difference(self) -> str:
+        """A sentence that names the two files and the cases in which they differ."""
+        in_spec, in_xml = self._unlike_cases
+        parts = []
+        if in_spec and in_spec.keys() == in_xml.keys():
+            parts.append(_cases(in_spec))
+        else:
+            if in_spec:
+                parts.append(f"{_cases(in_spec)} of the spec")
+            if in_xml:
+                parts.append(f"{_cases(in_xml)} of the XML")
+        if self.spec.definition.version != self.xml.definition.version:
+            parts.append("the agent's version")
+        return f"{self.spec.path} and {self.xml.path} are one suite, but differ in {', and in '.join(parts)}."
+
+    @property
+    def way_out(self) -> str:
+        """A sentence with the command that brings the two together."""
+        in_spec, in_xml = self._unlike_cases
+        command = f"aieval-meta merge {_argument(self.spec.path)} {_argument(self.xml.path)}"
+        if len(_partners(list(in_spec.values()), list(in_xml.values()))) < len(in_xml):
+            command += " --delete"
+        return f"If the spec is right, run `{command}`. If the XML is right, swap the two files and add --delete."
+
+    @cached_property
+    def _unlike_cases(self) -> tuple[dict[int, Case], dict[int, Case]]:
+        """For the spec and for the XML, by number, the cases that have no equal in the other."""
+        spec, xml = self.spec.definition, self.xml.definition
+        of_spec = [self._meaning(case) for case in spec.cases]
+        of_xml = [self._meaning(case) for case in xml.cases]
+        return _without(spec, of_spec, of_xml), _without(xml, of_xml, of_spec)
+
+    def _meaning(self, case: Case) -> Hashable:
+        """What a case sends and checks, as far as both forms have a place for it."""
+        checks: Counter[Hashable] = Counter()
+        seen = set()
+        is_same_type = self.spec.definition.type == self.xml.definition.type
+        for each in case.expectations:
+            scorer = each.scorer
+            if not is_same_type and not (self.spec.can_declare(scorer) and self.xml.can_declare(scorer)):
+                continue
+            if scorer in seen and scorer in _ADDED_BY_SF and not self.spec.can_repeat(scorer):
+                continue
+            seen.add(scorer)
+            if not _asks_nothing(each):
+                parameters = [(loose_text(p.name), loose_text(p.value), bool(p.is_reference)) for p in each.parameters]
+                checks[scorer, expected_text(scorer, each.value), tuple(sorted(parameters))] += 1
+        topics = []
+        for inputs in case.inputs[:1]:
+            topics = [loose_text(turn.topic) for turn in inputs.history if loose_text(turn.role).lower() == "agent"]
+        return loose_inputs(key_of_declared(case, None).inputs), tuple(topics), frozenset(checks.items())
+
+
+def find_pairs(specs: list[DeclaredSuite], definitions: Iterable[DeclaredSuite]) -> list[Pair]:
+    """Pair each spec with the definition of its agent that has its name as API name, or else as label.
+
+    A spec that fits several definitions equally well is paired with none.
+    """
+    wanted = {_key(spec, spec.definition.name) for spec in specs}
+    by_api_name: dict[Hashable, list[DeclaredSuite]] = {}
+    by_label: dict[Hashable, list[DeclaredSuite]] = {}
+    for xml in definitions:
+        for found, name in ((by_api_name, xml.api_name), (by_label, xml.definition.name)):
+            if name and _key(xml, name) in wanted:
+                found.setdefault(_key(xml, name), []).append(xml)
+    pairs = []
+    for spec in specs:
+        key = _key(spec, spec.definition.name)
+        fitting = by_api_name.get(key) or by_label.get(key, [])
+        fitting = [xml for xml in fitting if xml.definition.type == spec.definition.type] or fitting
+        fitting = [xml for xml in fitting if xml.api_name.casefold() == spec.api_name.casefold()] or fitting
+        if len(fitting) == 1:
+            pairs.append(Pair(spec=spec, xml=fitting[0]))
+    return pairs
+
+
+def with_additions_of(target: Definition, source: Definition) -> Definition:
+    """Return `source` with sf's empty checks as `target` has them. They then merge as equal."""
+    cases = list(source.cases)
+    for position, other in _partners(source.cases, target.cases).items():
+        own, theirs = cases[position].expectations, target.cases[other].expectations
+        asked = {each.scorer for each in [*own, *theirs] if not _asks_nothing(each)}
+        checks = [each for each in own if each.scorer in asked]
+        checks += [each for each in theirs if each.scorer not in asked]
+        cases[position] = replace(cases[position], expectations=checks)
+    return replace(source, cases=cases)
+
+
+def _key(suite: DeclaredSuite, name: str | None) -> Hashable:
+    return loose_text(suite.definition.subject_name).casefold(), loose_text(name).casefold()
+
+
+def _asks_nothing(check: Expectation) -> bool:
+    if check.scorer == ACTIONS and action_names(check.value) == ():
+        return True
+    return check.scorer in _ADDED_BY_SF and check.is_empty
+
+
+def _partners(left: list[Case], right: list[Case]) -> dict[int, int]:
+    """Cases that cannot be told apart are taken in their order."""
+    matches = match_cases([key_of_declared(case, None) for case in left], [key_of_declared(c, None) for c in right])
+    partners = dict(matches.pairs)
+    for group in matches.undecided:
+        partners.update(zip(group.left, group.right, strict=False))
+    return partners
+
+
+def _without(definition: Definition, meanings: list[Hashable], others: list[Hashable]) -> dict[int, Case]:
+    free = Counter(others)
+    cases = {}
+    for (number, case), meaning in zip(definition.numbered_cases(), meanings, strict=True):
+        if free[meaning]:
+            free[meaning] -= 1
+        else:
+            cases[number] = case
+    return cases
+
+
+def _cases(numbers: dict[int, Case]) -> str:
+    if len(numbers) == 1:
+        return f"case {listed(numbers)}"
+    return f"cases {listed(numbers, 10)}"
+
+
+def _argument(path: str) -> str:
+    if all(character.isalnum() or character in "/._-:" for character in path):
+        return path
+    return f'"{path}"'
