@@ -137,8 +137,8 @@ def _suites(baseline: list[ScoredRun], candidate: list[ScoredRun]) -> list[_Suit
     numbers = group_sides([key_of_run(each.run) for each in baseline], [key_of_run(each.run) for each in candidate])
     before, after = numbers[: len(baseline)], numbers[len(baseline) :]
     if len(set(before) - {None}) < 2 and len(set(after) - {None}) < 2:
-        return [_Suite(baseline, candidate, list(range(len(numbers))))]
-    suites = {number: _Suite([], [], []) for number in numbers if number is not None}
+        return [_Suite(baseline=baseline, candidate=candidate, places=list(range(len(numbers))))]
+    suites = {number: _Suite(baseline=[], candidate=[], places=[]) for number in numbers if number is not None}
     for place, (number, run) in enumerate(zip(numbers, baseline + candidate, strict=True)):
         homes = suites.values() if number is None else [suites[number]]
         for suite in homes:
@@ -186,7 +186,7 @@ class _Tally:
         shifts = []
         for scorer, means in self._means.items():
             before, after = zip(*means, strict=True)
-            shifts.append(Shift(scorer, mean(before), mean(after), len(means)))
+            shifts.append(Shift(scorer=scorer, baseline=mean(before), candidate=mean(after), checks=len(means)))
         return shifts
 
 
@@ -211,7 +211,7 @@ def _pass_rate(card: Scorecard) -> PassRate:
     interval = None
     if total:
         interval = wilson_interval(counts["pass"], total)
-    return PassRate(len(card.runs), counts["pass"], total, interval)
+    return PassRate(runs=len(card.runs), passed=counts["pass"], total=total, interval=interval)
 
 
 def _on_both_sides(baseline: list[ScoredRun], candidate: list[ScoredRun]) -> list[int]:

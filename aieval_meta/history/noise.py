@@ -73,7 +73,12 @@ def _is_paired(check: ComparedCheck) -> bool:
 
 
 def _table(before: Sequence[State], after: Sequence[State]) -> Table:
-    return Table(before.count("pass"), before.count("fail"), after.count("pass"), after.count("fail"))
+    return Table(
+        passed_before=before.count("pass"),
+        failed_before=before.count("fail"),
+        passed_after=after.count("pass"),
+        failed_after=after.count("fail"),
+    )
 
 
 def _case_states(strips: list[list[State]]) -> list[State]:
@@ -113,6 +118,11 @@ def _with_more_runs(tables: Counter[Table], more: int) -> Counter[Table]:
         if table.before and table.after:
             old = round(more * table.passed_before / table.before)
             new = round(more * table.passed_after / table.after)
-            added = (old, more - old, new, more - new)
-            grown[Table._make(map(sum, zip(table, added, strict=True)))] += times
+            grown_table = Table(
+                passed_before=table.passed_before + old,
+                failed_before=table.failed_before + more - old,
+                passed_after=table.passed_after + new,
+                failed_after=table.failed_after + more - new,
+            )
+            grown[grown_table] += times
     return grown

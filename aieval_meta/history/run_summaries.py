@@ -79,7 +79,7 @@ class Summaries:
         attempts = [_attempt(place, case, briefs[place]) for place, case in enumerate(scored.cases)]
         summary = RunSummary(
             suite=scored.suite,
-            suite_key=SuiteKey(name, self._questions.setdefault(questions, questions), agents),
+            suite_key=SuiteKey(name=name, questions=self._questions.setdefault(questions, questions), agents=agents),
             source=run.source,
             start=start_of(run),
             agent_version=run.agent_version,
@@ -94,15 +94,15 @@ class Summaries:
 
 def _attempt(place: int, case: ScoredCase, brief: CaseBrief) -> CaseAttempt:
     if case.verdict not in ("fail", "error"):
-        return CaseAttempt(place, case.number, case.verdict, brief=brief)
+        return CaseAttempt(place=place, number=case.number, verdict=case.verdict, brief=brief)
     faults = [check for check in case.faults if not check.advisory]
     reasons = [f"{check.title}: {check.reason}" for check in faults]
     if case.result.errored:
         reasons.insert(0, case.result.why_errored)
     return CaseAttempt(
-        place,
-        case.number,
-        case.verdict,
+        place=place,
+        number=case.number,
+        verdict=case.verdict,
         reason=shorten(" ".join(reasons) or case.reason, _LONGEST_REASON),
         brief=brief,
     )
@@ -140,7 +140,7 @@ def mark_known_attempts(
     """The marked runs, and a warning for each entry that excuses nothing."""
     inputs = []
     for number, run in zip(suite_numbers, runs, strict=True):
-        inputs.append(RunInputs(number, run.suite, [key.inputs for key in run.keys]))
+        inputs.append(RunInputs(suite_number=number, suite=run.suite, cases=[key.inputs for key in run.keys]))
     found = find_excuses(entries, inputs, lambda place: runs[place[0]].attempts[place[1]].brief, today)
     marked = [run._replace(attempts=list(run.attempts)) for run in runs]
     for (run_place, case_place), excuse in found.by_place.items():

@@ -81,7 +81,14 @@ def tarone_level(tables: Mapping[Table, int], level: float) -> float:
 def _smallest_p_value(table: Table) -> float:
     failed_after = min(table.failed, table.after)
     passed_after = table.after - failed_after
-    return fisher_test(Table(table.passed - passed_after, table.failed - failed_after, passed_after, failed_after))
+    return fisher_test(
+        Table(
+            passed_before=table.passed - passed_after,
+            failed_before=table.failed - failed_after,
+            passed_after=passed_after,
+            failed_after=failed_after,
+        )
+    )
 
 
 def mantel_haenszel_test(tables: Mapping[Table, int]) -> float:

@@ -140,7 +140,13 @@ def make_trend(
     for suite, name in names.items():
         places = [place for place, number in enumerate(numbers) if number == suite]
         cases += _follow_cases(name, places, [runs[place] for place in places])
-    return Trend(list(map(_trend_run, runs)), cases, list(_remarks(runs)), list(dict.fromkeys(warnings)), policy)
+    return Trend(
+        runs=list(map(_trend_run, runs)),
+        cases=cases,
+        remarks=list(_remarks(runs)),
+        warnings=list(dict.fromkeys(warnings)),
+        policy=policy,
+    )
 
 
 def _with_only_suite(runs: list[RunSummary], suite: int | None, numbers: list[int | None]) -> list[int | None]:
@@ -161,7 +167,14 @@ def _suite_names(runs: list[RunSummary], numbers: list[int | None]) -> dict[int 
 def _trend_run(run: RunSummary) -> TrendRun:
     counts = Counter([attempt.standing for attempt in run.attempts])
     return TrendRun(
-        run.suite, run.source, run.start.time, run.agent_version, run.unfinished, counts, run.means, run.details
+        suite=run.suite,
+        source=run.source,
+        start=run.start.time,
+        agent_version=run.agent_version,
+        unfinished=run.unfinished,
+        counts=counts,
+        means=run.means,
+        details=run.details,
     )
 
 

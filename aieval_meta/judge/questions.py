@@ -61,12 +61,19 @@ def plan_rows(case: JoinedCase, scorers: Mapping[str, CustomScorer], rescore: bo
         if rubric and expectation and not expectation.is_empty and (row is None or is_stale(expectation, row)):
             row = row or added_row(expectation.scorer, BY_DEFINITION, expectation.label, expectation.value)
             question = _question(case, rubric, expectation.value, ZERO_TO_FIVE)
-            planned.append(PlannedRow(row, question, expectation.value))
+            planned.append(PlannedRow(row=row, question=question, expected=expectation.value))
         elif row and not (row.added_by == BY_JUDGE and row.name in scorers):
             planned.append(PlannedRow(row))
     for name, custom in scorers.items():
         question = _question(case, custom.prompt, expected_reply, custom.scale)
-        planned.append(PlannedRow(added_row(name, BY_JUDGE), question, expected_reply or None, custom.threshold))
+        planned.append(
+            PlannedRow(
+                row=added_row(name, BY_JUDGE),
+                question=question,
+                expected=expected_reply or None,
+                threshold=custom.threshold,
+            )
+        )
     return planned
 
 
@@ -85,4 +92,4 @@ def _question(case: JoinedCase, criterion: str, expected: str | None, scale: Sco
     instructions = _INSTRUCTIONS.format(
         criterion=criterion.strip(), lowest=plain_number(scale.lowest), highest=plain_number(scale.highest)
     )
-    return Question(instructions, text, scale)
+    return Question(instructions=instructions, data=text, scale=scale)

@@ -60,7 +60,15 @@ class Judge(NamedTuple):
     def _judged_row(self, planned: PlannedRow, answers: dict[Question, Answer]) -> Row:
         if planned.question is None:
             return planned.row
-        judgement = Judgement(self.model, *answers[planned.question], planned.expected, planned.threshold)
+        answer = answers[planned.question]
+        judgement = Judgement(
+            model=self.model,
+            score=answer.score,
+            reason=answer.reason,
+            error=answer.error,
+            expected_value=planned.expected,
+            threshold=planned.threshold,
+        )
         if planned.question.scale != ZERO_TO_FIVE:
             judgement = judgement._replace(scale=str(planned.question.scale))
         return planned.row._replace(judgement=judgement)

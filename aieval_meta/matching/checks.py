@@ -18,11 +18,13 @@ class CheckKey(NamedTuple):
 
 
 def key_of_expectation(expectation: Expectation) -> CheckKey:
-    return CheckKey(scorer_name(expectation.scorer), expectation.label, declared_value(expectation))
+    return CheckKey(
+        scorer=scorer_name(expectation.scorer), label=expectation.label, expected=declared_value(expectation)
+    )
 
 
 def key_of_row(row: Row) -> CheckKey:
-    return CheckKey(row.scorer, row.metric_label, row.expected_value)
+    return CheckKey(scorer=row.scorer, label=row.metric_label, expected=row.expected_value)
 
 
 def same_expected(expectation: Expectation, recorded: str | None) -> bool:

@@ -49,7 +49,7 @@ def find_excuses(
             for place in match.places:
                 in_force.setdefault(place, []).append((entry, {check.scorer for check in unclear}))
     by_place = {place: _excuse(case_at(place), its_entries) for place, its_entries in in_force.items()}
-    return Excuses(by_place, warnings + unmatched_warnings(unmatched, runs, case_at), passing)
+    return Excuses(by_place=by_place, warnings=warnings + unmatched_warnings(unmatched, runs, case_at), passing=passing)
 
 
 def unclear_checks(entry: KnownFailure, cases: Iterable[CaseBrief]) -> list[CheckBrief]:

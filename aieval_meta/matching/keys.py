@@ -40,7 +40,8 @@ def loose_text(text: str | None) -> str:
 
 
 def loose_inputs(inputs: CaseInputs) -> CaseInputs:
-    utterance, prompt_inputs, variables, history = inputs
+    utterance, prompt_inputs = inputs.utterance, inputs.prompt_inputs
+    variables, history = inputs.variables, inputs.history
     if utterance is not None:
         utterance = loose_text(utterance)
     if prompt_inputs:
@@ -49,7 +50,7 @@ def loose_inputs(inputs: CaseInputs) -> CaseInputs:
         variables = tuple((name, loose_text(text)) for name, text in variables)
     if history:
         history = tuple(map(loose_text, history))
-    return CaseInputs(utterance, prompt_inputs, variables, history)
+    return CaseInputs(utterance=utterance, prompt_inputs=prompt_inputs, variables=variables, history=history)
 
 
 def question_of(inputs: CaseInputs) -> Hashable | None:
@@ -81,15 +82,15 @@ def takes_value(scorer: str) -> bool:
 def key_of_declared(case: Case, number: int | None) -> CaseKey:
     expectations = tuple([(scorer_name(each.scorer), declared_value(each)) for each in case.expectations])
     if not case.inputs:
-        return CaseKey(CaseInputs(), expectations, number)
+        return CaseKey(inputs=CaseInputs(), expectations=expectations, number=number)
     given = case.inputs[0]
     inputs = CaseInputs(
-        given.utterance or None,
-        _declared_values(given.prompt_inputs) or None,
-        _declared_values(given.variables),
-        tuple([turn.message or "" for turn in given.history]),
+        utterance=given.utterance or None,
+        prompt_inputs=_declared_values(given.prompt_inputs) or None,
+        variables=_declared_values(given.variables),
+        history=tuple([turn.message or "" for turn in given.history]),
     )
-    return CaseKey(inputs, expectations, number)
+    return CaseKey(inputs=inputs, expectations=expectations, number=number)
 
 
 def key_of_result(case: CaseResult, runner: Runner) -> CaseKey:
@@ -97,7 +98,7 @@ def key_of_result(case: CaseResult, runner: Runner) -> CaseKey:
     if runner.numbers_follow_definition:
         number = case.test_number
     expectations = tuple([(row.scorer, row.expected_value) for row in case.test_results if row.added_by != BY_JUDGE])
-    return CaseKey(_recorded_inputs(case.inputs), expectations, number, case.test_id)
+    return CaseKey(inputs=_recorded_inputs(case.inputs), expectations=expectations, number=number, test_id=case.test_id)
 
 
 def key_of_scored(case: ScoredCase, runner: Runner) -> CaseKey:
@@ -122,7 +123,7 @@ def _recorded_inputs(given: ResultInputs) -> CaseInputs:
         variables = sorted_values(given.variables)
     if given.history is not None:
         history = tuple([message for _, message in given.history])
-    return CaseInputs(given.utterance, prompt_inputs, variables, history)
+    return CaseInputs(utterance=given.utterance, prompt_inputs=prompt_inputs, variables=variables, history=history)
 
 
 def _declared_values(variables: list[Variable]) -> NamedValues:

@@ -28,7 +28,9 @@ def inputs_of_entry(entry: KnownFailure) -> CaseInputs:
         prompt_inputs = sorted_values(entry.prompt_inputs)
     if entry.variables is not None:
         variables = sorted_values(entry.variables)
-    return CaseInputs(entry.utterance, prompt_inputs, variables, entry.history)
+    return CaseInputs(
+        utterance=entry.utterance, prompt_inputs=prompt_inputs, variables=variables, history=entry.history
+    )
 
 
 def is_for_suite(entry: KnownFailure, suite: str) -> bool:

@@ -5,7 +5,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from aieval_meta.matching.cases import match_cases
 from aieval_meta.matching.checks import CheckKey, match_checks
-from aieval_meta.matching.keys import CaseInputs, CaseKey, key_of_scored
+from aieval_meta.matching.keys import CaseKey, key_of_scored
 from aieval_meta.matching.matches import Matches
 from aieval_meta.matching.variables import UtteranceMatcher
 from aieval_meta.model.verdicts import Check, ScoredCase, ScoredRun
@@ -100,7 +100,7 @@ def line_up_checks(cases: Sequence[ScoredCase | None]) -> list[Line[Check]]:
     lineup = Lineup[CheckKey](match_checks, lambda _, newer: newer)
     lines_by_run = []
     for each in checks:
-        keys = [CheckKey(check.scorer, check.row.metric_label, check.expected) for check in each]
+        keys = [CheckKey(scorer=check.scorer, label=check.row.metric_label, expected=check.expected) for check in each]
         lines_by_run.append(lineup.add(keys))
     return _lines(lineup.groups(), checks, lines_by_run, lambda check: [check])
 
@@ -134,7 +134,14 @@ def _lines(
             verdict_undecided = choice_matters([[_verdict(run.get(line)) for line in group] for run in by_line])
         for line in group:
             places = tuple([run.get(line) for run in place_by_line])
-            lines.append(Line([run.get(line) for run in by_line], undecided, verdict_undecided, places))
+            lines.append(
+                Line(
+                    items=[run.get(line) for run in by_line],
+                    undecided=undecided,
+                    verdict_undecided=verdict_undecided,
+                    places=places,
+                )
+            )
     return lines
 
 
@@ -166,10 +173,10 @@ def _merged_case(older: CaseKey, newer: CaseKey) -> CaseKey:
     """The newer run has the last word, but what it does not record is remembered."""
     if older == newer:
         return newer
-    inputs = [old if new is None else new for old, new in zip(older.inputs, newer.inputs, strict=True)]
+    recorded = {field: value for field, value in newer.inputs._asdict().items() if value is not None}
     return CaseKey(
-        CaseInputs._make(inputs),
-        newer.expectations or older.expectations,
-        older.number if newer.number is None else newer.number,
-        newer.test_id or older.test_id,
+        inputs=older.inputs._replace(**recorded),
+        expectations=newer.expectations or older.expectations,
+        number=older.number if newer.number is None else newer.number,
+        test_id=newer.test_id or older.test_id,
     )

@@ -33,7 +33,7 @@ class CaseBrief(NamedTuple):
 
 def brief_of_check(check: Check) -> CheckBrief:
     label = (check.row.metric_label or "").strip() or check.scorer
-    return CheckBrief(check.scorer, label, check.verdict, check.advisory)
+    return CheckBrief(scorer=check.scorer, label=label, verdict=check.verdict, advisory=check.advisory)
 
 
 def brief_of(case: ScoredCase) -> CaseBrief:

@@ -50,7 +50,7 @@ class Judgement(NamedTuple):
 
 
 class Row(NamedTuple):
-    """One scorer's result for one case: an AiEvalTestCaseCritRslt. The first three fields come from `row_meaning`."""
+    """One scorer's result for one case: an AiEvalTestCaseCritRslt. `row_meaning` works out its first fields."""
 
     scorer: str
     platform_verdict: PlatformVerdict | None
@@ -83,7 +83,15 @@ def row_meaning(name: str, status: str | None, word: str | None) -> tuple[str, P
 
 
 def added_row(name: str, added_by: str, label: str | None = None, expected: str | None = None) -> Row:
-    return Row(*row_meaning(name, None, None), name, label, expected_value=expected, added_by=added_by)
+    return Row(
+        scorer=scorer_name(name),
+        platform_verdict=None,
+        errored=False,
+        name=name,
+        metric_label=label,
+        expected_value=expected,
+        added_by=added_by,
+    )
 
 
 class ResultInputs(NamedTuple):

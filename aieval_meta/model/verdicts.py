@@ -239,4 +239,6 @@ class JoinedCase(NamedTuple):
 
 
 def without_definition(result: CaseResult) -> JoinedCase:
-    return JoinedCase(result, None, [JoinedCheck(row, None) for row in result.test_results])
+    return JoinedCase(
+        result=result, declared=None, checks=[JoinedCheck(row=row, expectation=None) for row in result.test_results]
+    )

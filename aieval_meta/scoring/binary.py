@@ -20,7 +20,15 @@ _BLANK_TOPIC_CELL = (
 
 
 def on_binary_scale(outcome: Outcome, score: float | None) -> Outcome:
-    return Outcome(outcome.verdict, outcome.reason, score, "0 or 1", 1, outcome.vacuous, outcome.missing_actions)
+    return Outcome(
+        outcome.verdict,
+        outcome.reason,
+        score=score,
+        scale="0 or 1",
+        threshold=1,
+        vacuous=outcome.vacuous,
+        missing_actions=outcome.missing_actions,
+    )
 
 
 def by_binary_score(

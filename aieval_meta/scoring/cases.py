@@ -13,7 +13,7 @@ from aieval_meta.support.words import listed
 def score_run(run: Run, policy: Policy) -> ScoredRun:
     scorer = RowScorer(run, policy)
     cases = [score_case(result, scorer) for result in progress(run.test_cases, "Scoring")]
-    return ScoredRun(run, suite_name(run), cases, scorer.scales)
+    return ScoredRun(run=run, suite=suite_name(run), cases=cases, scales=scorer.scales)
 
 
 def suite_name(run: Run) -> str:
@@ -23,7 +23,8 @@ def suite_name(run: Run) -> str:
 
 def score_case(result: CaseResult, scorer: RowScorer) -> ScoredCase:
     checks = [scorer.check(row, result) for row in result.test_results]
-    return ScoredCase(result, checks, *case_verdict(result, checks))
+    verdict, reason = case_verdict(result, checks)
+    return ScoredCase(result=result, checks=checks, verdict=verdict, reason=reason)
 
 
 def case_verdict(case: CaseResult, checks: list[Check]) -> tuple[Verdict, str]:

@@ -43,13 +43,12 @@ class RowScorer:
     def check(self, row: Row, case: CaseResult) -> Check:
         name = row.scorer
         terms = self._terms.get(name) or self._terms_of(name)
+        expected, actual, reasoning, judge = row.expected_value, row.actual_value, row.metric_explainability, None
         if judgement := row.judgement:
             outcome = ratings.by_judge(judgement, terms.threshold)
-            expected, verdict = judgement.expected_value, row.platform_verdict
-            check = Check(row, name, expected, case.reply, verdict, terms.advisory, judgement.reason, *outcome)
-            return check._replace(judge=judgement.model)
-        actual = row.actual_value
-        if row.added_by == BY_DEFINITION:
+            expected, actual = judgement.expected_value, case.reply
+            reasoning, judge = judgement.reason, judgement.model
+        elif row.added_by == BY_DEFINITION:
             outcome = _NO_RESULT
         elif row.added_by and row.added_by != BY_RESPONSE:
             outcome = ratings.NOTHING_TO_GO_ON
@@ -65,17 +64,33 @@ class RowScorer:
                 actual = None
             actual = actual or _done_in_case(name, case)
             outcome = self._built_in(row, actual, terms.scorer, terms.threshold)
-        reasoning = row.metric_explainability
-        return Check(row, name, row.expected_value, actual, row.platform_verdict, terms.advisory, reasoning, *outcome)
+        return Check.__new__(  # quicker than Check(...), which copies the keywords
+            Check,
+            row=row,
+            scorer=name,
+            expected=expected,
+            actual=actual,
+            platform_verdict=row.platform_verdict,
+            advisory=terms.advisory,
+            reasoning=reasoning,
+            verdict=outcome.verdict,
+            reason=outcome.reason,
+            score=outcome.score,
+            scale=outcome.scale,
+            threshold=outcome.threshold,
+            vacuous=outcome.vacuous,
+            missing_actions=outcome.missing_actions,
+            judge=judge,
+        )
 
     def _terms_of(self, name: str) -> _Terms:
         policy = self.policy
         self._terms[name] = _Terms(
-            BY_NAME.get(name),
-            name_for(name, policy.advisory) is not None,
-            policy.thresholds.get(name_for(name, policy.thresholds) or name),
-            policy.custom_scorers.get(name_for(name, policy.custom_scorers) or name),
-            policy.prompt_thresholds.get(name_for(name, policy.prompt_thresholds) or name),
+            scorer=BY_NAME.get(name),
+            advisory=name_for(name, policy.advisory) is not None,
+            threshold=policy.thresholds.get(name_for(name, policy.thresholds) or name),
+            custom_scale=policy.custom_scorers.get(name_for(name, policy.custom_scorers) or name),
+            prompt_threshold=policy.prompt_thresholds.get(name_for(name, policy.prompt_thresholds) or name),
         )
         return self._terms[name]
 

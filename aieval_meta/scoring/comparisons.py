@@ -134,7 +134,9 @@ def _compare(comparison: Expectation, case: CaseResult) -> Compared:
         outcome = Outcome("error", f"The expected path matches {len(targets)} different values, and must match one.")
     else:
         outcome = _apply(comparison.scorer, name, actuals, targets[0])
-    return Compared(outcome, listed(targets, _MOST_VALUES) or None, listed(actuals, _MOST_VALUES) or None)
+    return Compared(
+        outcome=outcome, expected=listed(targets, _MOST_VALUES) or None, actual=listed(actuals, _MOST_VALUES) or None
+    )
 
 
 def _apply(scorer: str, operator: str, actuals: list[str], target: str) -> Outcome:

@@ -23,7 +23,9 @@ from aieval_meta.support.words import quoted
 def score_joined_run(run: Run, joined: JoinedRun, policy: Policy) -> ScoredRun:
     scorer = RowScorer(run, policy)
     cases = [_score_case(case, joined.suite, scorer) for case in progress(joined.cases, "Scoring")]
-    return ScoredRun(run, run.suite or joined.suite.api_name, cases, scorer.scales, definition_used=True)
+    return ScoredRun(
+        run=run, suite=run.suite or joined.suite.api_name, cases=cases, scales=scorer.scales, definition_used=True
+    )
 
 
 def _score_case(case: JoinedCase, suite: DeclaredSuite, scorer: RowScorer) -> ScoredCase:
@@ -37,7 +39,14 @@ def _score_case(case: JoinedCase, suite: DeclaredSuite, scorer: RowScorer) -> Sc
         location = suite.locate(joined.expectation or case.declared)
         checks.append(check._replace(row=joined.row or check.row, location=location, recorded=joined.row is not None))
     verdict, reason = case_verdict(case.result, checks)
-    scored = ScoredCase(case.result, checks, verdict, reason, suite.locate(case.declared), recorded=case.recorded)
+    scored = ScoredCase(
+        result=case.result,
+        checks=checks,
+        verdict=verdict,
+        reason=reason,
+        location=suite.locate(case.declared),
+        recorded=case.recorded,
+    )
     if case.certain:
         return scored._replace(declared=case.declared, columns=suite.own_cells(case.declared))
     if not case.recorded:

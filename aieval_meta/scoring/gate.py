@@ -26,7 +26,7 @@ def make_scorecard(
     gate, reason = _gate(counts, unfinished, policy.min_pass_rate)
     if suites_without_run:
         reason += f" Not covered, because there is no run of it: {listed(suites_without_run)}."
-    return Scorecard(gate, reason, runs, policy, all_warnings)
+    return Scorecard(gate=gate, reason=reason, runs=runs, policy=policy, warnings=all_warnings)
 
 
 def _gate(counts: Counter[Standing], unfinished: list[Run], minimum: float) -> tuple[Gate, str]:

@@ -36,7 +36,9 @@ def join_run(run: Run, suite: DeclaredSuite) -> JoinedRun:
     alike: set[int] = set()  # if one of these has no result, it cannot be told which
     for left, right in matches.pairs.items():
         case = declared[left][1]
-        joined[right] = JoinedCase(results[right], case, _join_checks(case.expectations, results[right].test_results))
+        joined[right] = JoinedCase(
+            result=results[right], declared=case, checks=_join_checks(case.expectations, results[right].test_results)
+        )
     for group in matches.undecided:
         candidates = _Candidates([declared[left] for left in group.left], [results[right] for right in group.right])
         for right in group.right:
@@ -47,12 +49,14 @@ def join_run(run: Run, suite: DeclaredSuite) -> JoinedRun:
 
     cases = []
     for place, result in enumerate(results):
-        cases.append(joined.get(place) or JoinedCase(result, None, _join_checks([], result.test_results)))
+        cases.append(
+            joined.get(place) or JoinedCase(result=result, declared=None, checks=_join_checks([], result.test_results))
+        )
     for place, (number, case) in enumerate(declared):
         if place not in with_result:
             cases.append(_without_result(number, case)._replace(certain=place not in alike))
     undeclared = sorted({*range(len(results))} - joined.keys() | {*surplus})
-    return JoinedRun(suite, cases, [results[place].test_number for place in undeclared])
+    return JoinedRun(suite=suite, cases=cases, undeclared=[results[place].test_number for place in undeclared])
 
 
 def join_warnings(joined: JoinedRun, rescore: bool) -> list[str]:
@@ -94,8 +98,10 @@ def _is_removed_failure(check: JoinedCheck, case: JoinedCase, suite: DeclaredSui
 
 
 def _without_result(number: int, case: Case) -> JoinedCase:
-    stand_in = CaseResult(number, ResultInputs(case.inputs[0].utterance), status="MISSING", error_message=NO_RESULT)
-    return JoinedCase(stand_in, case, _join_checks(case.expectations, ()), recorded=False)
+    stand_in = CaseResult(
+        test_number=number, inputs=ResultInputs(case.inputs[0].utterance), status="MISSING", error_message=NO_RESULT
+    )
+    return JoinedCase(result=stand_in, declared=case, checks=_join_checks(case.expectations, ()), recorded=False)
 
 
 def _join_checks(expectations: list[Expectation], rows: Sequence[Row]) -> list[JoinedCheck]:
@@ -109,10 +115,10 @@ def _join_checks(expectations: list[Expectation], rows: Sequence[Row]) -> list[J
         failed_first = sorted(group.right, key=lambda right: _passed(rows[places[right]]))
         pairs.update(zip(asking_first, failed_first, strict=False))
     expectation_of = {places[right]: expectations[left] for left, right in pairs.items()}
-    checks = [JoinedCheck(row, expectation_of.get(place)) for place, row in enumerate(rows)]
+    checks = [JoinedCheck(row=row, expectation=expectation_of.get(place)) for place, row in enumerate(rows)]
     for left, expectation in enumerate(expectations):
         if left not in pairs and not expectation.is_empty:
-            checks.append(JoinedCheck(None, expectation))
+            checks.append(JoinedCheck(row=None, expectation=expectation))
     return checks
 
 
@@ -150,7 +156,7 @@ class _Candidates:
                     doubt=self._doubt, outdated=bool(check.row and _asked(check.row) in self._outdated)
                 )
             checks.append(check)
-        return JoinedCase(result, self._first, checks, certain=False)
+        return JoinedCase(result=result, declared=self._first, checks=checks, certain=False)
 
 
 def _outdated_values(cases: list[Case], results: list[CaseResult]) -> set[tuple[str, str]]:

@@ -23,14 +23,21 @@ def mark_known(runs: list[ScoredRun], entries: Sequence[KnownFailure], today: da
     marked = [run._replace(cases=list(run.cases)) for run in runs]
     for (run, case), excuse in found.by_place.items():
         marked[run].cases[case] = _excused(runs[run].cases[case], excuse)
-    return Marked(marked, found.warnings, found.passing)
+    return Marked(runs=marked, warnings=found.warnings, passing=found.passing)
 
 
 def run_inputs(runs: Sequence[ScoredRun]) -> list[RunInputs]:
     inputs = []
     for number, run in zip(suite_numbers(runs), runs, strict=True):
         nameless_source = None if run.suite_is_known else run.run.source
-        inputs.append(RunInputs(number, run.suite, list(map(inputs_of_scored, run.cases)), nameless_source))
+        inputs.append(
+            RunInputs(
+                suite_number=number,
+                suite=run.suite,
+                cases=list(map(inputs_of_scored, run.cases)),
+                nameless_source=nameless_source,
+            )
+        )
     return inputs
 
 

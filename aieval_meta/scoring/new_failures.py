@@ -107,7 +107,9 @@ def _entry(failure: _Failure) -> KnownFailure:
     utterance = failure.inputs.utterance
     if not loose_text(utterance):
         utterance = None
-    return KnownFailure("", utterance, failure.suite, prompt_inputs=failure.inputs.prompt_inputs or None)
+    return KnownFailure(
+        reason="", utterance=utterance, suite=failure.suite, prompt_inputs=failure.inputs.prompt_inputs or None
+    )
 
 
 def _with_context(entry: KnownFailure, inputs: CaseInputs) -> KnownFailure:

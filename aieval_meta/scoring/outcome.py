@@ -6,7 +6,7 @@ from aieval_meta.model.verdicts import Check, Verdict
 
 
 class Outcome(NamedTuple):
-    """The fields of a Check from `verdict` on, in the same order."""
+    """The fields of a Check that scoring decides, under the same names."""
 
     verdict: Verdict
     reason: str

@@ -26,12 +26,20 @@ def not_a_number(score: str) -> Outcome:
 
 def by_budget(time: float | None, budget: float | None) -> Outcome:
     if time is None or time < 0:
-        return Outcome("error", "There is no time, or it is negative.", time, "ms", budget)
+        return Outcome("error", "There is no time, or it is negative.", score=time, scale="ms", threshold=budget)
     if budget is None:
-        return Outcome("measured", f"It took {time:,.0f} ms; no budget is set.", time, "ms")
+        return Outcome("measured", f"It took {time:,.0f} ms; no budget is set.", score=time, scale="ms")
     if time <= budget:
-        return Outcome("pass", f"{time:,.0f} ms is within the budget of {budget:,.0f} ms.", time, "ms", budget)
-    return Outcome("fail", f"{time:,.0f} ms is over the budget of {budget:,.0f} ms.", time, "ms", budget)
+        return Outcome(
+            "pass",
+            f"{time:,.0f} ms is within the budget of {budget:,.0f} ms.",
+            score=time,
+            scale="ms",
+            threshold=budget,
+        )
+    return Outcome(
+        "fail", f"{time:,.0f} ms is over the budget of {budget:,.0f} ms.", score=time, scale="ms", threshold=budget
+    )
 
 
 def without_score(row: Row, documented: float, wanted: float | None) -> Outcome:
@@ -70,12 +78,18 @@ def by_threshold(score: float, threshold: float, scale: ScoreRange | None) -> Ou
     if scale:
         scale_name = str(scale)
         if not scale.holds(score):
-            return Outcome("error", f"The score {shown} is off the scale of {scale}.", score, scale_name, threshold)
+            return Outcome(
+                "error",
+                f"The score {shown} is off the scale of {scale}.",
+                score=score,
+                scale=scale_name,
+                threshold=threshold,
+            )
         shown += f" of {plain_number(scale.highest)}"
     limit = f"the threshold of {plain_number(threshold)}"
     if score >= threshold:
-        return Outcome("pass", f"{shown} meets {limit}.", score, scale_name, threshold)
-    return Outcome("fail", f"{shown} is below {limit}.", score, scale_name, threshold)
+        return Outcome("pass", f"{shown} meets {limit}.", score=score, scale=scale_name, threshold=threshold)
+    return Outcome("fail", f"{shown} is below {limit}.", score=score, scale=scale_name, threshold=threshold)
 
 
 def by_custom_scorer(row: Row, threshold: float | None, scale: ScoreRange | None) -> Outcome:
@@ -90,13 +104,15 @@ def by_custom_scorer(row: Row, threshold: float | None, scale: ScoreRange | None
         if threshold is not None:
             return by_threshold(score, threshold, scale)
         if scale and not scale.holds(score):
-            return Outcome("error", f"The score {plain_number(score)} is off the scale of {scale}.", score, scale_name)
+            return Outcome(
+                "error", f"The score {plain_number(score)} is off the scale of {scale}.", score=score, scale=scale_name
+            )
     if row.platform_verdict:
         reason = "This is the platform's verdict; the scorer is not a built-in one."
-        return Outcome(row.platform_verdict, reason, score, scale_name)
+        return Outcome(row.platform_verdict, reason, score=score, scale=scale_name)
     if score is None or row.result:
         return by_platform(row)._replace(score=score)
-    return Outcome("measured", f"It scored {plain_number(score)}; no threshold is set.", score, scale_name)
+    return Outcome("measured", f"It scored {plain_number(score)}; no threshold is set.", score=score, scale=scale_name)
 
 
 def by_judge(judgement: Judgement, wanted: float | None) -> Outcome:
@@ -108,6 +124,6 @@ def by_judge(judgement: Judgement, wanted: float | None) -> Outcome:
         threshold = judgement.threshold
     if judgement.score is None:
         reason = f"{judgement.model} gave no score: {judgement.error or 'no reason is recorded.'}"
-        return Outcome("error", reason, None, str(scale), threshold)
+        return Outcome("error", reason, score=None, scale=str(scale), threshold=threshold)
     outcome = by_threshold(judgement.score, threshold, scale)
     return outcome._replace(reason=f"{outcome.reason} Judged by {judgement.model}.")

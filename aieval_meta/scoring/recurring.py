@@ -10,7 +10,7 @@ from aieval_meta.scoring.names import topic_hint
 from aieval_meta.support.words import shorten
 
 Kind = Literal["topic-confusion", "missing-action", "weak-topic", "repeated-error"]
-Fault = tuple[Kind, str, str]  # with its title and advice
+Cause = tuple[Kind, str, str]  # with its title and advice
 _ERROR_ADVICE = "These say nothing of the agent's quality. Fix the cause, then run the cases again."
 _EMPTY_TOPIC_ADVICE = "Name the expected topic, remove the check with `validate --fix`, or score with --definition."
 
@@ -25,23 +25,23 @@ class Recurring(NamedTuple):
 def recurring_failures(card: Scorecard) -> list[Recurring]:
     """The largest groups first. It takes two cases to make one. Known failures are left out."""
     cases = list(card.cases())
-    groups = [*_same_faults(cases), *_weak_topics(cases)]
+    groups = [*_same_causes(cases), *_weak_topics(cases)]
     recurring = [group for group in groups if len(group.cases) > 1]
     return sorted(recurring, key=lambda group: len(group.cases), reverse=True)
 
 
-def _same_faults(cases: list[ScoredCase]) -> Iterator[Recurring]:
-    positions: defaultdict[Fault, set[int]] = defaultdict(set)
+def _same_causes(cases: list[ScoredCase]) -> Iterator[Recurring]:
+    positions: defaultdict[Cause, set[int]] = defaultdict(set)
     for position, case in enumerate(cases):
         if case.verdict == "pass":
             continue
-        for fault in _faults(case):
-            positions[fault].add(position)
-    for fault, found in positions.items():
-        yield Recurring(*fault, sorted(found))
+        for cause in _causes(case):
+            positions[cause].add(position)
+    for (kind, title, advice), found in positions.items():
+        yield Recurring(kind=kind, title=title, advice=advice, cases=sorted(found))
 
 
-def _faults(case: ScoredCase) -> Iterator[Fault]:
+def _causes(case: ScoredCase) -> Iterator[Cause]:
     if case.verdict == "error" and (case.result.errored or not case.checks):
         if case.attempts and case.result.errored:
             yield _error(case.result.why_errored)  # the case's reason also counts its attempts
@@ -64,7 +64,7 @@ def _open_faults(case: ScoredCase) -> list[Check]:
     return [check for check in case.faults if case.must_pass or not check.known]
 
 
-def _error(message: str) -> Fault:
+def _error(message: str) -> Cause:
     return "repeated-error", f"Error: {shorten(message, 120)}", _ERROR_ADVICE
 
 
@@ -85,4 +85,4 @@ def _weak_topics(cases: list[ScoredCase]) -> Iterator[Recurring]:
         mean = means[topic, scorer]
         title = f"{shorten(topic)} fails {title_of(scorer)} (the failing checks average {mean:.1f} of 5)"
         advice = BY_NAME.get(scorer, BY_NAME[RESPONSE]).advice
-        yield Recurring("weak-topic", title, advice, sorted(failing[topic, scorer]))
+        yield Recurring(kind="weak-topic", title=title, advice=advice, cases=sorted(failing[topic, scorer]))

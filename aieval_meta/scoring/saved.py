@@ -13,7 +13,11 @@ def with_scored_under(card: Scorecard) -> Scorecard:
 
     def noted(run: ScoredRun) -> ScoredRun:
         scored_under = ScoredUnder(
-            card.gate, settings, run.definition_used, _was_rescored(run), _with_missing_results(run)
+            gate=card.gate,
+            settings=settings,
+            definition_used=run.definition_used,
+            rescored=_was_rescored(run),
+            cases_with_missing_results=_with_missing_results(run),
         )
         return run._replace(scored_under=scored_under, repeats=tuple(map(noted, run.repeats)))
 

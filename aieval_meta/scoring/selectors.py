@@ -48,7 +48,9 @@ def cases_of(suites: Iterable[DeclaredSuite]) -> list[ProjectCase]:
         name = to_api_name(suite.api_name)
         for case in suite.definition.cases:
             topics = [each.value.strip() for each in case.expectations if each.scorer == TOPIC and each.value]
-            cases += [ProjectCase(name, inputs.utterance or "", topics) for inputs in case.inputs]
+            cases += [
+                ProjectCase(suite=name, utterance=inputs.utterance or "", topics=topics) for inputs in case.inputs
+            ]
     return cases
 
 

@@ -35,7 +35,7 @@ def find_texts(source: str, wanted: Callable[[str], bool]) -> list[Text]:
         if value.startswith(("'", '"')):
             value = tomllib.loads(f"text = {value}")["text"]
         if not token[0].startswith("#") and wanted(value):
-            found.append(Text((), False, value, *token.span()))
+            found.append(Text(steps=(), is_key=False, value=value, start=token.start(), end=token.end()))
     marks = [Splice(text.start, text.end, f'"aieval_meta_mark_{number}"') for number, text in enumerate(found)]
     texts = []
     for steps, is_key, value in _walk(tomllib.loads(apply_splices(source, marks)), ()):

@@ -34,7 +34,7 @@ class Found(NamedTuple):
 
 
 def find_result_files(paths: list[Path]) -> Found:
-    found = Found([], {}, [])
+    found = Found(to_read=[], in_doubt={}, left_out=[])
     named = {file_identity(path) for path in paths}
     seen = set()
     for path in paths:

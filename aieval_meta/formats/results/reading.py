@@ -40,7 +40,7 @@ def read_results(
     ids = Counter(run.run_id for run in runs)
     seen: dict[Hashable, str] = {}
     runs = [run for run in runs if ids[run.run_id] == 1 or not _is_a_copy(run, seen, reader.warnings)]
-    return Results(runs, reader.files, [*reader.warnings, *_repeated_numbers(runs)])
+    return Results(runs=runs, files=reader.files, warnings=[*reader.warnings, *_repeated_numbers(runs)])
 
 
 class RunStream:

@@ -44,7 +44,13 @@ def read_scored_under(fields: object) -> ScoredUnder | None:
             raise ShapeError(_DAMAGED)
         settings.append(Setting(str(setting["name"]), str(setting.get("value", ""))))
     definition_used, rescored = _is_true(fields.get("definitionUsed")), _is_true(fields.get("rescored"))
-    return ScoredUnder(gate, tuple(settings), definition_used, rescored, int(missing))
+    return ScoredUnder(
+        gate=gate,
+        settings=tuple(settings),
+        definition_used=definition_used,
+        rescored=rescored,
+        cases_with_missing_results=int(missing),
+    )
 
 
 def tested_fields(tested: Tested | None) -> Fields | None:

@@ -90,7 +90,9 @@ def _scan_sheet(archive: ZipFile, name: str, formats: dict[str, str], room: int)
                     error = None
                     if kind == "e":
                         error = cell.findtext("{*}v")
-                    odd[cell_row, column] = OddCell(formats.get(cell.get("s"), ""), cell.findtext("{*}f"), error)
+                    odd[cell_row, column] = OddCell(
+                        number_format=formats.get(cell.get("s"), ""), formula=cell.findtext("{*}f"), error=error
+                    )
             element.clear()
             if (last_row + 1) * (last_column + 1) > room:
                 hint = "Delete the stray cells far to the right or below."

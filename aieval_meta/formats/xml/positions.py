@@ -93,7 +93,7 @@ class Positions:
         def on_comment(comment: str) -> None:
             start = here()
             end = self.text.index("-->", start + 4) + 3
-            self.comments.append(Comment(comment, start, end, next(reversed(open_spans), None)))
+            self.comments.append(Comment(text=comment, start=start, end=end, parent=next(reversed(open_spans), None)))
 
         parser.StartElementHandler = on_start
         parser.EndElementHandler = on_end

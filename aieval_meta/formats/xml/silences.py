@@ -28,7 +28,7 @@ def silences(file: XmlFile) -> list[Silence]:
         if directive and (target := _target(positions, comment)):
             rules = re.findall(r"[\w-]+", directive[1] or "")
             place = positions.place_between(comment.start, comment.end)
-            found.append(Silence(rules, place, range(target.start, target.end)))
+            found.append(Silence(rules=rules, place=place, offsets=range(target.start, target.end)))
     return found
 
 

@@ -61,8 +61,8 @@ class RowReader:
         start = {"": self.at(columns.UTTERANCE)}
         inputs = Inputs(self._text(columns.UTTERANCE), origin=start)
         case = Case(
-            self.integer(columns.NUMBER),
-            [inputs],
+            number=self.integer(columns.NUMBER),
+            inputs=[inputs],
             origin=start | {"number": self.at(columns.NUMBER), "position": self.at(columns.POSITION)},
         )
         comparisons = set()
@@ -144,7 +144,7 @@ class RowReader:
         if column.key == ACTIONS and (names := action_names(value)) is not None:
             value = format_actions(names)
         label = self._text(column._replace(kind="label"))
-        return Expectation(column.key, value, label, origin={"": self.at(column)})
+        return Expectation(name=column.key, value=value, label=label, origin={"": self.at(column)})
 
     def _add_scorer_types(self, expectations: list[Expectation]) -> None:
         for column, cell in self.cells.items():
@@ -181,11 +181,18 @@ class RowReader:
             self._fault(anchor, f"The type of comparison {ordinal} is not clear.", hint)
             return None
         parameters = [
-            Parameter(name, given[name], looks_like_path(given[name]), origin={"": self.at(parts[name])})
+            Parameter(
+                name=name,
+                value=given[name],
+                is_reference=looks_like_path(given[name]),
+                origin={"": self.at(parts[name])},
+            )
             for name in PARAMETERS
             if name in given
         ]
-        return Expectation(kinds[0], None, given.get("label"), parameters, origin={"": self.at(anchor)})
+        return Expectation(
+            name=kinds[0], value=None, label=given.get("label"), parameters=parameters, origin={"": self.at(anchor)}
+        )
 
     def _metrics(self) -> list[Expectation]:
         names = (name.strip(" \t[]'\"") for name in re.split(r"[,;\n]", self.cells.get(columns.METRICS, "")))

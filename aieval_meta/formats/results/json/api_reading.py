@@ -35,23 +35,14 @@ _unescaped = lru_cache(maxsize=256)(unescape)  # a case repeats its reply in mos
 _STUDIO_PERCENTS = {"topicPassPercent": TOPIC, "actionPassPercent": ACTIONS}
 
 
-class _Layout:
-    """Where each of the API's keys goes among the fields of one of the model's tuples."""
-
-    def __init__(self, fields: tuple[str, ...], texts: dict[str, str]) -> None:
-        self.size = len(fields)
-        self.place_of = {key: fields.index(field) for key, field in texts.items()}
-        self.others = fields.index("other_fields")
-
-
-_RUN = _Layout(Run._fields, api_names.RUN_TEXTS)
-_CASE = _Layout(CaseResult._fields, api_names.CASE_TEXTS)
-_INPUTS = _Layout(ResultInputs._fields, api_names.INPUT_TEXTS)
-_GENERATED = _Layout(Generated._fields, api_names.GENERATED_TEXTS)
-_ROW = _Layout(Row._fields, api_names.ROW_TEXTS)
-_NAME, _LABEL, _SCORE, _RESULT, _METRIC_SCORE, _STATUS, _JUDGEMENT = map(
-    Row._fields.index, ("name", "metric_label", "score", "result", "metric_score", "status", "judgement")
-)
+# Keywords would slow the reading of a large run by 15%. So a row is filled as a list, at
+# indexes that are looked up by field name.
+_ROW_INDEX = {field: index for index, field in enumerate(Row._fields)}
+_ROW_INDEX_BY_KEY = {key: _ROW_INDEX[field] for key, field in api_names.ROW_TEXTS.items()}
+_NAME, _LABEL, _STATUS = _ROW_INDEX["name"], _ROW_INDEX["metric_label"], _ROW_INDEX["status"]
+_SCORE, _RESULT, _METRIC_SCORE = _ROW_INDEX["score"], _ROW_INDEX["result"], _ROW_INDEX["metric_score"]
+_SCORER, _VERDICT, _ERRORED = _ROW_INDEX["scorer"], _ROW_INDEX["platform_verdict"], _ROW_INDEX["errored"]
+_OTHER_FIELDS = _ROW_INDEX["other_fields"]
 
 
 def run_from_json(raw: Fields, escaped: Escaped = lambda _: False) -> Run:
@@ -69,12 +60,12 @@ def run_from_json(raw: Fields, escaped: Escaped = lambda _: False) -> Run:
     missing = raw.pop("missingWork", None) or []
     if not isinstance(missing, list):
         missing = [missing]
-    return Run._make(reader.values(raw, _RUN))._replace(
+    return Run(
+        **reader.fields(raw, api_names.RUN_TEXTS),
         test_cases=tuple(cases),
         missing_work=tuple(map(as_text, missing)),
         pass_percents=_pass_percents(raw),
         runner=runner_of(raw, cases, numbered),
-        source="",
         agents=agents_of(cases),
         agent_version=_agent_version(raw.get("agentVersion")),
     )
@@ -93,64 +84,89 @@ class _Reader:
     def case(self, raw: Fields, position: int) -> CaseResult:
         number = _test_number(raw.pop("testNumber", None), position)
         inputs = self._inputs(_object(raw.pop("inputs", None), "inputs"))
-        generated = Generated._make(self.values(_object(raw.pop("generatedData", None), "generatedData"), _GENERATED))
+        generated = self.fields(_object(raw.pop("generatedData", None), "generatedData"), api_names.GENERATED_TEXTS)
         rows = tuple(map(self._row, _objects(raw.pop("testResults", None), "testResults")))
         test_id = None
         if raw.get("id"):
             test_id = as_text(raw["id"])
         elif inputs.other_fields and not inputs.utterance:  # inputs of an unknown kind still tell cases apart
             test_id = json.dumps(inputs.other_fields, sort_keys=True)
-        values = self.values(raw, _CASE)
-        values[:5] = number, inputs, generated, rows, test_id
-        return CaseResult._make(values)
+        return CaseResult(
+            test_number=number,
+            inputs=inputs,
+            generated_data=Generated(**generated),
+            test_results=rows,
+            test_id=test_id,
+            **self.fields(raw, api_names.CASE_TEXTS),
+        )
 
     def _inputs(self, raw: Fields) -> ResultInputs:
         if raw.keys() == {"utterance"}:  # as sf saves every case
-            return ResultInputs(self.values(raw, _INPUTS)[0])
+            return ResultInputs(self._text("utterance", raw["utterance"]))
         variables = self._decoded("contextVariables", raw.pop("contextVariables", None))
         history = self._decoded("conversationHistory", raw.pop("conversationHistory", None))
-        values = self.values(raw, _INPUTS)
-        utterance, others = values[0], values[_INPUTS.others]
+        fields = self.fields(raw, api_names.INPUT_TEXTS)
+        utterance, others = fields.get("utterance"), fields.get("other_fields")
         prompt_inputs = None
         if others and utterance is None:
             prompt_inputs = _named_values(others.get("values"), "name", "value")
         turns = _named_values(history, "role", "message")
         if turns:
             turns = tuple([(role.lower(), message) for role, message in turns])
-        return ResultInputs(utterance, _variables(variables), turns, prompt_inputs, variables, history, others)
+        return ResultInputs(
+            utterance=utterance,
+            variables=_variables(variables),
+            history=turns,
+            prompt_inputs=prompt_inputs,
+            recorded_variables=variables,
+            recorded_history=history,
+            other_fields=others,
+        )
 
     def _row(self, raw: Fields) -> Row:
         score, judgement = raw.pop("score", None), raw.pop("judgement", None)
-        values = self.values(raw, _ROW)
+        values: list[Any] = [None] * len(_ROW_INDEX)
+        for key, value in raw.items():
+            index = _ROW_INDEX_BY_KEY.get(key)
+            if index is None:
+                if values[_OTHER_FIELDS] is None:
+                    values[_OTHER_FIELDS] = {}
+                values[_OTHER_FIELDS][key] = self._decoded(key, value)
+            elif type(value) is str and "&" not in value:  # most are, and need no call
+                values[index] = value or None
+            elif value is not None:
+                values[index] = self._text(key, value)
         name = values[_NAME]
         if name is None or name.isspace():
             name = values[_NAME] = (values[_LABEL] or "").strip() or "unnamed"
         if score is not None:
             values[_SCORE] = _score(score)
         if judgement is not None:
-            values[_JUDGEMENT] = _judgement(_object(judgement, "judgement"))
-        values[:_NAME] = row_meaning(name, values[_STATUS], values[_RESULT] or values[_METRIC_SCORE])
+            values[_ROW_INDEX["judgement"]] = _judgement(_object(judgement, "judgement"))
+        word = values[_RESULT] or values[_METRIC_SCORE]
+        values[_SCORER], values[_VERDICT], values[_ERRORED] = row_meaning(name, values[_STATUS], word)
         return Row._make(values)
 
-    def values(self, raw: Fields, layout: _Layout) -> list[Any]:
-        """The texts and other fields of a tuple, each in its place. The other places hold None."""
-        values: list[Any] = [None] * layout.size
-        place_of = layout.place_of
+    def fields(self, raw: Fields, field_by_key: dict[str, str]) -> dict[str, Any]:
+        """Return the texts by the model's names for them, and all other keys under `other_fields`."""
+        fields: dict[str, Any] = {}
         for key, value in raw.items():
-            place = place_of.get(key)
-            if place is None:
-                if values[layout.others] is None:
-                    values[layout.others] = {}
-                values[layout.others][key] = self._decoded(key, value)
-            elif type(value) is str:
-                if "&" in value and self._escaped(key):
-                    value = _unescaped(value)
-                values[place] = value or None
-            elif type(value) is int:
-                values[place] = str(value)
-            elif value is not None:
-                values[place] = as_text(self._decoded(key, value))
-        return values
+            if key in field_by_key:
+                fields[field_by_key[key]] = self._text(key, value)
+            else:
+                fields.setdefault("other_fields", {})[key] = self._decoded(key, value)
+        return fields
+
+    def _text(self, key: str, value: Any) -> str | None:
+        if type(value) is str:
+            if "&" in value and self._escaped(key):
+                value = _unescaped(value)
+            return value or None
+        if type(value) is int:
+            return str(value)
+        if value is None:
+            return None
+        return as_text(self._decoded(key, value))
 
     def _decoded(self, key: str, value: Any) -> Any:
         if not value:

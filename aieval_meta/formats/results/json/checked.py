@@ -12,14 +12,14 @@ Shape = TypeVar("Shape", bound=BaseModel)
 def checked(shape: type[Shape], raw: object) -> Shape:
     try:
         return shape.model_validate(raw)
-    except ValidationError as fault:
-        error = fault.errors()[0]
+    except ValidationError as error:
+        problem = error.errors()[0]
         where = ""
-        for step in error["loc"]:
+        for step in problem["loc"]:
             if isinstance(step, int):
                 where += f"[{step}]"
             else:
                 where += f".{step}"
-        if error["type"] == "missing":
+        if problem["type"] == "missing":
             raise ShapeError(f"{where.lstrip('.')} is missing.") from None
         raise ShapeError(f"{where.lstrip('.')} has the wrong kind of value.") from None

@@ -49,7 +49,7 @@ def plan_folder(runs: list[ScoredRun], folder: Path) -> FolderPlan:
     for subfolder in subfolders:
         if subfolder in homes or subfolder / MANIFEST in stale:
             meanwhile |= write_index(subfolder, [BEING_WRITTEN])
-    return FolderPlan(files, stale, meanwhile)
+    return FolderPlan(files=files, stale=stale, meanwhile=meanwhile)
 
 
 def _is_older_record(path: Path, in_the_way: bool) -> bool:
