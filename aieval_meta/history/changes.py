@@ -1,4 +1,4 @@
-"""What became of one check between the baseline runs and the candidate runs."""
+"""What became of each check, and of the cases, between the baseline runs and the candidate runs."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -81,7 +81,7 @@ class Attempt(NamedTuple):
 
 
 def compare_check(before: list[Attempt], after: list[Attempt], undecided: frozenset[str]) -> ComparedCheck | None:
-    """None for a check that no run asked anything of."""
+    """Compare one check between the two sides. None for a check that no run asked anything of."""
     old = [attempt.check for attempt in before if attempt.check]
     new = [attempt.check for attempt in after if attempt.check]
     if all(check.verdict in ("measured", "skipped") for check in old + new):

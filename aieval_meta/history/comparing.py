@@ -55,7 +55,7 @@ class Comparison(NamedTuple):
 class _Suite(NamedTuple):
     baseline: list[ScoredRun]
     candidate: list[ScoredRun]
-    places: list[int]  # of those runs, among all that were given
+    indexes: list[int]  # of those runs, among all that were given
 
 
 def compare_runs(baseline: Scorecard, candidate: Scorecard, strict: bool = False) -> Comparison:
@@ -63,9 +63,9 @@ def compare_runs(baseline: Scorecard, candidate: Scorecard, strict: bool = False
     suites = _suites(baseline.runs, candidate.runs)
     shared = _on_both_sides(baseline.runs, candidate.runs)
     warnings = list(dict.fromkeys(baseline.warnings + candidate.warnings))
-    for source in dict.fromkeys(baseline.runs[place].run.source for place in shared):
+    for source in dict.fromkeys(baseline.runs[index].run.source for index in shared):
         warnings.append(f"The run in {source} is on both sides, so it counts only as the candidate.")
-    baseline = baseline._replace(runs=[run for place, run in enumerate(baseline.runs) if place not in shared])
+    baseline = baseline._replace(runs=[run for index, run in enumerate(baseline.runs) if index not in shared])
     gaps = [*_gaps("baseline", baseline), *_gaps("candidate", candidate)]
     single_runs = False
     for given in suites:
@@ -137,14 +137,14 @@ def _suites(baseline: list[ScoredRun], candidate: list[ScoredRun]) -> list[_Suit
     numbers = group_sides([key_of_run(each.run) for each in baseline], [key_of_run(each.run) for each in candidate])
     before, after = numbers[: len(baseline)], numbers[len(baseline) :]
     if len(set(before) - {None}) < 2 and len(set(after) - {None}) < 2:
-        return [_Suite(baseline=baseline, candidate=candidate, places=list(range(len(numbers))))]
-    suites = {number: _Suite(baseline=[], candidate=[], places=[]) for number in numbers if number is not None}
-    for place, (number, run) in enumerate(zip(numbers, baseline + candidate, strict=True)):
+        return [_Suite(baseline=baseline, candidate=candidate, indexes=list(range(len(numbers))))]
+    suites = {number: _Suite(baseline=[], candidate=[], indexes=[]) for number in numbers if number is not None}
+    for index, (number, run) in enumerate(zip(numbers, baseline + candidate, strict=True)):
         homes = suites.values() if number is None else [suites[number]]
         for suite in homes:
-            side = suite.baseline if place < len(baseline) else suite.candidate
+            side = suite.baseline if index < len(baseline) else suite.candidate
             side.append(run)
-            suite.places.append(place)
+            suite.indexes.append(index)
     return list(suites.values())
 
 
@@ -162,7 +162,7 @@ class _Tally:
         self.cases.append([])
         variables = differing_variables(inputs_of_scored(each) for each in case.items if each)
         for check in line_up_checks(case.items):
-            attempts = list(map(Attempt, suite.baseline + suite.candidate, case.items, check.items, suite.places))
+            attempts = list(map(Attempt, suite.baseline + suite.candidate, case.items, check.items, suite.indexes))
             if compared := compare_check(attempts[:split], attempts[split:], case.undecided | check.undecided):
                 self.cases[-1].append(compared._replace(case_place=len(self.cases) - 1, differing_variables=variables))
             self._add_scores(check.items[:split], check.items[split:])
@@ -215,13 +215,13 @@ def _pass_rate(card: Scorecard) -> PassRate:
 
 
 def _on_both_sides(baseline: list[ScoredRun], candidate: list[ScoredRun]) -> list[int]:
-    """Return the places of the baseline runs that are among the candidate runs too."""
-    return [place for place, old in enumerate(baseline) if any(is_same_run(old.run, new.run) for new in candidate)]
+    """Return the indexes of the baseline runs that are among the candidate runs too."""
+    return [index for index, old in enumerate(baseline) if any(is_same_run(old.run, new.run) for new in candidate)]
 
 
 def _without_baseline_runs(suite: _Suite, left_out: list[int]) -> _Suite:
-    kept = [run for run, place in zip(suite.baseline, suite.places, strict=False) if place not in left_out]
-    return suite._replace(baseline=kept, places=[place for place in suite.places if place not in left_out])
+    kept = [run for run, index in zip(suite.baseline, suite.indexes, strict=False) if index not in left_out]
+    return suite._replace(baseline=kept, indexes=[index for index in suite.indexes if index not in left_out])
 
 
 def _taken_as_one_suite(suite: _Suite, lines: list[Line[ScoredCase]]) -> list[str]:

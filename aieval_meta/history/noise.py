@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from aieval_meta.history.changes import ComparedCheck, State
-from aieval_meta.history.statistics import Table, fisher_test, mantel_haenszel_test, tarone_level
+from aieval_meta.history.statistics import PassCounts, fisher_test, mantel_haenszel_test, tarone_level
 
 LEVEL = 0.025  # for the checks together, and again for the suite: false alarms stay under 5%
 MOST_MORE_RUNS = 30
@@ -31,8 +31,8 @@ class Evidence(NamedTuple):
 
 def weigh(cases: Sequence[_Case]) -> tuple[list[ComparedCheck], Evidence]:
     """Takes the checks of each case. In those it returns, a drop that is too large for noise is `regressed`."""
-    check_tables: Counter[Table] = Counter()
-    case_tables: Counter[Table] = Counter()
+    check_tables: Counter[PassCounts] = Counter()
+    case_tables: Counter[PassCounts] = Counter()
     for case in cases:
         tested = list(filter(_is_tested, case))
         if not tested:
@@ -72,8 +72,8 @@ def _is_paired(check: ComparedCheck) -> bool:
     return not (check.undecided or judged.isdisjoint(check.baseline) or judged.isdisjoint(check.candidate))
 
 
-def _table(before: Sequence[State], after: Sequence[State]) -> Table:
-    return Table(
+def _table(before: Sequence[State], after: Sequence[State]) -> PassCounts:
+    return PassCounts(
         passed_before=before.count("pass"),
         failed_before=before.count("fail"),
         passed_after=after.count("pass"),
@@ -99,26 +99,26 @@ def _weighed(check: ComparedCheck, level: float) -> ComparedCheck:
     return check
 
 
-def _shows_a_drop(checks: Counter[Table], cases: Counter[Table]) -> bool:
+def _shows_a_drop(checks: Counter[PassCounts], cases: Counter[PassCounts]) -> bool:
     level = tarone_level(checks, LEVEL)
     return any(fisher_test(table) <= level for table in checks) or mantel_haenszel_test(cases) <= LEVEL
 
 
-def _runs_to_settle(checks: Counter[Table], cases: Counter[Table]) -> int | None:
+def _runs_to_settle(checks: Counter[PassCounts], cases: Counter[PassCounts]) -> int | None:
     for more in range(1, MOST_MORE_RUNS + 1):
         if _shows_a_drop(_with_more_runs(checks, more), _with_more_runs(cases, more)):
             return more
     return None
 
 
-def _with_more_runs(tables: Counter[Table], more: int) -> Counter[Table]:
+def _with_more_runs(tables: Counter[PassCounts], more: int) -> Counter[PassCounts]:
     """As if each side went on passing at its present rate."""
-    grown: Counter[Table] = Counter()
+    grown: Counter[PassCounts] = Counter()
     for table, times in tables.items():
         if table.before and table.after:
             old = round(more * table.passed_before / table.before)
             new = round(more * table.passed_after / table.after)
-            grown_table = Table(
+            grown_table = PassCounts(
                 passed_before=table.passed_before + old,
                 failed_before=table.failed_before + more - old,
                 passed_after=table.passed_after + new,

@@ -1,4 +1,4 @@
-"""Which runs are repeats, and their one verdict for each case under --pass-if."""
+"""Which runs are repeats, which are the latest, and their one verdict for each case under --pass-if."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -79,7 +79,7 @@ def _reduce_case(line: Line[ScoredCase], pass_if: PassIf) -> ScoredCase:
         known=known,
         counted_as=standing,
         attempts=tuple(attempts),
-        attempt_places=line.places,
+        attempt_indexes=line.indexes,
     )
 
 
@@ -89,13 +89,13 @@ def _with_missing_checks_as_errors(attempts: list[ScoredCase | None]) -> list[Sc
     for present in filter(None, attempts):
         asked |= Counter(check.scorer for check in present.checks if _can_fail_case(check))
     marked = list(attempts)
-    for place, attempt in enumerate(attempts):
+    for index, attempt in enumerate(attempts):
         if attempt is None or attempt.standing in ("fail", "error"):
             continue
         if missing := asked - Counter(check.scorer for check in attempt.checks):
             reason = f"It has no result for {listed(map(title_of, missing))}, which another attempt has."
             verdict: Verdict = "fail" if attempt.verdict == "fail" else "error"
-            marked[place] = attempt._replace(verdict=verdict, counted_as="error", reason=reason)
+            marked[index] = attempt._replace(verdict=verdict, counted_as="error", reason=reason)
     return marked
 
 
@@ -166,7 +166,7 @@ def _reason(attempts: list[ScoredCase | None], counts: Counter[Standing]) -> str
 
 
 def latest_runs(runs: Sequence[ScoredRun], may_be_repeats: bool = False) -> tuple[list[ScoredRun], list[str]]:
-    """The runs, and a warning for each suite where start times do not tell which is the latest.
+    """Return the latest runs, and a warning for each suite where start times do not tell which that is.
 
     With `may_be_repeats`, runs that started at the same moment are repeats too.
     """

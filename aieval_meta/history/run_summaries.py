@@ -10,7 +10,7 @@ from aieval_meta.matching.keys import CaseKey, key_of_scored
 from aieval_meta.matching.known import RunInputs
 from aieval_meta.matching.suites import Questions, SuiteKey, key_of_run
 from aieval_meta.model.known import CaseBrief, KnownFailure, brief_of
-from aieval_meta.model.run_start import Start, start_of
+from aieval_meta.model.run_start import StartTime, start_of
 from aieval_meta.model.scorers import LATENCY
 from aieval_meta.model.verdicts import Check, ScoredCase, ScoredRun, Standing, Verdict
 from aieval_meta.support.words import shorten
@@ -52,7 +52,7 @@ class RunSummary(NamedTuple):
     suite: str
     suite_key: SuiteKey
     source: str
-    start: Start
+    start: StartTime
     agent_version: str | None
     unfinished: list[str]
     means: dict[Measure, float]
@@ -137,13 +137,13 @@ def _measured(check: Check) -> tuple[str, float] | None:
 def mark_known_attempts(
     runs: list[RunSummary], suite_numbers: list[int | None], entries: Sequence[KnownFailure], today: date
 ) -> tuple[list[RunSummary], list[str]]:
-    """The marked runs, and a warning for each entry that excuses nothing."""
+    """Mark the known failures. Return the runs, and a warning for each entry that excuses nothing."""
     inputs = []
     for number, run in zip(suite_numbers, runs, strict=True):
         inputs.append(RunInputs(suite_number=number, suite=run.suite, cases=[key.inputs for key in run.keys]))
     found = find_excuses(entries, inputs, lambda place: runs[place[0]].attempts[place[1]].brief, today)
     marked = [run._replace(attempts=list(run.attempts)) for run in runs]
-    for (run_place, case_place), excuse in found.by_place.items():
-        attempts = marked[run_place].attempts
-        attempts[case_place] = attempts[case_place]._replace(known=excuse.for_case)
+    for (run_index, case_index), excuse in found.by_index.items():
+        attempts = marked[run_index].attempts
+        attempts[case_index] = attempts[case_index]._replace(known=excuse.for_case)
     return marked, found.warnings

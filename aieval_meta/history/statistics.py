@@ -8,7 +8,7 @@ from typing import NamedTuple
 _Z_95 = 1.959963984540054
 
 
-class Table(NamedTuple):
+class PassCounts(NamedTuple):
     """In how many runs of each side one check, or one case, passed and failed."""
 
     passed_before: int
@@ -43,7 +43,7 @@ def mean(values: Sequence[float]) -> float:
 
 
 def wilson_interval(passed: int, total: int) -> tuple[float, float]:
-    """The 95% interval of a pass rate, from 0 to 1."""
+    """Return the 95% interval of a pass rate, from 0 to 1."""
     rate, spread = passed / total, _Z_95**2 / total
     half_width = math.sqrt(spread * rate * (1 - rate) + spread**2 / 4)
     low, high = ((rate + spread / 2 + sign * half_width) / (1 + spread) for sign in (-1, 1))
@@ -51,7 +51,10 @@ def wilson_interval(passed: int, total: int) -> tuple[float, float]:
 
 
 def sign_test(worse: int, better: int) -> float:
-    """The exact two-sided p-value that a case is as likely to get worse as better: McNemar's, for one run a side."""
+    """Return the exact two-sided p-value that a case is as likely to get worse as better.
+
+    With one run a side, this is McNemar's test.
+    """
     changed = worse + better
     ways = tail = 1
     for chosen in range(1, min(worse, better) + 1):
@@ -61,7 +64,7 @@ def sign_test(worse: int, better: int) -> float:
 
 
 @lru_cache(maxsize=4096)  # most checks of a suite have the same few tables
-def fisher_test(table: Table) -> float:
+def fisher_test(table: PassCounts) -> float:
     """The exact one-sided p-value: the chance that at least so many of the failures fall in the candidate runs."""
     ways = 0
     for failed in range(table.failed_after, table.after + 1):
@@ -69,7 +72,7 @@ def fisher_test(table: Table) -> float:
     return ways / math.comb(table.before + table.after, table.after)
 
 
-def tarone_level(tables: Mapping[Table, int], level: float) -> float:
+def tarone_level(tables: Mapping[PassCounts, int], level: float) -> float:
     """Shares `level` among the tables that could reach their share. Each table comes with how often it occurs."""
     smallest = [(_smallest_p_value(table), times) for table, times in tables.items()]
     shares = 1
@@ -78,11 +81,11 @@ def tarone_level(tables: Mapping[Table, int], level: float) -> float:
     return level / shares
 
 
-def _smallest_p_value(table: Table) -> float:
+def _smallest_p_value(table: PassCounts) -> float:
     failed_after = min(table.failed, table.after)
     passed_after = table.after - failed_after
     return fisher_test(
-        Table(
+        PassCounts(
             passed_before=table.passed - passed_after,
             failed_before=table.failed - failed_after,
             passed_after=passed_after,
@@ -91,8 +94,8 @@ def _smallest_p_value(table: Table) -> float:
     )
 
 
-def mantel_haenszel_test(tables: Mapping[Table, int]) -> float:
-    """The one-sided Cochran-Mantel-Haenszel p-value of a drop over all tables, with the continuity correction."""
+def mantel_haenszel_test(tables: Mapping[PassCounts, int]) -> float:
+    """Return the one-sided Cochran-Mantel-Haenszel p-value of a drop over all tables, with continuity correction."""
     extra_failures = variance = 0.0
     for table, times in tables.items():
         if table.before and table.after:

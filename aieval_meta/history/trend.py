@@ -42,7 +42,7 @@ class TrendRun(NamedTuple):
 class TrendCase(NamedTuple):
     suite: str
     key: CaseKey
-    runs: list[int]  # the places of its suite's runs in `Trend.runs`
+    runs: list[int]  # the indexes of its suite's runs in `Trend.runs`
     attempts: list[CaseAttempt | None]  # for each of those; None where the run lacks the case
     undecided: bool  # it cannot be told from another case, and their verdicts differ
     removed: bool  # the last finished run of its suite lacks it, and so do all later ones
@@ -76,7 +76,7 @@ class TrendCase(NamedTuple):
 
     @property
     def judged(self) -> list[tuple[int, Verdict]]:
-        """Its passes and failures, each with the place of its run."""
+        """Its passes and failures, each with the index of its run."""
         if self.undecided:
             return []
         judged: list[tuple[int, Verdict]] = []
@@ -91,7 +91,7 @@ class TrendCase(NamedTuple):
 
     @property
     def streak(self) -> list[int]:
-        """The places of the runs that judged it since its last flip."""
+        """The indexes of the runs that judged it since its last flip."""
         judged = self.judged
         runs = []
         for run, verdict in reversed(judged):
@@ -138,8 +138,8 @@ def make_trend(
     if len(names) == 1:
         numbers = _with_only_suite(runs, next(iter(names)), numbers)
     for suite, name in names.items():
-        places = [place for place, number in enumerate(numbers) if number == suite]
-        cases += _follow_cases(name, places, [runs[place] for place in places])
+        indexes = [index for index, number in enumerate(numbers) if number == suite]
+        cases += _follow_cases(name, indexes, [runs[index] for index in indexes])
     return Trend(
         runs=list(map(_trend_run, runs)),
         cases=cases,
@@ -178,10 +178,10 @@ def _trend_run(run: RunSummary) -> TrendRun:
     )
 
 
-def _follow_cases(suite: str, places: list[int], runs: list[RunSummary]) -> Iterator[TrendCase]:
+def _follow_cases(suite: str, indexes: list[int], runs: list[RunSummary]) -> Iterator[TrendCase]:
     lineup = lineup_across_orgs([run.keys for run in runs])
     by_line = [dict(zip(lineup.add(run.keys), run.attempts, strict=True)) for run in runs]
-    last_finished = max((place for place, run in enumerate(runs) if not run.unfinished), default=None)
+    last_finished = max((index for index, run in enumerate(runs) if not run.unfinished), default=None)
     for group in lineup.groups():
         undecided = len(group) > 1 and choice_matters([_verdicts(list(map(run.get, group))) for run in by_line])
         for line in group:
@@ -194,7 +194,7 @@ def _follow_cases(suite: str, places: list[int], runs: list[RunSummary]) -> Iter
             yield TrendCase(
                 suite=suite,
                 key=lineup.keys[line],
-                runs=places,
+                runs=indexes,
                 attempts=attempts,
                 undecided=undecided,
                 removed=not any(attempts[last_finished:]),

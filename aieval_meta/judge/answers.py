@@ -15,7 +15,7 @@ from aieval_meta.support.files import write_files
 from aieval_meta.support.words import plain_number, quoted
 
 
-class Answer(NamedTuple):
+class JudgeAnswer(NamedTuple):
     score: float | None = None
     reason: str | None = None
     error: str | None = None
@@ -26,30 +26,30 @@ class _Verdict(BaseModel, strict=True):
     score: float = Field(allow_inf_nan=False)
 
 
-def read_answer(text: str, scale: ScoreRange) -> Answer:
+def read_answer(text: str, scale: ScoreRange) -> JudgeAnswer:
     """Takes the object bare or in a code fence. Anything looser could pick up a score that the reply planted."""
     body = re.sub(r"(?s)\A\s*<think>.*?</think>", "", text).strip()
     fenced = re.findall(r"(?is)```(?:json)?\s*(.*?)```", body)
     try:
         verdict = _Verdict.model_validate_json(fenced[0] if len(fenced) == 1 and not body.startswith("{") else body)
     except ValidationError:
-        return Answer(error=f"its answer is not JSON with a reason and a score: {quoted(text)}")
+        return JudgeAnswer(error=f"its answer is not JSON with a reason and a score: {quoted(text)}")
     if not scale.holds(verdict.score):
-        return Answer(error=f"its score of {plain_number(verdict.score)} is off the scale of {scale}.")
-    return Answer(verdict.score, verdict.reason or None)
+        return JudgeAnswer(error=f"its score of {plain_number(verdict.score)} is off the scale of {scale}.")
+    return JudgeAnswer(verdict.score, verdict.reason or None)
 
 
 class AnswerCache(NamedTuple):
     folder: Path
     model: str
 
-    def get(self, question: Question) -> Answer | None:
+    def get(self, question: Question) -> JudgeAnswer | None:
         with suppress(OSError, UnicodeError):
             answer = read_answer(self._path(question).read_text(encoding="utf-8"), question.scale)
             return None if answer.error else answer
         return None
 
-    def put(self, question: Question, answer: Answer) -> None:
+    def put(self, question: Question, answer: JudgeAnswer) -> None:
         write_files(
             {self._path(question): json.dumps({"reason": answer.reason or "", "score": answer.score}).encode("ascii")}
         )

@@ -44,7 +44,7 @@ class PlannedRow(NamedTuple):
 
 
 def plan_rows(case: JoinedCase, scorers: Mapping[str, CustomScorer], rescore: bool) -> list[PlannedRow]:
-    """For a case that has a reply: its own rows, then one for each new check and each custom scorer."""
+    """Plan the rows of a case that has a reply: its own, then one for each new check and each custom scorer."""
     planned = []
     expected_reply = None
     for check in case.checks:

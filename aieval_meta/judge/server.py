@@ -1,11 +1,11 @@
-"""One question to an OpenAI-compatible server. The client does the retrying."""
+"""Asks an OpenAI-compatible server one question, and sends the key only to the server that it is for."""
 
 import os
 import re
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
-from aieval_meta.judge.answers import Answer, read_answer
+from aieval_meta.judge.answers import JudgeAnswer, read_answer
 from aieval_meta.judge.questions import Question
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.words import quoted, shorten
@@ -20,13 +20,20 @@ _NO_QUOTA = "insufficient_quota"
 _PROXY_VARIABLES = "HTTPS_PROXY, HTTP_PROXY, ALL_PROXY and NO_PROXY"
 _PREFERRED: dict[str, Any] = {"temperature": 0, "response_format": {"type": "json_object"}}
 
+KEY_VARIABLE = "OPENAI_API_KEY"
+ADDRESS_VARIABLE = "OPENAI_BASE_URL"
+_CLIENTS_DEFAULT = "https://api.openai.com/v1"
+_DEFAULT_PORTS = {"http": 80, "https": 443}
+# The client also takes an organisation, a project and any further headers from the environment.
+_PUBLIC_HEADERS = {"host", "accept", "accept-encoding", "connection", "content-type", "content-length", "user-agent"}
+
 
 class Server:
     def __init__(self, base_url: str, model: str, timeout: float) -> None:
         self.host = urlsplit(base_url).netloc
         self.model = model
         self.unreachable = False
-        self._out_of_quota: Answer | None = None
+        self._out_of_quota: JudgeAnswer | None = None
         self._key = os.environ.get(KEY_VARIABLE, "").strip()
         if not re.fullmatch(r"[!-~]*", self._key):
             raise AievalError(f"{KEY_VARIABLE} has a space or a character that no key has. Set it again.")
@@ -48,57 +55,57 @@ class Server:
     def close(self) -> None:
         self._client.close()
 
-    def ask(self, question: Question) -> Answer:
+    def ask(self, question: Question) -> JudgeAnswer:
         """Raises where every other question would meet the same refusal."""
         if self._out_of_quota:
             return self._out_of_quota
         try:
             return read_answer(self._hidden(self._complete(question)), question.scale)
         except _NoAnswerError as why:
-            return Answer(error=self._hidden(str(why)))
+            return JudgeAnswer(error=self._hidden(str(why)))
         except openai.APITimeoutError:
-            return Answer(error=f"{self.host} did not answer in time.")
+            return JudgeAnswer(error=f"{self.host} did not answer in time.")
         except openai.APIConnectionError:
             self.unreachable = True
-            return Answer(error=f"{self.host} cannot be reached.")
-        except openai.APIStatusError as fault:
-            return self._refused(fault)
+            return JudgeAnswer(error=f"{self.host} cannot be reached.")
+        except openai.APIStatusError as error:
+            return self._refused(error)
         except (openai.OpenAIError, ValueError, LookupError, TypeError, AttributeError):
-            return Answer(error=f"{self.host} did not answer with a chat completion.")
+            return JudgeAnswer(error=f"{self.host} did not answer with a chat completion.")
 
-    def _refused(self, fault: openai.APIStatusError) -> Answer:
+    def _refused(self, error: openai.APIStatusError) -> JudgeAnswer:
         body = (
-            fault.body.get("message", fault.body.get("detail", fault.body))
-            if isinstance(fault.body, dict)
-            else fault.body
+            error.body.get("message", error.body.get("detail", error.body))
+            if isinstance(error.body, dict)
+            else error.body
         )
-        status, said = fault.status_code, shorten(self._hidden(str(body)), 200)
+        status, said = error.status_code, shorten(self._hidden(str(body)), 200)
         way_out = ""
-        address = str(fault.response.request.url)  # after any redirect
+        address = str(error.response.request.url)  # after any redirect
         if not may_have_key(address):
             if status in (401, 403):
                 raise AievalError(f"{self.host} refused the request (HTTP {status}). {how_to_send_key(address)}")
             if self._key and status in (400, 404):  # some servers answer so when a key is missing
                 way_out = f" {how_to_send_key(address)}"
-        if status == 404 or fault.code == "model_not_found" or (status == 400 and _NO_SUCH_MODEL.search(said)):
+        if status == 404 or error.code == "model_not_found" or (status == 400 and _NO_SUCH_MODEL.search(said)):
             raise AievalError(
                 f"{self.host} does not serve {self.model} there: {said} Check base-url and model under [judge]."
                 + way_out
             )
-        if status == 429 and _NO_QUOTA in fault.response.text:
-            self._out_of_quota = Answer(error=f"The key's quota at {self.host} is used up: {said}")
+        if status == 429 and _NO_QUOTA in error.response.text:
+            self._out_of_quota = JudgeAnswer(error=f"The key's quota at {self.host} is used up: {said}")
             return self._out_of_quota
         if status in (401, 403):
             raise AievalError(f"{self.host} refused the key (HTTP {status}). Check {KEY_VARIABLE}.")
-        return Answer(error=f"{self.host} answered HTTP {status}: {said}{way_out}")
+        return JudgeAnswer(error=f"{self.host} answered HTTP {status}: {said}{way_out}")
 
     def _complete(self, question: Question) -> str:
         chat: Any = [{"role": "system", "content": question.instructions}, {"role": "user", "content": question.data}]
         options = self._options
         try:
             completion = self._client.chat.completions.create(model=self.model, messages=chat, **options)
-        except (openai.BadRequestError, openai.UnprocessableEntityError) as fault:
-            if not any(name in str(fault.body) for name in options):
+        except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
+            if not any(name in str(error.body) for name in options):
                 raise
             self._options = {}  # this server or model rejects them
             completion = self._client.chat.completions.create(model=self.model, messages=chat)
@@ -122,8 +129,8 @@ def _http_client() -> Any:
             "The environment names a SOCKS proxy, which needs the socksio package. Install aieval-meta with its "
             f"extra, [judge], or check {_PROXY_VARIABLES}."
         ) from None
-    except OSError as fault:
-        raise AievalError(f"The certificates cannot be read: {fault.strerror}. Check SSL_CERT_FILE.") from None
+    except OSError as error:
+        raise AievalError(f"The certificates cannot be read: {error.strerror}. Check SSL_CERT_FILE.") from None
     except Exception:  # the class for a bad address differs by client version, and its text may hold a password
         raise AievalError(
             "A proxy in the environment cannot be used. Its address must start with http://, https://, socks5:// or "
@@ -141,22 +148,17 @@ class _NoAnswerError(Exception):
     pass
 
 
-KEY_VARIABLE = "OPENAI_API_KEY"
-ADDRESS_VARIABLE = "OPENAI_BASE_URL"
-_CLIENTS_DEFAULT = "https://api.openai.com/v1"
-_DEFAULT_PORTS = {"http": 80, "https": 443}
-# The client also takes an organisation, a project and any further headers from the environment.
-_PUBLIC_HEADERS = {"host", "accept", "accept-encoding", "connection", "content-type", "content-length", "user-agent"}
-
-
 def may_have_key(address: str) -> bool:
-    """Whether it has the scheme, host and port of the server that the key is for."""
+    """Return True if the address has the scheme, host and port of the server that the key is for."""
     owner = _origin(os.environ.get(ADDRESS_VARIABLE, "").strip() or _CLIENTS_DEFAULT)
     return owner is not None and _origin(address) == owner
 
 
 def withhold_credentials(request: Any) -> None:
-    """The HTTP client calls this before each request, also one that follows a redirect."""
+    """Remove credentials from a request to another server.
+
+    The HTTP client calls this before each request, also one that follows a redirect.
+    """
     if not may_have_key(str(request.url)):
         for name in set(request.headers) - _PUBLIC_HEADERS:
             del request.headers[name]

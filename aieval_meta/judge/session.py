@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
-from aieval_meta.judge.answers import Answer, AnswerCache
+from aieval_meta.judge.answers import AnswerCache, JudgeAnswer
 from aieval_meta.judge.questions import CustomScorer, PlannedRow, Question, plan_rows
 from aieval_meta.judge.server import Server
 from aieval_meta.model.policy import ZERO_TO_FIVE
@@ -57,7 +57,7 @@ class Judge(NamedTuple):
             return [PlannedRow(row) for row in case.result.test_results]
         return plan_rows(case, self.scorers, self.rescore)
 
-    def _judged_row(self, planned: PlannedRow, answers: dict[Question, Answer]) -> Row:
+    def _judged_row(self, planned: PlannedRow, answers: dict[Question, JudgeAnswer]) -> Row:
         if planned.question is None:
             return planned.row
         answer = answers[planned.question]
@@ -73,7 +73,7 @@ class Judge(NamedTuple):
             judgement = judgement._replace(scale=str(planned.question.scale))
         return planned.row._replace(judgement=judgement)
 
-    def _answers(self, questions: list[Question]) -> dict[Question, Answer]:
+    def _answers(self, questions: list[Question]) -> dict[Question, JudgeAnswer]:
         cache = AnswerCache(self.cache_folder, self.model)
         answers = {question: answer for question in questions if (answer := cache.get(question))}
         unasked = [question for question in questions if question not in answers]
@@ -88,8 +88,8 @@ class Judge(NamedTuple):
             return answers | _ask_all(server, cache, unasked)
 
 
-def _ask_all(server: Server, cache: AnswerCache, unasked: list[Question]) -> dict[Question, Answer]:
-    def ask(question: Question) -> Answer:
+def _ask_all(server: Server, cache: AnswerCache, unasked: list[Question]) -> dict[Question, JudgeAnswer]:
+    def ask(question: Question) -> JudgeAnswer:
         answer = server.ask(question)
         if not answer.error:
             cache.put(question, answer)

@@ -29,25 +29,25 @@ class _Side:
         self.keys = keys
         self.recorded = [_recorded(key.inputs) for key in keys]
 
-    def inputs(self, place: int, shared: Recorded, loosely: bool) -> Hashable | None:
-        if not shared <= self.recorded[place]:
+    def inputs(self, index: int, shared: Recorded, loosely: bool) -> Hashable | None:
+        if not shared <= self.recorded[index]:
             return None
-        inputs = self.keys[place].inputs
+        inputs = self.keys[index].inputs
         if loosely:
             inputs = loose_inputs(inputs)
         return tuple([value for name, value in zip(CaseInputs._fields, inputs, strict=True) if name in shared])
 
-    def by_recorded(self, places: list[int]) -> dict[Recorded, list[int]]:
+    def by_recorded(self, indexes: list[int]) -> dict[Recorded, list[int]]:
         groups: dict[Recorded, list[int]] = {}
-        for place in places:
-            groups.setdefault(self.recorded[place], []).append(place)
+        for index in indexes:
+            groups.setdefault(self.recorded[index], []).append(index)
         return groups
 
-    def expectations(self, places: list[int]) -> dict[int, Expectations]:
-        return {place: _expectations(self.keys[place]) for place in places}
+    def expectations(self, indexes: list[int]) -> dict[int, Expectations]:
+        return {index: _expectations(self.keys[index]) for index in indexes}
 
-    def numbers(self, places: list[int], number_of: NumberOf) -> dict[int, Hashable | None]:
-        return {place: number_of(self.keys[place]) for place in places}
+    def numbers(self, indexes: list[int], number_of: NumberOf) -> dict[int, Hashable | None]:
+        return {index: number_of(self.keys[index]) for index in indexes}
 
 
 class _Matcher:
@@ -73,8 +73,8 @@ class _Matcher:
         groups = []
         for group in split(
             cases,
-            lambda place: self.left.inputs(place, shared, loosely),
-            lambda place: self.right.inputs(place, shared, loosely),
+            lambda index: self.left.inputs(index, shared, loosely),
+            lambda index: self.right.inputs(index, shared, loosely),
         ):
             left, right = self.left.by_recorded(group.left), self.right.by_recorded(group.right)
             kinds = [(one, other) for one in left for other in right if one & other == shared]
@@ -107,7 +107,7 @@ class _Matcher:
     def _with_same_expectations(self, group: Group) -> Iterable[Group]:
         left, right = self.left.expectations(group.left), self.right.expectations(group.right)
         scorers = _scorers(left) & _scorers(right)  # a shape may leave out the expected values of a scorer
-        return split(group, lambda place: _of(scorers, left[place]), lambda place: _of(scorers, right[place]))
+        return split(group, lambda index: _of(scorers, left[index]), lambda index: _of(scorers, right[index]))
 
     def _without_equals(self, group: Group) -> Group:
         """Leaves out the cases whose expectations the other side still has: a number must not overrule those."""
@@ -127,7 +127,7 @@ class _Matcher:
         """Pairs two cases that alone share an expectation, unless another expectation points elsewhere."""
         left = _holders(self.left.expectations(group.left))
         right = _holders(self.right.expectations(group.right))
-        clues = [Group(places, right[each]) for each, places in left.items() if each in right]
+        clues = [Group(indexes, right[each]) for each, indexes in left.items() if each in right]
         pairs = {(clue.left[0], clue.right[0]) for clue in clues if clue.is_pair}
         lefts, rights = Counter(one for one, _ in pairs), Counter(other for _, other in pairs)
         for one, other in sorted(pairs):
@@ -162,13 +162,13 @@ class _Matcher:
         """The kinds of number that have changed for any case."""
         groups = split(
             self.everything,
-            lambda place: question_of(self.left.keys[place].inputs),
-            lambda place: question_of(self.right.keys[place].inputs),
+            lambda index: question_of(self.left.keys[index].inputs),
+            lambda index: question_of(self.right.keys[index].inputs),
         )
         return [each for each in _NUMBERS if any(self._has_moved(group, each) for group in groups)]
 
     def _all_have_numbers(self, group: Group) -> bool:
-        keys = [self.left.keys[place] for place in group.left] + [self.right.keys[place] for place in group.right]
+        keys = [self.left.keys[index] for index in group.left] + [self.right.keys[index] for index in group.right]
         return any(None not in map(number_of, keys) for number_of in _NUMBERS)
 
 
@@ -201,7 +201,7 @@ def _of(scorers: set[str], expectations: Expectations) -> Expectations | None:
 
 def _holders(cases: dict[int, Expectations]) -> dict[tuple[str, str], list[int]]:
     holders: dict[tuple[str, str], list[int]] = {}
-    for place, expectations in cases.items():
+    for index, expectations in cases.items():
         for each in expectations:
-            holders.setdefault(each, []).append(place)
+            holders.setdefault(each, []).append(index)
     return holders

@@ -34,7 +34,10 @@ def same_expected(expectation: Expectation, recorded: str | None) -> bool:
 
 
 def declared_literal(expectation: Expectation) -> str | None:
-    """The topic, list, text or literal that is expected. None for a reference, and where the scorer takes no value."""
+    """Return the topic, list, text or literal that is expected.
+
+    None for a reference, and where the scorer takes no value.
+    """
     if expectation.has_value:
         return expectation.value
     expected = expectation.parameter("expected")
@@ -44,7 +47,7 @@ def declared_literal(expectation: Expectation) -> str | None:
 
 
 def is_stale(expectation: Expectation, row: Row) -> bool:
-    """Whether the row lacks a score for the expectation as it is now."""
+    """Return True if the row lacks a score for the expectation as it is now."""
     if row.judgement:
         return not same_expected(expectation, row.judgement.expected_value)
     if row.added_by:
@@ -53,17 +56,17 @@ def is_stale(expectation: Expectation, row: Row) -> bool:
 
 
 def match_checks(left: Sequence[CheckKey], right: Sequence[CheckKey]) -> Matches:
-    """By scorer. Several of one scorer go by their label, and then by what they expect."""
+    """Match checks by scorer. Several of one scorer go by their label, and then by what they expect."""
     matches = Matches()
     everything = Group(list(range(len(left))), list(range(len(right))))
-    for group in split(everything, lambda place: left[place].scorer, lambda place: right[place].scorer):
+    for group in split(everything, lambda index: left[index].scorer, lambda index: right[index].scorer):
         if group.is_pair:
             matches.take(group)
             continue
         for key_of in (_label_and_expected, _label, _expected):
             rest = matches.rest(group)
-            left_keys = {place: key_of(left[place]) for place in rest.left}
-            right_keys = {place: key_of(right[place]) for place in rest.right}
+            left_keys = {index: key_of(left[index]) for index in rest.left}
+            right_keys = {index: key_of(right[index]) for index in rest.right}
             for alike in split(rest, left_keys.get, right_keys.get):
                 if alike.is_even:
                     matches.take(alike)

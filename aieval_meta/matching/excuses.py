@@ -1,11 +1,11 @@
-"""Which failed checks the known failures excuse. `score`, `compare` and `trend` all ask here."""
+"""Which failed checks the known failures excuse, and which entries match nothing, for every command."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from datetime import date
 from typing import NamedTuple
 
-from aieval_meta.matching.known import Place, RunInputs, is_for_suite, match_entries
+from aieval_meta.matching.known import CaseIndex, RunInputs, is_for_suite, match_entries
 from aieval_meta.matching.near import NearTexts
 from aieval_meta.model.known import CaseBrief, CheckBrief, KnownFailure, plain_label
 from aieval_meta.support.words import listed, quoted
@@ -17,24 +17,24 @@ class Excuse(NamedTuple):
 
 
 class Excuses(NamedTuple):
-    by_place: dict[Place, Excuse]
+    by_index: dict[CaseIndex, Excuse]
     warnings: list[str]
     passing: list[KnownFailure]  # the entries whose checks passed in every run
 
 
 def find_excuses(
-    entries: Sequence[KnownFailure], runs: Sequence[RunInputs], case_at: Callable[[Place], CaseBrief], today: date
+    entries: Sequence[KnownFailure], runs: Sequence[RunInputs], case_at: Callable[[CaseIndex], CaseBrief], today: date
 ) -> Excuses:
-    in_force: dict[Place, list[tuple[KnownFailure, set[str]]]] = {}
+    in_force: dict[CaseIndex, list[tuple[KnownFailure, set[str]]]] = {}
     warnings, passing, unmatched = [], [], []
     for entry, match in zip(entries, match_entries(entries, runs), strict=True):
-        if not match.places:
+        if not match.indexes:
             unmatched.append(entry)
             continue
         if match.ambiguous:
-            warnings.append(_several_cases(entry, [runs[run].suite for run, _ in match.places]))
+            warnings.append(_several_cases(entry, [runs[run].suite for run, _ in match.indexes]))
             continue
-        cases = list(map(case_at, match.places))
+        cases = list(map(case_at, match.indexes))
         if not any(_covered(entry, case) or case.errored for case in cases):
             warnings.append(_without_check(entry, cases[0]))
         elif all(_passes(entry, case) for case in cases):
@@ -46,14 +46,17 @@ def find_excuses(
             unclear = unclear_checks(entry, cases)
             if unclear:
                 warnings.append(_several_checks(entry, unclear))
-            for place in match.places:
-                in_force.setdefault(place, []).append((entry, {check.scorer for check in unclear}))
-    by_place = {place: _excuse(case_at(place), its_entries) for place, its_entries in in_force.items()}
-    return Excuses(by_place=by_place, warnings=warnings + unmatched_warnings(unmatched, runs, case_at), passing=passing)
+            for index in match.indexes:
+                in_force.setdefault(index, []).append((entry, {check.scorer for check in unclear}))
+    by_index = {index: _excuse(case_at(index), its_entries) for index, its_entries in in_force.items()}
+    return Excuses(by_index=by_index, warnings=warnings + unmatched_warnings(unmatched, runs, case_at), passing=passing)
 
 
 def unclear_checks(entry: KnownFailure, cases: Iterable[CaseBrief]) -> list[CheckBrief]:
-    """The checks that one scorer or label of the entry fits alike, in any run of its case. It excuses none of them."""
+    """Return the checks that one scorer or label of the entry fits alike, in any run of its case.
+
+    It excuses none of them.
+    """
     if entry.is_for_whole_case:
         return []
     unclear = []
@@ -125,7 +128,7 @@ def _without_check(entry: KnownFailure, case: CaseBrief) -> str:
 
 
 def unmatched_warnings(
-    entries: Sequence[KnownFailure], runs: Sequence[RunInputs], case_at: Callable[[Place], CaseBrief]
+    entries: Sequence[KnownFailure], runs: Sequence[RunInputs], case_at: Callable[[CaseIndex], CaseBrief]
 ) -> list[str]:
     by_suite: dict[str | None, _Utterances] = {}
     warnings, of_other_suites = [], []
@@ -140,7 +143,7 @@ def unmatched_warnings(
     # One file serves every suite, so these are worth a word only when their case failed in a run.
     anywhere = [entry._replace(suite=None) for entry in of_other_suites]
     for entry, match in zip(of_other_suites, match_entries(anywhere, runs), strict=True):
-        if failed := next((place for place in match.places if case_at(place).failed), None):
+        if failed := next((index for index in match.indexes if case_at(index).failed), None):
             warnings.append(_of_another_suite(entry, runs[failed[0]]))
     return warnings
 
@@ -154,10 +157,10 @@ class _Utterances:
     def warning(self, entry: KnownFailure) -> str:
         if entry.utterance in self._all:
             return f"{entry.name} matches no case: the variables or the history differ."
-        place = self._near.nearest(entry.utterance or "")
-        if place is None:
+        index = self._near.nearest(entry.utterance or "")
+        if index is None:
             return f"{entry.name} matches no case."
-        return f"{entry.name} matches no case. Did you mean {quoted(self._sorted[place])}?"
+        return f"{entry.name} matches no case. Did you mean {quoted(self._sorted[index])}?"
 
 
 def _of_another_suite(entry: KnownFailure, run: RunInputs) -> str:

@@ -32,7 +32,7 @@ class CaseKey(NamedTuple):
 
 
 def loose_text(text: str | None) -> str:
-    """The text without regard to Unicode form, white space and the kind of quote marks."""
+    """Return the text without regard to Unicode form, white space and the kind of quote marks."""
     text = " ".join((text or "").split())
     if text.isascii():
         return text.replace('"', "'").replace("`", "'")
@@ -54,13 +54,13 @@ def loose_inputs(inputs: CaseInputs) -> CaseInputs:
 
 
 def question_of(inputs: CaseInputs) -> Hashable | None:
-    """What a case asks, loosely, and as far as every shape records it."""
+    """Return what a case asks, loosely, and as far as every shape records it."""
     loose = loose_inputs(CaseInputs(inputs.utterance, inputs.prompt_inputs))
     return loose.utterance or loose.prompt_inputs
 
 
 def expected_text(scorer: str, text: str | None) -> str:
-    """An expected value in a form to compare. Results spell an action list or a number in several ways."""
+    """Return an expected value in a form to compare. Results spell an action list or a number in several ways."""
     if scorer == ACTIONS and (names := action_names(text)) is not None:
         return format_actions(names)
     if scorer == NUMERIC_COMPARISON and (number := as_number(text or "")) is not None:
@@ -69,7 +69,7 @@ def expected_text(scorer: str, text: str | None) -> str:
 
 
 def declared_value(expectation: Expectation) -> str | None:
-    """What a result records as the expected value of this expectation."""
+    """Return what a result records as the expected value of this expectation."""
     if parameter := expectation.parameter("expected"):
         return parameter.value
     return expectation.value
@@ -109,7 +109,7 @@ def key_of_scored(case: ScoredCase, runner: Runner) -> CaseKey:
 
 
 def inputs_of_scored(case: ScoredCase) -> CaseInputs:
-    """The definition fills in the inputs that the run does not record."""
+    """Return a case's inputs. The definition fills in the inputs that the run does not record."""
     if case.declared:
         return key_of_declared(case.declared, None).inputs
     return _recorded_inputs(case.result.inputs)
@@ -131,5 +131,5 @@ def _declared_values(variables: list[Variable]) -> NamedValues:
 
 
 def sorted_values(values: Iterable[tuple[str, str]]) -> NamedValues:
-    """A variable without a value counts as absent, since results may leave it out."""
+    """Sort values by name. A variable without a value counts as absent, since results may leave it out."""
     return tuple(sorted([(bare_variable_name(name), text) for name, text in values if text.strip()]))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from aieval_meta.matching.keys import CaseInputs, loose_inputs, question_of, sorted_values
 from aieval_meta.model.known import KnownFailure
 
-Place = tuple[int, int]  # of a run, and of a case in it
+CaseIndex = tuple[int, int]  # of a run, and of a case in it
 _Detail = tuple[str, Hashable]  # "variables" or "history", with one of them, or None if they are not recorded
 
 
@@ -18,7 +18,7 @@ class RunInputs(NamedTuple):
 
 
 class EntryMatch(NamedTuple):
-    places: list[Place]
+    indexes: list[CaseIndex]
     ambiguous: bool  # it fits several cases, and so is about none of them
 
 
@@ -40,50 +40,50 @@ def is_for_suite(entry: KnownFailure, suite: str) -> bool:
 def match_entries(entries: Sequence[KnownFailure], runs: Sequence[RunInputs]) -> list[EntryMatch]:
     if not entries:
         return []
-    indexes = [_Index(run.cases) for run in runs]
+    lookups = [_Lookup(run.cases) for run in runs]
     matches = []
     for entry in entries:
         wanted = inputs_of_entry(entry)
-        places: list[Place] = []
+        indexes: list[CaseIndex] = []
         ambiguous = False
-        for run_place, run in enumerate(runs):
+        for run_index, run in enumerate(runs):
             if is_for_suite(entry, run.suite):
-                alike = {place: run.cases[place] for place in indexes[run_place].candidates(wanted)}
+                alike = {index: run.cases[index] for index in lookups[run_index].candidates(wanted)}
                 fitting = _fitting(wanted, alike)
                 ambiguous = ambiguous or len(fitting) > 1
-                places += [(run_place, place) for place in fitting]
-        suites = {runs[run_place].suite_number for run_place, _ in places}
-        matches.append(EntryMatch(places, ambiguous or len(suites) > 1))
+                indexes += [(run_index, index) for index in fitting]
+        suites = {runs[run_index].suite_number for run_index, _ in indexes}
+        matches.append(EntryMatch(indexes, ambiguous or len(suites) > 1))
     return matches
 
 
-class _Index:
+class _Lookup:
     """Finds the few cases that an entry could fit, even where hundreds share its utterance."""
 
     def __init__(self, cases: Sequence[CaseInputs]) -> None:
         self._cases = cases
         self._by_question: dict[Hashable, list[int]] = {}
         self._by_detail: dict[Hashable, dict[_Detail, set[int]]] = {}
-        for place, inputs in enumerate(cases):
-            self._by_question.setdefault(question_of(inputs), []).append(place)
+        for index, inputs in enumerate(cases):
+            self._by_question.setdefault(question_of(inputs), []).append(index)
 
     def candidates(self, wanted: CaseInputs) -> list[int]:
         question = question_of(wanted)
-        places = self._by_question.get(question, [])
-        if len(places) < 2:
-            return places
+        indexes = self._by_question.get(question, [])
+        if len(indexes) < 2:
+            return indexes
         if question not in self._by_detail:
             self._by_detail[question] = {}
-            for place in places:
-                for detail in _details(self._cases[place]):
-                    self._by_detail[question].setdefault(detail, set()).add(place)
+            for index in indexes:
+                for detail in _details(self._cases[index]):
+                    self._by_detail[question].setdefault(detail, set()).add(index)
         holders = self._by_detail[question]
         choices = []
         for kind, value in _details(wanted):
             if value is not None:
                 choices.append((holders.get((kind, value), set()), holders.get((kind, None), set())))
         if not choices:
-            return places
+            return indexes
         with_it, unrecorded = min(choices, key=lambda choice: len(choice[0]) + len(choice[1]))
         return sorted(with_it | unrecorded)
 
@@ -108,8 +108,8 @@ def _fitting(wanted: CaseInputs, cases: dict[int, CaseInputs]) -> list[int]:
         lambda case: _agree(loose_inputs(wanted), loose_inputs(case), unrecorded_fits=True),
     ]
     for fits in tests:
-        if places := [place for place, case in cases.items() if fits(case)]:
-            return places
+        if indexes := [index for index, case in cases.items() if fits(case)]:
+            return indexes
     return []
 
 

@@ -1,4 +1,4 @@
-"""Follows cases and checks through several runs. Each one that is followed has a line, with a place in every run."""
+"""Follows cases and checks through several runs. Each one that is followed has a line, with an index in every run."""
 
 from collections.abc import Callable, Hashable, Sequence
 from typing import Generic, NamedTuple, TypeVar
@@ -28,18 +28,18 @@ class Lineup(Generic[Key]):
     def add(self, keys: Sequence[Key]) -> list[int]:
         """The line of each key. Those that cannot be told apart get the lines of their group in any order."""
         matches = self._match(self.keys, keys)
-        line_of = {place: line for line, place in matches.pairs.items()}
+        line_of = {index: line for line, index in matches.pairs.items()}
         for group in matches.undecided:
             line_of.update(zip(group.right, group.left, strict=False))
-        for place, key in enumerate(keys):
-            if place in line_of:
-                self.keys[line_of[place]] = self._merge(self.keys[line_of[place]], key)
+        for index, key in enumerate(keys):
+            if index in line_of:
+                self.keys[line_of[index]] = self._merge(self.keys[line_of[index]], key)
             else:
-                line_of[place] = len(self.keys)
+                line_of[index] = len(self.keys)
                 self.keys.append(key)
         for group in matches.undecided:
-            self._mark_alike({*group.left, *(line_of[place] for place in group.right)})
-        return [line_of[place] for place in range(len(keys))]
+            self._mark_alike({*group.left, *(line_of[index] for index in group.right)})
+        return [line_of[index] for index in range(len(keys))]
 
     def groups(self) -> list[list[int]]:
         """Every line once: alone, or with those that could not be told from it."""
@@ -63,7 +63,7 @@ class Line(NamedTuple, Generic[Item]):
     items: list[Item | None]  # for each run; None where the run lacks it
     undecided: frozenset[str]  # the scorers whose story depends on which of several alike ones this is
     verdict_undecided: bool = False  # the same, for the story of its verdict as a whole
-    places: tuple[int | None, ...] = ()  # of a case: where it stands among the cases of each run
+    indexes: tuple[int | None, ...] = ()  # of a case: where it stands among the cases of each run
 
 
 def case_lineup() -> Lineup[CaseKey]:
@@ -83,7 +83,7 @@ def line_up_cases(runs: Sequence[ScoredRun], across_orgs: bool = False) -> list[
 
 
 def may_be_several_suites(runs: Sequence[ScoredRun], cases: Sequence[Sequence[ScoredCase | None]]) -> bool:
-    """Given each case in each run. Without names, suites that share some cases look like one that was edited."""
+    """Return True if runs without names may be of suites that share cases, and not of one that was edited."""
     if all(run.suite_is_known for run in runs):
         return False
     in_any_run = sum(any(case) for case in cases)
@@ -91,7 +91,7 @@ def may_be_several_suites(runs: Sequence[ScoredRun], cases: Sequence[Sequence[Sc
 
 
 def line_up_checks(cases: Sequence[ScoredCase | None]) -> list[Line[Check]]:
-    """The checks of one case, given that case in each run."""
+    """Return the checks of one case, given that case in each run."""
     checks = [case.checks if case else [] for case in cases]
     by_scorer = [{check.scorer: check for check in each} for each in checks]
     if list(map(len, by_scorer)) == list(map(len, checks)):  # one check for each scorer, as is usual
@@ -106,7 +106,7 @@ def line_up_checks(cases: Sequence[ScoredCase | None]) -> list[Line[Check]]:
 
 
 def choice_matters(runs: Sequence[Sequence[Hashable | None]]) -> bool:
-    """Given the outcomes of some alike lines in each run, whether another pairing would tell another story.
+    """Return True if the verdicts depend on how duplicates are paired, given their outcomes in each run.
 
     None stands for a line that the run lacks.
     """
@@ -122,7 +122,7 @@ def _lines(
     checks_of: Callable[[Item], list[Check]],
 ) -> list[Line[Item]]:
     by_line = [dict(zip(lines, items, strict=True)) for lines, items in zip(lines_by_run, runs, strict=True)]
-    place_by_line = [{line: place for place, line in enumerate(lines)} for lines in lines_by_run]
+    index_by_line = [{line: index for index, line in enumerate(lines)} for lines in lines_by_run]
     lines = []
     for group in groups:
         undecided: frozenset[str] = frozenset()
@@ -133,13 +133,13 @@ def _lines(
             )
             verdict_undecided = choice_matters([[_verdict(run.get(line)) for line in group] for run in by_line])
         for line in group:
-            places = tuple([run.get(line) for run in place_by_line])
+            indexes = tuple([run.get(line) for run in index_by_line])
             lines.append(
                 Line(
                     items=[run.get(line) for run in by_line],
                     undecided=undecided,
                     verdict_undecided=verdict_undecided,
-                    places=places,
+                    indexes=indexes,
                 )
             )
     return lines

@@ -1,7 +1,9 @@
-"""The outcome of matching two lists, by position in each."""
+"""The outcome of matching two lists, by index in each."""
 
 from collections.abc import Callable, Hashable, Iterable
 from typing import NamedTuple
+
+KeyOf = Callable[[int], Hashable | None]
 
 
 class Group(NamedTuple):
@@ -40,24 +42,21 @@ class Matches:
         self._taken_right.update(group.right)
 
     def rest(self, group: Group) -> Group:
-        left = [place for place in group.left if place not in self._taken_left]
-        right = [place for place in group.right if place not in self._taken_right]
+        left = [index for index in group.left if index not in self._taken_left]
+        right = [index for index in group.right if index not in self._taken_right]
         return Group(left, right)
 
 
-KeyOf = Callable[[int], Hashable | None]
-
-
 def split(group: Group, key_of_left: KeyOf, key_of_right: KeyOf) -> Iterable[Group]:
-    """The parts that have one key on both sides. A key of None matches nothing."""
+    """Return the parts that have one key on both sides. A key of None matches nothing."""
     left, right = _by_key(group.left, key_of_left), _by_key(group.right, key_of_right)
-    return [Group(places, right[key]) for key, places in left.items() if key in right]
+    return [Group(indexes, right[key]) for key, indexes in left.items() if key in right]
 
 
-def _by_key(places: list[int], key_of: KeyOf) -> dict[Hashable, list[int]]:
+def _by_key(indexes: list[int], key_of: KeyOf) -> dict[Hashable, list[int]]:
     by_key: dict[Hashable, list[int]] = {}
-    for place in places:
-        key = key_of(place)
+    for index in indexes:
+        key = key_of(index)
         if key is not None:
-            by_key.setdefault(key, []).append(place)
+            by_key.setdefault(key, []).append(index)
     return by_key

@@ -17,10 +17,10 @@ class NearTexts:
         self._words = [_words(text) for text in texts]
         self._exact: dict[tuple[str, ...], int] = {}
         self._holders: dict[str, list[int]] = defaultdict(list)
-        for place, words in enumerate(self._words):
-            self._exact.setdefault(words, place)
+        for index, words in enumerate(self._words):
+            self._exact.setdefault(words, index)
             for word in set(words):
-                self._holders[word].append(place)
+                self._holders[word].append(index)
 
     def nearest(self, text: str) -> int | None:
         words = _words(text)
@@ -31,11 +31,11 @@ class NearTexts:
         known = sorted((len(self._holders[word]), word) for word in set(words) if word in self._holders)
         votes: dict[int, float] = defaultdict(float)
         for holders, word in known[:_RARE_WORDS]:
-            for place in self._holders[word][:_PER_WORD]:
-                votes[place] += 1 / holders  # a rare word says more
-        for place in sorted(votes, key=votes.__getitem__, reverse=True)[:_CANDIDATES]:
-            if _is_near(words, self._words[place]):
-                return place
+            for index in self._holders[word][:_PER_WORD]:
+                votes[index] += 1 / holders  # a rare word says more
+        for index in sorted(votes, key=votes.__getitem__, reverse=True)[:_CANDIDATES]:
+            if _is_near(words, self._words[index]):
+                return index
         return None
 
 

@@ -53,13 +53,13 @@ def _repeated_utterances(runs: Sequence[Sequence[CaseKey]], form: Callable[[str]
 
 
 def _utterances(
-    keys: Sequence[CaseKey], places: list[int], form: Callable[[str], str], repeated: set[str]
+    keys: Sequence[CaseKey], indexes: list[int], form: Callable[[str], str], repeated: set[str]
 ) -> dict[int, str]:
     utterances = {}
-    for place in places:
-        utterance = keys[place].inputs.utterance
+    for index in indexes:
+        utterance = keys[index].inputs.utterance
         if utterance and form(utterance) not in repeated:
-            utterances[place] = form(utterance)
+            utterances[index] = form(utterance)
     return utterances
 
 

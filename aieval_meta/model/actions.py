@@ -50,7 +50,7 @@ def _across_lines(text: str) -> ActionList | None:
 
 
 def action_names(text: str | None) -> tuple[str, ...] | None:
-    """None when there is no list, or none that can be read."""
+    """Return the names in an action list. None when there is no list, or none that can be read."""
     parsed = parse_actions(text) if text and not text.isspace() else None
     return parsed.names if parsed else None
 
@@ -60,7 +60,10 @@ def format_actions(names: Iterable[str]) -> str:
 
 
 def without_namespace(name: str) -> str:
-    """Only Salesforce's own namespaces: acme__Get_Order is another package's action, and Cancel__Order one name."""
+    """Remove the namespace from a name.
+
+    Only Salesforce's own namespaces: acme__Get_Order is another package's action, and Cancel__Order one name.
+    """
     for namespace in STANDARD_NAMESPACES:
         if name.startswith(namespace):
             return name.removeprefix(namespace)

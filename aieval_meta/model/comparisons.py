@@ -4,11 +4,12 @@ import math
 import operator
 import re
 from collections.abc import Callable
-from decimal import Decimal
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from decimal import Decimal
+
     from jsonpath import CompoundJSONPath, JSONPath
 
 STRING_COMPARISON = "string_comparison"
@@ -34,11 +35,13 @@ OPERATORS: dict[str, dict[str, Callable[[Any, Any], bool]]] = {
 }
 
 
-def as_number(text: str) -> Decimal | None:
+def as_number(text: str) -> "Decimal | None":
+    import decimal  # most suites compare no numbers
+
     plain = re.fullmatch(r"[+-]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]{1,4})?", text.strip())
     if plain is None:
         return None
-    return Decimal(plain[0])
+    return decimal.Decimal(plain[0])
 
 
 @lru_cache(maxsize=256)  # a run repeats the same few scores
@@ -54,7 +57,7 @@ def looks_like_path(text: str) -> bool:
 
 
 def is_run_eval_reference(text: str | None) -> bool:
-    """Such as `{sm.response}`: the output of a step that `sf agent test run-eval` makes of a spec's case."""
+    """Return True for a reference to a step of `sf agent test run-eval`, such as `{sm.response}`."""
     return re.fullmatch(r"\s*\{(?:cs|gs|sm|history_[0-9]+)\.[^{}]+\}\s*", text or "") is not None
 
 

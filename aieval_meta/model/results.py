@@ -29,7 +29,7 @@ _PLATFORM_VERDICTS: dict[str, PlatformVerdict] = {
 
 @lru_cache(maxsize=64)
 def is_finished(status: str | None) -> bool:
-    """No status at all means that the shape has none."""
+    """Return True if the status says that the work is done. No status at all means that the shape has none."""
     return status is None or status.strip().upper() in _FINISHED
 
 
@@ -76,7 +76,7 @@ class Row(NamedTuple):
 
 @lru_cache(maxsize=1024)
 def row_meaning(name: str, status: str | None, word: str | None) -> tuple[str, PlatformVerdict | None, bool]:
-    """A row's scorer, the platform's verdict, and whether it errored."""
+    """Return a row's scorer, the platform's verdict, and whether it errored."""
     word = word or ""
     errored = not is_finished(status) or word.upper() == "ERROR"
     return scorer_name(name), verdict_of_word(word), errored

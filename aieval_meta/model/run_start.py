@@ -9,23 +9,23 @@ from typing import Literal, NamedTuple
 from aieval_meta.model.results import Run
 
 
-class Start(NamedTuple):
+class StartTime(NamedTuple):
     time: datetime | None  # in UTC
     taken_from: Literal["run", "cases"] | None = None
     lacks_zone: bool = False
 
 
-def start_of(run: Run) -> Start:
+def start_of(run: Run) -> StartTime:
     if start := _earliest([run.start_time], "run"):
         return start
     times = set()
     for case in run.test_cases:
         times.add(case.start_time)
         times.update(row.start_time for row in case.test_results)
-    return _earliest(times, "cases") or Start(None)
+    return _earliest(times, "cases") or StartTime(None)
 
 
-def time_order(start: Start, source: str) -> tuple[datetime, list[str]]:
+def time_order(start: StartTime, source: str) -> tuple[datetime, list[str]]:
     """Sorts runs oldest first. Those without a time go last, by name, with run-9 before run-10."""
     path = PurePath(re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), source))
     # Part by part, so that a first name is before those numbered after it: "Suite/", "Suite-2/"; "a.csv", "a (1).csv".
@@ -33,7 +33,7 @@ def time_order(start: Start, source: str) -> tuple[datetime, list[str]]:
     return start.time or datetime.max.replace(tzinfo=UTC), name
 
 
-def _earliest(texts: Iterable[str | None], taken_from: Literal["run", "cases"]) -> Start | None:
+def _earliest(texts: Iterable[str | None], taken_from: Literal["run", "cases"]) -> StartTime | None:
     starts = []
     for text in texts:
         try:
@@ -41,5 +41,5 @@ def _earliest(texts: Iterable[str | None], taken_from: Literal["run", "cases"]) 
             in_utc = time.replace(tzinfo=time.tzinfo or UTC).astimezone(UTC)
         except (ValueError, OverflowError):
             continue
-        starts.append(Start(in_utc, taken_from, lacks_zone=time.tzinfo is None))
+        starts.append(StartTime(in_utc, taken_from, lacks_zone=time.tzinfo is None))
     return min(starts, default=None)

@@ -276,7 +276,7 @@ _BY_SHOWN_NAME = {
 
 
 def canonical_name(name: str) -> str:
-    """For definitions, where only the exact names and their aliases count."""
+    """Return the catalogue's name for a scorer in a definition, where only exact names and aliases count."""
     name = name.strip()
     return _BY_ALIAS.get(name, name)
 
@@ -292,7 +292,7 @@ def scorer_name(shown: str) -> str:
 
 
 def place_in_catalogue(name: str) -> int:
-    """The order in which reports show scorers. Unknown ones come last."""
+    """Return the order in which reports show scorers. Unknown ones come last."""
     return _PLACES.get(name, len(_PLACES))
 
 

@@ -88,7 +88,7 @@ class ScoredCase(NamedTuple):
     must_pass: bool = False
     attempts: tuple["ScoredCase | None", ...] = ()  # with --pass-if, the case in each repeat; `checks` are of one
     columns: Mapping[str, str] = {}  # the other cells of its row in a test table, by header, if the row is certain
-    attempt_places: tuple[int | None, ...] = ()  # where each attempt stands among the cases of its repeat
+    attempt_indexes: tuple[int | None, ...] = ()  # where each attempt stands among the cases of its repeat
 
     @property
     def standing(self) -> Standing:
@@ -178,7 +178,7 @@ class ScoredRun(NamedTuple):
 
 
 def counted_cases(counts: Counter[Standing]) -> int:
-    """The cases that a pass rate is taken over."""
+    """Count the cases that a pass rate is taken over."""
     return counts["pass"] + counts["fail"] + counts["error"]
 
 

@@ -34,7 +34,10 @@ def on_binary_scale(outcome: Outcome, score: float | None) -> Outcome:
 def by_binary_score(
     row: Row, score: float | None, actual: str | None, scorer: Scorer, runner: Runner, action_match: ActionMatch
 ) -> Outcome:
-    """`actual` is what the agent did, from the row or else from its case."""
+    """Return the verdict of a check that scores 0 or 1.
+
+    `actual` is what the agent did, from the row or else from its case.
+    """
     expected = (row.expected_value or "").strip()
     if runner.misjudges_names and row.scorer in (TOPIC, ACTIONS) and (expected or not row.actual_value):
         return _by_values_alone(row, actual, action_match)

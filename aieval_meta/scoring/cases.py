@@ -17,7 +17,7 @@ def score_run(run: Run, policy: Policy) -> ScoredRun:
 
 
 def suite_name(run: Run) -> str:
-    """A run that names no suite goes by the name of its file."""
+    """Return the name of the run's suite, or else of its file."""
     return run.suite or PurePosixPath(run.source).stem or run.source
 
 

@@ -1,22 +1,25 @@
-"""A row's verdict. The steps and their order are those of docs/scoring.md."""
+"""Decides each scorer's scale and each row's verdict. The steps and their order are those of docs/scoring.md."""
 
 from collections.abc import Hashable
 from typing import NamedTuple
 
 from aieval_meta.model.actions import action_names
 from aieval_meta.model.comparisons import is_run_eval_reference
-from aieval_meta.model.policy import Policy, ScoreRange, name_for
+from aieval_meta.model.policy import Policy, ScaleOption, ScoreRange, name_for
 from aieval_meta.model.results import BY_DEFINITION, BY_RESPONSE, CaseResult, Row, Run
-from aieval_meta.model.scorers import ACTIONS, BY_NAME, TOPIC, Scorer
+from aieval_meta.model.scorers import ACTIONS, BY_NAME, RESPONSE, SCORERS, TOPIC, Scorer
 from aieval_meta.model.verdicts import Check, ScaleChoice
 from aieval_meta.scoring import ratings
 from aieval_meta.scoring.binary import NOTHING_EXPECTED, by_binary_score
 from aieval_meta.scoring.outcome import Outcome
-from aieval_meta.scoring.scales import choose_scales
 
 _LEVELS = {"HIGH": 5.0, "UNCERTAIN": 3.0, "LOW": 1.0}
 _DOCUMENTED = ScaleChoice("0-5", "", inferred=False)
 _NO_RESULT = Outcome("error", "The definition declares this check, but the run has no result for it.")
+
+_QUALITY = [scorer.name for scorer in SCORERS if scorer.kind == "quality"]
+_TWO_SCALES = {*_QUALITY, RESPONSE}
+Evidence = set[tuple[float, str | None]]  # scores, each with the platform's verdict
 
 
 class _Terms(NamedTuple):
@@ -166,3 +169,61 @@ def _adherence(row: Row) -> Outcome:
     if level == "HIGH":
         return Outcome("pass", "Adherence is HIGH.")
     return Outcome("fail", f"Adherence is {level}, and only HIGH passes.")
+
+
+def choose_scales(run: Run, option: ScaleOption) -> dict[str, ScaleChoice]:
+    evidence = _evidence(run)
+    settled = {}
+    for name in _QUALITY:
+        if choice := _by_own_scores(evidence.get(name, set())):
+            settled[name] = choice
+    scales = {}
+    for name, scores in evidence.items():
+        if name == RESPONSE:
+            scales[name] = _response_scale(scores)
+        elif option != "auto":
+            scales[name] = ScaleChoice(option, "it was set by --scale", inferred=False)
+        elif name in settled:
+            scales[name] = settled[name]
+        else:
+            scales[name] = _by_other_scorers(settled)
+    return scales
+
+
+def _evidence(run: Run) -> dict[str, Evidence]:
+    evidence: dict[str, Evidence] = {}
+    for case in run.test_cases:
+        for row in case.test_results:
+            if row.scorer in _TWO_SCALES and isinstance(row.score, float) and not row.errored:
+                evidence.setdefault(row.scorer, set()).add((row.score, row.platform_verdict))
+    return evidence
+
+
+def _by_own_scores(scores: Evidence) -> ScaleChoice | None:
+    if any(score > 1 for score, _ in scores):
+        return ScaleChoice("0-5", "a score is above 1")
+    if any(0 < score < 1 for score, _ in scores):
+        return ScaleChoice("0-1", "a score lies between 0 and 1")
+    if (1, "pass") in scores:
+        return ScaleChoice("0-1", "the platform passed a score of 1")
+    if (1, "fail") in scores:
+        return ScaleChoice("0-5", "the platform failed a score of 1")
+    return None
+
+
+def _by_other_scorers(settled: dict[str, ScaleChoice]) -> ScaleChoice:
+    if not settled:
+        return ScaleChoice(None, "nothing in the run shows it")
+    scales = {choice.scale for choice in settled.values()}
+    if len(scales) > 1:
+        return ScaleChoice(None, "the other quality scorers disagree")
+    first = next(iter(settled))
+    return ScaleChoice(settled[first].scale, f"{first} is")
+
+
+def _response_scale(scores: Evidence) -> ScaleChoice:
+    highest = max(score for score, _ in scores)
+    platform_verdicts = {verdict for _, verdict in scores}
+    if highest <= 1 and "pass" in platform_verdicts:
+        return ScaleChoice("0-1", "no score is above 1, and the platform passed one")
+    return ScaleChoice("0-5", "that is its documented scale", inferred=False)

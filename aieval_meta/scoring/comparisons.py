@@ -45,7 +45,7 @@ def compare_values(comparison: Expectation, case: CaseResult) -> Compared:
 
 
 def why_it_cannot_hold(comparison: Expectation, row: Row, case: CaseResult) -> str | None:
-    """How the run shows that a comparison does not hold, though its row passed. None unless that is certain."""
+    """Say how the run shows that a comparison does not hold, though its row passed. None unless that is certain."""
     try:
         name, actual, expected = _parameters(comparison)
     except _UndecidedError:

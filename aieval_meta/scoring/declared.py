@@ -1,4 +1,4 @@
-"""Scores a run against its definition: nothing that is declared may be missing."""
+"""Scores a run against its definition: nothing declared may be missing, and a pass must be of what it expects now."""
 
 from aieval_meta.formats.definitions.declared import DeclaredSuite
 from aieval_meta.matching.checks import declared_literal, is_stale, same_expected
@@ -18,6 +18,8 @@ from aieval_meta.scoring.outcome import with_verdict
 from aieval_meta.scoring.rescoring import drop_undeclared, rescore_check
 from aieval_meta.support.progress import progress
 from aieval_meta.support.words import quoted
+
+_WAY_OUT = "Run the test again, or add --rescore to judge this run by the definition."
 
 
 def score_joined_run(run: Run, joined: JoinedRun, policy: Policy) -> ScoredRun:
@@ -113,9 +115,6 @@ def _never_run(expectation: Expectation, runner: Runner) -> str | None:
     return None
 
 
-_WAY_OUT = "Run the test again, or add --rescore to judge this run by the definition."
-
-
 def confirm_pass(check: Check, expectation: Expectation, case: CaseResult, runner: Runner, mode: ActionMatch) -> Check:
     """Makes a passed check an error if the run shows that it did not pass what the definition expects."""
     declared, recorded = declared_literal(expectation), (check.expected or "").strip()
@@ -139,7 +138,7 @@ def confirm_pass(check: Check, expectation: Expectation, case: CaseResult, runne
 
 
 def not_of_any_candidate(check: Check) -> Check:
-    """For a pass in one of several like cases, which together expect something else."""
+    """Turn a pass into an error, where the similar cases that it may be of expect something else."""
     return _error(check, f"It passed against {quoted(check.expected or '')}, but the cases like it have changed since.")
 
 

@@ -48,15 +48,15 @@ def join_run(run: Run, suite: DeclaredSuite) -> JoinedRun:
         surplus += group.right[len(group.left) :]
 
     cases = []
-    for place, result in enumerate(results):
+    for index, result in enumerate(results):
         cases.append(
-            joined.get(place) or JoinedCase(result=result, declared=None, checks=_join_checks([], result.test_results))
+            joined.get(index) or JoinedCase(result=result, declared=None, checks=_join_checks([], result.test_results))
         )
-    for place, (number, case) in enumerate(declared):
-        if place not in with_result:
-            cases.append(_without_result(number, case)._replace(certain=place not in alike))
+    for index, (number, case) in enumerate(declared):
+        if index not in with_result:
+            cases.append(_without_result(number, case)._replace(certain=index not in alike))
     undeclared = sorted({*range(len(results))} - joined.keys() | {*surplus})
-    return JoinedRun(suite=suite, cases=cases, undeclared=[results[place].test_number for place in undeclared])
+    return JoinedRun(suite=suite, cases=cases, undeclared=[results[index].test_number for index in undeclared])
 
 
 def join_warnings(joined: JoinedRun, rescore: bool) -> list[str]:
@@ -106,16 +106,16 @@ def _without_result(number: int, case: Case) -> JoinedCase:
 
 def _join_checks(expectations: list[Expectation], rows: Sequence[Row]) -> list[JoinedCheck]:
     """The rows in their order, then the expectations that have none."""
-    places = [place for place, row in enumerate(rows) if row.added_by not in NEVER_DECLARED]
-    matches = match_checks(list(map(key_of_expectation, expectations)), [key_of_row(rows[each]) for each in places])
+    indexes = [index for index, row in enumerate(rows) if row.added_by not in NEVER_DECLARED]
+    matches = match_checks(list(map(key_of_expectation, expectations)), [key_of_row(rows[each]) for each in indexes])
     pairs = dict(matches.pairs)
     for group in matches.undecided:
         # What the choice leaves out may be dropped, so it must never be a failure, nor a check that asks something.
         asking_first = sorted(group.left, key=lambda left: expectations[left].is_empty)
-        failed_first = sorted(group.right, key=lambda right: _passed(rows[places[right]]))
+        failed_first = sorted(group.right, key=lambda right: _passed(rows[indexes[right]]))
         pairs.update(zip(asking_first, failed_first, strict=False))
-    expectation_of = {places[right]: expectations[left] for left, right in pairs.items()}
-    checks = [JoinedCheck(row=row, expectation=expectation_of.get(place)) for place, row in enumerate(rows)]
+    expectation_of = {indexes[right]: expectations[left] for left, right in pairs.items()}
+    checks = [JoinedCheck(row=row, expectation=expectation_of.get(index)) for index, row in enumerate(rows)]
     for left, expectation in enumerate(expectations):
         if left not in pairs and not expectation.is_empty:
             checks.append(JoinedCheck(row=None, expectation=expectation))

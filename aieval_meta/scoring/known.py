@@ -19,9 +19,9 @@ class Marked(NamedTuple):
 
 
 def mark_known(runs: list[ScoredRun], entries: Sequence[KnownFailure], today: date) -> Marked:
-    found = find_excuses(entries, run_inputs(runs), lambda place: brief_of(runs[place[0]].cases[place[1]]), today)
+    found = find_excuses(entries, run_inputs(runs), lambda index: brief_of(runs[index[0]].cases[index[1]]), today)
     marked = [run._replace(cases=list(run.cases)) for run in runs]
-    for (run, case), excuse in found.by_place.items():
+    for (run, case), excuse in found.by_index.items():
         marked[run].cases[case] = _excused(runs[run].cases[case], excuse)
     return Marked(runs=marked, warnings=found.warnings, passing=found.passing)
 

@@ -1,4 +1,4 @@
-"""Verdicts that follow from an expected and an actual value: topics, handoffs and actions."""
+"""Verdicts and hints that follow from an expected and an actual value: topics, handoffs and actions."""
 
 import operator
 import re
@@ -15,9 +15,18 @@ SameName = Callable[[str, str], bool]
 _MOST_NAMES = 20
 _NAME_DIFFERS = "The names differ only by a standard namespace or an id suffix, but the platform failed that."
 
+ID_DIFFERS = "The names differ only by what looks like an id."
+_ESCALATION = "An escalation is reported as the topic {name}: expect {name} if the agent should hand over here."
+_ROUTER = (
+    "{name} looks like the agent's router, which an Agent Script agent sometimes reports as the topic though the "
+    "right action ran. Check the actions."
+)
+# A record id of 15 or 18 characters after the name, or a planner's id before it.
+_ID = re.compile(r"_[0-9][A-Za-z0-9]{14}(?:[A-Za-z0-9]{3})?$|^p_16j[A-Za-z0-9]{12,15}_")
+
 
 def judge_name(expected: str | None, actual: str | None, platform_failed: bool) -> Outcome | None:
-    """None when a value is missing."""
+    """Compare the expected name with the actual one. None when a value is missing."""
     expected, actual = (expected or "").strip(), (actual or "").strip()
     if not expected or not actual:
         return None
@@ -36,7 +45,7 @@ def judge_name(expected: str | None, actual: str | None, platform_failed: bool) 
 def judge_actions(
     expected_list: str | None, actual_list: str | None, platform_failed: bool, empty_means_none: bool
 ) -> Outcome | None:
-    """Whether every expected action ran. None when a list is missing or cannot be read."""
+    """Decide whether every expected action ran. None when a list is missing or cannot be read."""
     expected, ran = action_names(expected_list), action_names(actual_list)
     if expected == () and not empty_means_none and not (platform_failed and ran):
         return Outcome("pass", "This checks nothing: an expected [] passes whatever runs.", vacuous=True)
@@ -53,7 +62,7 @@ def judge_actions(
 
 
 def judge_action_order(expected_list: str | None, actual_list: str | None, mode: ActionMatch) -> Outcome | None:
-    """The further condition of `ordered` and `exact`, for a check that has passed. None where it adds nothing."""
+    """Check the further condition of `ordered` and `exact`, for a check that has passed. None where it adds nothing."""
     expected, ran = action_names(expected_list), action_names(actual_list)
     if mode == "contains" or (mode == "ordered" and expected == ()):
         return None
@@ -99,17 +108,6 @@ def _not_among(names: Names, others: Names, same: SameName) -> Names:
     return tuple(missing)
 
 
-ID_DIFFERS = "The names differ only by what looks like an id."
-
-_ESCALATION = "An escalation is reported as the topic {name}: expect {name} if the agent should hand over here."
-_ROUTER = (
-    "{name} looks like the agent's router, which an Agent Script agent sometimes reports as the topic though the "
-    "right action ran. Check the actions."
-)
-# A record id of 15 or 18 characters after the name, or a planner's id before it.
-_ID = re.compile(r"_[0-9][A-Za-z0-9]{14}(?:[A-Za-z0-9]{3})?$|^p_16j[A-Za-z0-9]{12,15}_")
-
-
 def topic_hint(expected: str, actual: str) -> str | None:
     name = squash(_ID.sub("", actual))
     if name == "human":
@@ -122,5 +120,8 @@ def topic_hint(expected: str, actual: str) -> str | None:
 
 
 def differ_by_id(one: str, other: str) -> bool:
-    """Wider than `same_name`, which takes only the ids that are known to be a topic's or an action's."""
+    """Return True if two names differ only by an id.
+
+    Wider than `same_name`, which takes only the ids that are known to be a topic's or an action's.
+    """
     return same_name(_ID.sub("", one), _ID.sub("", other))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from aieval_meta.matching.excuses import unclear_checks
 from aieval_meta.matching.keys import CaseInputs, inputs_of_scored, loose_text
-from aieval_meta.matching.known import Place, RunInputs, match_entries
+from aieval_meta.matching.known import CaseIndex, RunInputs, match_entries
 from aieval_meta.model.known import CaseBrief, CheckBrief, KnownFailure, brief_of, brief_of_check
 from aieval_meta.model.verdicts import Check, ScoredCase, ScoredRun
 from aieval_meta.scoring.known import run_inputs
@@ -29,7 +29,10 @@ class _Failure(NamedTuple):
 def new_failures(
     counted: Sequence[ScoredRun], runs: Sequence[ScoredRun], entries: Sequence[KnownFailure], today: date
 ) -> NewFailures:
-    """`counted` are the runs as the gate counts them, and `runs` every run as it was given."""
+    """Return the entries to add.
+
+    `counted` are the runs as the gate counts them, and `runs` every run as it was given.
+    """
     failures: dict[_Failure, dict[CheckBrief, Check]] = {}
     names = {}
     for run in counted:
@@ -42,19 +45,19 @@ def new_failures(
     plain = list(map(_entry, failures))
     full = [_with_context(entry, failure.inputs) for entry, failure in zip(plain, failures, strict=True)]
     plain_matches, full_matches = match_entries(plain, inputs), match_entries(full, inputs)
-    expired = _expired_by_place(inputs, entries, today)
+    expired = _expired_by_index(inputs, entries, today)
     added, not_told_apart, without_label = [], [], []
-    for place, failure in enumerate(failures):
-        entry, match = plain[place], plain_matches[place]
+    for index, failure in enumerate(failures):
+        entry, match = plain[index], plain_matches[index]
         if match.ambiguous:
-            entry, match = full[place], full_matches[place]
+            entry, match = full[index], full_matches[index]
         if match.ambiguous or not (entry.utterance or entry.prompt_inputs):
             not_told_apart.append(names[failure])
             continue
         # A new entry must not renew one that has expired.
-        older = [each for case in match.places for each in expired.get(case, ())]
+        older = [each for case in match.indexes for each in expired.get(case, ())]
         checks = [check for brief, check in failures[failure].items() if not any(each.covers(brief) for each in older)]
-        cases = [brief_of(runs[run].cases[case]) for run, case in match.places]
+        cases = [brief_of(runs[run].cases[case]) for run, case in match.indexes]
         for new in _for_checks(entry, checks, cases, today):
             if unclear_checks(new, cases):
                 without_label.append(names[failure])
@@ -116,12 +119,12 @@ def _with_context(entry: KnownFailure, inputs: CaseInputs) -> KnownFailure:
     return entry._replace(variables=inputs.variables, history=inputs.history)
 
 
-def _expired_by_place(
+def _expired_by_index(
     runs: Sequence[RunInputs], entries: Sequence[KnownFailure], today: date
-) -> dict[Place, list[KnownFailure]]:
+) -> dict[CaseIndex, list[KnownFailure]]:
     expired = [entry for entry in entries if entry.has_expired(today)]
-    by_place: dict[Place, list[KnownFailure]] = {}
+    by_index: dict[CaseIndex, list[KnownFailure]] = {}
     for entry, match in zip(expired, match_entries(expired, runs), strict=True):
-        for place in match.places:
-            by_place.setdefault(place, []).append(entry)
-    return by_place
+        for index in match.indexes:
+            by_index.setdefault(index, []).append(entry)
+    return by_index

@@ -22,5 +22,5 @@ def with_outcome(check: Check, outcome: Outcome) -> Check:
 
 
 def with_verdict(check: Check, verdict: Verdict, reason: str) -> Check:
-    """For a check that is set aside. Its score stays, for the reader to see."""
+    """Return the check with another verdict. Its score stays, for the reader to see."""
     return check._replace(verdict=verdict, reason=reason, vacuous=False, missing_actions=())

@@ -43,7 +43,10 @@ def by_budget(time: float | None, budget: float | None) -> Outcome:
 
 
 def without_score(row: Row, documented: float, wanted: float | None) -> Outcome:
-    """The platform's verdict stands, unless the team's own threshold could overturn it."""
+    """Judge a row that has no score.
+
+    The platform's verdict stands, unless the team's own threshold could overturn it.
+    """
     if wanted is not None:
         passed = row.platform_verdict == "pass"
         if (passed and wanted > documented) or (not passed and wanted < documented):
@@ -93,7 +96,7 @@ def by_threshold(score: float, threshold: float, scale: ScoreRange | None) -> Ou
 
 
 def by_custom_scorer(row: Row, threshold: float | None, scale: ScoreRange | None) -> Outcome:
-    """For a scorer that the catalogue lacks."""
+    """Judge a row of a scorer that the catalogue lacks."""
     score = row.score
     if isinstance(score, str):
         if threshold is None:

@@ -23,7 +23,7 @@ class Recurring(NamedTuple):
 
 
 def recurring_failures(card: Scorecard) -> list[Recurring]:
-    """The largest groups first. It takes two cases to make one. Known failures are left out."""
+    """Group the failures that two or more cases share, the largest group first. Known failures are left out."""
     cases = list(card.cases())
     groups = [*_same_causes(cases), *_weak_topics(cases)]
     recurring = [group for group in groups if len(group.cases) > 1]

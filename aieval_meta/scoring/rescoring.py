@@ -27,7 +27,7 @@ _MAY_HAVE_CHANGED = (
 
 
 def drop_undeclared(check: Check) -> Check:
-    """For a check that the definition has a place for, and does not declare."""
+    """Set aside a check that the definition could declare, and does not."""
     scorer = BY_NAME[check.scorer]
     asked_nothing = scorer.needs_value and (not check.expected or action_names(check.expected) == ())
     if asked_nothing and check.verdict == "fail":

@@ -26,7 +26,7 @@ def with_scored_under(card: Scorecard) -> Scorecard:
 
 
 def hidden_results(run: ScoredRun) -> int:
-    """The cases that lacked declared results when the run was saved, unless a definition is checked again now."""
+    """Count the cases that lacked declared results when the run was saved, unless a definition is checked again now."""
     if run.definition_used or run.run.saved is None:
         return 0
     return run.run.saved.cases_with_missing_results
@@ -44,7 +44,7 @@ def hidden_result_warnings(runs: Iterable[ScoredRun]) -> list[str]:
 
 
 def saved_run_warnings(runs: Sequence[ScoredRun]) -> list[str]:
-    """What runs of format version 2 hide, since they hold no suite. For the commands that take no definition."""
+    """Say what runs of format version 2 hide, since they hold no suite. For the commands that take no definition."""
     warnings = hidden_result_warnings(runs)
     for run in runs:
         if run.run.saved and run.run.saved.rescored and not run.definition_used:

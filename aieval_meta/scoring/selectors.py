@@ -63,7 +63,7 @@ def matches(selector: Selector, values: Iterable[str]) -> bool:
 
 
 def did_you_mean(selector: Selector, values: set[str]) -> str:
-    """A sentence with a space before it, or nothing."""
+    """Return a sentence with a space before it, or nothing."""
     if meant := nearest(selector.value, sorted(values)):
         return f" Did you mean {quoted(meant)}?"
     return ""

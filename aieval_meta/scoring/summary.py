@@ -82,12 +82,12 @@ def median(ordered: list[float]) -> float:
 
 
 def percentile_95(ordered: list[float]) -> float:
-    """By nearest rank, so it is a time that was measured."""
+    """Return the 95th percentile by nearest rank, so it is a time that was measured."""
     return ordered[math.ceil(0.95 * len(ordered)) - 1]
 
 
 def worst_scorers(summaries: list[ScorerSummary]) -> list[ScorerSummary]:
-    """Those that count for the gate and passed the smallest share of their checks. An error is no pass."""
+    """Return the counted scorers that passed the smallest share of their checks. An error is no pass."""
     shares = []
     for summary in summaries:
         counts = summary.counts

@@ -2,11 +2,9 @@
 
 import errno
 import os
-import shutil
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from glob import glob
 from pathlib import Path
 
 from aieval_meta.support.errors import AievalError
@@ -30,6 +28,8 @@ def as_paths(paths: StrPath | Iterable[StrPath]) -> list[Path]:
         name = os.fspath(path)
         matches = []
         if "*" in name and not os.path.exists(name):
+            from glob import glob
+
             matches = sorted(glob(name, recursive=True))
         found += map(Path, matches or [name])
     return found
@@ -57,8 +57,8 @@ def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
                 data = file.read(size or limit + 1)  # a pipe has no size
     except FileNotFoundError:
         raise AievalError(f"{display(path)}: no such file or folder.") from None
-    except OSError as fault:
-        raise AievalError(f"{display(path)} cannot be read: {fault.strerror}.") from None
+    except OSError as error:
+        raise AievalError(f"{display(path)} cannot be read: {error.strerror}.") from None
     if len(data) > limit:
         raise _too_large(path, limit)
     return data
@@ -69,22 +69,22 @@ def _too_large(path: Path, limit: int) -> AievalError:
 
 
 def read_start(path: Path) -> bytes:
-    """Enough of a file to tell what it is."""
+    """Read enough of a file to tell what it is."""
     try:
         with path.open("rb") as file:
             return file.read(65536)
-    except OSError as fault:
-        raise AievalError(f"{display(path)} cannot be read: {fault.strerror}.") from None
+    except OSError as error:
+        raise AievalError(f"{display(path)} cannot be read: {error.strerror}.") from None
 
 
 def walk(folder: Path) -> Iterator[Path]:
-    """The files below a folder, in a stable order, without hidden folders and installed packages.
+    """Yield the files below a folder, in a stable order, without hidden folders and installed packages.
 
     Each folder is searched once. Links to folders are followed last, so that a file keeps its own path if it can.
     """
 
-    def refuse(fault: OSError) -> None:
-        raise AievalError(f"{fault.filename} cannot be read: {fault.strerror}.")
+    def refuse(error: OSError) -> None:
+        raise AievalError(f"{error.filename} cannot be read: {error.strerror}.")
 
     seen = set()
     tops = [folder]
@@ -114,7 +114,7 @@ def find_upward(name: str, start: Path) -> Path | None:
 
 
 def file_identity(path: Path) -> object:
-    """Equal for two names of one file: through a link, or in another letter case on Windows and macOS."""
+    """Return a value that is equal for two names of one file: through a link, or in another letter case."""
     try:
         status = path.stat()
     except OSError:
@@ -140,7 +140,7 @@ def write_files(
     meanwhile: Mapping[Path, bytes] | None = None,
     new_folders: Mapping[Path, Mapping[Path, bytes]] | None = None,
 ) -> None:
-    """Writes all to temporary files first, so that a fault leaves the old files as they were.
+    """Writes all to temporary files first, so that an error leaves the old files as they were.
 
     `meanwhile` is what some files hold while the others are replaced, which is what a kill would leave in them. They
     are the first to change and, in reverse order, the last.
@@ -155,7 +155,7 @@ def write_files(
         for path, data in progress(list(contents.items()), "Saving files"):
             if path == STANDARD_STREAM:
                 continue
-            with _naming_faults(path):
+            with _naming_errors(path):
                 if is_stream(path):
                     write_stream(path, b"".join(pieces_of(data)))
                 else:
@@ -219,7 +219,7 @@ class _Staging:
         self._made_folders: dict[str, Path] = {}
 
     def add(self, path: Path, data: Content) -> Path:
-        with _naming_faults(path):
+        with _naming_errors(path):
             temporary = self._temporary_for(path)
             target = self.targets[temporary]
             with temporary.open("xb") as file:
@@ -229,7 +229,7 @@ class _Staging:
         return temporary
 
     def add_folder(self, folder: Path, files: Mapping[Path, bytes]) -> Path:
-        with _naming_faults(folder):
+        with _naming_errors(folder):
             temporary = self._temporary_for(folder)
             temporary.mkdir()
             depth = len(folder.parts)
@@ -257,7 +257,7 @@ class _Staging:
 
     def put(self, path: Path, temporary: Path | None) -> None:
         """Without a temporary file to take its place, the file is removed."""
-        with _naming_faults(path):
+        with _naming_errors(path):
             if temporary is None:
                 path.unlink(missing_ok=True)
             else:
@@ -275,28 +275,30 @@ def _staging() -> Iterator[_Staging]:
             for temporary in staging.targets:
                 with suppress(OSError):
                     if temporary.is_dir():
+                        import shutil  # loads three compression libraries
+
                         shutil.rmtree(temporary)
                     else:
                         temporary.unlink()
 
 
 @contextmanager
-def _naming_faults(path: Path) -> Iterator[None]:
+def _naming_errors(path: Path) -> Iterator[None]:
     try:
         yield
-    except OSError as fault:
-        raise AievalError(why_not_written(path, fault)) from None
+    except OSError as error:
+        raise AievalError(why_not_written(path, error)) from None
 
 
-def why_not_written(path: Path, fault: OSError) -> str:
-    message = f"{display(path)} cannot be written: {fault.strerror}."
-    if isinstance(fault, PermissionError):
+def why_not_written(path: Path, error: OSError) -> str:
+    message = f"{display(path)} cannot be written: {error.strerror}."
+    if isinstance(error, PermissionError):
         message += " Check that the folder is writable and the file is not open."
     return message
 
 
 def write_standard_output(content: bytes | str) -> None:
-    """A reader that has gone away, such as `head`, does not change the exit code."""
+    """Write to standard output. A reader that has gone away, such as `head`, does not change the exit code."""
     try:
         if isinstance(content, str):
             sys.stdout.write(content)
@@ -305,8 +307,8 @@ def write_standard_output(content: bytes | str) -> None:
             while rest:  # an unbuffered stream may take only a part
                 rest = rest[sys.stdout.buffer.write(rest) :]
         sys.stdout.flush()
-    except OSError as fault:
+    except OSError as error:
         # Python would try the rest again on leaving.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if fault.errno not in (errno.EPIPE, errno.EINVAL):  # Windows reports a closed pipe as EINVAL
-            raise AievalError(f"Standard output cannot be written: {fault.strerror}.") from None
+        if error.errno not in (errno.EPIPE, errno.EINVAL):  # Windows reports a closed pipe as EINVAL
+            raise AievalError(f"Standard output cannot be written: {error.strerror}.") from None

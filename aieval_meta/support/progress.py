@@ -14,9 +14,14 @@ _PATIENCE_SECONDS = 1.0
 _REDRAW_SECONDS = 0.1
 _BAR_WIDTH = 24
 
+listener: ContextVar[Callable[[str], None] | None] = ContextVar("listener", default=None)
+
 
 def progress(items: Iterable[Item], label: str, total: int = 0, only_bar: bool = False) -> Iterable[Item]:
-    """With `only_bar`, the work on each of several items draws no bar of its own."""
+    """Yield the items, with a bar if they take long.
+
+    With `only_bar`, the work on each of several items draws no bar of its own.
+    """
     start = started_at.get()
     if start is None or not sys.stderr.isatty():
         return items
@@ -49,9 +54,6 @@ def _with_bar(items: Iterable[Item], label: str, total: int, next_draw: float) -
     finally:
         if line:
             print(f"\r{' ' * len(line)}\r", end="", file=sys.stderr, flush=True)
-
-
-listener: ContextVar[Callable[[str], None] | None] = ContextVar("listener", default=None)
 
 
 def announce(message: str) -> None:

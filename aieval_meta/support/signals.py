@@ -16,7 +16,10 @@ class Cancelled(KeyboardInterrupt):
 
 
 def stop_like_ctrl_c() -> None:
-    """By default these signals end the process on the spot, with no cleaning up."""
+    """Make the signals that cancel a job act like Ctrl-C.
+
+    By default these signals end the process on the spot, with no cleaning up.
+    """
 
     def cancel(number: int, _: object) -> None:
         raise Cancelled(number)

@@ -23,7 +23,7 @@ def is_stream(path: Path) -> bool:
 
 
 def is_standard_output(path: Path) -> bool:
-    """Also true of the file that the shell sends standard output to."""
+    """Return True for standard output, and for the file that the shell sends it to."""
     try:
         if descriptor_of(path) == 1:
             return True

@@ -66,5 +66,8 @@ def restore(text: str) -> str:
 
 
 def utf8(text: str) -> bytes:
-    """A reply cut inside an emoji has a lone surrogate. It becomes \\ud83d, which JSON reads back as it was."""
+    """Encode text as UTF-8.
+
+    A reply cut inside an emoji has a lone surrogate. It becomes \\ud83d, which JSON reads back as it was.
+    """
     return text.encode("utf-8", errors="backslashreplace")

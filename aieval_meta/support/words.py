@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Container, Iterable
-from difflib import get_close_matches
 
 
 def nearest(word: str, names: Iterable[str], cutoff: float = 0.7) -> str | None:
-    """The name that `word` most resembles, whatever its letter case."""
+    """Return the name that `word` most resembles, whatever its letter case."""
+    from difflib import get_close_matches  # only a mistake needs it
+
     by_folded = {name.casefold(): name for name in names}
     matches = get_close_matches(word.casefold()[:200], by_folded, n=1, cutoff=cutoff)
     if not matches:
@@ -15,7 +16,7 @@ def nearest(word: str, names: Iterable[str], cutoff: float = 0.7) -> str | None:
 
 
 def suggest(word: str, names: Iterable[str], otherwise: str = "") -> str:
-    """A hint that names the nearest of `names`, or else lists them."""
+    """Return a hint that names the nearest of `names`, or else lists them."""
     choices = list(names)
     if match := nearest(word, choices):
         return f"Did you mean {match}?"
@@ -48,12 +49,12 @@ def quoted(text: str) -> str:
 
 
 def squash(text: str) -> str:
-    """A key that ignores letter case, spacing and punctuation."""
+    """Return a key that ignores letter case, spacing and punctuation."""
     return re.sub(r"[\W_]+", "", text).casefold()
 
 
 def nearest_header(header: str, known: Iterable[str], cutoff: float) -> str | None:
-    """Letter case, spacing and punctuation do not count."""
+    """Return the header that a name most resembles. Letter case, spacing and punctuation do not count."""
     by_key = {squash(each): each for each in known}
     match = nearest(squash(header), by_key, cutoff)
     if not match:
@@ -62,19 +63,19 @@ def nearest_header(header: str, known: Iterable[str], cutoff: float) -> str | No
 
 
 def plain_number(value: float) -> str:
-    """4 for 4.0, and every digit otherwise."""
+    """Write a number: 4 for 4.0, and every digit otherwise."""
     return repr(value).removesuffix(".0")
 
 
 def percent(part: float, whole: float) -> str:
-    """Rounded down, so that a near miss never reads as the minimum or as 100%."""
+    """Write a percentage. Rounded down, so that a near miss never reads as the minimum or as 100%."""
     if not whole:
         return "-"
     return f"{1000 * part // whole / 10:g}%"
 
 
 def unused_name(name: str, taken: Container[str]) -> str:
-    """The name itself, or else `name (2)`, `name (3)` and so on."""
+    """Return the name itself, or else `name (2)`, `name (3)` and so on."""
     unused, number = name, 1
     while unused in taken:
         number += 1

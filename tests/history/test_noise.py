@@ -9,7 +9,7 @@ from builders import ERRORED, PASSING, TOPIC, read, result, row, run, write
 from scipy.stats import fisher_exact, hypergeom, norm
 
 from aieval_meta import compare
-from aieval_meta.history.statistics import Table, fisher_test, mantel_haenszel_test, tarone_level
+from aieval_meta.history.statistics import PassCounts, fisher_test, mantel_haenszel_test, tarone_level
 from aieval_meta.report.compare.wording import remarks
 
 ROWS = {"p": PASSING, "f": row(TOPIC, 0, "FAILURE", "Bookings", "Returns"), "e": ERRORED}
@@ -46,28 +46,30 @@ def known(*numbers, more=""):
 def test_fisher_agrees_with_scipy():
     for a, b, c, d in itertools.product((0, 1, 9), (0, 2), (0, 3), (0, 1, 5)):
         wanted = fisher_exact([[a, b], [c, d]], alternative="greater").pvalue
-        assert fisher_test(Table(a, b, c, d)) == pytest.approx(wanted)
+        assert fisher_test(PassCounts(a, b, c, d)) == pytest.approx(wanted)
 
 
 def test_mantel_haenszel_agrees_with_scipy():
-    tables = {Table(9, 1, 3, 2): 3, Table(6, 4, 4, 1): 2, Table(2, 0, 0, 2): 1}
+    tables = {PassCounts(9, 1, 3, 2): 3, PassCounts(6, 4, 4, 1): 2, PassCounts(2, 0, 0, 2): 1}
     extra = variance = 0
     for (a, b, c, d), times in tables.items():
         failures = hypergeom(a + b + c + d, b + d, c + d)
         extra += times * (d - failures.mean())
         variance += times * failures.var()
     wanted = norm.sf((extra - 0.5) / math.sqrt(variance))
-    assert mantel_haenszel_test(tables | {Table(1, 0, 0, 0): 1, Table(7, 0, 2, 0): 5}) == pytest.approx(wanted)
-    assert mantel_haenszel_test({Table(3, 0, 3, 0): 9}) == 1
+    assert mantel_haenszel_test(tables | {PassCounts(1, 0, 0, 0): 1, PassCounts(7, 0, 2, 0): 5}) == pytest.approx(
+        wanted
+    )
+    assert mantel_haenszel_test({PassCounts(3, 0, 3, 0): 9}) == 1
 
 
 @pytest.mark.parametrize(
     ("tables", "shares"),
     [
         ({}, 1),
-        ({Table(10, 0, 5, 0): 99, Table(9, 1, 0, 5): 1}, 1),
-        ({Table(5, 5, 5, 0): 7}, 7),
-        ({Table(7, 3, 5, 0): 7}, 2),  # at best p = 0.022, which is over 0.025 / 2
+        ({PassCounts(10, 0, 5, 0): 99, PassCounts(9, 1, 0, 5): 1}, 1),
+        ({PassCounts(5, 5, 5, 0): 7}, 7),
+        ({PassCounts(7, 3, 5, 0): 7}, 2),  # at best p = 0.022, which is over 0.025 / 2
     ],
 )
 def test_only_checks_that_could_reach_the_level_share_it(tables, shares):

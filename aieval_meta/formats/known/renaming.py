@@ -28,7 +28,10 @@ class Text(NamedTuple):
 
 
 def find_texts(source: str, wanted: Callable[[str], bool]) -> list[Text]:
-    """tomllib gives no positions, so each wanted text is swapped for a numbered mark, which shows where it lands."""
+    """Find the wanted keys and values.
+
+    tomllib gives no positions, so each wanted text is swapped for a numbered mark, which shows where it lands.
+    """
     found = []
     for token in _STRING_OR_KEY.finditer(source):
         value = token[0]
@@ -57,7 +60,7 @@ def _walk(content: Any, steps: Steps) -> Iterator[tuple[Steps, bool, str]]:
 
 
 def respelled(path: Path, source: str, text: Text, value: str) -> str:
-    """How to write `value` in the place of `text`, in the same quotes."""
+    """Return how to write `value` in the place of `text`, in the same quotes."""
     written = source[text.start : text.end]
     if text.value not in written:
         line = source.count("\n", 0, text.start) + 1

@@ -21,7 +21,7 @@ def updated_known(file: KnownFile, removed: Sequence[KnownFailure], added: Seque
     for entry, start, end in zip(file.entries, file.starts, [*file.starts[1:], len(file.lines)], strict=False):
         if entry in to_remove:
             dropped.update(_own_lines(file.lines, start, end))
-    text = "".join(line for place, line in enumerate(file.lines) if place not in dropped)
+    text = "".join(line for index, line in enumerate(file.lines) if index not in dropped)
     line_end = "\r\n" if b"\r\n" in file.data else "\n"
     for entry in added:
         if text.strip():

@@ -34,7 +34,7 @@ class Results(NamedTuple):
 def read_results(
     paths: list[Path], encoding: str | None = None, given: bytes | None = None, column_map: ColumnMap | None = None
 ) -> Results:
-    """`given` is the content of the only path, where the caller has read it already."""
+    """Read the runs in these paths. `given` is the content of the only path, where the caller has read it already."""
     reader = _Reader(encoding, column_map)
     runs = list(_read(paths, reader, given, only_bar=False))
     ids = Counter(run.run_id for run in runs)
@@ -70,15 +70,15 @@ def _read(paths: list[Path], reader: "_Reader", given: bytes | None, only_bar: b
     for path, named in progress(found.to_read, "Reading", only_bar=only_bar):
         try:
             yield from reader.read(path, named, given)
-        except (ShapeError, UndecodableError) as fault:
-            if isinstance(fault, NoScoresError):
-                without_scores[path] = fault
-            elif isinstance(fault, OtherFileError) and not named:
-                reader.warnings.append(f"{display(path)} is left out: {fault}")
-            elif isinstance(fault, UnreadResultsError) and not named:
-                in_doubt[path] = f"It was not read: {fault}"
+        except (ShapeError, UndecodableError) as error:
+            if isinstance(error, NoScoresError):
+                without_scores[path] = error
+            elif isinstance(error, OtherFileError) and not named:
+                reader.warnings.append(f"{display(path)} is left out: {error}")
+            elif isinstance(error, UnreadResultsError) and not named:
+                in_doubt[path] = f"It was not read: {error}"
             else:
-                raise AievalError(f"{display(path)}: {fault}") from None
+                raise AievalError(f"{display(path)}: {error}") from None
         except RecursionError:
             raise AievalError(f"{display(path)}: {TOO_DEEP}") from None
     yield from reader.runs_of_records()

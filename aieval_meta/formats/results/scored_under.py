@@ -15,7 +15,7 @@ _DAMAGED = "the note of how the run was scored is damaged. Restore it, or delete
 
 
 def scored_under_fields(scored: ScoredRun) -> Fields | None:
-    """A run that is only converted keeps what it came with."""
+    """Return how the run was scored, as fields to save. A run that is only converted keeps what it came with."""
     scored_under = scored.scored_under or scored.run.saved
     if scored_under is None:
         return None

@@ -23,7 +23,7 @@ DECODER = json.JSONDecoder(parse_constant=str, parse_float=_finite_or_text, stri
 
 
 def unescape(text: str) -> str:
-    """Only the entities that the API writes, so that a URL's &copy=2 stays as it is."""
+    """Decode only the entities that the API writes, so that a URL's &copy=2 stays as it is."""
     text = text.replace("&quot;", '"').replace("&#39;", "'").replace("&#92;", "\\")
     return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
 
@@ -45,7 +45,7 @@ def as_text(value: Any) -> str:
 
 
 def value_at(value: Any, *keys: str) -> Any:
-    """None where the JSON has no such path."""
+    """Return the value at a path, or None where the JSON has no such path."""
     for key in keys:
         if not isinstance(value, dict):
             return None
@@ -63,7 +63,7 @@ def json_or_text(text: str) -> Any:
 
 
 def check_depth(value: Any) -> None:
-    """What is kept as it came must be shallow enough for every writer."""
+    """Refuse JSON that is nested too deeply. What is kept as it came must be shallow enough for every writer."""
     level = [value]
     for _ in range(MAX_NESTING):
         below: list[Any] = []

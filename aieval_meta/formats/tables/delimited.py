@@ -78,7 +78,7 @@ def write_csv(rows: Iterable[list[str]]) -> bytes:
 
 
 def stream_csv(rows: Iterable[list[str]]) -> Iterator[bytes]:
-    """For spreadsheets: the byte order mark tells Excel that this is UTF-8."""
+    """Yield CSV for spreadsheets: the byte order mark tells Excel that this is UTF-8."""
     yield codecs.BOM_UTF8
     waiting = (map(_for_spreadsheet, cells) for cells in rows)
     while text := _joined(islice(waiting, _ROWS_AT_A_TIME)):
@@ -91,7 +91,7 @@ def _for_spreadsheet(cell: str) -> str:
 
 
 def write_upload_csv(rows: Iterable[list[str]], guard: bool) -> bytes:
-    """For the platform, which takes every character as it stands."""
+    """Write CSV for the platform, which takes every character as it stands."""
     if guard:
         rows = [list(map(_guarded, cells)) for cells in rows]
     return _joined(rows).encode("utf-8")

@@ -1,4 +1,4 @@
-"""A table as read: text in rows, whichever form it was saved in."""
+"""A table as read: text in rows, whichever form it was saved in, and its headers as --map renames them."""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -9,6 +9,8 @@ from aieval_meta.support.words import listed, quoted, squash
 
 HEADER_SEARCH_ROWS = 50
 IsHeader = Callable[[str], bool]
+
+ColumnMap = Mapping[str, str]  # their header to ours
 
 
 class TableError(Exception):
@@ -84,7 +86,7 @@ class Sheet:
 
 
 def find_header(rows: list[list[str]], is_header: IsHeader) -> tuple[int, int]:
-    """The first of the top rows that has most known headers, and how many. Titles above it have none."""
+    """Return the first of the top rows that has most known headers, and how many. Titles above it have none."""
     counts = [len({cell for cell in cells if is_header(cell)}) for cells in rows[:HEADER_SEARCH_ROWS]] or [0]
     return counts.index(max(counts)), max(counts)
 
@@ -97,11 +99,11 @@ def cell_address(row: int, column: int) -> str:
     return f"{letters}{row + 1}"
 
 
-ColumnMap = Mapping[str, str]  # their header to ours
-
-
 def header_key(header: str) -> str:
-    """Letter case, spacing and punctuation do not count, unless the header has nothing else, as with #."""
+    """Return the key that headers are compared by.
+
+    Letter case, spacing and punctuation do not count, unless the header has nothing else, as with #.
+    """
     return squash(header) or header.strip()
 
 
@@ -111,7 +113,10 @@ def with_mapped_headers(is_header: IsHeader, column_map: ColumnMap) -> IsHeader:
 
 
 def rename_headers(sheet: Sheet, is_header: IsHeader, column_map: ColumnMap) -> None:
-    """A mapping to a column that this kind of table lacks is skipped: one map serves tests and results."""
+    """Rename headers as the column map says.
+
+    A mapping to a column that this kind of table lacks is skipped: one map serves tests and results.
+    """
     header, known = find_header(sheet.rows, with_mapped_headers(is_header, column_map))
     if not known:
         return

@@ -18,48 +18,6 @@ _NAMESPACE = "http://schemas.openxmlformats.org/spreadsheetml/2006/main"
 _NEEDS_CODE = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]")
 _LOOKS_LIKE_CODE = re.compile("_x[0-9A-Fa-f]{4}_")
 
-
-def pack_cells(layout: bytes, rows_by_sheet: list[Iterator[str]], texts: Iterable[str]) -> bytes:
-    """Replaces each sheet's rows, which are XML. `texts` is read last, so making the rows may add to it."""
-    stream = io.BytesIO()
-    rows_by_part = {f"xl/worksheets/sheet{number}.xml": rows for number, rows in enumerate(rows_by_sheet, 1)}
-    with ZipFile(io.BytesIO(layout)) as source, ZipFile(stream, "w", ZIP_DEFLATED, compresslevel=2) as packed:
-        for name in source.namelist():
-            if name in rows_by_part:
-                _write_part(packed, name, _sheet_xml(source.read(name).decode("utf-8"), rows_by_part[name]))
-            elif name != _TEXTS_PART:
-                _write_part(packed, name, [source.read(name).decode("utf-8")])
-        _write_part(packed, _TEXTS_PART, _texts_xml(list(texts)))
-    return stream.getvalue()
-
-
-def _write_part(packed: ZipFile, name: str, pieces: Iterable[str]) -> None:
-    with io.TextIOWrapper(packed.open(name, "w"), encoding="utf-8", newline="") as part:
-        part.writelines(pieces)
-
-
-def _sheet_xml(layout: str, rows: Iterator[str]) -> Iterator[str]:
-    before, after = re.split("<sheetData>.*</sheetData>", layout)
-    yield f"{before}<sheetData>"
-    yield from rows
-    yield f"</sheetData>{after}"
-
-
-def _texts_xml(texts: list[str]) -> Iterator[str]:
-    yield f'<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\n<sst xmlns="{_NAMESPACE}">'
-    for text in progress(texts, "Packing the workbook"):
-        yield f'<si><t xml:space="preserve">{_escaped(text)}</t></si>'
-    yield "</sst>"
-
-
-def _escaped(text: str) -> str:
-    if "_x" in text:
-        text = _LOOKS_LIKE_CODE.sub(r"_x005F\g<0>", text)
-    if not text.isprintable():
-        text = _NEEDS_CODE.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
-    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-
-
 MAX_CELL_UNITS = 32_767  # of UTF-16
 MAX_TITLE = 31
 _MAX_ROWS, _MAX_COLUMNS = 1_048_576, 16_384
@@ -86,7 +44,7 @@ class Table(NamedTuple):
 
 
 def sheet_title(name: str, position: int, taken: set[str]) -> str:
-    """The API name, unless it is too long or in use. Adds the title to `taken`."""
+    """Return the API name, unless it is too long or in use. Adds the title to `taken`."""
     title = name
     if len(name) > MAX_TITLE or name.casefold() in (*taken, "history"):  # Excel keeps History for itself
         title = f"{name[: MAX_TITLE - len(str(position)) - 1]}~{position}"
@@ -196,3 +154,44 @@ def _offer_choices(lists: Any, offers: list[tuple[Any, int, Sequence[str]]], lon
         sheet.data_validation(
             1, column, _MAX_ROWS - 1, column, {"validate": "list", "source": source, "show_error": False}
         )
+
+
+def pack_cells(layout: bytes, rows_by_sheet: list[Iterator[str]], texts: Iterable[str]) -> bytes:
+    """Replaces each sheet's rows, which are XML. `texts` is read last, so making the rows may add to it."""
+    stream = io.BytesIO()
+    rows_by_part = {f"xl/worksheets/sheet{number}.xml": rows for number, rows in enumerate(rows_by_sheet, 1)}
+    with ZipFile(io.BytesIO(layout)) as source, ZipFile(stream, "w", ZIP_DEFLATED, compresslevel=2) as packed:
+        for name in source.namelist():
+            if name in rows_by_part:
+                _write_part(packed, name, _sheet_xml(source.read(name).decode("utf-8"), rows_by_part[name]))
+            elif name != _TEXTS_PART:
+                _write_part(packed, name, [source.read(name).decode("utf-8")])
+        _write_part(packed, _TEXTS_PART, _texts_xml(list(texts)))
+    return stream.getvalue()
+
+
+def _write_part(packed: ZipFile, name: str, pieces: Iterable[str]) -> None:
+    with io.TextIOWrapper(packed.open(name, "w"), encoding="utf-8", newline="") as part:
+        part.writelines(pieces)
+
+
+def _sheet_xml(layout: str, rows: Iterator[str]) -> Iterator[str]:
+    before, after = re.split("<sheetData>.*</sheetData>", layout)
+    yield f"{before}<sheetData>"
+    yield from rows
+    yield f"</sheetData>{after}"
+
+
+def _texts_xml(texts: list[str]) -> Iterator[str]:
+    yield f'<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\n<sst xmlns="{_NAMESPACE}">'
+    for text in progress(texts, "Packing the workbook"):
+        yield f'<si><t xml:space="preserve">{_escaped(text)}</t></si>'
+    yield "</sst>"
+
+
+def _escaped(text: str) -> str:
+    if "_x" in text:
+        text = _LOOKS_LIKE_CODE.sub(r"_x005F\g<0>", text)
+    if not text.isprintable():
+        text = _NEEDS_CODE.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
+    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")

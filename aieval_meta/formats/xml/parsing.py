@@ -5,16 +5,41 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 from xml.parsers import expat
 
 from lxml import etree
 
 from aieval_meta.formats.xml import NAMESPACE
-from aieval_meta.formats.xml.positions import Positions
 from aieval_meta.model.findings import Fault, Place
 
+if TYPE_CHECKING:
+    from aieval_meta.formats.xml.positions import Positions
+
 Element = etree._Element
+
+_AMPERSAND = ("An & here starts no XML entity.", "Write &amp; for an ampersand. HTML names such as &nbsp; are not XML.")
+_CONTROL_CHARACTER = ("This character is not allowed in XML.", "Delete it. It may be invisible in your editor.")
+_CUT_SHORT = ("The file ends before its elements are closed.", "Restore the rest of it, or add the closing tags.")
+_WORDING_BY_CODE = {
+    "ENTITY": _AMPERSAND,
+    "CHARREF": _AMPERSAND,
+    "ENCODING": ("The bytes here do not fit the file's declared encoding.", "Save the file as UTF-8."),
+    "INVALID_CHAR": _CONTROL_CHARACTER,
+    "TAG_NAME_MISMATCH": (
+        "This closing tag does not match the element that is open.",
+        "Check its spelling and letter case, and look above for a missing closing tag.",
+    ),
+    "NOT_FINISHED": _CUT_SHORT,
+    "DOCUMENT_EMPTY": ("The file does not start with an XML tag.", "Remove whatever stands before the first <."),
+    "DOCUMENT_END": ("There is more after the root element has closed.", "Remove it. A file holds one root element."),
+    "RESERVED_XML_NAME": ("The <?xml ...?> line is not at the very start.", "Remove whatever stands before it."),
+    "HYPHEN": ("A comment contains --.", "Use one hyphen inside comments."),
+    "RESOURCE_LIMIT": (
+        "Nesting here is over the limit of 256 levels, or a text over 10 MB.",
+        "Check that it is the right file.",
+    ),
+}
 
 
 def qualified(name: str) -> str:
@@ -107,9 +132,11 @@ class XmlFile:
         return self.data.decode(self.encoding, errors="replace")
 
     @cached_property
-    def positions(self) -> Positions:
+    def positions(self) -> "Positions":
         """Worked out on first use, so a sound file never pays for it."""
         assert self.root is not None
+        from aieval_meta.formats.xml.positions import Positions  # a file without findings never needs it
+
         return Positions(self.text, self.root)
 
     @cached_property
@@ -145,30 +172,6 @@ class XmlFile:
                 yield Fault("xml-syntax", place, *wording)
             if not in_text:
                 return
-
-
-_AMPERSAND = ("An & here starts no XML entity.", "Write &amp; for an ampersand. HTML names such as &nbsp; are not XML.")
-_CONTROL_CHARACTER = ("This character is not allowed in XML.", "Delete it. It may be invisible in your editor.")
-_CUT_SHORT = ("The file ends before its elements are closed.", "Restore the rest of it, or add the closing tags.")
-_WORDING_BY_CODE = {
-    "ENTITY": _AMPERSAND,
-    "CHARREF": _AMPERSAND,
-    "ENCODING": ("The bytes here do not fit the file's declared encoding.", "Save the file as UTF-8."),
-    "INVALID_CHAR": _CONTROL_CHARACTER,
-    "TAG_NAME_MISMATCH": (
-        "This closing tag does not match the element that is open.",
-        "Check its spelling and letter case, and look above for a missing closing tag.",
-    ),
-    "NOT_FINISHED": _CUT_SHORT,
-    "DOCUMENT_EMPTY": ("The file does not start with an XML tag.", "Remove whatever stands before the first <."),
-    "DOCUMENT_END": ("There is more after the root element has closed.", "Remove it. A file holds one root element."),
-    "RESERVED_XML_NAME": ("The <?xml ...?> line is not at the very start.", "Remove whatever stands before it."),
-    "HYPHEN": ("A comment contains --.", "Use one hyphen inside comments."),
-    "RESOURCE_LIMIT": (
-        "Nesting here is over the limit of 256 levels, or a text over 10 MB.",
-        "Check that it is the right file.",
-    ),
-}
 
 
 def _code(error: Any) -> str:

@@ -2,11 +2,13 @@
 
 import re
 from bisect import bisect_left
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from aieval_meta.formats.xml.parsing import XmlFile
-from aieval_meta.formats.xml.positions import Comment, Positions, Span
 from aieval_meta.model.findings import Place
+
+if TYPE_CHECKING:
+    from aieval_meta.formats.xml.positions import Comment, Positions, Span
 
 MARK = "aieval-meta:"
 
@@ -32,8 +34,8 @@ def silences(file: XmlFile) -> list[Silence]:
     return found
 
 
-def is_silenced(positions: Positions, span: Span) -> bool:
-    """Whether a comment applies to the element, or to one inside it."""
+def is_silenced(positions: "Positions", span: "Span") -> bool:
+    """Return True if a comment applies to the element, or to one inside it."""
     index = bisect_left(positions.spans, span.start, key=lambda each: each.start)
     previous_tag = positions.spans[max(index - 1, 0)].start
     first = bisect_left(positions.comments, previous_tag, key=lambda each: each.start)
@@ -45,7 +47,7 @@ def is_silenced(positions: Positions, span: Span) -> bool:
     return False
 
 
-def _target(positions: Positions, comment: Comment) -> Span | None:
+def _target(positions: "Positions", comment: "Comment") -> "Span | None":
     """The next element beside the comment, or else the one that holds it."""
     index = bisect_left(positions.spans, comment.end, key=lambda span: span.start)
     if index < len(positions.spans):

@@ -13,7 +13,7 @@ from aieval_meta.model.findings import Fault
 
 
 def schema_path(name: str) -> Path:
-    """A wheel has the schemas inside the package; a checkout has them beside it."""
+    """Return the path of an XSD. A wheel has the schemas inside the package; a checkout has them beside it."""
     package = Path(__file__).parents[2]
     folder = package / "schemas"
     if not folder.is_dir():
@@ -31,7 +31,10 @@ def is_sound(root: Element, schema: str) -> bool:
 
 
 def check_structure(file: XmlFile, schema: str) -> list[Fault]:
-    """Also renames misspelt and surplus elements in the tree, so that one slip is not reported twice."""
+    """Return the faults in a file's structure.
+
+    Also renames misspelt and surplus elements in the tree, so that one slip is not reported twice.
+    """
     assert file.root is not None
     if is_sound(file.root, schema):
         return []

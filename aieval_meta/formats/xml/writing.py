@@ -18,7 +18,7 @@ def escape(text: str) -> str:
 
 
 def escape_attribute(text: str) -> str:
-    """A parser would turn a literal tab or line feed into a space."""
+    """Escape an attribute's value. A parser would turn a literal tab or line feed into a space."""
     return escape(text).replace("\n", "&#10;").replace("\t", "&#9;")
 
 
@@ -45,7 +45,7 @@ def write_xml(root: str, tree: Tree) -> bytes:
 
 
 def stream_xml(root: str, trees: Iterable[Tree]) -> Iterator[bytes]:
-    """For a large file. The root gets the children of each tree in turn."""
+    """Yield a large file in pieces. The root gets the children of each tree in turn."""
     yield document_start(root)
     yield from map(_children_of_root, trees)
     yield _closing(root)

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from aieval_meta import read_suite
 from aieval_meta.formats.definitions.loading import read_documents
-from aieval_meta.formats.definitions.table.history import read_typed_history
+from aieval_meta.formats.definitions.table.rows import read_typed_history
 from aieval_meta.lint.engine import Linter
 from aieval_meta.project.discovery import Projects
 

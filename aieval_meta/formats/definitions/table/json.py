@@ -24,7 +24,7 @@ def nodes_to_json(nodes: list[Any]) -> str:
 
 
 def history_to_json(turns: list[Turn], with_topics: bool, with_indexes: bool) -> str:
-    """An index is written only where it is not the turn's position; null stands for none."""
+    """Write the turns as JSON. An index is written only where it is not the turn's position; null stands for none."""
     if not turns:
         return ""
     items = []
@@ -63,10 +63,10 @@ def _parsed(cell: str) -> Any:
     try:
         # Decimals stay text, so that 1.50 is not changed to 1.5.
         return json.loads(cell, strict=False, parse_float=str, object_pairs_hook=without_repeats)
-    except json.JSONDecodeError as fault:
+    except json.JSONDecodeError as error:
         if "“" in cell or "”" in cell:
-            raise CellError(f"the JSON, which has curly quotes, breaks at character {fault.pos + 1}") from None
-        raise CellError(f"the JSON breaks at character {fault.pos + 1}") from None
+            raise CellError(f"the JSON, which has curly quotes, breaks at character {error.pos + 1}") from None
+        raise CellError(f"the JSON breaks at character {error.pos + 1}") from None
     except (ValueError, RecursionError):
         raise CellError("the JSON is nested too deeply, or has a number that is too long") from None
 
@@ -76,13 +76,13 @@ def _validated(items: Any, kind: type) -> list[Any]:
 
     try:
         nodes: list[Node] = _adapter(kind).validate_python(items)
-    except ValidationError as fault:
-        error = fault.errors()[0]
-        where = error["loc"]
+    except ValidationError as error:
+        problem = error.errors()[0]
+        where = problem["loc"]
         if len(where) < 2:
             raise CellError("it must be a list of {...} items") from None
         trouble = "has the wrong kind of value"
-        if "unexpected" in error["type"]:
+        if "unexpected" in problem["type"]:
             trouble = "is not a known key"
         raise CellError(f"{shorten(str(where[-1]))} in item {int(where[0]) + 1} {trouble}") from None
     for top in nodes:

@@ -23,6 +23,10 @@ _KNOWN_HINT = (
 )
 _HEADER_HINT = "The header row needs Utterance, then columns such as Expected Topic and Expected Response."
 
+# The likeliest first.
+_WORDS = ("utterance", "question", "query", "prompt", "says", "asks", "input", "message", "request", "phrase", "user")
+_NOT_WHAT_IS_SAID = re.compile(r"(?i)\b(?:id|no|nr|number|type|expected|answer|response|reply|agent)\b|#")
+
 
 class TableSource(NamedTuple):
     sheet: Sheet
@@ -63,7 +67,10 @@ def read_tables(
 
 
 def holds_tests(data: bytes, is_workbook: bool, encoding: str | None, column_map: ColumnMap | None = None) -> bool:
-    """True for a table that cannot be read, too: it may be a broken suite, which must not be skipped."""
+    """Return True for a table of tests.
+
+    True for a table that cannot be read, too: it may be a broken suite, which must not be skipped.
+    """
     try:
         sheets = read_sheets(data, is_workbook, encoding, _is_known, "The file", column_map)
     except (TableError, UndecodableError):
@@ -233,7 +240,7 @@ def _takes_number(sheet: Sheet, row: int, column: Column, layout: dict[Column, i
 
 
 def own_cells_by_line(sheet: Sheet, header: int, read: Collection[int]) -> dict[int, dict[str, str]]:
-    """Each row's cells by their header, for the columns whose index is not in `read`."""
+    """Return each row's cells by their header, for the columns whose index is not in `read`."""
     index_by_name: dict[str, int] = {}
     for index, name in enumerate(sheet.rows[header]):
         if name.strip() and index not in read:
@@ -244,11 +251,6 @@ def own_cells_by_line(sheet: Sheet, header: int, read: Collection[int]) -> dict[
     for row, cells in sheet.body(header):
         by_line[sheet.place(row, 0).line] = {name: cells[index] for name, index in index_by_name.items()}
     return by_line
-
-
-# The likeliest first.
-_WORDS = ("utterance", "question", "query", "prompt", "says", "asks", "input", "message", "request", "phrase", "user")
-_NOT_WHAT_IS_SAID = re.compile(r"(?i)\b(?:id|no|nr|number|type|expected|answer|response|reply|agent)\b|#")
 
 
 def map_hint(rows: list[list[str]], header: int) -> str:

@@ -1,14 +1,13 @@
-"""Reads one row of a definition table as a case."""
+"""Reads one row of a definition table as a case, with its conversation as a tester types it in a cell."""
 
 import re
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from aieval_meta.formats.definitions import columns
 from aieval_meta.formats.definitions.columns import Column, from_cell, means_nothing
 from aieval_meta.formats.definitions.document import as_integer
-from aieval_meta.formats.definitions.table.history import is_typed, read_typed_history
 from aieval_meta.formats.definitions.table.json import CellError, history_from_json, nodes_from_json
 from aieval_meta.formats.tables.sheet import Sheet
 from aieval_meta.model.actions import action_names, format_actions
@@ -16,7 +15,7 @@ from aieval_meta.model.comparisons import OPERATORS, PARAMETERS, looks_like_path
 from aieval_meta.model.definition import Case, Expectation, Inputs, Parameter, Turn, Variable, walk_nodes
 from aieval_meta.model.findings import Fault, Severity
 from aieval_meta.model.scorers import ACTIONS, RESPONSE, TOPIC, scorer_name
-from aieval_meta.support.words import count, listed, quoted, squash
+from aieval_meta.support.words import count, listed, nearest, quoted, squash
 
 _HISTORY_HINT = 'Write [{"role": "user", "message": "Hi"}, {"role": "agent", "message": "Hello"}].'
 _TYPED_HISTORY_HINT = (
@@ -24,6 +23,14 @@ _TYPED_HISTORY_HINT = (
     "`aieval-meta explain columns`."
 )
 _OPERATOR_BY_KEY = {squash(name): name for names in OPERATORS.values() for name in names}
+
+_BULLET = r"(?:(?:[-*•]|\d{1,3}[.)])\s*+)?"
+_COLON = "[:\uff1a]"
+_TURN = re.compile(rf"{_BULLET}(user|agent)\s*+(?:\((.{{0,200}}?)\)\s*+)?{_COLON}(.*)", re.IGNORECASE)
+_LIKE_A_TURN = re.compile(rf"{_BULLET}([^\W\d]\w{{0,19}})\s*+(?:[(\[].{{0,200}}?)?{_COLON}")
+_BROKEN_TURN = re.compile(rf"{_BULLET}(?:user|agent)\s*+(?:[-(\[;>\u2013]|$)", re.IGNORECASE)
+_TURN_IN_LINE = re.compile(rf"\b(?:User|Agent|USER|AGENT) ?(?:\([^()]{{0,200}}\) ?)?{_COLON}")
+_OTHER_SPEAKERS = ("customer", "client", "caller", "human", "bot", "assistant", "ai", "system")
 
 
 class RowReader:
@@ -124,8 +131,8 @@ class RowReader:
             return self._json(columns.HISTORY, history_from_json, _HISTORY_HINT)
         try:
             turns, doubtful_lines = read_typed_history(cell)
-        except CellError as fault:
-            self._fault(columns.HISTORY, f"{columns.HISTORY.header} cannot be read: {fault}.", _TYPED_HISTORY_HINT)
+        except CellError as error:
+            self._fault(columns.HISTORY, f"{columns.HISTORY.header} cannot be read: {error}.", _TYPED_HISTORY_HINT)
             return []
         for turn in turns:
             turn.origin = {"": self.at(columns.HISTORY)}
@@ -203,8 +210,8 @@ class RowReader:
             return []
         try:
             nodes = read(self.cells[column])
-        except CellError as fault:
-            self._fault(column, f"{column.header} cannot be read: {fault}.", hint)
+        except CellError as error:
+            self._fault(column, f"{column.header} cannot be read: {error}.", hint)
             return []
         for top in nodes:
             for node in walk_nodes(top):
@@ -213,3 +220,49 @@ class RowReader:
 
     def _fault(self, column: Column, message: str, hint: str) -> None:
         self._faults.append(Fault("invalid-value", self._sheet.place(*self.at(column)), message, hint))
+
+
+class TypedHistory(NamedTuple):
+    turns: list[Turn]
+    doubtful_lines: list[int]  # joined to the turn above, though they start like a turn of someone else
+
+
+def is_typed(cell: str) -> bool:
+    return not cell.lstrip().startswith(("[", "{"))
+
+
+def read_typed_history(cell: str) -> TypedHistory:
+    """Read lines of `User: ...` and `Agent (Topic): ...`. A line without a speaker continues the turn above it."""
+    turns: list[Turn] = []
+    messages: list[list[str]] = []
+    doubtful = []
+    for number, line in enumerate(re.split(r"\r\n?|\n", cell), 1):
+        text = line.strip()
+        if start := _TURN.fullmatch(text):
+            role, topic, text = start[1].casefold(), (start[2] or "").strip(), start[3]
+            if role == "user" and topic:
+                raise CellError(f"line {number} gives the user a topic, which only the agent has")
+            turns.append(Turn(role, topic=topic or None, index=len(turns)))
+            messages.append([text])
+        elif text and (not turns or _may_start_a_turn(text)):
+            raise CellError(f"line {number}, {quoted(text)}, does not start with User: or Agent:")
+        elif turns:
+            messages[-1].append(line)
+            if _LIKE_A_TURN.match(text):
+                doubtful.append(number)
+        if _TURN_IN_LINE.search(text):
+            raise CellError(f"line {number} may hold two turns")
+    for position, (turn, lines) in enumerate(zip(turns, messages, strict=True), 1):
+        turn.message = "\n".join(lines).strip()
+        if not turn.message:
+            raise CellError(f"turn {position} has no message")
+    return TypedHistory(turns, doubtful)
+
+
+def _may_start_a_turn(text: str) -> bool:
+    if _BROKEN_TURN.match(text):
+        return True
+    start = _LIKE_A_TURN.match(text)
+    if start is None:
+        return False
+    return start[1].casefold() in _OTHER_SPEAKERS or nearest(start[1], ("user", "agent"), 0.75) is not None

@@ -1,4 +1,7 @@
-"""Lays a suite out as a table, a row a case. What a layout has no place for is left out; conversion names it."""
+"""Lays a suite, or a draft of one, out as a table, a row a case.
+
+What a layout has no place for is left out; conversion names it.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -18,9 +21,21 @@ Layout = Literal["full", "testing-center", "studio"]
 Cells = dict[Column, str]
 _FIRST = [columns.UTTERANCE, *(Column("value", scorer) for scorer in (TOPIC, ACTIONS, RESPONSE))]
 
+_TOPIC = Column("value", TOPIC)
+_COLUMNS = [
+    columns.UTTERANCE,
+    _TOPIC,
+    Column("value", ACTIONS),
+    columns.DRAFT,
+    Column("value", RESPONSE),
+    columns.SUBJECT_NAME,
+]
+TOPIC_COLUMN = _COLUMNS.index(_TOPIC)
+_LONGEST_DESCRIPTION = 30_000 // 2  # a cell holds 32,767 units, and a character may take two
+
 
 def definition_rows(definition: Definition, layout: Layout, api_name: str | None = None) -> list[list[str]]:
-    """The header, then the cases. `api_name` is for a workbook whose sheet title cannot hold it."""
+    """Return the header, then the cases. `api_name` is for a workbook whose sheet title cannot hold it."""
     rows = [_case_cells(case, layout) for case in definition.cases]
     if layout == "full":
         numbers = [case.number for case in definition.cases]
@@ -115,7 +130,7 @@ def _scorer_type_cells(expectations: list[Expectation]) -> Cells:
 
 
 def expectation_columns(expectations: list[Expectation]) -> list[Column]:
-    """The column that holds each. For a comparison, that of its expected value."""
+    """Return the column of each expectation. For a comparison, that of its expected value."""
     places = []
     seen: Counter[str] = Counter()
     for each in expectations:
@@ -170,21 +185,8 @@ def _comparison_parts(comparison: Expectation) -> dict[str, str] | None:
     return values | {"type": comparison.scorer.removesuffix("_comparison")}
 
 
-_TOPIC = Column("value", TOPIC)
-_COLUMNS = [
-    columns.UTTERANCE,
-    _TOPIC,
-    Column("value", ACTIONS),
-    columns.DRAFT,
-    Column("value", RESPONSE),
-    columns.SUBJECT_NAME,
-]
-TOPIC_COLUMN = _COLUMNS.index(_TOPIC)
-_LONGEST_DESCRIPTION = 30_000 // 2  # a cell holds 32,767 units, and a character may take two
-
-
 def draft_rows(agent: Agent, topics: Sequence[str], actions: Sequence[str]) -> list[list[str]]:
-    """The header, then a row for each of the named topics and actions."""
+    """Return the header, then a row for each of the named topics and actions."""
     rows = [[column.header for column in _COLUMNS]]
     topic_by_name = {topic.name: topic for topic in agent.topics}
     for name in topics:

@@ -44,6 +44,13 @@ _SCORE, _RESULT, _METRIC_SCORE = _ROW_INDEX["score"], _ROW_INDEX["result"], _ROW
 _SCORER, _VERDICT, _ERRORED = _ROW_INDEX["scorer"], _ROW_INDEX["platform_verdict"], _ROW_INDEX["errored"]
 _OTHER_FIELDS = _ROW_INDEX["other_fields"]
 
+DOWNLOAD_MARK = {"savedFrom": "download"}
+TESTING_CENTER = Runner(numbers_follow_definition=True)
+_STUDIO = Runner()
+_DOWNLOAD = Runner(fails_empty_action_list=True, fails_blank_topic_cell=True)
+_RUN_EVAL = Runner(runs_metrics=False, runs_empty_action_list=False, misjudges_names=True)
+_UNKNOWN = Runner()
+
 
 def run_from_json(raw: Fields, escaped: Escaped = lambda _: False) -> Run:
     """Takes `raw` apart as it goes, so that a large run is not in memory twice."""
@@ -55,8 +62,8 @@ def run_from_json(raw: Fields, escaped: Escaped = lambda _: False) -> Run:
     for position in progress(range(1, len(waiting) + 1), "Reading"):
         try:
             cases.append(reader.case(waiting.pop(), position))
-        except ShapeError as fault:
-            raise ShapeError(f"in case {position}, {fault}") from None
+        except ShapeError as error:
+            raise ShapeError(f"in case {position}, {error}") from None
     missing = raw.pop("missingWork", None) or []
     if not isinstance(missing, list):
         missing = [missing]
@@ -253,7 +260,7 @@ def _judgement(raw: Fields) -> Judgement:
 
 
 def duration_of(response: Any) -> object:
-    """In milliseconds, as it was recorded."""
+    """Return the duration in milliseconds, as it was recorded."""
     for part in (response, value_at(response, "value")):
         duration = value_at(part, "agentResponse", "metrics", "durationMs")
         if duration not in (None, ""):
@@ -280,17 +287,8 @@ def _agent_names(response: Any) -> Iterator[str]:
                 yield name
 
 
-DOWNLOAD_MARK = {"savedFrom": "download"}
-
-TESTING_CENTER = Runner(numbers_follow_definition=True)
-_STUDIO = Runner()
-_DOWNLOAD = Runner(fails_empty_action_list=True, fails_blank_topic_cell=True)
-_RUN_EVAL = Runner(runs_metrics=False, runs_empty_action_list=False, misjudges_names=True)
-_UNKNOWN = Runner()
-
-
 def runner_of(raw: Fields, cases: list[CaseResult], numbered: bool) -> Runner:
-    """`numbered` says that every case came with a number."""
+    """Tell which runner made the run. `numbered` says that every case came with a number."""
     if raw.items() >= DOWNLOAD_MARK.items():
         return _DOWNLOAD
     marks: set[str] = set()

@@ -54,7 +54,7 @@ def run_to_json(run: Run) -> Fields:
 
 
 def case_document(case: CaseResult) -> Fields:
-    """The case as JSONPaths see it: the two lists that the API packs into strings are unpacked."""
+    """Return the case as JSONPaths see it: the two lists that the API packs into strings are unpacked."""
     document = case_to_json(case)
     generated = document["generatedData"]
     names = action_names(case.generated_data.actions_sequence)
@@ -70,7 +70,7 @@ def invoked_action_names(case: CaseResult) -> list[str] | None:
 
 
 def invoked_actions(case: CaseResult) -> list[Fields]:
-    """Each call's name, and its input and output where they were recorded."""
+    """Return each call's name, and its input and output where they were recorded."""
     if not case.generated_data.invoked_actions:
         return []
     actions = []
@@ -82,7 +82,7 @@ def invoked_actions(case: CaseResult) -> list[Fields]:
 
 
 def invoked_names(invoked: Any) -> list[str] | None:
-    """The names in an unpacked invokedActions. None unless every call has one."""
+    """Return the names in an unpacked invokedActions. None unless every call has one."""
     if not isinstance(invoked, list):
         return None
     names = [value_at(call, "function", "name") for call in _calls(invoked)]

@@ -29,7 +29,10 @@ class SavedOutput(NamedTuple):
 
 
 def parse_documents(text: str) -> SavedOutput:
-    """sf may print lines of its own around its JSON, and `cat` may have joined several files."""
+    """Find the JSON documents in saved output.
+
+    sf may print lines of its own around its JSON, and `cat` may have joined several files.
+    """
     text = without_colour(text)
     documents: list[Any] = []
     around = []
@@ -38,8 +41,8 @@ def parse_documents(text: str) -> SavedOutput:
         around.append(text[end : opening.end()])
         try:
             document, end = DECODER.raw_decode(text, opening.end())
-        except json.JSONDecodeError as fault:
-            where = f"line {fault.lineno}, column {fault.colno}"
+        except json.JSONDecodeError as error:
+            where = f"line {error.lineno}, column {error.colno}"
             raise ShapeError(f"the JSON is cut short or malformed at {where}. Fetch the results again.") from None
         except ValueError:
             raise ShapeError("the JSON has a number with thousands of digits.") from None

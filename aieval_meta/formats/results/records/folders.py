@@ -23,13 +23,13 @@ class FolderPlan(NamedTuple):
 
 
 def file_stems(runs: list[ScoredRun]) -> list[str]:
-    """A safe and distinct name for each run."""
+    """Return a safe and distinct name for each run."""
     taken: Counter[str] = Counter()
     return [numbered_if_taken(to_api_name(run.suite), taken) for run in runs]
 
 
 def plan_folder(runs: list[ScoredRun], folder: Path) -> FolderPlan:
-    """Several runs get a subfolder each."""
+    """Plan the files of a record folder. Several runs get a subfolder each."""
     files: dict[Path, bytes] = {}
     homes = [folder]
     if len(runs) > 1:

@@ -41,6 +41,9 @@ _OWN_RECORD_START = document_start(RECORD_ROOT)
 # Making a parser takes as long as parsing a record.
 _RECORD_PARSER = etree.XMLParser(resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True)
 
+# Names and most texts of a run are repeats, which then share their memory too.
+_restored = lru_cache(maxsize=1024)(restore)
+
 
 def check_records(file: XmlFile) -> list[Fault]:
     if file.root is None:
@@ -67,7 +70,7 @@ def _newer_version(root: Element) -> Element | None:
 
 
 def parse_records(data: bytes) -> tuple[str, Fields]:
-    """The root's name and its content."""
+    """Return the root's name and its content."""
     if data.startswith(_OWN_RECORD_START):  # a folder has thousands of these
         prolog = Prolog(RECORD_ROOT)
     else:
@@ -130,10 +133,6 @@ def _sound_content(element: Element) -> Fields:
     if not is_sound(element, RECORD_ROOT):
         raise ShapeError("the records do not fit their schema.")
     return _content(element)
-
-
-# Names and most texts of a run are repeats, which then share their memory too.
-_restored = lru_cache(maxsize=1024)(restore)
 
 
 @lru_cache(maxsize=256)

@@ -58,8 +58,8 @@ class RecordSets:
                 if len(folder.records) == 1:
                     source = parent / next(iter(folder.records))
                 yield source, list(read_loose_records(list(folder.records.values()), folder.searched))
-            except ShapeError as fault:
-                raise AievalError(f"{display(source)}: {fault}") from None
+            except ShapeError as error:
+                raise AievalError(f"{display(source)}: {error}") from None
 
     def _lost_runs(self, parent: Path, names: list[str]) -> list[Run]:
         if BEING_WRITTEN in names:

@@ -37,7 +37,10 @@ def _parts_of_run(scored: ScoredRun) -> Iterator[Fields]:
 
 
 def write_folder(scored: ScoredRun, folder: Path) -> dict[Path, bytes]:
-    """The key ties each record to its manifest, so that the records of two runs cannot pass as one."""
+    """Return the files of one run's folder.
+
+    The key ties each record to its manifest, so that the records of two runs cannot pass as one.
+    """
     key = hashlib.sha256(json.dumps(run_to_json(scored.run)).encode("ascii")).hexdigest()[:16]
     files: dict[Path, bytes] = {}
     taken: Counter[str] = Counter()
@@ -70,7 +73,7 @@ def numbered_if_taken(stem: str, taken: Counter[str]) -> str:
 
 
 def write_index(folder: Path, subfolders: list[str]) -> dict[Path, bytes]:
-    """A manifest above several runs, so that a deleted one is missed."""
+    """Return a manifest above several runs, so that a deleted one is missed."""
     return {folder / MANIFEST: write_xml(RUN_ROOT, {"formatVersion": str(FORMAT_VERSION), "runFolder": subfolders})}
 
 

@@ -1,13 +1,19 @@
-"""The columns of this product's result table, a row a case. docs/tables.md describes the layout."""
+"""The columns of this product's result table, a row a case, and how scores and the suite are written in cells.
+
+docs/tables.md describes the layout.
+"""
 
 import base64
 import re
 import zlib
 from collections.abc import Iterable
+from functools import lru_cache
 from math import ceil
 
+from aieval_meta.model.comparisons import as_finite_float
 from aieval_meta.support.limits import MAX_FILE_BYTES
 from aieval_meta.support.text import utf8
+from aieval_meta.support.words import plain_number
 
 # Each maps a header to its place in the API's form of a run, a case or a row.
 RUN_COLUMNS = {
@@ -84,9 +90,14 @@ HEADERS = (*RUN_COLUMNS, *CASE_COLUMNS, RUN_ORDINAL, CASE_COUNT, CHECK_COUNT, VE
 
 _PART = re.compile(r"part ([0-9]{1,9}) (\S*)")
 
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:[,.\s']\d{3})+")
+
 
 def suite_parts(xml: str, rows: int) -> list[str]:
-    """Half as many as there are rows, so that each can stand twice and one deleted row loses none."""
+    """Cut the suite into parts for cells.
+
+    Half as many as there are rows, so that each can stand twice and one deleted row loses none.
+    """
     packed = base64.b64encode(zlib.compress(utf8(xml))).decode("ascii")
     size = ceil(len(packed) / max(rows // 2, 1))
     starts = range(0, len(packed), size)
@@ -94,7 +105,7 @@ def suite_parts(xml: str, rows: int) -> list[str]:
 
 
 def suite_from_parts(cells: Iterable[str]) -> str | None:
-    """The cells may come in any order. None if a part is missing or was changed."""
+    """Join the parts of the suite. The cells may come in any order. None if a part is missing or was changed."""
     parts = {int(part[1]): part[2] for cell in cells if (part := _PART.fullmatch(cell.strip()))}
     unpacker = zlib.decompressobj()
     try:
@@ -105,3 +116,35 @@ def suite_from_parts(cells: Iterable[str]) -> str | None:
     if not unpacker.eof:
         return None
     return xml
+
+
+def score_cell(score: float | str) -> str:
+    """Write a score for a cell.
+
+    Quotes keep a score that was text from becoming a number, and 1.2340 is not read as a thousand.
+    """
+    if isinstance(score, str):
+        return f'"{score}"'
+    text = plain_number(score)
+    if _THOUSANDS.fullmatch(text):
+        return f"{text}0"
+    return text
+
+
+@lru_cache(maxsize=1024)
+def score_in_cell(cell: str, milliseconds: bool = False) -> float | str | None:
+    """Read the score in a cell.
+
+    Takes a decimal comma. Only milliseconds are large enough for a thousands separator.
+    """
+    text = cell.strip()
+    if len(text) > 2 and text[0] == text[-1] == '"':
+        return text[1:-1]
+    if milliseconds:
+        text = text.removesuffix("ms").strip()
+        if _THOUSANDS.fullmatch(text):
+            text = re.sub(r"\D", "", text)
+    number = as_finite_float(text.replace(",", "."))
+    if number is None:
+        return cell or None
+    return number

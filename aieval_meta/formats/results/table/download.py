@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable
 from functools import lru_cache
 
-from aieval_meta.formats.results.cells import score_in_cell
 from aieval_meta.formats.results.errors import ShapeError
 from aieval_meta.formats.results.json.api_reading import DOWNLOAD_MARK, run_from_json
+from aieval_meta.formats.results.table.columns import score_in_cell
 from aieval_meta.formats.results.values import Fields, json_or_text
 from aieval_meta.formats.tables.sheet import Sheet
 from aieval_meta.model.results import Run, verdict_of_word

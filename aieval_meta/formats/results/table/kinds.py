@@ -57,7 +57,10 @@ def read_result_tables(
 
 
 def holds_results(data: bytes, is_workbook: bool, encoding: str | None, column_map: ColumnMap | None = None) -> bool:
-    """Stricter than reading: a tester's own Actual Response column does not make a table one of results."""
+    """Return True for a table of results.
+
+    Stricter than reading: a tester's own Actual Response column does not make a table one of results.
+    """
     try:
         sheets = read_sheets(data, is_workbook, encoding, _is_known, "it", column_map)
     except (TableError, UndecodableError):

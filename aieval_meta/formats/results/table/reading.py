@@ -4,12 +4,11 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from aieval_meta.formats.results.cells import score_in_cell
 from aieval_meta.formats.results.errors import ShapeError
 from aieval_meta.formats.results.json.api_reading import run_from_json
 from aieval_meta.formats.results.scored_under import FORMAT_VERSION, read_scored_under, read_tested
 from aieval_meta.formats.results.table import columns
-from aieval_meta.formats.results.table.columns import suite_from_parts
+from aieval_meta.formats.results.table.columns import score_in_cell, suite_from_parts
 from aieval_meta.formats.results.values import Fields, json_or_text, merge_other_fields
 from aieval_meta.formats.tables.sheet import Sheet
 from aieval_meta.model.results import Run
@@ -103,8 +102,8 @@ def _run(rows: list[tuple[int, dict[Column, str]]]) -> Run:
             continue  # a run without cases still needs a row
         try:
             cases.append(_case(values))
-        except ShapeError as fault:
-            raise ShapeError(f"in row {row + 1}, {fault}") from None
+        except ShapeError as error:
+            raise ShapeError(f"in row {row + 1}, {error}") from None
         cut += len(cases[-1]["testResults"]) < _count(values, columns.CHECK_COUNT)
     run = run_from_json(merge_other_fields(raw) | {"testCases": cases})
     run = run._replace(saved=saved, test_cases=tuple(sorted(run.test_cases, key=lambda case: case.test_number)))

@@ -6,11 +6,10 @@ from functools import lru_cache
 from itertools import cycle, repeat
 
 from aieval_meta.formats.results import api_names
-from aieval_meta.formats.results.cells import score_cell
 from aieval_meta.formats.results.json.api_writing import own_fields
 from aieval_meta.formats.results.scored_under import FORMAT_VERSION, scored_under_fields, tested_fields
 from aieval_meta.formats.results.table import columns
-from aieval_meta.formats.results.table.columns import suite_parts
+from aieval_meta.formats.results.table.columns import score_cell, suite_parts
 from aieval_meta.formats.results.table.download import parse_download_header
 from aieval_meta.formats.results.table.reading import parse_grid_header
 from aieval_meta.formats.results.values import Fields, as_text
@@ -38,7 +37,7 @@ _ROW_FIELD_BY_HEADER = {
 
 
 def check_columns(checks: list[Check]) -> dict[str, Check]:
-    """A case's checks by the title of their column. A scorer's second check in a case gets #2."""
+    """Return a case's checks by the title of their column. A scorer's second check in a case gets #2."""
     by_title: dict[str, Check] = {}
     repeats: dict[str, int] = {}
     for check in checks:
@@ -51,13 +50,16 @@ def check_columns(checks: list[Check]) -> dict[str, Check]:
 
 
 def column_titles(cases: list[dict[str, Check]]) -> list[str]:
-    """In the catalogue's order."""
+    """Return the titles of the checks' columns, in the catalogue's order."""
     ranks = {title: place_in_catalogue(check.scorer) for checks in cases for title, check in checks.items()}
     return sorted(ranks, key=lambda title: (ranks[title], title))
 
 
 def grid_rows(card: Scorecard, extra: Mapping[str, list[str]]) -> Iterator[list[str]]:
-    """The header first. `extra` has the user's own columns, each with a cell for every case of every run."""
+    """Yield the table's rows.
+
+    The header first. `extra` has the user's own columns, each with a cell for every case of every run.
+    """
     own: dict[str, Iterator[str]] = {}
     for name, column in extra.items():
         own[unused_name(_own_header(name), own)] = iter(column)
@@ -105,8 +107,8 @@ def _cases_as_gated(card: Scorecard) -> Iterator[list[ScoredCase]]:
         if not run.repeats:
             yield run.cases
         for number, given in enumerate(run.repeats):
-            by_place = {case.attempt_places[number]: case for case in run.cases}
-            yield [by_place[place] for place in range(len(given.cases))]
+            by_index = {case.attempt_indexes[number]: case for case in run.cases}
+            yield [by_index[index] for index in range(len(given.cases))]
 
 
 def _is_used(header: str, rows: list[dict[str, str]]) -> bool:
@@ -188,7 +190,10 @@ def _cell(value: object) -> str:
 
 
 def spill_long_cells(rows: list[list[str]]) -> list[list[str]]:
-    """An action's recorded output can outgrow a workbook's cell. The rest goes in further columns."""
+    """Split cells that are too long.
+
+    An action's recorded output can outgrow a workbook's cell. The rest goes in further columns.
+    """
     size = MAX_CELL_UNITS // 2  # a character takes up to two units
     header, *body = rows
     spilled = [list(cells) for cells in rows]
