@@ -3,28 +3,31 @@
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from aieval_meta.editing.accepting import NOUNS, Acceptance
+from aieval_meta.editing.accept_cases import (
+    Attempt,
+    attempts_at,
+    case_title,
+    of_their_own_suite,
+    position_in_copy,
+    still_failing,
+    what_the_agent_did,
+)
+from aieval_meta.editing.accepting import Acceptance
 from aieval_meta.formats.definitions.declared import DeclaredSuite
-from aieval_meta.formats.forms import form_by_name
-from aieval_meta.formats.results.reading import read_results
-from aieval_meta.jobs.accept_cases import Attempt, attempts_at, of_their_own_suite, what_the_agent_did
-from aieval_meta.jobs.against_definition import against_path
-from aieval_meta.jobs.arguments import Paths, given_paths, load_settings
-from aieval_meta.jobs.declared_suites import project_root
-from aieval_meta.jobs.latest import given_or_latest
-from aieval_meta.jobs.placeholder_checks import score_with_placeholders
-from aieval_meta.jobs.placeholders import placeholder_values, replacements_of
-from aieval_meta.jobs.suite_edits import EditedSuite, Edits, finish_edits, open_suite
+from aieval_meta.formats.definitions.editing import SuiteFile
+from aieval_meta.jobs.arguments import Paths
+from aieval_meta.jobs.run_reader import RunReader
+from aieval_meta.jobs.suite_edits import EditedSuite, Edits, finish_edits
 from aieval_meta.lint.engine import Linter
-from aieval_meta.model.scorers import RESPONSE, RESPONSE_MATCH
-from aieval_meta.project.discovery import Projects
+from aieval_meta.model.policy import Policy
+from aieval_meta.model.results import Run
 from aieval_meta.scoring.joining import join_run
-from aieval_meta.settings.column_map import team_map
+from aieval_meta.scoring.placeholders import restore_run, score_with_placeholders
+from aieval_meta.suites.for_runs import DeclaredSuites, project_root
+from aieval_meta.suites.placeholders.runs import placeholder_values
+from aieval_meta.suites.workspace import Workspace, is_table
 from aieval_meta.support.errors import AievalError
-from aieval_meta.support.files import STANDARD_STREAM, StrPath, display
-from aieval_meta.support.words import quoted
-
-Chosen = dict[int, list[Attempt]]  # by the number that was asked for
+from aieval_meta.support.files import STANDARD_STREAM, StrPath, display, file_identity
 
 
 def accept(
@@ -37,9 +40,10 @@ def accept(
     column_map: Mapping[str, str] | None = None,
     settings: StrPath | None = None,
 ) -> Edits:
-    """Makes what the agent did the expected topic and actions. `cases` are numbers as `score` shows them.
+    """Make what the agent did the expected topic and actions. `cases` are numbers as `score` shows them.
 
     Without `results` it takes the project's latest `run`, and without `definition` it edits the project's suites.
+    A spec and its XML are both changed.
     """
     numbers = sorted(set(cases))
     if not numbers:
@@ -47,38 +51,81 @@ def accept(
     path = project_root(Path()) if definition is None else Path(definition)
     if path == STANDARD_STREAM:
         raise AievalError("Standard input cannot be edited. Name the file with --definition.")
-    if form_by_name(path) in ("delimited", "workbook"):
+    if is_table(path):
         raise _table_refusal(display(path))
-    team = load_settings(settings)
-    # Rescored, so that an expected response which was reworded since the run is not said to fail.
-    policy = team.policy._replace(rescore=True)
-    headers = team_map(team, column_map)
-    read = read_results(given_paths(given_or_latest(results)), encoding, column_map=headers)
-    against = against_path(path, encoding, headers)
+    reader = RunReader(settings=settings, encoding=encoding, column_map=column_map)
+    workspace, read = reader.workspace, reader.read_or_latest(results)
+    suites = DeclaredSuites(workspace, path)
     warnings = list(read.warnings)
-    attempts = []
-    for run in read.runs:
-        warnings += [f"{run.source} is incomplete. {reason}" for reason in run.unfinished]
-        if suite := against.suite_of(run, warnings):
-            restored = against.restore(run, warnings)
-            scored = score_with_placeholders(restored, join_run(restored, suite), policy)
-            attempts += [Attempt(run, suite, case) for case in scored.cases]
-
+    attempts = _attempts(read.runs, suites, workspace.settings.policy, warnings)
     if not path.is_dir():
         attempts = of_their_own_suite(attempts)
-    by_file: dict[str, Chosen] = {}
-    for number in numbers:
-        repeats = attempts_at(number, attempts)
-        by_file.setdefault(repeats[0].suite.path, {})[number] = repeats
-    projects = Projects(True)
-    suites, lines = [], []
-    for chosen in by_file.values():
-        edited, acceptance = _accept_in_file(chosen, projects, encoding)
-        suites.append(edited)
+    chosen = {number: attempts_at(number, attempts) for number in numbers}
+    editor = _Editor(workspace, suites)
+    for number, repeats in chosen.items():
+        warnings += editor.accept(number, repeats)
+    edited, lines = [], []
+    for file, acceptance in editor.files.values():
+        edited.append(EditedSuite(file, file.edited(acceptance.changes)))
         lines += acceptance.lines
         warnings += acceptance.warnings
-    linter = Linter(projects, team.ignore, encoding)
-    return finish_edits(suites, linter, write=not diff, changes=lines, warnings=dict.fromkeys(warnings))
+    return finish_edits(
+        edited, Linter.of(workspace), write=not diff, changes=dict.fromkeys(lines), warnings=dict.fromkeys(warnings)
+    )
+
+
+def _attempts(runs: list[Run], suites: DeclaredSuites, policy: Policy, warnings: list[str]) -> list[Attempt]:
+    # Rescored, so that an expected response which was reworded since the run is not said to fail.
+    policy = policy._replace(rescore=True)
+    attempts = []
+    for run in runs:
+        warnings += [f"{run.source} is incomplete. {reason}" for reason in run.unfinished]
+        if suite := suites.suite_of(run):
+            warnings += suite.document.readings(suite.path)
+            restored = restore_run(run, suite, suites.replacements_of(suite), warnings)
+            scored = score_with_placeholders(restored, join_run(restored, suite), policy)
+            attempts += [Attempt(run=run, suite=suite, case=case) for case in scored.cases]
+    return attempts
+
+
+class _Editor:
+    """Gathers the changes to each file."""
+
+    def __init__(self, workspace: Workspace, suites: DeclaredSuites) -> None:
+        self._workspace = workspace
+        self._suites = suites
+        self.files: dict[object, tuple[SuiteFile, Acceptance]] = {}
+
+    def accept(self, number: int, repeats: list[Attempt]) -> list[str]:
+        """Accept one case in each copy of its suite, and return warnings."""
+        run, suite, position = repeats[0].run, repeats[0].suite, repeats[0].position
+        assert position is not None
+        title = case_title(number, suite, position)
+        places = [(self._acceptance(suite, run), position)]
+        warnings = still_failing(title, repeats)
+        for copy in self._suites.copies_of(suite):
+            in_copy = position_in_copy(title, position, suite, copy)
+            if in_copy is None:
+                warnings.append(f"{title} is not in {copy.path}, the suite's other copy, so it is not changed there.")
+            else:
+                places.append((self._acceptance(copy, run), in_copy))
+        for observed in what_the_agent_did(number, repeats):
+            for acceptance, place in places:
+                acceptance.accept(title, acceptance.definition.cases[place], observed)
+        return warnings
+
+    def _acceptance(self, suite: DeclaredSuite, run: Run) -> Acceptance:
+        if suite.document.scorers_with_a_column is not None:
+            raise _table_refusal(suite.path)
+        identity = file_identity(suite.file)
+        if identity not in self.files:
+            file = self._workspace.open_to_edit(suite.file)
+            written = file.document.definition
+            if written is None or written != suite.definition:
+                raise AievalError(f"{suite.path} changed while it was being read. Try again.")
+            values = placeholder_values(written, self._suites.replacements_of(suite), run)
+            self.files[identity] = file, Acceptance(definition=written, placeholders=values)
+        return self.files[identity][1]
 
 
 def _table_refusal(name: str) -> AievalError:
@@ -86,45 +133,3 @@ def _table_refusal(name: str) -> AievalError:
         f"{name} is a table, which cannot be edited in place. Give the suite's XML or YAML file as --definition, "
         "or change the cells by hand."
     )
-
-
-def _accept_in_file(chosen: Chosen, projects: Projects, encoding: str | None) -> tuple[EditedSuite, Acceptance]:
-    first = next(iter(chosen.values()))[0]
-    if first.suite.document.scorers_with_a_column is not None:
-        raise _table_refusal(first.suite.path)
-    file = open_suite(Path(first.suite.path), encoding)
-    written = file.document.definition
-    if written is None or written != first.suite.document.definition:
-        raise AievalError(f"{first.suite.path} changed while it was being read. Try again.")
-    acceptance = Acceptance(written, placeholder_values(written, replacements_of(first.suite, projects), first.run))
-    for number, repeats in chosen.items():
-        position = repeats[0].position
-        assert position is not None
-        title = _title(number, repeats[0].suite, position)
-        for observed in what_the_agent_did(number, repeats):
-            acceptance.accept(title, written.cases[position], observed)
-        acceptance.warnings += _still_failing(title, repeats)
-    return EditedSuite(file, file.edited(acceptance.changes)), acceptance
-
-
-def _title(number: int, suite: DeclaredSuite, position: int) -> str:
-    own_number, case = list(suite.definition.numbered_cases())[position]
-    title = f"Case {number}"
-    if utterance := case.inputs[0].utterance:
-        title += f" {quoted(utterance)}"
-    if own_number != number:
-        title += f" (case {own_number} in the definition)"
-    return title
-
-
-def _still_failing(title: str, repeats: list[Attempt]) -> list[str]:
-    warnings = []
-    for attempt in repeats:
-        for check in attempt.case.checks:
-            if check.verdict != "fail" or check.advisory or check.scorer in NOUNS:
-                continue
-            if check.scorer in (RESPONSE, RESPONSE_MATCH):
-                warnings.append(f"{title}: the expected response still fails. If it is wrong, reword it by hand.")
-            else:
-                warnings.append(f"{title}: {check.title} still fails. Only the topic and actions are accepted.")
-    return warnings

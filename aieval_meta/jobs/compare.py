@@ -4,21 +4,20 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Unpack
 
-from aieval_meta.formats.results.reading import Results, read_results
+from aieval_meta.formats.results.reading import Results
 from aieval_meta.history.comparing import Comparison, compare_runs
-from aieval_meta.jobs.arguments import Paths, given_paths, load_settings
-from aieval_meta.jobs.held_suites import score_as_saved
-from aieval_meta.jobs.known_failures import KnownFailures
+from aieval_meta.history.known_failures import KnownFailures
+from aieval_meta.jobs.arguments import Paths
 from aieval_meta.jobs.outputs import parse_outputs, write_reports
-from aieval_meta.jobs.project_placeholders import ProjectPlaceholders
+from aieval_meta.jobs.run_reader import RunReader
 from aieval_meta.model.policy import Policy, PolicyArguments
 from aieval_meta.model.verdicts import Scorecard, ScoredRun
 from aieval_meta.report.compare.json import comparison_json
 from aieval_meta.report.compare.text import comparison_markdown, comparison_text
 from aieval_meta.scoring.gate import make_scorecard
+from aieval_meta.scoring.held_suites import score_as_saved
 from aieval_meta.scoring.policy import ScorersSeen, with_arguments
 from aieval_meta.scoring.saved import saved_run_warnings
-from aieval_meta.settings.column_map import team_map
 from aieval_meta.support.files import StrPath
 
 FORMAT_BY_SUFFIX = {".txt": "text", ".json": "json", ".md": "markdown", ".html": "html"}
@@ -36,17 +35,17 @@ def compare(
     **arguments: Unpack[PolicyArguments],
 ) -> Comparison:
     """Tells regressions from noise, given one or more runs on each side. Each of `outputs` is `[FORMAT=]PATH`."""
-    team = load_settings(settings)
-    column_map = team_map(team, column_map)
-    policy = with_arguments(team.policy, arguments, PolicyArguments)
+    reader = RunReader(settings=settings, encoding=encoding, column_map=column_map)
+    policy = with_arguments(reader.settings.policy, arguments, PolicyArguments)
     planned = parse_outputs(outputs, FORMAT_BY_SUFFIX)
-    old = read_results(given_paths(baseline), encoding, column_map=column_map)
-    new = read_results(given_paths(candidate), encoding, column_map=column_map)
+    old = reader.read(baseline)
+    new = reader.read(candidate)
     inputs = [*old.files, *new.files]
-    placeholders = ProjectPlaceholders()
     runs = []
     for side in (old, new):
-        runs += [score_as_saved(placeholders.restore(run, side.warnings), policy, side.warnings) for run in side.runs]
+        runs += [
+            score_as_saved(reader.placeholders.restore(run, side.warnings), policy, side.warnings) for run in side.runs
+        ]
     warnings = ScorersSeen(runs, policy).warnings()
     if policy.known is not None:
         inputs.append(Path(policy.known))

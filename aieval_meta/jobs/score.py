@@ -8,31 +8,30 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
-from aieval_meta.formats.results.reading import Results, read_results
-from aieval_meta.jobs.arguments import Paths, given_paths, load_settings
-from aieval_meta.jobs.held_suites import held_suite, own_cases, score_as_saved
-from aieval_meta.jobs.latest import given_or_latest
+from aieval_meta.formats.results.reading import Results
+from aieval_meta.jobs.arguments import Paths
 from aieval_meta.jobs.outputs import check_targets, never_an_input, parse_outputs, refuse_report_at
-from aieval_meta.jobs.project_placeholders import ProjectPlaceholders
+from aieval_meta.jobs.run_reader import RunReader
 from aieval_meta.jobs.score_outputs import FORMAT_BY_SUFFIX, write_outputs
 from aieval_meta.model.policy import GateArguments
 from aieval_meta.model.results import Run
 from aieval_meta.model.verdicts import JoinedCase, Scorecard
 from aieval_meta.report.score.own_columns import check_paths, empty_columns
 from aieval_meta.scoring.gate import make_scorecard
+from aieval_meta.scoring.held_suites import held_suite, own_cases, score_as_saved
 from aieval_meta.scoring.policy import ScorersSeen, pass_rate_hints, with_arguments
 from aieval_meta.scoring.saved import with_scored_under
-from aieval_meta.settings.column_map import team_map
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import StrPath, display
 
 if TYPE_CHECKING:
     from aieval_meta.formats.definitions.declared import DeclaredSuite
-    from aieval_meta.jobs.against_definition import AgainstDefinition
-    from aieval_meta.jobs.gating import Gating
-    from aieval_meta.jobs.known_failures import KnownFailures
+    from aieval_meta.history.gating import Gating
+    from aieval_meta.history.known_failures import KnownFailures
     from aieval_meta.judge.session import Judge
+    from aieval_meta.scoring.against_definition import AgainstDefinition
     from aieval_meta.scoring.selectors import ProjectCases
+    from aieval_meta.suites.workspace import Workspace
 
 
 class ScoreArguments(GateArguments, total=False):
@@ -62,35 +61,41 @@ class Scoring:
     """Checks its options when it is made, so that `run` spends nothing on a typing mistake."""
 
     def __init__(self, arguments: ScoreArguments) -> None:
-        self.encoding = arguments.get("encoding")
         self.update_known = arguments.get("update_known", False)
-        self.team = load_settings(arguments.get("settings"))
-        self.column_map = team_map(self.team, arguments.get("column_map"))
+        self._reader = RunReader(
+            settings=arguments.get("settings"),
+            encoding=arguments.get("encoding"),
+            column_map=arguments.get("column_map"),
+        )
         self.outputs = parse_outputs(arguments.get("outputs", ()), FORMAT_BY_SUFFIX)
-        self.policy = policy = with_arguments(self.team.policy, arguments, ScoreArguments)
+        self.policy = policy = with_arguments(self._reader.settings.policy, arguments, ScoreArguments)
         self._columns = arguments.get("columns") or {}
         check_paths(self._columns)
         self._gating: Gating | None = None
         self._definition: AgainstDefinition | None = None
         self._judge: Judge | None = None
         if policy.known or policy.must_pass or policy.pass_if or self.update_known:
-            from aieval_meta.jobs.gating import team_gating
+            from aieval_meta.history.gating import team_gating
 
             self._gating = team_gating(policy, self.update_known)._replace(project=lambda: self._project_cases)
         if policy.known:
             refuse_report_at(Path(policy.known), self.outputs)
         if (definition := arguments.get("definition")) is not None:
-            from aieval_meta.jobs.against_definition import against_path
+            from aieval_meta.scoring.against_definition import against_path
 
-            self._definition = against_path(Path(definition), self.encoding, self.column_map)
+            self._definition = against_path(self.workspace, Path(definition))
         if arguments.get("judge"):
-            from aieval_meta.jobs.judging import team_judge
+            from aieval_meta.judge.team import team_judge
 
-            self._judge = team_judge(self.team, policy.rescore)
+            self._judge = team_judge(self._reader.settings, policy.rescore)
+
+    @property
+    def workspace(self) -> "Workspace":
+        return self._reader.workspace
 
     def check_against_suites(self, suites: "list[DeclaredSuite]") -> None:
         """Unless --definition names others. Refuses a must-pass selector of the settings that protects nothing."""
-        from aieval_meta.jobs.against_definition import against_suites
+        from aieval_meta.scoring.against_definition import against_suites
         from aieval_meta.scoring.selectors import cases_of, matches
 
         self._definition = self._definition or against_suites(suites)
@@ -101,10 +106,10 @@ class Scoring:
 
     @cached_property
     def _project_cases(self) -> "ProjectCases":
-        from aieval_meta.jobs.project_cases import read_project_cases
+        from aieval_meta.scoring.against_definition import read_project_cases
 
         definitions = self._definition.files if self._definition else []
-        return read_project_cases(self.team.folder, definitions, self.encoding, self.column_map)
+        return read_project_cases(self.workspace, definitions)
 
     def check_outputs(self, runs: int) -> None:
         """What can be told of the reports before there are results."""
@@ -118,7 +123,11 @@ class Scoring:
         """Score these results, or else the latest run, and write the reports."""
         if self.policy.rescore and self._definition is None:
             raise AievalError("--rescore judges by the definition as it is now. Name it with --definition.")
-        results = read_results(given_paths(given_or_latest(paths)), self.encoding, column_map=self.column_map)
+        results = self._reader.read_or_latest(paths)
+        if paths is None and self._definition is None:
+            from aieval_meta.scoring.against_definition import changes_since
+
+            results.warnings.extend(changes_since(self.workspace, results.runs))
         card, updated_known = self._score(results)
         card = with_scored_under(card)
         warnings = [f"The column {name} matches nothing in any case." for name in empty_columns(card, self._columns)]
@@ -130,7 +139,7 @@ class Scoring:
 
     def _score(self, results: Results) -> "tuple[Scorecard, KnownFailures | None]":
         policy, warnings = self.policy, list(results.warnings)
-        placeholders = self._definition or ProjectPlaceholders()
+        placeholders = self._definition or self._reader.placeholders
         runs = [placeholders.restore(run, warnings) for run in results.runs]  # before the judge sees a value
         if self._judge:
             runs, judge_warnings = self._judge.judge_runs([(run, self._own_cases(run)) for run in runs])

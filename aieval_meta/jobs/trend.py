@@ -1,30 +1,27 @@
 """Scores a history of runs, one file at a time, and tells how each case has gone."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
 from pathlib import Path
 from typing import Unpack
 
-from aieval_meta.formats.results.reading import RunStream
+from aieval_meta.history.known_failures import KnownFailures
 from aieval_meta.history.run_summaries import Summaries
 from aieval_meta.history.trend import Trend, make_trend
-from aieval_meta.jobs.arguments import Paths, given_paths, load_settings
-from aieval_meta.jobs.held_suites import score_as_saved
-from aieval_meta.jobs.known_failures import KnownFailures
+from aieval_meta.jobs.arguments import Paths
 from aieval_meta.jobs.outputs import parse_outputs, write_reports
-from aieval_meta.jobs.project_placeholders import ProjectPlaceholders
+from aieval_meta.jobs.run_reader import RunReader
 from aieval_meta.model.known import KnownFailure
 from aieval_meta.model.policy import PolicyArguments
 from aieval_meta.report.trend.details import packed_details
 from aieval_meta.report.trend.json import trend_json
 from aieval_meta.report.trend.text import trend_markdown, trend_text
+from aieval_meta.scoring.held_suites import score_as_saved
 from aieval_meta.scoring.policy import ScorersSeen, with_arguments
 from aieval_meta.scoring.saved import saved_run_warnings
-from aieval_meta.settings.column_map import team_map
 from aieval_meta.support.files import StrPath
 
 FORMAT_BY_SUFFIX = {".txt": "text", ".json": "json", ".md": "markdown", ".html": "html"}
-_REPORTS: dict[str, Callable[[Trend], str]] = {"text": trend_text, "json": trend_json, "markdown": trend_markdown}
 
 
 def trend(
@@ -37,8 +34,8 @@ def trend(
     **arguments: Unpack[PolicyArguments],
 ) -> Trend:
     """Follows pass rates and cases through runs. Each of `outputs` is a report to write, as `[FORMAT=]PATH`."""
-    team = load_settings(settings)
-    policy = with_arguments(team.policy, arguments, PolicyArguments)
+    reader = RunReader(settings=settings, encoding=encoding, column_map=column_map)
+    policy = with_arguments(reader.settings.policy, arguments, PolicyArguments)
     planned = parse_outputs(outputs, FORMAT_BY_SUFFIX)
     entries: Sequence[KnownFailure] = ()
     inputs = []
@@ -46,13 +43,12 @@ def trend(
         entries = KnownFailures(Path(policy.known)).file.entries
         inputs.append(Path(policy.known))
 
-    stream = RunStream(given_paths(results), encoding, team_map(team, column_map))
+    stream = reader.stream(results)
     summaries, scorers = Summaries(), ScorersSeen([], policy)
     wants_page = any(output.format == "html" for output in planned)
     warnings: list[str] = []
-    placeholders = ProjectPlaceholders()
     for run in stream:
-        scored = score_as_saved(placeholders.restore(run, warnings), policy, warnings)
+        scored = score_as_saved(reader.placeholders.restore(run, warnings), policy, warnings)
         details = b""
         if wants_page:
             details = packed_details(scored)
@@ -69,4 +65,8 @@ def _report(history: Trend, form: str) -> bytes | str:
         from aieval_meta.report.trend.page import trend_page  # Jinja2 is slow to import
 
         return trend_page(history)
-    return _REPORTS[form](history)
+    if form == "json":
+        return trend_json(history)
+    if form == "markdown":
+        return trend_markdown(history)
+    return trend_text(history)

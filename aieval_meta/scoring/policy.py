@@ -1,15 +1,15 @@
 """Checks a team's policy, so that a typing mistake in it cannot loosen the gate."""
 
-import math
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
-from aieval_meta.model.policy import ActionMatch, PassIf, Policy, ScaleOption, ScoreRange, Selector, name_for
-from aieval_meta.model.scorers import BY_NAME, LATENCY, scorer_name
+from aieval_meta.model.policy import Policy, name_for
+from aieval_meta.model.scorers import BY_NAME, scorer_name
 from aieval_meta.model.verdicts import ScoredRun
+from aieval_meta.settings.policy import checked_policy, own_scale_of, parse_selectors
 from aieval_meta.support.errors import AievalError
-from aieval_meta.support.words import listed, nearest, plain_number
+from aieval_meta.support.words import nearest, plain_number
 
 _NEARLY_THE_SAME = 0.8
 
@@ -41,72 +41,11 @@ def _as_list(texts: Iterable[str]) -> list[str]:
     return list(texts)
 
 
-def checked_policy(policy: Policy) -> Policy:
-    """The policy with each scorer under its own name. Raises if a value cannot be meant."""
-    _check_choice("scale", policy.scale, get_args(ScaleOption))
-    _check_choice("action match", policy.action_match, get_args(ActionMatch))
-    if policy.pass_if is not None:
-        _check_choice("pass-if rule", policy.pass_if, get_args(PassIf))
-    rate = policy.min_pass_rate
-    if 0 < rate < 1:
-        raise AievalError(f"The minimum pass rate is in percent. For {rate:g}, write {rate * 100:g}.")
-    if not 0 <= rate <= 100:
-        raise AievalError(f"The minimum pass rate is {rate:g}. Give a percentage from 0 to 100.")
-    thresholds: dict[str, float] = {}
-    for given, threshold in policy.thresholds.items():
-        name = scorer_name(given)
-        thresholds[name_for(name, thresholds) or name] = float(threshold)
-    for name, threshold in thresholds.items():
-        check_threshold(name, threshold, _own_scale(name, policy))
-    return policy._replace(thresholds=thresholds, advisory=frozenset(map(scorer_name, policy.advisory)))
-
-
 def pass_rate_hints(policy: Policy) -> list[str]:
     """1 is a valid rate, but other tools mean every case by it."""
     if policy.min_pass_rate == 1:
         return ["The minimum pass rate is in percent, so 1 means 1% of the cases. For all of them, write 100."]
     return []
-
-
-def parse_selectors(texts: Iterable[str], from_settings: bool = False) -> tuple[Selector, ...]:
-    selectors = []
-    for text in texts:
-        kind, _, value = text.partition("=")
-        kind = kind.strip().lower().replace("subagent", "topic")
-        if kind not in ("suite", "topic", "utterance") or not value.strip():
-            raise AievalError(f"must-pass cannot be {text}. Write suite=NAME, topic=NAME or utterance=TEXT.")
-        selectors.append(Selector(kind, value.strip(), from_settings))
-    return tuple(selectors)
-
-
-def _check_choice(option: str, value: str, allowed: tuple[str, ...]) -> None:
-    if value not in allowed:
-        raise AievalError(f"The {option} cannot be {value}. Use one of: {listed(allowed)}.")
-
-
-def _own_scale(name: str, policy: Policy) -> ScoreRange | None:
-    return policy.custom_scorers.get(name_for(name, policy.custom_scorers) or name)
-
-
-def check_threshold(name: str, threshold: float, own_scale: ScoreRange | None) -> None:
-    scorer = BY_NAME.get(name)
-    given = f"The threshold of {name} is {plain_number(threshold)}"
-    if scorer and scorer.threshold is None and name != LATENCY:
-        raise AievalError(f"{name} takes no threshold. It passes on {scorer.passes}.")
-    if not math.isfinite(threshold) or threshold < 0:
-        raise AievalError(f"{given}. Give a number that is not negative.")
-    if name == LATENCY:
-        if 0 < threshold < 1:
-            raise AievalError(f"{given}, but a budget is in milliseconds. Write {threshold * 1000:g}.")
-    elif scorer:
-        if 0 < threshold < 1:
-            raise AievalError(
-                f"{given}, but thresholds are given on 0-5, even for a run on 0-1. Write {threshold * 5:g}."
-            )
-        if threshold > 5:
-            raise AievalError(f"{given}, and its scale ends at 5.")
-    elif own_scale and not own_scale.holds(threshold):
-        raise AievalError(f"{given}, which is off its scale of {own_scale}.")
 
 
 class ScorersSeen:
@@ -136,7 +75,7 @@ class ScorersSeen:
             if seen is None:
                 self._refuse_misspelt(name)
                 warnings.append(f"The policy names {name}, but the results have no such check.")
-            if 0 < policy.thresholds.get(name, 0) < 1 and not _own_scale(name, policy):
+            if 0 < policy.thresholds.get(name, 0) < 1 and not own_scale_of(name, policy):
                 _refuse_unless_on_unit_scale(name, policy.thresholds[name], self._scores.get(seen or name, set()))
         return warnings
 

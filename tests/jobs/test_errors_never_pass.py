@@ -12,10 +12,10 @@ from typing import NamedTuple
 import pytest
 import shapes
 from builders import RESPONSE, TOPIC, read, write
+from keywords import keywords_of
 from shapes import Asked, Sample
 
 import aieval_meta
-from tests.helpers.keywords import keywords_of
 
 EXAMPLES = int(os.environ.get("INVARIANT_EXAMPLES", "1"))
 DEFINITION = object()  # stands for the example's definition

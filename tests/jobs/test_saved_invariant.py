@@ -7,10 +7,10 @@ import os
 
 import pytest
 from builders import RESPONSE, TOPIC, write
+from keywords import keywords_of
 from test_invariants import WRITERS, Example
 
 import aieval_meta
-from tests.helpers.keywords import keywords_of
 
 EXAMPLES = int(os.environ.get("INVARIANT_EXAMPLES", "3"))
 WORST_FIRST = ["failed", "inconclusive", "passed"]

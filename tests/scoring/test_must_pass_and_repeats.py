@@ -10,7 +10,7 @@ from aieval_meta.model.policy import Policy, Selector
 from aieval_meta.model.results import ResultInputs
 from aieval_meta.scoring.cases import score_run
 from aieval_meta.scoring.must_pass import apply_must_pass
-from aieval_meta.scoring.policy import parse_selectors
+from aieval_meta.settings.policy import parse_selectors
 from aieval_meta.support.errors import AievalError
 
 

@@ -7,7 +7,8 @@ from small_runs import case, row, run, scorecard
 
 import aieval_meta
 from aieval_meta.model.policy import Policy, ScoreRange
-from aieval_meta.scoring.policy import ScorersSeen, checked_policy
+from aieval_meta.scoring.policy import ScorersSeen
+from aieval_meta.settings.policy import checked_policy
 from aieval_meta.support.errors import AievalError
 
 SCALED = {"custom_scorers": {"voice": ScoreRange(1, 10)}}

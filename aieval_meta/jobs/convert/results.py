@@ -4,12 +4,12 @@ from aieval_meta.formats.results.json.testing_center import write_testing_center
 from aieval_meta.formats.results.reading import read_results
 from aieval_meta.formats.results.records.folders import file_stems
 from aieval_meta.jobs.convert.request import Conversion, Request
-from aieval_meta.jobs.held_suites import score_as_saved
 from aieval_meta.jobs.outputs import Output
 from aieval_meta.jobs.score_outputs import render, write_outputs
 from aieval_meta.model.policy import Policy
 from aieval_meta.model.verdicts import Scorecard
 from aieval_meta.scoring.gate import make_scorecard
+from aieval_meta.scoring.held_suites import score_as_saved
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import display, write_files
 from aieval_meta.support.words import count

@@ -11,17 +11,29 @@ from aieval_meta.model.policy import Policy
 from aieval_meta.model.results import CaseResult, Row, Run
 from aieval_meta.model.scorers import ACTIONS, NAME_SCORERS
 from aieval_meta.model.verdicts import Check, ScoredRun
-from aieval_meta.project.placeholder_texts import Values, filled, finder_of
+from aieval_meta.project.replacements import Replacement
 from aieval_meta.scoring.cases import case_verdict
 from aieval_meta.scoring.checks import RowScorer
 from aieval_meta.scoring.comparisons import compare_values
 from aieval_meta.scoring.declared import score_joined_run
 from aieval_meta.scoring.joining import JoinedRun, join_run
 from aieval_meta.scoring.outcome import with_verdict
+from aieval_meta.suites.placeholders.runs import put_back_in_run
+from aieval_meta.suites.placeholders.values import Values, filled, finder_of
 from aieval_meta.support.words import listed
 
 
-def with_settled_comparisons(restored: Run, as_read: Run, suite: DeclaredSuite, values: Values) -> Run:
+def restore_run(
+    run: Run, suite: DeclaredSuite, replacements: list[Replacement], warnings: list[str], trust_run: bool = False
+) -> Run:
+    """Put the suite's placeholders back into a run, and note which comparisons stay settled without the values."""
+    restored, values = put_back_in_run(run, suite, replacements, warnings, trust_run)
+    if not values:
+        return run
+    return _with_settled_comparisons(restored, run, suite, values)
+
+
+def _with_settled_comparisons(restored: Run, as_read: Run, suite: DeclaredSuite, values: Values) -> Run:
     """Notes the comparisons that come out as the platform said, while the values are still at hand."""
     if not any(noted(case, SETTLED) for case in restored.test_cases):
         return restored

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from aieval_meta.history.known_failures import KnownFailures
 from aieval_meta.history.repeats import reduce_repeats
-from aieval_meta.jobs.known_failures import KnownFailures
 from aieval_meta.model.policy import Policy
 from aieval_meta.model.verdicts import Scorecard, ScoredRun
 from aieval_meta.scoring.gate import make_scorecard

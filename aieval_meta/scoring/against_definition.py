@@ -1,6 +1,5 @@
-"""Scores runs against the suites of --definition."""
+"""Scores runs against the suites on disk: those of --definition, or those that `run` started."""
 
-import dataclasses
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
@@ -9,16 +8,15 @@ from typing import NamedTuple
 
 from aieval_meta.formats.definitions.declared import DeclaredSuite
 from aieval_meta.formats.definitions.held import write_held_suite
-from aieval_meta.formats.tables.sheet import ColumnMap
-from aieval_meta.jobs.declared_suites import DeclaredSuites
-from aieval_meta.jobs.held_suites import held_suite, own_cases, score_as_saved
-from aieval_meta.jobs.placeholder_checks import score_with_placeholders
-from aieval_meta.jobs.placeholders import replacements_of, restore_run
-from aieval_meta.model.definition import Case
 from aieval_meta.model.policy import Policy
 from aieval_meta.model.results import Run
 from aieval_meta.model.verdicts import JoinedCase, ScoredRun
+from aieval_meta.scoring.held_suites import held_suite, own_cases, score_as_saved
 from aieval_meta.scoring.joining import JoinedRun, join_run, join_warnings
+from aieval_meta.scoring.placeholders import restore_run, score_with_placeholders
+from aieval_meta.scoring.selectors import ProjectCases, cases_of
+from aieval_meta.suites.for_runs import DeclaredSuites, project_root
+from aieval_meta.suites.workspace import Workspace
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.words import count, listed
 
@@ -32,7 +30,7 @@ class AgainstDefinition(NamedTuple):
         """The run with its suite's placeholders for their values. `run` has put them back into its own."""
         if self.folder is None or (suite := self.suite_of(run, [])) is None:
             return run
-        return restore_run(run, suite, replacements_of(suite, self.folder.projects), warnings)
+        return restore_run(run, suite, self.folder.replacements_of(suite), warnings)
 
     def own_cases(self, run: Run) -> list[JoinedCase]:
         return own_cases(run, self.suite_of(run, []) or held_suite(run))
@@ -40,7 +38,7 @@ class AgainstDefinition(NamedTuple):
     def score(self, runs: list[Run], policy: Policy, warnings: list[str]) -> tuple[list[ScoredRun], list[str]]:
         """The scored runs, and the names of the suites that have no run."""
         scored, ran = [], []
-        as_xml: dict[int, str] = {}  # by the id of each suite in `ran`
+        as_xml: dict[str, str] = {}
         for run in runs:
             suite = self.suite_of(run, warnings)
             if suite is None:
@@ -52,13 +50,14 @@ class AgainstDefinition(NamedTuple):
                 improved = policy.rescore and _rescoring_improves(judged, joined, policy)
                 warnings.append(_refuse_or_warn_of_other_name(run, suite, self.folder, improved))
             warnings += join_warnings(joined, policy.rescore)
-            if id(suite) not in as_xml:
-                as_xml[id(suite)] = write_held_suite(suite)
-            holding = judged.run._replace(suite_xml=as_xml[id(suite)])
+            if suite.label not in as_xml:
+                as_xml[suite.label] = write_held_suite(suite)
+            holding = judged.run._replace(suite_xml=as_xml[suite.label])
             scored.append(judged._replace(run=holding, rescored=policy.rescore))
             ran.append(suite)
         if self.folder is None:
             return scored, []
+        warnings += [warning for suite in ran for warning in self.folder.about_copies(suite)]
         warnings += self.folder.about_ignored()
         not_covered = self.folder.without_a_run(ran)
         if not_covered:
@@ -69,27 +68,47 @@ class AgainstDefinition(NamedTuple):
         return scored, not_covered
 
 
-def against_path(path: Path, encoding: str | None, column_map: ColumnMap | None = None) -> AgainstDefinition:
-    suites = DeclaredSuites(path, encoding, column_map)
-    return AgainstDefinition(suites.files, partial(_suite_of, suites), suites)
+def against_path(workspace: Workspace, path: Path) -> AgainstDefinition:
+    suites = DeclaredSuites(workspace, path)
+    return AgainstDefinition(files=suites.files, suite_of=partial(_suite_of, suites), folder=suites)
 
 
 def against_suites(suites: list[DeclaredSuite]) -> AgainstDefinition:
-    """For runs that carry the API name of one of these. A run that holds other cases keeps its own suite."""
+    """Check runs against the suites that they were started from, whose API names they carry."""
     by_name = {suite.api_name: suite for suite in suites}
-    return AgainstDefinition([Path(suite.path) for suite in suites], partial(_unless_changed, by_name))
+    return AgainstDefinition(
+        files=[suite.file for suite in suites], suite_of=lambda run, _: by_name.get(run.suite or "")
+    )
 
 
-def _unless_changed(suites: dict[str, DeclaredSuite], run: Run, warnings: list[str]) -> DeclaredSuite | None:
-    local, held = suites.get(run.suite or ""), held_suite(run)
-    if local and held and _cases_of(local) != _cases_of(held):
-        warnings.append(f"{local.path} has changed since the run began. The run is scored by the suite as it was then.")
-        return None
-    return local
+def read_project_cases(workspace: Workspace, definitions: list[Path]) -> ProjectCases:
+    """Read the cases of the project that holds the settings, or else of their folder, and of `definitions`."""
+    try:
+        project = DeclaredSuites(workspace, project_root(workspace.settings.folder))
+        suites, faults = project.readable()
+        inside = {file.absolute() for file in project.files}
+        given = []
+        for file in definitions:
+            if file.absolute() not in inside:
+                given += DeclaredSuites(workspace, file).readable()[0]
+    except AievalError as fault:
+        return ProjectCases([], doubt=str(fault))
+    doubt = None
+    if faults:
+        doubt = faults[0]
+    elif not suites:
+        doubt = "The settings are in no project that has suites."
+    return ProjectCases(cases_of([*suites, *given]), doubt)
 
 
-def _cases_of(suite: DeclaredSuite) -> list[Case]:
-    return [dataclasses.replace(case, number=number) for number, case in suite.definition.numbered_cases()]
+def changes_since(workspace: Workspace, runs: list[Run]) -> list[str]:
+    """Warn of each suite of the project that is no longer as a run holds it."""
+    held = [(run, suite) for run in runs if (suite := held_suite(run))]
+    try:
+        project = DeclaredSuites(workspace, project_root(Path()))
+        return [warning for run, suite in held for warning in project.changes_since(run, suite)]
+    except AievalError as fault:
+        return [f"The suites may have changed since the run. {fault}"]
 
 
 def _rescoring_improves(rescored: ScoredRun, joined: JoinedRun, policy: Policy) -> bool:

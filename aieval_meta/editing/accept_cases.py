@@ -5,10 +5,12 @@ from typing import NamedTuple
 from aieval_meta.editing.accepting import NOUNS, Names, Observed, as_value
 from aieval_meta.formats.definitions.declared import DeclaredSuite
 from aieval_meta.formats.results.json.api_writing import invoked_action_names
+from aieval_meta.matching.cases import match_cases
+from aieval_meta.matching.definitions import has_name
+from aieval_meta.matching.keys import key_of_declared
 from aieval_meta.model.actions import action_names
-from aieval_meta.model.definition import to_api_name
 from aieval_meta.model.results import CaseResult, Run
-from aieval_meta.model.scorers import TOPIC
+from aieval_meta.model.scorers import RESPONSE, RESPONSE_MATCH, TOPIC
 from aieval_meta.model.verdicts import ScoredCase
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.words import listed, quoted
@@ -36,14 +38,10 @@ def of_their_own_suite(attempts: list[Attempt]) -> list[Attempt]:
     """Where one file is the definition of the runs of several suites, leaves out the runs of the other suites."""
     if len({each.run.suite for each in attempts} - {None}) < 2:
         return attempts
-    own = {each.run.suite for each in attempts if _is_named_alike(each)}
+    own = {each.run.suite for each in attempts if has_name(each.suite, each.run.suite)}
     if not own:
         own = {each.run.suite for each in attempts if each.case.recorded and each.case.location}
     return [each for each in attempts if each.run.suite is None or each.run.suite in own] or attempts
-
-
-def _is_named_alike(attempt: Attempt) -> bool:
-    return (attempt.run.suite or "").casefold() == to_api_name(attempt.suite.api_name).casefold()
 
 
 def attempts_at(number: int, attempts: list[Attempt]) -> list[Attempt]:
@@ -149,3 +147,38 @@ def _recorded(result: CaseResult, scorer: str) -> Names | None:
     if names is None and (invoked := invoked_action_names(result)) is not None:
         return tuple(invoked)
     return names
+
+
+def position_in_copy(title: str, position: int, suite: DeclaredSuite, copy: DeclaredSuite) -> int | None:
+    """Find a case in the other copy of its suite. None if that copy lacks it."""
+    own = [key_of_declared(case, None) for case in suite.definition.cases]
+    matches = match_cases(own, [key_of_declared(case, None) for case in copy.definition.cases])
+    if any(position in group.left for group in matches.undecided):
+        raise AievalError(
+            f"{title} cannot be told from others like it in {copy.path}, which is the same suite as {suite.path}. "
+            "Give each its own utterance, or edit the case by hand."
+        )
+    return matches.pairs.get(position)
+
+
+def case_title(number: int, suite: DeclaredSuite, position: int) -> str:
+    own_number, case = list(suite.definition.numbered_cases())[position]
+    title = f"Case {number}"
+    if utterance := case.inputs[0].utterance:
+        title += f" {quoted(utterance)}"
+    if own_number != number:
+        title += f" (case {own_number} in the definition)"
+    return title
+
+
+def still_failing(title: str, repeats: list[Attempt]) -> list[str]:
+    warnings = []
+    for attempt in repeats:
+        for check in attempt.case.checks:
+            if check.verdict != "fail" or check.advisory or check.scorer in NOUNS:
+                continue
+            if check.scorer in (RESPONSE, RESPONSE_MATCH):
+                warnings.append(f"{title}: the expected response still fails. If it is wrong, reword it by hand.")
+            else:
+                warnings.append(f"{title}: {check.title} still fails. Only the topic and actions are accepted.")
+    return warnings

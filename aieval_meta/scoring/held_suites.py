@@ -20,8 +20,8 @@ def score_as_saved(run: Run, policy: Policy, warnings: list[str]) -> ScoredRun:
     suite = held_suite(run)
     if suite is None:
         return score_run(run, policy)
-    from aieval_meta.jobs.placeholder_checks import score_with_placeholders
     from aieval_meta.scoring.joining import join_run, join_warnings
+    from aieval_meta.scoring.placeholders import score_with_placeholders
 
     if run.saved and run.saved.rescored:
         policy = policy._replace(rescore=True)

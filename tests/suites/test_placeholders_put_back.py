@@ -9,9 +9,9 @@ from aieval_meta.formats.results.json.studio import read_studio
 from aieval_meta.formats.results.json.testing_center import read_testing_center
 from aieval_meta.model.definition import Case, Definition, Expectation, Inputs, Parameter, Turn, Variable
 from aieval_meta.model.policy import Policy
-from aieval_meta.project.placeholders import hide_values, values_in, with_placeholders
 from aieval_meta.project.replacements import read_replacement
 from aieval_meta.scoring.cases import score_run
+from aieval_meta.suites.placeholders import hide_values, values_in, with_placeholders
 from aieval_meta.support.errors import AievalError
 
 

@@ -1,0 +1,46 @@
+"""The first step of the commands that score: read the runs."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from aieval_meta.formats.results.reading import Results, RunStream, read_results
+from aieval_meta.jobs.arguments import Paths, given_paths, load_settings, open_workspace
+from aieval_meta.scoring.project_placeholders import ProjectPlaceholders
+from aieval_meta.settings.column_map import team_map
+from aieval_meta.support.files import StrPath, display
+from aieval_meta.support.progress import announce
+
+if TYPE_CHECKING:
+    from aieval_meta.suites.workspace import Workspace
+
+
+class RunReader:
+    """Reads results. What reads suites is slow to import, so the workspace opens only when a suite is needed."""
+
+    def __init__(self, *, settings: StrPath | None, encoding: str | None, column_map: Mapping[str, str] | None) -> None:
+        self.settings = load_settings(settings)
+        self.placeholders = ProjectPlaceholders(lambda: self.workspace)
+        self._settings_file = settings
+        self._encoding = encoding
+        self._column_map = team_map(self.settings, column_map)
+
+    @cached_property
+    def workspace(self) -> "Workspace":
+        return open_workspace(settings=self._settings_file, encoding=self._encoding, column_map=self._column_map)
+
+    def read(self, results: Paths) -> Results:
+        return read_results(given_paths(results), self._encoding, column_map=self._column_map)
+
+    def read_or_latest(self, results: Paths | None) -> Results:
+        """Read these results, or else those of the project's latest `run`."""
+        if results is None:
+            from aieval_meta.jobs.run.folder import latest_run
+
+            results = latest_run()
+            announce(f"Taking the latest run: {display(results)}")
+        return self.read(results)
+
+    def stream(self, results: Paths) -> RunStream:
+        """Read the results one file at a time."""
+        return RunStream(given_paths(results), self._encoding, self._column_map)
