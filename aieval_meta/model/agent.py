@@ -35,8 +35,10 @@ BUILT_IN_VARIABLES = frozenset(
 )
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Action:
+    """An action, or a step such as a transition."""
+
     name: str
     aliases: set[str] = field(default_factory=set)
     is_step: bool = False  # a transition or another @utils call: valid in a test, but nothing to cover
@@ -47,8 +49,10 @@ class Action:
         return _has_name(name, self.name, self.aliases)
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Topic:
+    """A topic, which Agent Script calls a subagent."""
+
     name: str
     aliases: set[str] = field(default_factory=set)
     actions: list[Action] = field(default_factory=list)
@@ -63,8 +67,10 @@ class Topic:
         return _has_name(name, self.name, self.aliases)
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Agent:
+    """One version of an agent, or its script."""
+
     name: str
     versions: list[str] = field(default_factory=list)  # those that the project holds, oldest first
     topics: list[Topic] = field(default_factory=list)
@@ -72,6 +78,7 @@ class Agent:
     variables: set[str] = field(default_factory=set)
     topics_known: bool = False
     variables_known: bool = False
+    is_script: bool = False  # read from the script that the team edits, so `versions` may have other names
     faults: list[str] = field(default_factory=list)
     # A large suite asks for the same few names again and again.
     _topic_by_name: dict[str, Topic | None] = field(default_factory=dict)
@@ -95,7 +102,7 @@ class Agent:
         return actions
 
     def topics_to_test(self) -> list[Topic]:
-        """All but the router. A start_agent with no topic beside it routes nothing."""
+        """Return every topic but the router. A start_agent with no topic beside it routes nothing."""
         routed_to = [topic for topic in self.topics if not topic.runs_first and topic.name not in _ROUTER_NAMES]
         return routed_to or self.topics
 
@@ -103,14 +110,14 @@ class Agent:
         return [action for action in self.all_actions() if not action.is_step]
 
     def topics_labelled(self, label: str) -> list[str]:
-        """The API names of the topics with this label. Letter case, spacing and punctuation do not count."""
+        """Return the API names of the topics with this label, ignoring letter case, spacing and punctuation."""
         return _labelled(label, self.topics)
 
     def actions_labelled(self, label: str) -> list[str]:
         return _labelled(label, self.actions_to_test())
 
     def add_topic(self, topic: Topic) -> None:
-        """A script and the planner published from it declare the same topics."""
+        """Add a topic, or join it with the one of that name that another file declares."""
         if known := self.topic(topic.name):
             known.actions += topic.actions
             known.aliases |= topic.aliases

@@ -35,7 +35,7 @@ class Part:
 
 
 class Difference(NamedTuple):
-    """With neither a topic nor an action, it is in the agent as a whole."""
+    """One difference. With neither a topic nor an action, it is in the agent as a whole."""
 
     aspect: Aspect
     topic: str | None = None
@@ -54,7 +54,7 @@ class Difference(NamedTuple):
         return place[0].upper() + place[1:]
 
     def in_words(self, old: str, new: str) -> str:
-        """`old` and `new` name the two copies, such as "the org" and "the project"."""
+        """Describe the difference. `old` and `new` name the two copies, such as "the org" and "the project"."""
         if self.aspect in ("added", "removed"):
             if not self.is_certain:
                 return f"{self.place}: may be only in {new if self.aspect == 'added' else old}"
@@ -68,12 +68,12 @@ class Difference(NamedTuple):
 
 
 def comparable(text: str) -> str:
-    """A text without its white space and record ids."""
+    """Return a text without its white space and record ids."""
     return "".join(_ID.sub("", text).split())
 
 
 def compare_agents(old: Part, new: Part) -> list[Difference]:
-    """What differs or may differ between two scripts, or between two planners."""
+    """List what differs or may differ between two scripts, or between two planners."""
     return list(dict.fromkeys(_compare(old, new, Difference("settings"))))
 
 
@@ -106,7 +106,7 @@ def _compare_texts(old: str | None, new: str | None, difference: Difference) -> 
 
 
 def _pairs(olds: list[Part], news: list[Part]) -> Iterator[tuple[Part | None, Part | None]]:
-    """By name, or else by another name, since an org may hold a local copy of what the project links to."""
+    """Pair by name, or else by another name, since an org may hold a local copy of what the project links to."""
     unpaired = {_key(part.name): part for part in olds}
     by_name = [(unpaired.pop(key, None), part) for key, part in {_key(part.name): part for part in news}.items()]
     for before, after in by_name:

@@ -2,7 +2,6 @@
 
 import base64
 import os
-import re
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -14,7 +13,6 @@ from aieval_meta.project.agent_changes import UNKNOWN, Part
 from aieval_meta.project.agent_parts import planner_parts, script_parts
 from aieval_meta.project.agents import AgentIndex, version_order
 from aieval_meta.project.planners import planner_names, texts
-from aieval_meta.project.sfdx import name_of
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import read_bytes
 
@@ -30,20 +28,11 @@ class AgentSource:
         self.files_read: dict[str, set[str]] = {}  # the names of planners, plugins and functions, by metadata type
 
     def working_scripts(self) -> list[Part]:
-        """The scripts that a team edits. Published copies (`Name_2`) count only if there is no other: the newest."""
-        working, numbered = [], []
-        for path in self._index.script_files(self._agent):
-            number = re.search(r"_v?([0-9]+)$", name_of(path))
-            if number and name_of(path).casefold() != self._agent.casefold():
-                numbered.append((int(number[1]), path))
-            else:
-                working.append(path)
-        if numbered and not working:
-            working = [max(numbered)[1]]
-        return [script_parts(self._read(path)) for path in working]
+        """Read the scripts that a team edits."""
+        return [script_parts(self._read(path)) for path in self._index.working_script_files(self._agent)]
 
     def published_script(self, version: str) -> Part | None:
-        """The bundle whose target is this version, or else the copy in base64 that its planner may hold."""
+        """Read the bundle whose target is this version, or else the copy in base64 that its planner may hold."""
         target = f"{self._agent}.{version}".casefold()
         files = self._index.project.files
         folders = [
@@ -58,13 +47,13 @@ class AgentSource:
         return next((script for script in map(script_parts, scripts) if script.topics), None)
 
     def working_version(self, tested: str) -> str:
-        """The version that a team edits: its newest, or in API 68 its newest active one, unless a later is tested."""
+        """Return the version that a team edits: the newest active one, unless a later one is tested."""
         if tested in self._versions:
             return max(tested, self._default_version, key=version_order)
         return self._default_version
 
     def has_planner_inside(self, version: str) -> bool:
-        """From API 68, a version's file holds its planner."""
+        """Return True if the version's file holds its planner, as it does from API 68."""
         details = self._details(version)
         return details is not None and details.find("{*}planner") is not None
 
@@ -75,7 +64,7 @@ class AgentSource:
         return planner_names(details)
 
     def planner(self, version: str, otherwise: tuple[str, ...] = ()) -> Part | None:
-        """`otherwise` names the planners to take if the version itself is not here."""
+        """Read a version's planner. `otherwise` names the planners to take if the version itself is not here."""
         details = self._details(version)
         if details is not None and (inside := details.findall("{*}planner")):
             return planner_parts(inside, details, self._load)

@@ -68,7 +68,7 @@ def _script_topic(block: Line, kind: str, name: str) -> Part:
 
 
 def _has_unknown_lines(lines: list[Line]) -> bool:
-    """Whether a replacement with an unknown value stands for whole lines among these."""
+    """Return True if a replacement with an unknown value stands for whole lines among these."""
     return any(UNKNOWN in line.content and not line.key for line in lines)
 
 
@@ -89,7 +89,7 @@ def _in_any_order(lines: Iterable[Line]) -> str:
 
 
 def _script_text(top: Line) -> str:
-    """Brackets keep what stands under an `if`. Prose has none, so it may be wrapped in any way."""
+    """Flatten lines to one text. Brackets keep what is under an `if`; prose has none, so it may wrap in any way."""
     pieces = []
     waiting: list[Line | str] = [top]
     while waiting:
@@ -137,10 +137,10 @@ def _planner_topic(element: Element, load: Load) -> Part:
     instructions = texts(element, "genAiPluginInstructions/description")
     # A copy of another topic may take from it what it does not list.
     is_copy = text(element, "source") is not None
-    is_whole = not _has_unknown_elements(element)
-    if is_whole and (instructions or not is_copy):
+    is_complete = not _has_unknown_elements(element)
+    if is_complete and (instructions or not is_copy):
         topic.texts["instructions"] = "\n".join(sorted(map(comparable, instructions)))  # files list them in any order
-    topic.lists_its_parts = is_whole and (bool(topic.actions) or not is_copy)
+    topic.lists_its_parts = is_complete and (bool(topic.actions) or not is_copy)
     return topic
 
 
@@ -182,5 +182,5 @@ def _names_in(parts: list[Part]) -> set[str]:
 
 
 def _has_unknown_elements(element: Element) -> bool:
-    """Whether a replacement with an unknown value stands for whole elements in it."""
+    """Return True if a replacement with an unknown value stands for whole elements in it."""
     return any(UNKNOWN in (between or "") for between in (element.text, *(child.tail for child in element)))

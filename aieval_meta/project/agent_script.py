@@ -20,8 +20,10 @@ class Script(NamedTuple):
     variables: set[str]
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Line:
+    """A line of a script, with the lines that are indented below it."""
+
     content: str
     key: str = ""  # prose has none
     value: str = ""
@@ -29,7 +31,7 @@ class Line:
     below: list["Line"] = field(default_factory=list)
 
     def entries(self, *keys: str) -> list["Line"]:
-        """The `key: value` lines that stand under this path of keys."""
+        """List the `key: value` lines under this path of keys."""
         lines = self.below
         for key in keys:
             parents = [line for line in lines if line.key == key]
@@ -39,7 +41,7 @@ class Line:
         return [line for line in lines if line.key]
 
     def text(self, key: str) -> str | None:
-        """A quoted string, or the lines after a `|`."""
+        """Return a key's quoted string, or the lines after a `|`."""
         for line in self.entries():
             if line.key != key:
                 continue
@@ -64,7 +66,7 @@ def read_script(text: str) -> Script:
 
 
 def _topic(block: Line, kind: str, name: str) -> Topic:
-    """What a topic's reasoning offers the model is an alias of an action, or a step such as a transition."""
+    """Read a topic. Each action under its reasoning is an alias of an action, or a step such as a transition."""
     defined = {line.key: _action(line.key, line) for line in block.entries("actions")}
     steps = []
     for offer in block.entries("reasoning", "actions"):
@@ -90,7 +92,7 @@ def _action(name: str, line: Line) -> Action:
 
 
 def outline(text: str) -> Line:
-    """The script's lines by indentation, without comments. A `#` in prose or in a string starts none."""
+    """Nest the script's lines by indentation, without comments. A `#` in prose or in a string starts none."""
     top = Line("")
     parents = [(-1, top)]
     for raw in re.split(r"\r\n|\r|\n", text):

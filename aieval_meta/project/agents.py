@@ -1,22 +1,27 @@
 """Builds an agent from a project's bots, planners and scripts. Only the agents asked for are read."""
 
-import base64
 import copy
 import os
 import re
 from functools import cache, cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from lxml import etree
 from lxml.etree import _Element as Element
 
-from aieval_meta.model.agent import Action, Agent
+from aieval_meta.model.agent import Action, Agent, Topic
 from aieval_meta.model.definition import Definition
-from aieval_meta.project.agent_script import Script, read_script
 from aieval_meta.project.planners import add_planner, describe, planner_names, text, texts
 from aieval_meta.project.sfdx import Project, name_of
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import read_bytes
+
+if TYPE_CHECKING:
+    from aieval_meta.project.agent_script import Script
+
+    # A published copy is named for its version: `Name_2` or `Name_v2`. Those that the team edits are under None.
+    _ScriptsByVersion = dict[str | None, list[tuple[Path, Script]]]
 
 
 class AgentIndex:
@@ -25,7 +30,7 @@ class AgentIndex:
         self.agent = cache(self._agent)
 
     def names(self, folder: Path | None = None) -> list[str]:
-        """Each agent once, whatever the letter case. With `folder`, only those that have source in it."""
+        """List each agent once, whatever the letter case. With `folder`, only those that have source in it."""
         sources = [
             (name_of(path), path) for path in self.project.files("bot") + self.project.files("aiAgentDefinition")
         ]
@@ -43,7 +48,7 @@ class AgentIndex:
         return [name_of(path) for path in self.project.files("aiAgentScorerDefinition")]
 
     def possible_agents(self, definition: Definition) -> list[Agent]:
-        """The suite's agent, or all of the project's if it names none."""
+        """Return the suite's agent, or all of the project's if it names none."""
         agents = [self.agent_of(definition)]
         if definition.subject_name is None and not definition.tests_prompt:
             agents = [self.agent(name) for name in self.names()]
@@ -55,43 +60,87 @@ class AgentIndex:
             return None
         return self.agent(name, definition.version)
 
-    def script_files(self, name: str) -> list[Path]:
-        return [path for own, path, _ in self._scripts if own.casefold() == name.casefold()]
+    def working_script_files(self, name: str) -> list[Path]:
+        """Return the scripts that a team edits, or if there is none, the newest published copy."""
+        scripts = self._scripts_by_version(name)
+        return [path for path, _ in scripts.get(None) or _newest(scripts)]
+
+    def _scripts_by_version(self, name: str) -> "_ScriptsByVersion":
+        scripts: _ScriptsByVersion = {}
+        for agent_name, path, script in self._scripts:
+            if agent_name.casefold() != name.casefold():
+                continue
+            version = None
+            number = re.search(r"_v?([0-9]+)$", name_of(path))
+            if number and name_of(path).casefold() != name.casefold():
+                version = f"v{int(number[1])}"
+            scripts.setdefault(version, []).append((path, script))
+        return scripts
+
+    def published_agents(self, agent: Agent) -> dict[str, Agent]:
+        """Read each published version of an agent whose topics are in the project, oldest first."""
+        versions = {*agent.versions, *filter(None, self._scripts_by_version(agent.name))}
+        published = {}
+        for version in sorted(versions, key=version_order):
+            found = self.agent(agent.name, version)
+            if found and found.topics_known and not found.is_script:
+                published[version] = found
+        return published
 
     def published_versions(self, name: str) -> tuple[dict[str, Path | Element], str]:
-        """Each version's file, or its element in the bot's file, and the version that is meant if none is named."""
+        """Return each version's file or element, and the version that is meant if none is named."""
         agent = Agent(name)
         versions = self._versions(agent, self._heads(agent))
         agent.versions = sorted(versions, key=version_order)
         return versions, self._default_version(agent, versions)
 
     def _agent(self, name: str, version: str | None = None) -> Agent | None:
-        """Without a version, the newest active one. An agent may have published versions, a script, or both."""
+        """Read one version of an agent. Without a version, read its script, or else the newest active version.
+
+        The script also stands in for a version whose topics are not in the project.
+        """
         own_name = next((each for each in self.names() if each.casefold() == name.casefold()), None)
         if own_name is None:
             return None
-        agent = Agent(own_name)
-        self._add_published(agent, version)
-        scripts = [(path, script) for own, path, script in self._scripts if own.casefold() == name.casefold()]
-        for path, script in _for_version(scripts, version):
-            if not script.topics:
-                agent.faults.append(f"{self.project.relative(path)} declares no subagent that can be read")
-            _add_script(agent, script)
-            agent.topics_known = agent.variables_known = True
+        scripts = self._scripts_by_version(own_name)
+        published = Agent(own_name)
+        meant = self._add_published(published, version)
+        self._add_scripts(published, scripts.get(meant, []))
+        script = Agent(own_name, versions=published.versions, is_script=True)
+        self._add_scripts(script, scripts.get(None) or _newest(scripts))
+        if not scripts:
+            agent = published
+        elif version is None and None in scripts:
+            agent = script
+            _copy_labels(published, script)
+        elif published.topics_known or published.faults:
+            agent = published
+            _copy_script_details(script, published)
+        else:
+            agent = script
+            agent.variables |= published.variables
         if agent.faults:
             agent.topics_known = agent.variables_known = False
         return agent
 
-    def _add_published(self, agent: Agent, version: str | None) -> None:
-        """From a bot, or from the agent definition that takes its place in API 68."""
+    def _add_scripts(self, agent: Agent, scripts: list[tuple[Path, "Script"]]) -> None:
+        for path, script in scripts:
+            if not script.topics:
+                agent.faults.append(f"{self.project.relative(path)} declares no subagent that can be read")
+            _add_script(agent, copy.deepcopy(script))  # joining changes topics, and other versions need them too
+            agent.topics_known = agent.variables_known = True
+
+    def _add_published(self, agent: Agent, version: str | None) -> str:
+        """Add a version from a bot, or from an agent definition of API 68. Return the version that is meant."""
         heads = self._heads(agent)
         versions = self._versions(agent, heads)
         agent.versions = sorted(versions, key=version_order)
-        details = versions.get(version or self._default_version(agent, versions))
+        version = version or self._default_version(agent, versions)
+        details = versions.get(version)
         if isinstance(details, Path):
             details = self._parse(details, agent)
         if details is None:
-            return
+            return version
         for element in (*heads, details):
             agent.variables.update(texts(element, "contextVariables/developerName"))
             agent.variables.update(texts(element, "conversationVariables/developerName"))
@@ -99,6 +148,7 @@ class AgentIndex:
         self._add_planners(agent, details)
         for action in agent.all_actions():
             self._describe_linked(action)
+        return version
 
     def _heads(self, agent: Agent) -> list[Element]:
         heads = [self._parse(self.find(kind, agent.name), agent) for kind in ("bot", "aiAgentDefinition")]
@@ -119,7 +169,7 @@ class AgentIndex:
         return versions
 
     def _default_version(self, agent: Agent, versions: dict[str, Path | Element]) -> str:
-        """Only API 68 says which version is active. Otherwise the newest is taken."""
+        """Return the newest active version. Before API 68 the source has no status, so return the newest."""
         with_status = {file for _, _, file in self._version_files}
         for name in reversed(agent.versions):
             file = versions[name]
@@ -144,10 +194,10 @@ class AgentIndex:
         for path in filter(None, paths):
             for file in self.project.files("agent"):
                 if file.parent == path.parent / "agentScript":
-                    _add_script(agent, _read_encoded_script(file))
+                    _add_script(agent, _read_script(file, is_base64=True))  # it adds the router and the aliases
 
     def _describe_linked(self, action: Action) -> None:
-        """A linked action has its label in a file of its own. No name depends on that file, so it may be broken."""
+        """Add the label from a linked action's own file. No name depends on that file, so it may be broken."""
         if action.label is None:
             function = self._parse(self.find("genAiFunction", action.name), Agent(""))
             if function is not None:
@@ -155,7 +205,7 @@ class AgentIndex:
 
     @cached_property
     def _version_files(self) -> list[tuple[str, str, Path]]:
-        """The agent and the version of each `Name#2.aiAgentDefinitionVersion`."""
+        """List the agent and the version of each `Name#2.aiAgentDefinitionVersion`."""
         files = []
         for path in self.project.files("aiAgentDefinitionVersion"):
             if parts := re.fullmatch(r"(.+)(?:#|%23)([0-9]+)", name_of(path)):
@@ -163,16 +213,13 @@ class AgentIndex:
         return files
 
     @cached_property
-    def _scripts(self) -> list[tuple[str, Path, Script]]:
-        """All are read, because an agent's name stands inside its script."""
+    def _scripts(self) -> list[tuple[str, Path, "Script"]]:
+        """Read every script, because an agent's name is inside its script."""
         scripts = []
         for path in self.project.files("agent"):
             if path.parent.name == "agentScript":
                 continue  # a retrieve puts a copy here, in base64, beside the planner that was compiled from it
-            try:
-                script = read_script(read_bytes(path).decode("utf-8-sig", errors="replace"))
-            except AievalError:
-                script = Script(None, [], set())
+            script = _read_script(path)
             scripts.append((script.name or name_of(path), path, script))
         return scripts
 
@@ -194,26 +241,60 @@ class AgentIndex:
 
 
 def version_order(version: str) -> tuple[int, str]:
-    """A key that puts v10 after v9."""
+    """Return a sort key that puts v10 after v9."""
     return len(version), version
 
 
-def _add_script(agent: Agent, script: Script) -> None:
+def _add_script(agent: Agent, script: "Script") -> None:
     for topic in script.topics:
         agent.add_topic(topic)
     agent.variables |= script.variables
 
 
-def _read_encoded_script(path: Path) -> Script:
-    """The copy in a retrieved planner. It adds the router and the aliases; the planner does without it."""
+def _read_script(path: Path, is_base64: bool = False) -> "Script":
+    """Read a script. One that cannot be read declares nothing."""
+    import base64
+
+    from aieval_meta.project.agent_script import read_script  # a project without scripts need not load it
+
     try:
-        return read_script(base64.b64decode(read_bytes(path)).decode("utf-8-sig", errors="replace"))
+        content = read_bytes(path)
+        if is_base64:
+            content = base64.b64decode(content)
     except (AievalError, ValueError):
-        return Script(None, [], set())
+        content = b""
+    return read_script(content.decode("utf-8-sig", errors="replace"))
 
 
-def _for_version(scripts: list[tuple[Path, Script]], version: str | None) -> list[tuple[Path, Script]]:
-    """Of several bundles of one agent, those whose file is named for the version (`Name_2`, `Name_v2`), if any."""
-    number = (version or "").removeprefix("v")
-    named = [each for each in scripts if number and re.search(rf"_v?{re.escape(number)}$", name_of(each[0]))]
-    return copy.deepcopy(named or scripts)  # merging changes topics, and each version gets its own
+def _newest(scripts: "_ScriptsByVersion") -> list[tuple[Path, "Script"]]:
+    versions = sorted(filter(None, scripts), key=version_order)
+    if not versions:
+        return []
+    return scripts[versions[-1]]
+
+
+def _copy_labels(published: Agent, script: Agent) -> None:
+    """Give the script's topics and actions the labels and descriptions that only the planner has for them."""
+    pairs: list[tuple[Topic | Action, Topic | Action | None]] = []
+    pairs += [(topic, published.topic(topic.name)) for topic in script.topics]
+    pairs += [(action, published.action(action.name)) for action in script.all_actions()]
+    for part, published_part in pairs:
+        if published_part:
+            part.label = part.label or published_part.label
+            part.description = part.description or published_part.description
+
+
+def _copy_script_details(script: Agent, published: Agent) -> None:
+    """Add what a planner does not say about its own topics: the router, aliases and transitions."""
+    for topic in published.topics:
+        in_script = script.topic(topic.name)
+        if in_script is None:
+            continue
+        topic.runs_first |= in_script.runs_first
+        topic.is_other_agent |= in_script.is_other_agent
+        topic.actions_known &= in_script.actions_known
+        for action in in_script.actions:
+            for published_action in topic.actions:
+                if published_action.has_name(action.name):
+                    published_action.aliases |= action.aliases
+        topic.actions += [action for action in in_script.actions if action.is_step]

@@ -9,7 +9,7 @@ from aieval_meta.model.agent import Action, Agent, Topic
 
 
 def texts(element: Element, path: str) -> list[str]:
-    """The texts at a path of tags, in any namespace."""
+    """List the texts at a path of tags, in any namespace."""
     found = element.iterfind("/".join(f"{{*}}{tag}" for tag in path.split("/")))
     return [each.text.strip() for each in found if each.text and each.text.strip()]
 
@@ -69,7 +69,7 @@ def _actions(owner: Element, definitions_tag: str | None, link_paths: tuple[str,
 
 
 def names_of(local: Element) -> tuple[str, set[str]]:
-    """The name that a test must say, and the other names of the same part."""
+    """Return the name that a test must say, and the other names of the same part."""
     tags = ("localDeveloperName", "developerName", "fullName", "source")
     names = [without_id_suffix(name) for tag in tags for name in texts(local, tag)] or [""]
     return names[0], set(names[1:])

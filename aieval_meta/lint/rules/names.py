@@ -1,6 +1,6 @@
 """Rules that check a test's names against the agent's source. The org may have more, so none is an error."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 
 from aieval_meta.lint.rule import Problem, Problems, Suite, rule, trimmed
@@ -95,7 +95,7 @@ def names_not_checked(suite: Suite) -> Problems:
 
 
 def why_names_are_unchecked(suite: Suite) -> str | None:
-    """For the summary, so that a clean result does not look like a checked one."""
+    """Give the summary its reason, so that a clean result does not look like a checked one."""
     agent, name = suite.agent, trimmed(suite.definition.subject_name)
     if suite.definition.tests_prompt:
         return None
@@ -138,12 +138,32 @@ def _has_unchecked_action(suite: Suite, agent: Agent) -> bool:
 
 
 def _hint(name: str, labelled: list[str], own: list[str], built_in: Iterable[str], otherwise: str) -> str:
-    """The API name for a label, else the nearest name. The agent's own names come before built-in ones."""
+    """Suggest the API name for a label, else the nearest name. The agent's own names come before built-in ones."""
     if labelled:
         return f"That is a label. Write the API name: {' or '.join(labelled)}."
     if match := nearest(name, own) or nearest(name, sorted(built_in)):
         return f"Did you mean {match}?"
     return otherwise
+
+
+def _only_published(suite: Suite, agent: Agent, has_name: Callable[[Agent], object]) -> list[str]:
+    """List the published versions that have a name which the script lacks."""
+    if not suite.index or not agent.is_script:
+        return []
+    return [version for version, published in suite.index.published_agents(agent).items() if has_name(published)]
+
+
+def _unknown_name(agent: Agent, kind: str, name: str, hint: str, published: list[str]) -> tuple[str, str]:
+    """Return the message and the hint for a name that the agent lacks."""
+    if not published:
+        verb = "declares" if kind == "variable" else "has"
+        return f"{agent.name} {verb} no {kind} {name}.", hint
+    message = f"The script of {agent.name} has no {kind} {name}. It is only in the published {listed(published)}."
+    hint += (
+        f" If it was renamed, run `aieval-meta rename {kind} {name} NEW_NAME`."
+        f" To test the published version, set subjectVersion to {published[-1]}."
+    )
+    return message, hint
 
 
 @rule("warning")
@@ -166,7 +186,7 @@ def unreadable_project(suite: Suite) -> Problems:
 
 
 def _is_standard(name: str, declared: Iterable[str]) -> bool:
-    """Source does not list the standard parts, so such a name counts as a typo only if it is nearly a linked one."""
+    """Return True for a standard name, which source need not list, unless it is nearly a linked one."""
     bare = map(without_namespace, declared)
     return name.startswith(STANDARD_NAMESPACES) and not nearest(without_namespace(name), bare, 0.85)
 
@@ -176,7 +196,8 @@ def unknown_topic(suite: Suite) -> Problems:
     """An expected topic, or one in the history, is not a topic of the agent.
 
     The check can never pass, and only a paid run would show that. Built-in topics such as Off_Topic need
-    no source, and names that start with p_16j cannot be checked offline [seen].
+    no source, and names that start with p_16j cannot be checked offline [seen]. A test without a subjectVersion
+    is checked against the Agent Script, if there is one, and not against the versions published from it.
 
     Bad:
         <expectation><name>topic_sequence_match</name><expectedValue>Booking</expectedValue></expectation>
@@ -189,24 +210,24 @@ def unknown_topic(suite: Suite) -> Problems:
     declared = [topic.name for topic in agent.topics]
 
     @cache
-    def hint_if_unknown(name: str) -> str | None:
+    def words_if_unknown(name: str) -> tuple[str, str] | None:
         if not name or name == _WIZARD_TOPIC or name.startswith("p_16j") or agent.topic(name):
             return None
         if without_id_suffix(name) in BUILT_IN_TOPICS or _is_standard(name, declared):
             return None
-        return _hint(
-            name, agent.topics_labelled(name), declared, BUILT_IN_TOPICS, f"Its topics are: {listed(declared, 12)}."
-        )
+        otherwise = f"Its topics are: {listed(declared, 12)}."
+        hint = _hint(name, agent.topics_labelled(name), declared, BUILT_IN_TOPICS, otherwise)
+        return _unknown_name(agent, "topic", name, hint, _only_published(suite, agent, lambda each: each.topic(name)))
 
     named: list[tuple[Node, str, str]] = [(each, "value", trimmed(each.value)) for each in suite.expectations(TOPIC)]
     named += [(turn, "topic", trimmed(turn.topic)) for inputs in suite.inputs for turn in inputs.history]
     for node, field, name in named:
-        if hint := hint_if_unknown(name):
-            yield Problem(node, field, f"{agent.name} has no topic {name}.", hint)
+        if words := words_if_unknown(name):
+            yield Problem(node, field, *words)
 
 
 def _expected_actions(suite: Suite, agent: Agent) -> Iterator[tuple[Expectation, str, Topic | None]]:
-    """Each expected action, with the topic that its case expects."""
+    """Yield each expected action, with the topic that its case expects."""
     for case, scorers in suite.cases_with_scorers:
         topic = None
         if TOPIC in scorers:
@@ -241,20 +262,22 @@ def unknown_action(suite: Suite) -> Problems:
     all_known = all(topic.actions_known for topic in agent.topics)
 
     @cache
-    def hint_if_unknown(name: str, in_source: bool) -> str | None:
+    def words_if_unknown(name: str, in_source: bool) -> tuple[str, str] | None:
         if agent.action(name) or _is_standard(name, known):
             return None
         labelled = agent.actions_labelled(name)
-        if not (in_source or labelled or nearest(name, known, 0.85)):
+        published = _only_published(suite, agent, lambda each: each.action(name))
+        if not (in_source or labelled or published or nearest(name, known, 0.85)):
             return None
-        return _hint(name, labelled, known, (), f"Its actions are: {listed(declared, 12) or 'none'}.")
+        hint = _hint(name, labelled, known, (), f"Its actions are: {listed(declared, 12) or 'none'}.")
+        return _unknown_name(agent, "action", name, hint, published)
 
     for expectation, name, topic in _expected_actions(suite, agent):
         in_source = all_known
         if topic:
             in_source = topic.actions_known
-        if hint := hint_if_unknown(name, in_source):
-            yield Problem(expectation, "value", f"{agent.name} has no action {name}.", hint)
+        if words := words_if_unknown(name, in_source):
+            yield Problem(expectation, "value", *words)
 
 
 @rule("warning")
@@ -277,7 +300,7 @@ def action_of_other_topic(suite: Suite) -> Problems:
 
     @cache
     def owners(name: str) -> list[str]:
-        """No owner means that the action is unknown, or valid anywhere."""
+        """List the topics that have the action: none if it is unknown, or valid anywhere."""
         having = [(topic, action) for topic in agent.topics for action in topic.actions if action.has_name(name)]
         shared = any(action.has_name(name) for action in agent.shared_actions)
         anywhere = shared or any(topic.runs_first or action.is_step for topic, action in having)
@@ -307,8 +330,14 @@ def unknown_variable(suite: Suite) -> Problems:
         return
     declared = agent.variables | BUILT_IN_VARIABLES
     otherwise = "Declare it on the agent, or remove it here."
-    hint_for = cache(lambda name: _hint(name, [], sorted(agent.variables), BUILT_IN_VARIABLES, otherwise))
+
+    @cache
+    def words_for(name: str) -> tuple[str, str]:
+        hint = _hint(name, [], sorted(agent.variables), BUILT_IN_VARIABLES, otherwise)
+        published = _only_published(suite, agent, lambda each: name in each.variables)
+        return _unknown_name(agent, "variable", name, hint, published)
+
     for variable in (variable for inputs in suite.inputs for variable in inputs.variables):
         name = bare_variable_name(variable.name or "")
         if name and name not in declared:
-            yield Problem(variable, "name", f"{agent.name} declares no variable {name}.", hint_for(name))
+            yield Problem(variable, "name", *words_for(name))
