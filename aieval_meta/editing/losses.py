@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from aieval_meta.model.actions import action_names, format_actions
-from aieval_meta.model.definition import Case, Definition, Expectation, Inputs
+from aieval_meta.model.definition import Case, Definition, Expectation, Inputs, Node, walk_nodes
 from aieval_meta.model.scorers import ACTIONS, TEXT_SCORERS
 from aieval_meta.support.words import quoted
 
@@ -27,6 +27,8 @@ def losses(before: Definition, after: Definition) -> Iterator[str]:
         value = (getattr(before, field) or "").strip()
         if value and value != (getattr(after, field) or "").strip():
             yield f"the suite's {name} {quoted(value)}"
+    for what, value, _ in (Counter(_other_facts(before)) - Counter(_other_facts(after))).elements():
+        yield f"the suite: {what} {quoted(value)}"
     kept = list(after.numbered_cases())
     for position, (number, case) in enumerate(before.numbered_cases()):
         if position >= len(kept):
@@ -35,7 +37,7 @@ def losses(before: Definition, after: Definition) -> Iterator[str]:
         new_number, new_case = kept[position]
         if number != new_number:
             yield f"case {number}: its number, which would become {new_number}"
-        if (case.inputs, case.expectations) != (new_case.inputs, new_case.expectations):
+        if case != new_case:
             for what, value, _ in (Counter(_facts(case)) - Counter(_facts(new_case))).elements():
                 if value:
                     yield f"case {number}: {what} {quoted(value)}"
@@ -43,7 +45,18 @@ def losses(before: Definition, after: Definition) -> Iterator[str]:
                     yield f"case {number}: {what}"
 
 
+def _other_facts(node: Node) -> Iterator[Fact]:
+    """Yield the values of the fields that this module has no words for."""
+    for field, content in node.other_content().items():
+        values = content if isinstance(content, tuple | list) else [content]
+        for value in values:
+            if value not in (None, ""):
+                yield f"the {field.replace('_', ' ')}", str(value), None
+
+
 def _facts(case: Case) -> Iterator[Fact]:
+    for node in walk_nodes(case):
+        yield from _other_facts(node)
     for position, inputs in enumerate(case.inputs):
         for what, value, rest in _input_facts(inputs):
             if position > 0:

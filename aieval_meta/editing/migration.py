@@ -14,7 +14,7 @@ def migrate(definition: Definition, kind: DefinitionType) -> Definition:
 
 
 def cases_lacking_a_topic(definition: Definition) -> list[int]:
-    """The cases with an agent's turn that AiTestingDefinition refuses. Only the author knows the topic."""
+    """List the cases with an agent's turn that AiTestingDefinition refuses. Only the author knows the topic."""
     numbers = []
     for number, case in definition.numbered_cases():
         if any(turn.lacks_topic for inputs in case.inputs for turn in inputs.history):
@@ -23,7 +23,7 @@ def cases_lacking_a_topic(definition: Definition) -> list[int]:
 
 
 def without_labels_and_parameters(definition: Definition) -> Definition:
-    """The XML of AiTestingDefinition has no element for these, though a table of that type can hold them."""
+    """Remove what the XML of AiTestingDefinition has no element for, though a table of that type can hold it."""
     cases = []
     for case in definition.cases:
         kept = [replace(each, label=None) for each in case.expectations if not each.parameters]
@@ -36,12 +36,25 @@ def _case(case: Case, kind: DefinitionType) -> Case:
     for each in case.inputs:
         variables = [replace(variable, plural_tag=False) for variable in each.variables]
         inputs.append(replace(each, variables=variables, history=_indexed(each.history), prompt_inputs=[]))
-    kept = [Expectation(each.scorer, _value(each)) for each in case.expectations if fits_type(each, kind)]
-    return Case(case.number, inputs, kept)
+    kept = [_expectation(each) for each in case.expectations if fits_type(each, kind)]
+    return replace(case, inputs=inputs, expectations=kept)
+
+
+def _expectation(expectation: Expectation) -> Expectation:
+    """Keep what both types have."""
+    return replace(
+        expectation,
+        name=expectation.scorer,
+        value=_value(expectation),
+        label=None,
+        parameters=[],
+        scorer_type=None,
+        type_is_attribute=False,
+    )
 
 
 def _indexed(turns: list[Turn]) -> list[Turn]:
-    """sf wants an index on every turn or on none. Gaps are filled where the other indexes leave no doubt."""
+    """Fill in missing indexes where the others leave no doubt: sf wants one on every turn or on none."""
     starts = {turn.index - position for position, turn in enumerate(turns) if turn.index is not None}
     if starts not in ({0}, {1}):
         return turns
@@ -59,7 +72,7 @@ def fits_type(expectation: Expectation, kind: DefinitionType) -> bool:
 
 
 def _value(expectation: Expectation) -> str | None:
-    """Only AiTestingDefinition takes one action bare."""
+    """Write actions as a list: only AiTestingDefinition takes one action without brackets."""
     if expectation.scorer == ACTIONS and (names := action_names(expectation.value)) is not None:
         return format_actions(names)
     return expectation.value

@@ -5,19 +5,23 @@ from dataclasses import dataclass
 from aieval_meta.model.definition import Node
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class SetField:
+    """Gives one field of `node` another value."""
+
     node: Node
     field: str
-    value: str | int | bool | None  # None removes the field
+    value: str | int | bool | tuple[str, ...] | None  # None removes the field
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class Remove:
+    """Removes `node` from its list."""
+
     node: Node
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class Insert:
     """Adds `new` to the list `field` of `node`: before the item `before`, or else at the end."""
 
@@ -27,32 +31,32 @@ class Insert:
     before: Node | None = None
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class Replace:
-    """Only what differs is rewritten. Expectations, variables and parameters pair by name, and keep their order."""
+    """Rewrites what differs in `new`. Expectations, variables and parameters pair by name, and keep their order."""
 
     node: Node
     new: Node
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class RenameTag:
-    """XML only. The new tag must mean the same as the old one."""
+    """Gives an XML element another tag, which must mean the same."""
 
     node: Node
     tag: str
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class Regroup:
-    """XML only. Moves the element, and later ones with its tag, up to the earlier ones with that tag."""
+    """Moves an XML element, and later ones with its tag, up to the earlier ones with that tag."""
 
     node: Node
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class Respell:
-    """YAML only. Puts `text` in place of the file's characters from `start` up to `end`. It must mean the same."""
+    """Puts `text` in place of a YAML file's characters from `start` up to `end`. It must mean the same."""
 
     node: Node
     start: int
@@ -60,9 +64,9 @@ class Respell:
     text: str
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class SaveAsUtf8:
-    """YAML only."""
+    """Saves a YAML file as UTF-8."""
 
     node: Node
 

@@ -21,11 +21,24 @@ MAX_API_NAME = 80
 
 @dataclass(slots=True)
 class Node:
+    """A part of a suite. A field that is a list holds other nodes; several texts are a tuple."""
+
     # Where the node stands in its file. Only the reader that set it can interpret it.
     origin: Any = field(default=None, kw_only=True, compare=False, repr=False)
 
     def content(self) -> list[tuple[str, Any]]:
+        """List the name and value of each field that counts when nodes are compared."""
         return [(name, getattr(self, name)) for name in _content_fields(type(self))]  # type: ignore[arg-type]
+
+    def other_content(self) -> dict[str, Any]:
+        """Return the fields beyond Salesforce's own, which `merge` and `convert` handle without naming them."""
+        return {name: getattr(self, name) for name in _other_fields(type(self))}  # type: ignore[arg-type]
+
+
+@cache
+def _other_fields(kind: type[Node]) -> list[str]:
+    own = next((names.split() for base, names in _SALESFORCE_FIELDS.items() if issubclass(kind, base)), [])
+    return [name for name in _content_fields(kind) if name not in own]
 
 
 @cache
@@ -59,12 +72,12 @@ class Expectation(Node):
 
     @property
     def has_value(self) -> bool:
-        """Whether its scorer needs a value, and it has one."""
+        """Return True if its scorer needs a value, and it has one."""
         return self._needs_value and bool((self.value or "").strip())
 
     @property
     def is_empty(self) -> bool:
-        """Whether its scorer needs a value and it has none, so that it asks for nothing."""
+        """Return True if its scorer needs a value and it has none, so that it asks for nothing."""
         return self._needs_value and not self.has_value
 
     @property
@@ -98,7 +111,7 @@ class Turn(Node):
 
     @property
     def lacks_topic(self) -> bool:
-        """Only the agent's turns have one."""
+        """Return True for a turn of the agent that has no topic."""
         return (self.role or "").strip() == "agent" and not (self.topic or "").strip()
 
 
@@ -148,19 +161,31 @@ class Definition(Node):
 
     @property
     def version(self) -> str | None:
-        """The agent's version that is meant, if it is clear. None means the newest."""
+        """Return the version that the suite pins, or None if it pins none clearly."""
         number = re.fullmatch(r"[vV]?([0-9]+)", (self.subject_version or "").strip())
         if number is None:
             return None
         return f"v{number[1]}"
 
     def numbered_cases(self) -> Iterator[tuple[int, Case]]:
-        """A case without a number takes its position as its number."""
+        """Yield each case with its number, or with its position if it has none."""
         for position, case in enumerate(self.cases, 1):
             if case.number is None:
                 yield position, case
             else:
                 yield case.number, case
+
+
+# A field that is added to a class above does not belong here: see `Node.other_content`.
+_SALESFORCE_FIELDS: dict[type[Node], str] = {
+    Parameter: "name value is_reference",
+    Expectation: "name value label parameters scorer_type",
+    Variable: "name value",
+    Turn: "role message topic index",
+    Inputs: "utterance variables history prompt_inputs",
+    Case: "number inputs expectations",
+    Definition: "type name description subject_name subject_type subject_version full_name cases",
+}
 
 
 def default_subject_type(definition: Definition) -> str:
@@ -180,18 +205,18 @@ def walk_nodes(top: Node) -> list[Node]:
 
 
 def bare_variable_name(name: str) -> str:
-    """Tests name a context variable with or without its prefix."""
+    """Remove the prefix that tests may give a context variable."""
     return name.strip().removeprefix("$Context.")
 
 
 def type_by_file_name(name: str) -> DefinitionType | None:
-    """Knows source format (`-meta.xml`) and Metadata API format, also in the wrong letter case or the plural."""
+    """Tell the type from the suffix, with or without `-meta.xml`, also in the wrong letter case or the plural."""
     folded = name.casefold().removesuffix("-meta.xml").removesuffix("s")
     return next((kind for kind in FILE_SUFFIXES if folded.endswith(f".{kind.casefold()}")), None)
 
 
 def corrected_file_name(name: str) -> str:
-    """With a definition's suffix spelt as sf needs it. Any other name stays as it is."""
+    """Spell a definition's suffix as sf needs it. Any other name stays as it is."""
     kind = type_by_file_name(name)
     if kind is None:
         return name
@@ -202,7 +227,7 @@ def corrected_file_name(name: str) -> str:
 
 
 def looks_meant_to_deploy(folder_name: str, file_name: str) -> bool:
-    """The file has nearly a definition's suffix, or is in a definition's usual folder."""
+    """Return True if the file has nearly a definition's suffix, or is in a definition's usual folder."""
     return re.search(r"(?i)\.ai(eval|test)|^ai(eval|test)\w*Definitions/", f"{folder_name}/{file_name}") is not None
 
 
@@ -215,7 +240,7 @@ def is_api_name(name: str) -> bool:
 
 
 def to_api_name(name: str) -> str:
-    """The nearest valid API name, which is also a safe file name."""
+    """Return the nearest valid API name, which is also a safe file name."""
     joined = "_".join(re.findall(r"[A-Za-z0-9]+", name))
     if not joined[:1].isalpha() or re.fullmatch(r"(?i)con|prn|aux|nul|(com|lpt)\d", joined):  # Windows devices
         joined = f"Suite_{joined}"

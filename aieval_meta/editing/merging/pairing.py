@@ -1,4 +1,4 @@
-"""Which case of the source is which case of the suite."""
+"""Pairs the cases of a source with those of the suite."""
 
 from collections import Counter
 from dataclasses import replace
@@ -21,10 +21,10 @@ class Number(NamedTuple):
 
 
 class Pairing(NamedTuple):
-    pairs: dict[int, int]  # places in the source, with places in the suite
+    pairs: dict[int, int]  # indexes in the source, with indexes in the suite
     undecided: Group | None = None
     renumbered: bool = False  # the source names the suite, but has other numbers
-    by_number: tuple[int, ...] = ()  # places in the source that are paired though their inputs changed
+    by_number: tuple[int, ...] = ()  # indexes in the source that are paired though their inputs changed
 
 
 def numbers_of(cases: list[Case]) -> list[Number | None]:
@@ -38,7 +38,7 @@ def numbers_of(cases: list[Case]) -> list[Number | None]:
 
 
 def pair_cases(source: list[Case], numbers: list[Number | None], suite: list[Case], updater: Updater) -> Pairing:
-    """`numbers` are those that the source claims to have from the suite."""
+    """Pair cases by their inputs, then by number. `numbers` are those that the source claims to have from the suite."""
     suite_numbers = numbers_of(suite)
     scope = updater.scope
     matches = match_cases(
@@ -53,18 +53,18 @@ def pair_cases(source: list[Case], numbers: list[Number | None], suite: list[Cas
             return Pairing(pairs, undecided)
     taken = set(pairs.values())
     rest = Group(
-        [place for place in range(len(source)) if place not in pairs],
-        [place for place in range(len(suite)) if place not in taken],
+        [index for index in range(len(source)) if index not in pairs],
+        [index for index in range(len(suite)) if index not in taken],
     )
     for reworded in split(rest, numbers.__getitem__, suite_numbers.__getitem__):
         if not reworded.is_pair:
             return Pairing(pairs, reworded)
         pairs[reworded.left[0]] = reworded.right[0]
-    return Pairing(pairs, by_number=tuple(place for place in rest.left if place in pairs))
+    return Pairing(pairs, by_number=tuple(index for index in rest.left if index in pairs))
 
 
 def _as_seen(case: Case, scope: Scope) -> Case:
-    """Without what the source has no place for."""
+    """Return the case without what the source has no place for."""
     rooms = scope.room_for(case.expectations)
     expectations = [each for each, room in zip(case.expectations, rooms, strict=True) if room.itself]
     inputs = []
@@ -72,7 +72,7 @@ def _as_seen(case: Case, scope: Scope) -> Case:
         variables = [each for each in given.variables if scope.has_variable("variable", each)]
         prompt_inputs = [each for each in given.prompt_inputs if scope.has_variable("prompt_input", each)]
         inputs.append(replace(given, variables=variables, prompt_inputs=prompt_inputs))
-    return Case(case.number, inputs, expectations)
+    return replace(case, inputs=inputs, expectations=expectations)
 
 
 def _key(case: Case, number: Number | None, scope: Scope) -> CaseKey:
@@ -92,11 +92,11 @@ def _key(case: Case, number: Number | None, scope: Scope) -> CaseKey:
 
 
 def _is_renumbered(pairs: dict[int, int], numbers: list[Number | None], suite_numbers: list[Number | None]) -> bool:
-    """Whether a case has the number of another. A row that was copied with its number does not show that."""
+    """Return True if a case has the number of another. A row that was copied with its number does not count."""
     uses, in_suite = Counter(numbers), set(suite_numbers)
-    for source_place, suite_place in pairs.items():
-        number = numbers[source_place]
-        if number != suite_numbers[suite_place] and number in in_suite and uses[number] == 1:
+    for source_index, suite_index in pairs.items():
+        number = numbers[source_index]
+        if number != suite_numbers[suite_index] and number in in_suite and uses[number] == 1:
             return True
     return False
 
@@ -104,16 +104,16 @@ def _is_renumbered(pairs: dict[int, int], numbers: list[Number | None], suite_nu
 def _pair_unchanged(
     group: Group, source: list[Case], suite: list[Case], updater: Updater, pairs: dict[int, int]
 ) -> Group | None:
-    """Among cases that look alike, pairs those that need no change. Returns the group if that leaves a choice."""
+    """Among cases that look alike, pair those that need no change. Return the group if that leaves a choice."""
     free = list(group.right)
     changed = []
-    for place in group.left:
-        unchanged = (each for each in free if updater.update(suite[each], source[place]).case == suite[each])
+    for index in group.left:
+        unchanged = (each for each in free if updater.update(suite[each], source[index]).case == suite[each])
         partner = next(unchanged, None)
         if partner is None:
-            changed.append(place)
+            changed.append(index)
         else:
-            pairs[place] = partner
+            pairs[index] = partner
             free.remove(partner)
         if len(changed) > 1 and len(group.left) - len(changed) < len(group.right):
             return Group(changed, free)  # a choice is sure to be left, and searching on could take long

@@ -1,4 +1,4 @@
-"""The changes that a source asks of one suite, and the words for them."""
+"""Plans the changes that a source asks of one suite, and describes them."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -14,7 +14,7 @@ from aieval_meta.formats.splices import EditError
 from aieval_meta.matching.matches import Group
 from aieval_meta.matching.near import NearTexts
 from aieval_meta.model.changes import Change, Insert, Remove, Replace, SetField
-from aieval_meta.model.definition import Case, Definition, Variable
+from aieval_meta.model.definition import Case, Definition, Node, Variable
 from aieval_meta.model.scorers import title_of
 from aieval_meta.support.words import listed, quoted
 
@@ -31,8 +31,8 @@ class Incoming(NamedTuple):
     numbers: list[Number | None]  # None for a case whose number does not come from the suite
 
     def location(self, case: Case) -> str:
-        place = self.places.place(case, "")
-        return f"{self.path}:{place.cell or place.line}"
+        found = self.places.place(case, "")
+        return f"{self.path}:{found.cell or found.line}"
 
     def refusal(self, case: Case, message: str, hint: str) -> EditError:
         return EditError(self.places.place(case, ""), message, hint, self.path)
@@ -43,9 +43,7 @@ class Plan:
     changes: list[Change] = field(default_factory=list)
     lines: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-    only_in_suite: list[int] = field(
-        default_factory=list
-    )  # the numbers of the cases that stay, though not in the source
+    only_in_suite: list[int] = field(default_factory=list)  # numbers of cases that stay, though not in the source
 
 
 def plan_merge(source: Incoming, suite: Definition, delete: bool, is_spec: bool) -> Plan:
@@ -57,17 +55,17 @@ def plan_merge(source: Incoming, suite: Definition, delete: bool, is_spec: bool)
         raise _undecided(pairing.undecided, source, numbered)
     plan = Plan()
     _update_suite_fields(plan, source, suite)
-    for source_place, suite_place in sorted(pairing.pairs.items(), key=lambda pair: pair[1]):
-        _update_case(plan, source, cases[source_place], *numbered[suite_place], updater)
+    for source_index, suite_index in sorted(pairing.pairs.items(), key=lambda pair: pair[1]):
+        _update_case(plan, source, cases[source_index], *numbered[suite_index], updater)
     _point_out_replaced_tests(plan, source, pairing, suite)
-    new_cases = [case for place, case in enumerate(cases) if place not in pairing.pairs]
+    new_cases = [case for index, case in enumerate(cases) if index not in pairing.pairs]
     if new_cases and pairing.renumbered:
         plan.warnings.append(
             f"The numbers in {source.path} are not those of the suite, so a reworded utterance counts as a new case."
         )
     _point_out_other_numbers(plan, source, pairing.pairs, suite)
     paired = set(pairing.pairs.values())
-    unpaired = [each for place, each in enumerate(numbered) if place not in paired]
+    unpaired = [each for index, each in enumerate(numbered) if index not in paired]
     if new_cases:
         by_position = is_spec or (bool(suite.cases) and all(case.number is None for case in suite.cases))
         # A removed case's number is not used again: results and known failures may still refer to it.
@@ -87,20 +85,20 @@ def plan_merge(source: Incoming, suite: Definition, delete: bool, is_spec: bool)
 
 
 def _point_out_replaced_tests(plan: Plan, source: Incoming, pairing: Pairing, suite: Definition) -> None:
-    places = []
-    for place in pairing.by_number:
-        case = source.definition.cases[place]
-        if _is_another_test(case, suite.cases[pairing.pairs[place]]):
-            places.append(source.location(case))
-    if places:
+    locations = []
+    for index in pairing.by_number:
+        case = source.definition.cases[index]
+        if _is_another_test(case, suite.cases[pairing.pairs[index]]):
+            locations.append(source.location(case))
+    if locations:
         plan.warnings.append(
-            f"{listed(places)}: only the number ties this to a case of the suite, which it replaces. If it is a new "
+            f"{listed(locations)}: only the number ties this to a case of the suite, which it replaces. If it is a new "
             "test, restore the suite, clear its Test Number and merge again."
         )
 
 
 def _is_another_test(new: Case, old: Case) -> bool:
-    """A row that was given the next number may meet a case that someone else has added since the export."""
+    """Return True if the two share little but a number, as when someone else added a case since the export."""
     if set(map(check_meaning, new.expectations)) <= set(map(check_meaning, old.expectations)):
         return False
     return NearTexts([_input_text(old)]).nearest(_input_text(new)) is None
@@ -108,8 +106,8 @@ def _is_another_test(new: Case, old: Case) -> bool:
 
 def _point_out_other_numbers(plan: Plan, source: Incoming, pairs: dict[int, int], suite: Definition) -> None:
     others = []
-    for source_place, suite_place in sorted(pairs.items()):
-        given, kept = source.numbers[source_place], suite.cases[suite_place].number
+    for source_index, suite_index in sorted(pairs.items()):
+        given, kept = source.numbers[source_index], suite.cases[suite_index].number
         if given and not given.is_position and kept not in (None, given.value):
             others.append(f"its {given.value} is case {kept}")
     if others:
@@ -117,8 +115,8 @@ def _point_out_other_numbers(plan: Plan, source: Incoming, pairs: dict[int, int]
 
 
 def _undecided(group: Group, source: Incoming, numbered: list[tuple[int, Case]]) -> EditError:
-    cases = [source.definition.cases[place] for place in group.left]
-    numbers = listed(numbered[place][0] for place in group.right)
+    cases = [source.definition.cases[index] for index in group.left]
+    numbers = listed(numbered[index][0] for index in group.right)
     message = f"{quoted(_input_text(cases[0]))} could be any of cases {numbers}."
     if len(cases) > 1:
         message = f"It is not clear which of {listed(map(source.location, cases))} is case {numbers}."
@@ -172,7 +170,8 @@ def _update_case(plan: Plan, source: Incoming, given: Case, number: int, old: Ca
 
 
 def _differences(old: Case, new: Case) -> list[str]:
-    words = []
+    """Say what differs between two cases that are not equal."""
+    words = _other_differences(old, new)
     for before, after in zip(old.inputs[:1], new.inputs, strict=False):
         if before.utterance != after.utterance:
             words.append(f"utterance {quoted(before.utterance or '')} to {quoted(after.utterance or '')}")
@@ -180,6 +179,7 @@ def _differences(old: Case, new: Case) -> list[str]:
             words.append(f"history {_verb(len(before.history), len(after.history))}")
         words += _value_differences("context variable", before.variables, after.variables)
         words += _value_differences("prompt input", before.prompt_inputs, after.prompt_inputs)
+        words += _other_differences(before, after)
     if old.inputs[1:] != new.inputs[1:] or not old.inputs:
         words.append("other inputs changed")
     gone = Counter(each.scorer for each in old.expectations if each not in new.expectations)
@@ -194,6 +194,16 @@ def _differences(old: Case, new: Case) -> list[str]:
             words.append(f"{title} removed")
         elif gone[scorer] or come[scorer]:
             words.append(f"{title} changed")
+    return words or ["other values changed"]
+
+
+def _other_differences(old: Node, new: Node) -> list[str]:
+    """Say which fields differ, of those that this module has no words for."""
+    before = old.other_content()
+    words = []
+    for name, value in new.other_content().items():
+        if value != before[name]:
+            words.append(f"{name.replace('_', ' ')} {_verb(bool(before[name]), bool(value))}")
     return words
 
 
@@ -206,7 +216,7 @@ def _verb(before: int, after: int) -> str:
 
 
 def _value_differences(kind: str, before: list[Variable], after: list[Variable]) -> list[str]:
-    """With the values, so that a 007 which Excel made a 7 is seen."""
+    """Say which variables differ, with the values, so that a 007 which Excel made a 7 is seen."""
     words = []
     for name in dict.fromkeys(each.name for each in [*before, *after]):
         old = [each.value for each in before if each.name == name]
@@ -230,10 +240,10 @@ def _add_case(plan: Plan, case: Case, number: int, suite: Definition, by_positio
 def _point_out_near_cases(plan: Plan, source: Incoming, cases: list[Case], old: list[tuple[int, Case]]) -> None:
     texts = NearTexts([_input_text(case) for _, case in old])
     for case in cases:
-        place = texts.nearest(_input_text(case))
-        if place is None:
+        index = texts.nearest(_input_text(case))
+        if index is None:
             continue
-        number, near = old[place]
+        number, near = old[index]
         likeness = f"is nearly case {number}, {quoted(_input_text(near))}"
         if _input_text(near) == _input_text(case):
             likeness = f"has the utterance of case {number}"

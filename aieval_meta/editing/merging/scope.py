@@ -35,7 +35,7 @@ class Scope:
 
     @property
     def is_exact(self) -> bool:
-        """Whether it tells a blank value from none, and keeps the topics and indexes of a history."""
+        """Return True if it tells a blank value from none, and keeps the topics and indexes of a history."""
         if self.form == "table":
             return self.names_suite
         return self.form == "xml" and self.type == self.suite_type
@@ -43,6 +43,15 @@ class Scope:
     @property
     def has_further_inputs(self) -> bool:
         return self.form != "yaml" and self.has(columns.OTHER_INPUTS)
+
+    def can_clear(self, field: str) -> bool:
+        """Return True if the source removes a field of `Node.other_content` by leaving it blank.
+
+        XML never does: `sf` and a retrieve write it without such fields.
+        """
+        if self.form != "table":
+            return self.form == "yaml"
+        return Column("case", field) in self.columns
 
     def has_any(self, kind: Kind) -> bool:
         return self.form != "table" or any(each == kind for each, _ in self._named_columns)

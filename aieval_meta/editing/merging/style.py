@@ -10,7 +10,7 @@ from aieval_meta.model.scorers import ACTIONS
 
 
 class Style:
-    """Where the suite has several spellings, the last one counts: new cases stand next to it."""
+    """Spells new parts as the suite does. Of several spellings the last counts, since new cases go next to it."""
 
     def __init__(self, suite: Definition) -> None:
         self._scorer_names: dict[str, str] = {}
@@ -45,7 +45,8 @@ class Style:
         expectations = [self.expectation(each) for each in case.expectations]
         if all(each.scorer in self._order for each in expectations):
             expectations.sort(key=lambda each: self._order.index(each.scorer))
-        return Case(None, [self.inputs(each) for each in case.inputs], expectations)
+        inputs = [self.inputs(each) for each in case.inputs]
+        return replace(case, number=None, inputs=inputs, expectations=expectations)
 
     def inputs(self, inputs: Inputs) -> Inputs:
         variables = [self.variable(each) for each in inputs.variables]
@@ -79,7 +80,7 @@ class Style:
 
 
 def counts_from_zero(turns: list[Turn]) -> bool:
-    """Such indexes say nothing: tables and specs give them to turns that have none."""
+    """Return True if the indexes are 0, 1, 2..., which tables and specs give to turns that have none."""
     return all(turn.index == position for position, turn in enumerate(turns))
 
 

@@ -1,9 +1,9 @@
-"""One case of the suite, with what the source says about it."""
+"""Updates one case of the suite with what the source says about it."""
 
 import re
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from aieval_meta.editing.merging.scope import Room, Scope, variable_key
 from aieval_meta.editing.merging.style import Style, counts_from_zero
@@ -12,14 +12,14 @@ from aieval_meta.formats.definitions.columns import Kind
 from aieval_meta.matching.keys import loose_text, takes_value
 from aieval_meta.matching.matches import Group, split
 from aieval_meta.model.actions import action_names
-from aieval_meta.model.definition import Case, Expectation, Inputs, Parameter, Turn, Variable
+from aieval_meta.model.definition import Case, Expectation, Inputs, Node, Parameter, Turn, Variable
 from aieval_meta.model.scorers import ACTIONS
 
 _WRAP = re.compile(r"\n\s*[ \t]")
 
 
 def unwrapped(text: str | None) -> str:
-    """Without the indented line breaks that a formatter adds. Other white space may be meant."""
+    """Remove the indented line breaks that a formatter adds. Other white space may be meant."""
     text = (text or "").replace("\r\n", "\n").replace("\r", "\n")
     if "\n" not in text:
         return text
@@ -44,7 +44,7 @@ def parameter_meaning(parameter: Parameter) -> tuple[str, str, bool]:
 
 
 def check_meaning(expectation: Expectation) -> Hashable:
-    """What it checks, whatever its label."""
+    """Return what it checks, whatever its label."""
     parameters = sorted(map(parameter_meaning, expectation.parameters))
     return expectation.scorer, value_meaning(expectation), tuple(parameters)
 
@@ -70,7 +70,15 @@ class Updater(NamedTuple):
             inputs += new.inputs[1:]
         else:
             inputs += old.inputs[1:]
-        return Update(Case(old.number, inputs, expectations), unclear)
+        case = replace(old, inputs=inputs, expectations=expectations, **self._other_fields(new))
+        return Update(case, unclear)
+
+    def _other_fields(self, new: Node) -> dict[str, Any]:
+        """Return the source's values for the fields that this module does not name."""
+        given = new.other_content().items()
+        return {
+            field: value for field, value in given if value not in (None, "", (), []) or self.scope.can_clear(field)
+        }
 
     def _inputs(self, old: Inputs, new: Inputs) -> Inputs:
         if old == new:
@@ -81,12 +89,12 @@ class Updater(NamedTuple):
         if self.scope.has(columns.HISTORY):
             history = self._history(old.history, new.history)
         variables = self._variables("variable", old.variables, new.variables)
-        return Inputs(
-            utterance, variables, history, self._variables("prompt_input", old.prompt_inputs, new.prompt_inputs)
-        )
+        prompt_inputs = self._variables("prompt_input", old.prompt_inputs, new.prompt_inputs)
+        updated = replace(old, utterance=utterance, variables=variables, history=history, prompt_inputs=prompt_inputs)
+        return replace(updated, **self._other_fields(new))
 
     def _input_text(self, old: str | None, new: str | None, meaning: Callable[[str | None], str]) -> str | None:
-        """In a list from elsewhere, other quote marks or spacing only show how that list was typed."""
+        """Return the text to keep. In a list from elsewhere, other quote marks or spacing are no change."""
         if not self.scope.names_suite:
             meaning = loose_text
         return _unless_same(old, new, meaning)
@@ -98,23 +106,27 @@ class Updater(NamedTuple):
         if same_length and counts_from_zero(new):
             turns = [replace(turn, index=before.index) for before, turn in zip(old, new, strict=True)]
         partners = _pair(old, new, [lambda turn: loose_text(turn.message), lambda turn: prose(turn.role)])
-        for old_place, new_place in partners.items():
-            before, turn = old[old_place], turns[new_place]
+        for old_index, new_index in partners.items():
+            before, turn = old[old_index], turns[new_index]
             role = _unless_same(before.role, turn.role, lambda text: prose(text).lower())
             topic = before.topic
             if turn.topic or (has_topics and prose(role) == "agent"):
                 topic = _unless_same(before.topic, turn.topic, prose)
-            turns[new_place] = Turn(role, self._input_text(before.message, turn.message, prose), topic, turn.index)
+            message = self._input_text(before.message, turn.message, prose)
+            turns[new_index] = replace(
+                before, role=role, message=message, topic=topic, index=turn.index, **self._other_fields(turn)
+            )
         return turns
 
     def _variables(self, kind: Kind, old: list[Variable], new: list[Variable]) -> list[Variable]:
         keys = [lambda each: (variable_key(each.name), each.value), lambda each: variable_key(each.name)]
         partners = _pair(old, new, keys)
         variables = []
-        for place, variable in enumerate(old):
-            if place in partners:
-                value = self._input_text(variable.value, new[partners[place]].value, unwrapped)
-                variables.append(replace(variable, value=value))
+        for index, variable in enumerate(old):
+            if index in partners:
+                given = new[partners[index]]
+                value = self._input_text(variable.value, given.value, unwrapped)
+                variables.append(replace(variable, value=value, **self._other_fields(given)))
             elif not self.scope.has_variable(kind, variable) or not (self.scope.is_exact or prose(variable.value)):
                 variables.append(variable)
         added = _unpaired(new, partners)
@@ -128,9 +140,9 @@ class Updater(NamedTuple):
         rooms = self.scope.room_for(old)
         partners = _pair_expectations(old, new, rooms)
         kept, removed, unseen = [], set(), set()
-        for place, (each, room) in enumerate(zip(old, rooms, strict=True)):
-            if place in partners:
-                kept.append(self._expectation(each, new[partners[place]], room))
+        for index, (each, room) in enumerate(zip(old, rooms, strict=True)):
+            if index in partners:
+                kept.append(self._expectation(each, new[partners[index]], room))
             elif not room.itself:
                 kept.append(each)
                 unseen.add(each.scorer)
@@ -158,15 +170,16 @@ class Updater(NamedTuple):
         parameters = old.parameters
         if new.parameters or room.itself:
             partners = _pair(old.parameters, new.parameters, [parameter_meaning])
-            parameters = [each for place, each in enumerate(old.parameters) if place in partners]
+            parameters = [each for index, each in enumerate(old.parameters) if index in partners]
             parameters += _changed_parameters(old, _unpaired(new.parameters, partners))
             if len(partners) == len(old.parameters) == len(new.parameters):
                 parameters = old.parameters
-        return replace(old, value=value, label=label, scorer_type=scorer_type, parameters=parameters)
+        updated = replace(old, value=value, label=label, scorer_type=scorer_type, parameters=parameters)
+        return replace(updated, **self._other_fields(new))
 
 
 def _changed_parameters(old: Expectation, changed: list[Parameter]) -> list[Parameter]:
-    """isReference is false when it is left out, so it is written only where it changes."""
+    """Update parameters. isReference is false when it is left out, so it is written only where it changes."""
     parameters = []
     for each in changed:
         before = old.parameter(prose(each.name))
@@ -184,11 +197,11 @@ def _unless_same(old: str | None, new: str | None, meaning: Callable[[str | None
 
 
 def _pair_expectations(old: list[Expectation], new: list[Expectation], rooms: list[Room]) -> dict[int, int]:
-    """One that the source has no place for can be recognised, but is never taken for an edited one."""
+    """Pair checks. One that the source has no place for can be recognised, but never counts as edited."""
     partners = _pair(old, new, [lambda each: (check_meaning(each), prose(each.label)), check_meaning])
     if len(partners) in (len(old), len(new)):
         return partners
-    for_edits = [place for place, room in enumerate(rooms) if room.itself or not takes_value(old[place].scorer)]
+    for_edits = [index for index, room in enumerate(rooms) if room.itself or not takes_value(old[index].scorer)]
     keys = [_with_label, _with_actual, lambda each: each.scorer]
     return _pair(old, new, keys, for_edits, partners)
 
@@ -211,18 +224,18 @@ def _pair(
     candidates: list[int] | None = None,
     paired: dict[int, int] | None = None,
 ) -> dict[int, int]:
-    """Places in `old` with places in `new`: by each key in turn, and in order among equals."""
+    """Pair indexes in `old` with indexes in `new`: by each key in turn, and in order among equals."""
     partners = dict(paired or {})
     if candidates is None:
         candidates = list(range(len(old)))
     for key in keys:
         taken = set(partners.values())
-        left = {place: old[place] for place in candidates if place not in partners}
-        right = {place: item for place, item in enumerate(new) if place not in taken}
+        left = {index: old[index] for index in candidates if index not in partners}
+        right = {index: item for index, item in enumerate(new) if index not in taken}
         if not left or not right:
             break
-        left_keys = {place: key(item) for place, item in left.items()}
-        right_keys = {place: key(item) for place, item in right.items()}
+        left_keys = {index: key(item) for index, item in left.items()}
+        right_keys = {index: key(item) for index, item in right.items()}
         for alike in split(Group(list(left), list(right)), left_keys.get, right_keys.get):
             partners.update(zip(alike.left, alike.right, strict=False))
     return partners
@@ -230,4 +243,4 @@ def _pair(
 
 def _unpaired(new: list[Item], partners: dict[int, int]) -> list[Item]:
     taken = set(partners.values())
-    return [item for place, item in enumerate(new) if place not in taken]
+    return [item for index, item in enumerate(new) if index not in taken]

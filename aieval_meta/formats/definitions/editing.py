@@ -26,7 +26,7 @@ class Editor(Protocol):
     def splices(self, old: Definition, new: Definition, changes: Sequence[Change]) -> list[Splice]: ...
 
     def comparable(self, definition: Definition) -> Definition:
-        """Without what the format leaves to position or writes in only one way."""
+        """Return the suite without what the format leaves to position or writes in only one way."""
 
     def encode(self, text: str) -> bytes: ...
 
@@ -119,7 +119,7 @@ def _spliced_bytes(editor: Editor, splices: list[Splice], original: bytes) -> by
 
 
 def _first_difference(intended: Node, found: Node, owner: Node) -> tuple[Node, str] | None:
-    """The field that differs, and the nearest node around it that is already in the file."""
+    """Find the field that differs, and the nearest node around it that is already in the file."""
     if intended == found:
         return None
     if intended.origin is not None:

@@ -1,4 +1,4 @@
-"""The suite that some changes are meant to give. Its nodes keep their `origin`; new nodes have none."""
+"""Builds the suite that some changes are meant to give. Its nodes keep their `origin`; new nodes have none."""
 
 from collections import defaultdict, deque
 from collections.abc import Sequence
@@ -74,7 +74,7 @@ class _Builder:
 
 
 def _as_new(node: Node) -> Node:
-    """It may come from another file, whose origins mean nothing here."""
+    """Copy a node without its origins, which may be those of another file."""
     lists: dict[str, Any] = {}
     for field, items in node.content():
         if isinstance(items, list):
@@ -97,7 +97,7 @@ def _in_place_of(old: Node, new: Node) -> Node:
 
 
 def _paired_by_name(old: list[Node], new: list[Node]) -> list[Node]:
-    """Equal items pair first, so that one of several with the same name can be removed."""
+    """Update items by name. Equal ones pair first, so that one of several with the same name can be removed."""
     partners: dict[int, Node] = {}
     unpaired = new
     for key in (repr, _name):

@@ -25,7 +25,7 @@ _MAX_PARAMETER = 100
 _CLOSERS = {"[": "]", "(": ")"}
 # Nearly every real path has this form, which spares loading the JSONPath library.
 _USUAL_PATH = r"\$(?:\.[A-Za-z_]\w*|\[(?:\*|0|[1-9]\d{0,5}|\?\(@(?:\.[A-Za-z_]\w*)+ ?== ?'[^'\\]*'\))\])+"
-_GENERATED_FIELD = re.compile(
+_GENERATED_FIELD = (
     r"""\$(?:\.generatedData|\[['"]generatedData['"]\])(?:\.([\w-]++)(?!\()|\.?\[\s*['"]([^'"]+)['"]\s*\])"""
 )
 _QUOTED_OR_PATTERN = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|=~\s*/(?:[^/\\]|\\.)*+/"""
@@ -216,7 +216,7 @@ def unknown_generated_field(suite: Suite) -> Problems:
         <parameter><name>actual</name><isReference>true</isReference><value>$.generatedData.topic</value></parameter>
     """
     for parameter, path in _parameters(suite):
-        found = _GENERATED_FIELD.match(path)
+        found = re.match(_GENERATED_FIELD, path)
         if found and (field := found[1] or found[2]) not in GENERATED_FIELDS:
             hint = suggest(field, GENERATED_FIELDS)
             yield Problem(parameter, "value", f"generatedData has no field {quoted(field)}.", hint)

@@ -19,7 +19,7 @@ from aieval_meta.model.scorers import (
 )
 from aieval_meta.support.words import nearest, quoted, suggest
 
-_NAME = re.compile(r"[\w.]+")
+_NAME = r"[\w.]+"
 _WORDS_FOR_NOTHING = ("none", "null", "nothing")
 _DOCUMENTED = [scorer.name for scorer in SCORERS if scorer.in_evaluation == "documented"]
 _ENUM_ONLY = [*(scorer.name for scorer in SCORERS if scorer.in_evaluation == "enum"), *UNDOCUMENTED_METRICS]
@@ -296,7 +296,7 @@ def odd_name(suite: Suite) -> Problems:
         (each, "name", bare_variable_name(each.name or "")) for inputs in suite.inputs for each in inputs.variables
     ]
     for node, field, name in named:
-        if name and (not _NAME.fullmatch(name) or name.casefold() in _WORDS_FOR_NOTHING):
+        if name and (not re.fullmatch(_NAME, name) or name.casefold() in _WORDS_FOR_NOTHING):
             hint = "Write the API name, not the label. To expect nothing, leave the value out."
             yield Problem(node, field, f"{quoted(name)} does not look like an API name.", hint)
 

@@ -35,7 +35,7 @@ class XmlEditor:
 
     @cached_property
     def _edits(self) -> ElementEdits:
-        """Finding the elements' positions is slow, and a diff needs only the text."""
+        """Find the elements' positions on first use: that is slow, and a diff needs only the text."""
         return ElementEdits(self._file)
 
     def encode(self, text: str) -> bytes:
@@ -105,7 +105,7 @@ def _new_items(parent: Element, tag: str, items: list[Node], shape: Shape) -> It
 
 
 def _alone(parent: Element, tag: str, content: Any) -> _Addition:
-    """In alphabetical order, as Salesforce writes elements."""
+    """Place a new element in alphabetical order, as Salesforce writes elements."""
     name = tag.rpartition("}")[2]
     after = None
     for child in parent:

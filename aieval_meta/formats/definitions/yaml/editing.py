@@ -62,7 +62,7 @@ class YamlEditor:
         return replace(definition, cases=cases)
 
     def _indexed(self, history: list[Turn]) -> list[Turn]:
-        """A turn without an index key goes by its position, unless a change gave it an index."""
+        """Number each turn without an index key by its position, unless a change gave it an index."""
         turns = []
         for position, turn in enumerate(history):
             if turn.index in (None, self._old_positions.get(turn.origin)):
@@ -92,7 +92,7 @@ class YamlEditor:
         return keys
 
     def _studio_cases(self, cases: list[Case]) -> list[Keys]:
-        """The inputs of one item of testCases are cases that share its scorers."""
+        """Group cases into items of testCases. The inputs of one item are cases that share its scorers."""
         items = []
         seen = set()
         for node, group in groupby(cases, key=_studio_item):
@@ -174,7 +174,7 @@ _METRIC = _COMPARISON + 1
 
 
 def _legacy_order(expectation: Expectation) -> int:
-    """The order in which a legacy spec is read."""
+    """Return a sort key for the order in which a legacy spec is read."""
     if _is_comparison(expectation):
         return _COMPARISON
     if expectation.scorer in _CORE_SCORERS and expectation.value is not None:

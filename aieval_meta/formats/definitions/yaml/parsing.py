@@ -56,7 +56,7 @@ class YamlFile:
             self.faults.append(Fault("yaml-syntax", place, "This character is not allowed in YAML.", "Delete it."))
 
     def place(self, node: Node) -> Place:
-        """The whole node. For the root, which is the whole file, only its first key."""
+        """Locate the whole node. For the root, which is the whole file, locate only its first key."""
         if node is self.root and isinstance(node, yaml.MappingNode) and node.value:
             node = node.value[0][0]
         return self.place_between(node.start_mark.index, self._own_end(node))
@@ -78,7 +78,7 @@ class YamlFile:
         return self._own_end(node)
 
     def is_shared(self, node: Node) -> bool:
-        """Whether it is shared itself, or stands inside a node that is."""
+        """Return True if it is shared itself, or is inside a node that is."""
         if not self.shared:
             return False
         index = bisect_right(self._anchors, node.start_mark.index, key=self.start) - 1
@@ -95,7 +95,7 @@ class YamlFile:
         return sorted(self.shared - self.aliases.keys(), key=self.start)
 
     def _own_end(self, node: Node) -> int:
-        """Without the blank lines and comments that the parser counts to a block."""
+        """Find the end of a node, before the blank lines and comments that the parser counts as part of a block."""
         if isinstance(node, yaml.MappingNode) and not node.flow_style:
             return self.end(node.value[-1][1])
         if isinstance(node, yaml.SequenceNode) and not node.flow_style:
@@ -108,7 +108,7 @@ class YamlFile:
         return [0, *(found.end() for found in re.finditer(_BREAK, self.text))]
 
     def comments(self) -> list[tuple[int, str]]:
-        """The line and text of each. Outside a scalar's text, a # can only start a comment."""
+        """Find the line and text of each comment. Outside a scalar's text, a # can only start a comment."""
         gaps, position = [], 0
         for event in _events(self.text):
             if isinstance(event, yaml.ScalarEvent):
@@ -159,7 +159,7 @@ def _block_text(text: str, event: Any) -> str:
 
 
 def _compose(text: str, shared: set[Node], aliases: dict[Node, tuple[int, int]]) -> Node | None:
-    """PyYAML's own composer recurses, so it would crash on deep nesting, and it does not count what aliases repeat."""
+    """Build the nodes. PyYAML's own composer crashes on deep nesting, and does not count what aliases repeat."""
     documents: list[Node] = []
     opened: list[tuple[Any, list[Node], int]] = []  # a collection's start, its parent's items, and the total before it
     anchored: dict[str | None, tuple[Node, int]] = {}

@@ -10,7 +10,7 @@ from typing import Any
 from yaml import MappingNode, ScalarNode, SequenceNode
 
 from aieval_meta.formats.definitions.yaml.parsing import YamlFile
-from aieval_meta.formats.definitions.yaml.style import Style, can_keep_paragraphs, wrapped_like
+from aieval_meta.formats.definitions.yaml.style import YamlStyle, can_keep_paragraphs, wrapped_like
 from aieval_meta.formats.splices import EditError, Splice, break_before, line_ending, with_new_words
 
 _REST_OF_LINE = re.compile(r"[^\r\n]*")
@@ -39,8 +39,8 @@ class Splicer:
         self._newline = line_ending(file.text)
 
     @cached_property
-    def _style(self) -> Style:
-        return Style(self._file)
+    def _style(self) -> YamlStyle:
+        return YamlStyle(self._file)
 
     def mapping(self, node: Any, old: Keys, new: Keys) -> Iterator[Splice]:
         if old == new:

@@ -10,8 +10,8 @@ from aieval_meta.formats.definitions.yaml.parsing import YamlFile
 from aieval_meta.formats.definitions.yaml.writing import double_quoted, write_scalar
 
 
-class Style:
-    """The first example of each key counts."""
+class YamlStyle:
+    """Writes each key as the file first writes it."""
 
     def __init__(self, file: YamlFile) -> None:
         self._file = file
@@ -97,7 +97,7 @@ class Style:
 
 
 def can_keep_paragraphs(old: str, value: str) -> bool:
-    """Whether `old` is wrapped, and blank lines can stand for the line breaks of `value`: not beside a space."""
+    """Return True if `old` is wrapped, and blank lines can stand for the line breaks of `value`."""
     return "\n" in old.strip() and value == value.strip() and not re.search(r" \n|\n ", value)
 
 

@@ -89,7 +89,7 @@ def _inputs(inputs: Inputs) -> dict[str, Any]:
 
 
 def _mapping_lines(mapping: dict[str, Any], indent: str = "") -> list[str]:
-    """PyYAML's emitter follows YAML 1.1, and leaves bare what sf's YAML 1.2 reads as a number, such as 12e3."""
+    """Write a mapping. PyYAML's emitter would leave unquoted what sf reads as a number, such as 12e3."""
     lines = []
     for key, value in mapping.items():
         if value is None:
