@@ -110,7 +110,7 @@ class AgentIndex:
         self._add_scripts(script, scripts.get(None) or _newest(scripts))
         if not scripts:
             agent = published
-        elif version is None and None in scripts:
+        elif version is None and not _are_all_older(scripts, meant):
             agent = script
             _copy_labels(published, script)
         elif published.topics_known or published.faults:
@@ -271,6 +271,11 @@ def _newest(scripts: "_ScriptsByVersion") -> list[tuple[Path, "Script"]]:
     if not versions:
         return []
     return scripts[versions[-1]]
+
+
+def _are_all_older(scripts: "_ScriptsByVersion", version: str) -> bool:
+    """Return True if the project has only copies of the script that were published before this version."""
+    return all(each is not None and version_order(each) < version_order(version) for each in scripts)
 
 
 def _copy_labels(published: Agent, script: Agent) -> None:

@@ -13,6 +13,7 @@ from aieval_meta.editing.migration import migrate, without_labels_and_parameters
 from aieval_meta.formats.definitions import columns
 from aieval_meta.formats.definitions.editing import SuiteFile
 from aieval_meta.formats.definitions.intended import intended_suite
+from aieval_meta.formats.definitions.xml import SUITE_SHAPES
 from aieval_meta.formats.splices import EditError
 from aieval_meta.model.changes import Insert, Replace, SetField
 from aieval_meta.model.definition import EVALUATION, TESTING, Case, Definition, Expectation, Inputs, Turn
@@ -101,7 +102,10 @@ def test_the_edit_engine_carries_it():
     assert intended(Replace(old, replace(old, owner_names=("Ada",)))).owner_names == ("Ada",)
 
 
-def test_an_edit_that_the_file_cannot_hold_is_refused():
+def test_an_edit_that_the_file_cannot_hold_is_refused(monkeypatch):
+    lists = SUITE_SHAPES[EVALUATION].lists
+    ((tag, (field, shape)),) = lists.items()
+    monkeypatch.setitem(lists, tag, (field, shape._replace(make=NewCase)))
     file = SuiteFile.read(Path("Suite.xml"), suite(case(expect(TOPIC, "Bookings"))).encode("utf-8"))
     new = NewCase(2, [Inputs("Hi")], [Expectation(TOPIC, "Bookings")], owner_names=("Kim",))
     with pytest.raises(EditError, match="owner names would read back differently"):

@@ -81,6 +81,12 @@ def test_a_published_copy_of_the_script_hides_no_rename(warnings):
     assert warnings(version="v1") == []
 
 
+@pytest.mark.parametrize(("bundle", "found"), [("Desk_v1", 0), ("Desk_v2", 2), ("Desk_v3", 2)])
+def test_a_numbered_script_alone_counts_unless_a_later_version_is_published(warnings, bundle, found):
+    publish("v2"), script(RENAMED, bundle)
+    assert len(warnings()) == found
+
+
 def test_a_pinned_version_is_checked_against_that_version(warnings):
     publish("v1"), script(RENAMED)
     assert warnings(version="v1", variable="shop") == []
