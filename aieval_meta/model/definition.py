@@ -37,8 +37,11 @@ class Node:
 
 @cache
 def _other_fields(kind: type[Node]) -> list[str]:
-    own = next((names.split() for base, names in _SALESFORCE_FIELDS.items() if issubclass(kind, base)), [])
-    return [name for name in _content_fields(kind) if name not in own]
+    own: list[str] = []
+    for base, names in _SALESFORCE_FIELDS.items():
+        if issubclass(kind, base):
+            own = names.split()
+    return [each.name for each in fields(kind) if each.compare and each.name not in own]
 
 
 @cache

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from aieval_meta.editing.merging.pairing import Number, Pairing, pair_cases
 from aieval_meta.editing.merging.scope import Scope
-from aieval_meta.editing.merging.style import Style
+from aieval_meta.editing.merging.spelling import SuiteSpelling
 from aieval_meta.editing.merging.updating import Updater, check_meaning, prose
 from aieval_meta.formats.definitions.columns import Column
 from aieval_meta.formats.definitions.document import Source
@@ -47,7 +47,7 @@ class Plan:
 
 
 def plan_merge(source: Incoming, suite: Definition, delete: bool, is_spec: bool) -> Plan:
-    updater = Updater(source.scope, Style(suite))
+    updater = Updater(source.scope, SuiteSpelling(suite))
     cases = source.definition.cases
     numbered = list(suite.numbered_cases())
     pairing = pair_cases(cases, source.numbers, suite.cases, updater)
@@ -73,7 +73,7 @@ def plan_merge(source: Incoming, suite: Definition, delete: bool, is_spec: bool)
         if by_position and delete:
             last -= len(unpaired)
         for number, case in enumerate(new_cases, last + 1):
-            _add_case(plan, updater.style.case(case), number, suite, by_position)
+            _add_case(plan, updater.spelling.case(case), number, suite, by_position)
         _point_out_near_cases(plan, source, new_cases, unpaired or numbered)
     for number, case in unpaired:
         if delete:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
 
 from aieval_meta.editing.merging.scope import Room, Scope, variable_key
-from aieval_meta.editing.merging.style import Style, counts_from_zero
+from aieval_meta.editing.merging.spelling import SuiteSpelling, counts_from_zero
 from aieval_meta.formats.definitions import columns
 from aieval_meta.formats.definitions.columns import Kind
 from aieval_meta.matching.keys import loose_text, takes_value
@@ -59,13 +59,13 @@ class Update(NamedTuple):
 
 class Updater(NamedTuple):
     scope: Scope
-    style: Style
+    spelling: SuiteSpelling
 
     def update(self, old: Case, new: Case) -> Update:
         expectations, unclear = self._expectations(old.expectations, new.expectations)
         inputs = [self._inputs(one, other) for one, other in zip(old.inputs[:1], new.inputs, strict=False)]
         if not inputs:
-            inputs = old.inputs or [self.style.inputs(each) for each in new.inputs]
+            inputs = old.inputs or [self.spelling.inputs(each) for each in new.inputs]
         elif self.scope.has_further_inputs:
             inputs += new.inputs[1:]
         else:
@@ -102,7 +102,7 @@ class Updater(NamedTuple):
     def _history(self, old: list[Turn], new: list[Turn]) -> list[Turn]:
         has_topics = self.scope.is_exact or any(turn.topic for turn in new)
         same_length = len(old) == len(new)
-        turns = self.style.history(new, old)
+        turns = self.spelling.history(new, old)
         if same_length and counts_from_zero(new):
             turns = [replace(turn, index=before.index) for before, turn in zip(old, new, strict=True)]
         partners = _pair(old, new, [lambda turn: loose_text(turn.message), lambda turn: prose(turn.role)])
@@ -131,7 +131,7 @@ class Updater(NamedTuple):
                 variables.append(variable)
         added = _unpaired(new, partners)
         if kind == "variable":
-            added = [self.style.variable(each) for each in added]
+            added = [self.spelling.variable(each) for each in added]
         return variables + added
 
     def _expectations(self, old: list[Expectation], new: list[Expectation]) -> tuple[list[Expectation], str | None]:
@@ -152,7 +152,7 @@ class Updater(NamedTuple):
                 removed.add(each.scorer)
         for each in _unpaired(new, partners):
             if not (self.scope.fills_actions and each.scorer == ACTIONS and value_meaning(each) == ()):
-                kept.append(self.style.expectation(each))
+                kept.append(self.spelling.expectation(each))
         return kept, min(filter(takes_value, removed & unseen), default=None)
 
     def _expectation(self, old: Expectation, new: Expectation, room: Room) -> Expectation:
@@ -162,7 +162,7 @@ class Updater(NamedTuple):
         states_value = new.value is not None or takes_value(new.scorer) or (room.itself and self.scope.is_exact)
         is_filler = self.scope.fills_actions and old.is_empty and value_meaning(new) == ()
         if states_value and not is_filler and value_meaning(old) != value_meaning(new):
-            value = self.style.value(new, old.value)
+            value = self.spelling.value(new, old.value)
         if room.label or new.label is not None:
             label = _unless_same(old.label, new.label, prose)
         if room.scorer_type or new.scorer_type is not None:

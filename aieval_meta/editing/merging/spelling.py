@@ -9,7 +9,7 @@ from aieval_meta.model.definition import Case, Definition, Expectation, Inputs, 
 from aieval_meta.model.scorers import ACTIONS
 
 
-class Style:
+class SuiteSpelling:
     """Spells new parts as the suite does. Of several spellings the last counts, since new cases go next to it."""
 
     def __init__(self, suite: Definition) -> None:
