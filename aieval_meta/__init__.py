@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from aieval_meta.jobs.coverage import coverage
     from aieval_meta.jobs.merge import Merge, merge
     from aieval_meta.jobs.rename import rename
+    from aieval_meta.jobs.run.job import RunRefusedError, RunResult, run
     from aieval_meta.jobs.score import score
     from aieval_meta.jobs.suite_edits import Edits
     from aieval_meta.jobs.suites import read_suite, write_suite
@@ -42,6 +43,8 @@ __all__ = [
     "Inputs",
     "Merge",
     "Parameter",
+    "RunRefusedError",
+    "RunResult",
     "Scorecard",
     "ScoredCase",
     "ScoredRun",
@@ -58,6 +61,7 @@ __all__ = [
     "merge",
     "read_suite",
     "rename",
+    "run",
     "score",
     "trend",
     "validate",
@@ -75,6 +79,7 @@ _NAMES_BY_MODULE = {
     "jobs.coverage": ("coverage",),
     "jobs.rename": ("rename",),
     "jobs.merge": ("Merge", "merge"),
+    "jobs.run.job": ("RunRefusedError", "RunResult", "run"),
     "jobs.score": ("score",),
     "jobs.suite_edits": ("Edits",),
     "jobs.suites": ("read_suite", "write_suite"),

@@ -4,17 +4,20 @@ import os
 import re
 import shlex
 import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import click
 
 from aieval_meta.cli import options
 from aieval_meta.cli.console import EXIT_CANNOT, EXIT_FOUND, has_colour, say, show_aside, show_warnings
-from aieval_meta.cli.scoring import gate_options, outputs_for, show_scorecard
+from aieval_meta.cli.reports import outputs_for
+from aieval_meta.cli.scoring import gate_options, show_scorecard
 from aieval_meta.jobs.outputs import UnknownFormatError
 from aieval_meta.jobs.run.folder import DEFAULT_FOLDER, note_latest_run
-from aieval_meta.jobs.run.job import Running, RunOptions
-from aieval_meta.jobs.scoring_steps import Scoring, ScoringOptions
+from aieval_meta.jobs.run.job import MOST_MINUTES, MOST_REPEATS, RunRefusedError, RunResult, run
+from aieval_meta.jobs.run.suites import InvalidSuiteError
 from aieval_meta.report.findings.text import findings_text
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.progress import listener
@@ -22,24 +25,33 @@ from aieval_meta.support.progress import listener
 _ARGUMENTS = "aieval_meta.arguments"
 
 
+@contextmanager
+def _noting_a_refused_command(context: click.Context) -> Iterator[None]:
+    """Keep `score` from taking an older run for this one, if it stops before the job begins."""
+    try:
+        yield
+    except (click.UsageError, AievalError):
+        if not {"--dry-run", "--resume"} & {*context.meta[_ARGUMENTS]}:
+            note_latest_run(None)
+        raise
+
+
 class _Run(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         ctx.meta[_ARGUMENTS] = list(args)
-        try:
+        with _noting_a_refused_command(ctx):
             return super().parse_args(ctx, args)
-        except click.UsageError:
-            if not {"--dry-run", "--resume"} & {*ctx.meta[_ARGUMENTS]}:
-                note_latest_run(None)
-            raise
 
 
 @click.command("run", cls=_Run)
 @click.argument("suites", nargs=-1, type=options.path, metavar="[SUITE]...")
 @click.option("--target-org", metavar="ALIAS", help="An org that sf is logged in to. Default: sf's own default.")
-@click.option("--repeat", type=click.IntRange(1, 100), default=1, metavar="N", help="How often to run each suite.")
+@click.option(
+    "--repeat", type=click.IntRange(1, MOST_REPEATS), default=1, metavar="N", help="How often to run each suite."
+)
 @click.option(
     "--wait",
-    type=click.FloatRange(0, 100_000),
+    type=click.FloatRange(0, MOST_MINUTES),
     default=60,
     metavar="MINUTES",
     help="How long to wait for the results. 0 only starts the runs. Default: 60.",
@@ -71,42 +83,57 @@ def command(context: click.Context, /, form: str, outputs: tuple[str, ...], **ch
       aieval-meta run force-app --target-org uat --repeat 3 --pass-if most -o report.html
     """
     listener.set(say)
-    run_options = RunOptions(**{name: choices.pop(name) for name in RunOptions._fields})
-    if not run_options.dry_run and not run_options.resume:
-        note_latest_run(None)
+    screen = _Screen()
     try:
-        scoring = Scoring(ScoringOptions(outputs_for(form, outputs), settings=options.settings_file(), **choices))
+        with _noting_a_refused_command(context):
+            choices |= {"outputs": outputs_for(form, outputs), "settings": options.settings_file()}
+        exit_code = screen.show_end(run(**choices, on_step=screen.show_step))
     except UnknownFormatError as fault:
         hint = f"If that is an org, write --target-org {fault.given}: here -o names a report."
         raise AievalError(f"{fault} {hint}") from None
-    running = Running(run_options, scoring)
-    prepared = running.validate()
-    show_aside(findings_text(prepared.findings, has_colour(sys.stderr)))
-    if prepared.has_errors:
+    except InvalidSuiteError as fault:
+        show_aside(findings_text(list(fault.findings), has_colour(sys.stderr)))
         say("Nothing was sent to the org. Fix the errors above, and run again.", "error")
-        sys.exit(EXIT_FOUND)
-
-    to_resume = True
-    try:
-        waited = running.run()
-        if waited is None:
-            say("This was a dry run: nothing was deployed or started.")
-            return
-        exit_code = EXIT_CANNOT
-        try:
-            if running.folder and not (waited.refusals and all(run.state == "queued" for run in waited.runs)):
-                exit_code = show_scorecard(running.score(running.folder), scoring.outputs)
-        finally:  # also if a report cannot be written
-            show_warnings(waited.warnings)
-            for refusal in waited.refusals:
-                say(refusal, "error")
-                exit_code = EXIT_CANNOT
-        to_resume = any(run.can_be_resumed for run in waited.runs)
+        exit_code = EXIT_FOUND
+    except RunRefusedError as fault:
+        exit_code = screen.show_end(fault.result, refusals=fault.lines)
     finally:
-        if running.folder and to_resume:
-            say("To go on with the saved runs, and start none of them twice:")
-            say(f"  {_resume_command(context.meta[_ARGUMENTS])}")
+        screen.show_way_on(context.meta[_ARGUMENTS])
     sys.exit(exit_code)
+
+
+class _Screen:
+    """Shows a run, and keeps its latest step for a command that is interrupted."""
+
+    def __init__(self) -> None:
+        self._latest: RunResult | None = None
+
+    def show_step(self, result: RunResult) -> None:
+        if self._latest is None:
+            show_aside(findings_text(result.findings, has_colour(sys.stderr)))
+        self._latest = result
+
+    def show_end(self, result: RunResult, refusals: Sequence[str] = ()) -> int:
+        """Show the gate, and return the exit code."""
+        exit_code = 0
+        if result.folder is None:
+            say("This was a dry run: nothing was deployed or started.")
+        if result.scorecard:
+            exit_code = show_scorecard(result.scorecard, result.outputs)
+        for refusal in refusals:
+            say(refusal, "error")
+            exit_code = EXIT_CANNOT
+        self._latest = result
+        return exit_code
+
+    def show_way_on(self, arguments: list[str]) -> None:
+        """Show what went wrong while waiting, and the command that resumes."""
+        if self._latest is None:
+            return
+        show_warnings(list(self._latest.warnings))
+        if self._latest.can_resume:
+            say("To go on with the saved runs, and start none of them twice:")
+            say(f"  {_resume_command(arguments)}")
 
 
 def _resume_command(arguments: list[str]) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from aieval_meta.formats.xml.writing import write_xml
-from aieval_meta.org.preparing import Org
+from aieval_meta.org.connection import Org
 from aieval_meta.org.sf import NoLoginError
 from aieval_meta.project.agent_changes import Difference, Part, compare_agents
 from aieval_meta.project.agent_copies import AgentSource

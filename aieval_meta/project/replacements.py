@@ -83,6 +83,14 @@ class Replacement(NamedTuple):
         return self.pattern.sub(lambda found: re.sub(r"(?m)(?<=\S)(?=[ \t\r]*$)", mark, found[0]), text)
 
 
+def apply_replacements(text: str, replacements: Iterable[Replacement], environment: Mapping[str, str]) -> str:
+    """Return XML as sf would deploy it. Raises AievalError if a value is not set."""
+    for replacement in replacements:
+        if replacement.applies(environment):
+            text = replacement.replace(text, replacement.value(environment))
+    return text
+
+
 def with_values(
     written: Definition, replacements: Iterable[Replacement], environment: Mapping[str, str]
 ) -> tuple[Definition, list[Replacement]]:

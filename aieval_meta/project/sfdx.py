@@ -82,14 +82,6 @@ class Project:
         """Those that name any definition of the project."""
         return [each for each in self._replacements if any(map(each.is_for, self._definition_files))]
 
-    def apply_replacements(self, path: Path, text: str, environment: Mapping[str, str] = os.environ) -> str:
-        """A file's text as sf would deploy it. Raises AievalError if a value is not to be had."""
-        self.check_replacements()
-        for replacement in self.replacements_for(path):
-            if replacement.applies(environment):
-                text = replacement.replace(text, replacement.value(environment))
-        return text
-
     def apply_known_replacements(self, path: Path, text: str, mark: str, environment: Mapping[str, str]) -> str:
         """A file's text as it was deployed, with `mark` after each placeholder whose value is not known here."""
         self.check_replacements()

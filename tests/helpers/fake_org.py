@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from builders import ROOT, STUDIO_SUITE, SUITE, TOPIC, case, expect, read, suite, write
 
-from aieval_meta.org import waiting
+from aieval_meta.org.deploy import waiting
 from aieval_meta.support.progress import listener
 
 RUN = ("run", "--target-org", "uat")

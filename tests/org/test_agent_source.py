@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from aieval_meta.org.agent_source import check_agent
-from aieval_meta.org.preparing import Org
+from aieval_meta.org.connection import Org
 from aieval_meta.org.sf import NoLoginError, Reply, Sf
 from aieval_meta.project.agents import AgentIndex
 from aieval_meta.project.sfdx import Project

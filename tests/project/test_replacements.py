@@ -1,10 +1,12 @@
 """`replacements` and `.forceignore`, which sf applies before a deploy."""
 
+import os
 from pathlib import Path
 
 import pytest
 from builders import ACTIONS, SUITE, TOPIC, case, comparison, expect, read, result, row, rules, run, suite, write
 
+from aieval_meta.project.replacements import apply_replacements
 from aieval_meta.project.sfdx import Project
 from aieval_meta.support.errors import AievalError
 
@@ -20,6 +22,11 @@ def variable_is_unset(monkeypatch):
 def project(*replacements):
     write("sfdx-project.json", {"packageDirectories": [{"path": "force-app"}], "replacements": list(replacements)})
     return Project(Path())
+
+
+def as_deployed(project, text):
+    project.check_replacements()
+    return apply_replacements(text, project.replacements_for(Path(TEST)), os.environ)
 
 
 @pytest.mark.parametrize(
@@ -44,7 +51,7 @@ def test_text_is_replaced_as_sf_does(monkeypatch, change, value, deployed):
     write("value.txt", " v3\r\n")
     if value is not None:
         monkeypatch.setenv("TRAIL_VALUE", value)
-    assert project(BASE | change).apply_replacements(Path(TEST), "a %%X%% %%X%%") == deployed
+    assert as_deployed(project(BASE | change), "a %%X%% %%X%%") == deployed
 
 
 @pytest.mark.parametrize(
@@ -61,7 +68,7 @@ def test_text_is_replaced_as_sf_does(monkeypatch, change, value, deployed):
 def test_a_replacement_that_cannot_be_made_names_the_cause(change, cause):
     write("empty.txt", "\n")
     with pytest.raises(AievalError, match=cause):
-        project(BASE | change).apply_replacements(Path(TEST), "%%X%%")
+        as_deployed(project(BASE | change), "%%X%%")
 
 
 @pytest.mark.parametrize(

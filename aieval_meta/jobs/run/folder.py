@@ -34,7 +34,13 @@ class RunFolder(NamedTuple):
     def save(self, run: OrgRun, result: str | None) -> None:
         write_files({self.path / _file_name(run): write_org_run(run, result)})
 
-    def save_again(self, run: OrgRun) -> None:
+    def with_runs(self, runs: list[OrgRun]) -> "RunFolder":
+        """Save the runs that have changed, and return the folder as it is then."""
+        for run in set(runs) - set(self.runs):
+            self._save_again(run)
+        return self._replace(runs=runs)
+
+    def _save_again(self, run: OrgRun) -> None:
         """Save a run with the result that its file already has."""
         result = json.loads(read_bytes(self.path / _file_name(run)), strict=False).get("result")
         if result is None:

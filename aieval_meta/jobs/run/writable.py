@@ -6,14 +6,34 @@ from collections.abc import Callable, Iterable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
+from aieval_meta.formats.results.records.folders import plan_folder
+from aieval_meta.jobs.outputs import check_targets, never_an_input
+from aieval_meta.jobs.score import Scoring
+from aieval_meta.model.results import Run
+from aieval_meta.model.verdicts import ScoredRun
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import STANDARD_STREAM, why_not_written
 from aieval_meta.support.signals import uninterrupted
 from aieval_meta.support.streams import is_stream
 
 
-def check_writable(files: Iterable[Path], folders: Iterable[Path]) -> None:
-    """Makes what is missing, and removes it again. What exists is left as it is."""
+def check_outputs(scoring: Scoring, suite_of_each_run: list[str], own_folders: list[Path]) -> None:
+    """Check that every report, the known failures and these folders can be written."""
+    scoring.check_outputs(runs=len(suite_of_each_run))
+    files = [output.path for output in scoring.outputs if not output.is_folder]
+    folders = [output.path for output in scoring.outputs if output.is_folder]
+    empty_runs = [ScoredRun(Run(), suite, [], {}) for suite in suite_of_each_run]
+    manifests: list[Path] = []
+    for folder in folders:
+        manifests += plan_folder(empty_runs, folder).files  # refuses one that holds records from elsewhere
+    check_targets([*files, *manifests], never_an_input([]))
+    if scoring.policy.known and scoring.update_known:
+        files.append(Path(scoring.policy.known))
+    _check_writable(files, [*folders, *own_folders])
+
+
+def _check_writable(files: Iterable[Path], folders: Iterable[Path]) -> None:
+    """Make what is missing, and remove it again. What exists is left as it is."""
     attempts = [(folder, _try_folder) for folder in folders]
     attempts += [(file, _try_file) for file in files if file != STANDARD_STREAM]
     # Nothing is removed until all were tried, since one may stand in the way of another.

@@ -10,9 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from aieval_meta.model.org_run import OrgRun
+from aieval_meta.org.deploy.testing_api import Answer, Start
+from aieval_meta.org.deploy.waiting import Clock, run_and_wait
 from aieval_meta.org.sf import NoLoginError
-from aieval_meta.org.testing_api import Answer, Start
-from aieval_meta.org.waiting import Clock, run_and_wait
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.progress import listener
 

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from aieval_meta.model.definition import TESTING
 from aieval_meta.model.org_run import OrgRun
+from aieval_meta.org.deploy.testing_api import Answer, Runs, Start
+from aieval_meta.org.runner import Save, Waited
 from aieval_meta.org.sf import NoLoginError
-from aieval_meta.org.testing_api import Answer, Runs, Start
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.progress import announce
 from aieval_meta.support.signals import uninterrupted
@@ -25,18 +26,10 @@ _LONGEST_PAUSE = 10.0
 _PROGRESS_SECONDS = 60
 _BUSY = "The org gave no run id, which means that another run of this suite is in progress."
 
-Save = Callable[[OrgRun, str | None], None]  # a run, and its raw result
-
 
 class Clock(NamedTuple):
     now: Callable[[], float] = time.monotonic
     sleep: Callable[[float], None] = time.sleep
-
-
-class Waited(NamedTuple):
-    runs: list[OrgRun]
-    refusals: list[str]  # the org or sf would not do it
-    warnings: list[str]
 
 
 class _Checked(NamedTuple):
@@ -99,10 +92,10 @@ class _Waiter:
             self.outcome.warnings.append(f"The {minutes:g} minutes of --wait are over: {self._progress()}.")
 
     def _in_state(self, state: str) -> list[int]:
-        return [place for place, run in enumerate(self._runs) if run.state == state]
+        return [index for index, run in enumerate(self._runs) if run.state == state]
 
     def _to_poll(self) -> list[int]:
-        return [place for place in self._in_state("started") if self._failed_calls[place] < MOST_FAILED_CALLS]
+        return [index for index in self._in_state("started") if self._failed_calls[index] < MOST_FAILED_CALLS]
 
     def _in_progress(self) -> list[OrgRun]:
         """A run that has ended takes no room in the org, even while its results do not come."""
@@ -112,18 +105,18 @@ class _Waiter:
         done, running, queued = (len(self._in_state(state)) for state in ("fetched", "started", "queued"))
         return f"{done} of {count(len(self._runs), 'run')} ended, {running} in progress, {queued} queued"
 
-    def _update(self, place: int, run: OrgRun, result: str | None = None) -> None:
-        self._runs[place] = run
+    def _update(self, index: int, run: OrgRun, result: str | None = None) -> None:
+        self._runs[index] = run
         self._save(run, result)
 
     def _start_runs(self) -> None:
         """One at a time, so that a lost network leaves at most one start in doubt."""
         self._busy.clear()
-        for place in self._in_state("queued"):
+        for index in self._in_state("queued"):
             if not self._may_start or len(self._in_progress()) >= MOST_IN_PROGRESS:
                 return
-            if not self._must_wait(self._runs[place]):
-                self._start(place)
+            if not self._must_wait(self._runs[index]):
+                self._start(index)
 
     def _must_wait(self, run: OrgRun) -> bool:
         """Return True if its suite cannot start now. Studio runs one suite only once at a time."""
@@ -131,9 +124,9 @@ class _Waiter:
             return True
         return run.type == TESTING and any(other.suite == run.suite for other in self._in_progress())
 
-    def _start(self, place: int) -> None:
-        queued = self._runs[place]
-        self._update(place, queued._replace(state="starting", start_time=_time_now(), trouble=None))
+    def _start(self, index: int) -> None:
+        queued = self._runs[index]
+        self._update(index, queued._replace(state="starting", start_time=_time_now(), trouble=None))
         future = self._pool.submit(self._send_start, queued)
         try:
             future.exception()
@@ -144,7 +137,7 @@ class _Waiter:
         finally:
             if future.done():
                 with uninterrupted():
-                    self._record_start(place, queued, future)
+                    self._record_start(index, queued, future)
 
     def _send_start(self, run: OrgRun) -> Start:
         """An expired token is the one refusal that the next call gets past."""
@@ -154,14 +147,14 @@ class _Waiter:
                 break
         return start
 
-    def _record_start(self, place: int, queued: OrgRun, future: Future[Start]) -> None:
+    def _record_start(self, index: int, queued: OrgRun, future: Future[Start]) -> None:
         if isinstance(future.exception(), AievalError):  # no login, or sf did not start: nothing was sent
-            self._update(place, queued)
-        start, run = future.result(), self._runs[place]
+            self._update(index, queued)
+        start, run = future.result(), self._runs[index]
         if start.outcome == "started":
             announce(f"Started {run.title}: {start.run_id}")  # first, in case the disk is full
             try:
-                self._update(place, run._replace(state="started", run_id=start.run_id))
+                self._update(index, run._replace(state="started", run_id=start.run_id))
             except AievalError as fault:
                 raise AievalError(
                     f"{fault} So the id of {run.title} is not saved. Fetch that run with `sf agent test results "
@@ -170,21 +163,21 @@ class _Waiter:
         elif start.outcome == "busy":
             if queued.trouble != _BUSY:
                 announce(f"{run.title} is queued again. {_BUSY}")
-            self._update(place, queued._replace(trouble=_BUSY))
+            self._update(index, queued._replace(trouble=_BUSY))
             self._busy.add(run.suite)
         elif start.outcome == "unknown":
-            self._update(place, run._replace(trouble=start.said))
+            self._update(index, run._replace(trouble=start.said))
             self._may_start = False
             self.outcome.warnings.append(
                 f"It is not known whether {run.title} started: {start.said} It is never started again, since that "
                 "could cost twice. Look for it in the org."
             )
         else:
-            self._update(place, queued._replace(trouble=f"The org refused to start it: {start.said}"))
+            self._update(index, queued._replace(trouble=f"The org refused to start it: {start.said}"))
             self._refused[run.suite] = start.said
 
     def _check_runs(self) -> None:
-        futures = {self._pool.submit(self._check, self._runs[place]): place for place in self._to_poll()}
+        futures = {self._pool.submit(self._check, self._runs[index]): index for index in self._to_poll()}
         no_login = None
         for future in as_completed(futures):
             try:
@@ -200,25 +193,25 @@ class _Waiter:
             return _Checked(poll, self._api.fetch(run))
         return _Checked(poll)
 
-    def _record_check(self, place: int, checked: _Checked) -> None:
+    def _record_check(self, index: int, checked: _Checked) -> None:
         poll, result = checked
-        run = self._runs[place]
+        run = self._runs[index]
         if poll.status:
             run = run._replace(status=poll.status, start_time=poll.start_time or run.start_time)
         if poll.has_ended:
             run = run._replace(trouble=poll.said)
             self._refused.clear()
         if result and result.has_ended:
-            self._update(place, run._replace(state="fetched"), result.text)
+            self._update(index, run._replace(state="fetched"), result.text)
             announce(f"Ended {run.title}: {poll.status}")
             return
-        if run != self._runs[place]:
-            self._update(place, run)
+        if run != self._runs[index]:
+            self._update(index, run)
         if poll.status and not poll.has_ended:
-            self._failed_calls[place] = 0
+            self._failed_calls[index] = 0
             return
-        self._failed_calls[place] += 1
-        if self._failed_calls[place] == MOST_FAILED_CALLS:
+        self._failed_calls[index] += 1
+        if self._failed_calls[index] == MOST_FAILED_CALLS:
             failed = result or poll
             said = failed.said or f"Its results have the status {failed.status}."
             self.outcome.warnings.append(f"{run.title} was given up after {MOST_FAILED_CALLS} tries: {said}")

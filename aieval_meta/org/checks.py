@@ -2,14 +2,12 @@
 
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from typing import NamedTuple
 
-from aieval_meta.jobs.run.suites import LocalSuite
 from aieval_meta.org.agent_source import AgentCheck, check_agent
-from aieval_meta.org.preparing import Org, agent_versions, refuse_production
+from aieval_meta.org.connection import Org, query
+from aieval_meta.org.suite import SuiteToRun
 from aieval_meta.project.agents import AgentIndex
-from aieval_meta.project.discovery import Projects
 from aieval_meta.support.errors import AievalError, ListingError
 from aieval_meta.support.words import listed
 
@@ -34,12 +32,11 @@ class AgentVersion(NamedTuple):
 
 class OrgChecks(NamedTuple):
     org: Org
-    projects: Projects
     allow_production: bool
     as_deployed: bool
-    no_deploy: bool
+    why_version_is_unknown: str | None  # as the runner says
 
-    def versions_to_test(self, suites: list[LocalSuite], deployed: Mapping[str, str | None]) -> dict[str, AgentVersion]:
+    def versions_to_test(self, suites: list[SuiteToRun], deployed: Mapping[str, str | None]) -> dict[str, AgentVersion]:
         """Return each suite's version, or raise if a check fails. `deployed` has the versions that were sent before."""
         with ThreadPoolExecutor(_CALLS_AT_ONCE) as pool:
             try:
@@ -50,13 +47,13 @@ class OrgChecks(NamedTuple):
                 raise
 
     def _check(
-        self, suites: list[LocalSuite], deployed: Mapping[str, str | None], pool: ThreadPoolExecutor
+        self, suites: list[SuiteToRun], deployed: Mapping[str, str | None], pool: ThreadPoolExecutor
     ) -> dict[str, AgentVersion]:
         kind_of_org = None
         if not self.allow_production:
-            kind_of_org = pool.submit(refuse_production, self.org)
+            kind_of_org = pool.submit(_refuse_production, self.org)
         agents = sorted({suite.agent for suite in suites if not suite.sent.tests_prompt})
-        answers = pool.map(lambda agent: agent_versions(self.org, agent), agents)
+        answers = pool.map(lambda agent: _agent_versions(self.org, agent), agents)
         if kind_of_org:
             kind_of_org.result()
         in_org = dict(zip(agents, answers, strict=True))
@@ -69,7 +66,7 @@ class OrgChecks(NamedTuple):
                 continue
             its_versions = in_org[suite.agent]
             name = _version_to_test(suite, deployed.get(suite.name), its_versions, self.org.name)
-            index = self.projects.index_for(Path(suite.declared.path)) or self.projects.index_for(Path())
+            index = suite.index
             not_compared = None
             if self.as_deployed:
                 not_compared = "--as-deployed was given."
@@ -89,8 +86,7 @@ class OrgChecks(NamedTuple):
                 not_compared = f"Only a part could be, and that matches. {listed(check.uncertain, 3)}."
             for name in names:
                 versions[name] = versions[name]._replace(not_compared=not_compared)
-        if self.no_deploy:
-            unknown = "With --no-deploy, only the org knows which version its suite tests."
+        if unknown := self.why_version_is_unknown:
             return {suite.name: AgentVersion(suite.agent, not_compared=unknown) for suite in suites}
         return versions
 
@@ -107,7 +103,33 @@ class OrgChecks(NamedTuple):
         )
 
 
-def _version_to_test(suite: LocalSuite, deployed: str | None, versions: dict[str, bool], org: str) -> str:
+def _refuse_production(org: Org) -> None:
+    """Raise unless the org is a sandbox, a scratch or trial org, or a Developer Edition."""
+    go_ahead = "add --allow-production if you mean to test there."
+    soql = "SELECT IsSandbox, OrganizationType, TrialExpirationDate FROM Organization"
+    records = query(org, soql, "The kind of org", f"Check the network, or {go_ahead}")
+    if not records:
+        raise AievalError(f"{org.name} does not say whether it is a production org. Name another org, or {go_ahead}")
+    kind = records[0]
+    if kind.get("IsSandbox") is True or kind.get("TrialExpirationDate"):
+        return
+    if kind.get("OrganizationType") != "Developer Edition":
+        raise AievalError(
+            f"{org.name} is a production org, and tests run real actions, so none was run. Name a sandbox with "
+            f"--target-org, or {go_ahead}"
+        )
+
+
+def _agent_versions(org: Org, agent: str) -> dict[str, bool]:
+    """Return whether each version of the agent is active, oldest first."""
+    name = agent.replace("\\", "\\\\").replace("'", "\\'")
+    soql = f"SELECT DeveloperName, Status FROM BotVersion WHERE BotDefinition.DeveloperName = '{name}'"
+    records = query(org, soql, f"The versions of {agent}", "Check the network, and that this user may see Agentforce.")
+    versions = {str(record.get("DeveloperName")): record.get("Status") == "Active" for record in records}
+    return dict(sorted(versions.items(), key=lambda item: (len(item[0]), item[0])))
+
+
+def _version_to_test(suite: SuiteToRun, deployed: str | None, versions: dict[str, bool], org: str) -> str:
     """Return the version that the suite names, or else the active one."""
     if not versions:
         raise AievalError(

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, Protocol
 
 from aieval_meta.model.definition import EVALUATION, TESTING
 from aieval_meta.model.org_run import OrgRun
-from aieval_meta.org.preparing import Org
+from aieval_meta.org.connection import Org
 from aieval_meta.org.sf import Reply
 
 _RUNS = {

@@ -1,0 +1,63 @@
+"""The org to test in, and queries to it."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
+
+from aieval_meta.org.sf import Reply, Sf, has_secret
+from aieval_meta.support.errors import AievalError
+
+CALL_SECONDS = 180
+
+
+class Org(NamedTuple):
+    sf: Sf
+    name: str
+    folder: Path  # temporary: sf runs in it, and finds the files that its arguments name
+
+    def call(self, *arguments: str, seconds: float = CALL_SECONDS) -> Reply:
+        reply = self.sf.call(list(arguments), self.folder, self.name, seconds)
+        reply.check_login(self.name)
+        return reply
+
+
+@contextmanager
+def connected(name: str | None) -> Iterator[Org]:
+    """Open the org with this alias or username, or else sf's default."""
+    if name is not None and not name.strip():  # as from a CI variable that is not set
+        raise AievalError("--target-org is empty. Name an org, or leave the flag out to use sf's default.")
+    if name and has_secret(name):  # the org's name is printed and saved
+        raise AievalError("--target-org takes an alias or a username, not a secret. Log in with sf first.")
+    sf = Sf()
+    with TemporaryDirectory(prefix="aieval-meta-", ignore_cleanup_errors=True) as folder:
+        yield Org(sf, name or _default_org(sf), Path(folder))
+
+
+def _default_org(sf: Sf) -> str:
+    """Ask sf in the working folder, since a project can have its own."""
+    reply = sf.call(["config", "get", "target-org", "--json"], Path.cwd(), None, CALL_SECONDS)
+    if reply.exit_code != 0 or not isinstance(reply.content, dict):
+        raise AievalError(f"sf did not say which org is its default: {reply.said} Name one with --target-org.")
+    for setting in objects_in(reply.content.get("result")):
+        if setting.get("value"):
+            return str(setting["value"])
+    raise AievalError("sf has no default org. Name one with --target-org, or run `sf config set target-org NAME`.")
+
+
+def query(org: Org, soql: str, wanted: str, hint: str) -> list[dict[str, Any]]:
+    """Return the records that a query finds. `wanted` and `hint` are for the message if it fails."""
+    name = f"query-{os.urandom(4).hex()}.soql"  # queries run side by side
+    (org.folder / name).write_text(soql, encoding="utf-8")
+    reply = org.call("data", "query", "--file", name, "--json")
+    if reply.exit_code != 0 or "records" not in reply.result:
+        raise AievalError(f"{wanted} cannot be looked up in {org.name}: {reply.said} {hint}")
+    return objects_in(reply.result["records"])
+
+
+def objects_in(value: object) -> list[dict[str, Any]]:
+    if not isinstance(value, list):
+        return []
+    return [item for item in value if isinstance(item, dict)]

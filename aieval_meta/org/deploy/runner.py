@@ -1,0 +1,41 @@
+"""The deploy runner's steps: deploy, then start, poll and fetch."""
+
+from aieval_meta.model.org_run import OrgRun
+from aieval_meta.org.connection import Org
+from aieval_meta.org.deploy.metadata import api_version_for, deploy, metadata_of
+from aieval_meta.org.deploy.testing_api import TestingApi
+from aieval_meta.org.deploy.waiting import run_and_wait
+from aieval_meta.org.runner import Save, Waited
+from aieval_meta.org.suite import SuiteToRun
+from aieval_meta.support.errors import AievalError
+from aieval_meta.support.progress import announce
+from aieval_meta.support.words import listed
+
+
+class DeployRunner:
+    def __init__(self, suites: list[SuiteToRun], no_deploy: bool) -> None:
+        for suite in suites:
+            if suite.needs_run_eval:
+                raise AievalError(
+                    f"{suite.declared.path} refers to values that only `sf agent test run-eval` has. Run it with that "
+                    "command, and give its JSON to `aieval-meta score`."
+                )
+        self._suites = suites
+        self._no_deploy = no_deploy
+
+    @property
+    def why_version_is_unknown(self) -> str | None:
+        if self._no_deploy:
+            return "With --no-deploy, only the org knows which version its suite tests."
+        return None
+
+    def prepare(self, org: Org, runs: list[OrgRun]) -> None:
+        if self._no_deploy:
+            return
+        announce(f"Deploying {listed(suite.name for suite in self._suites)}")
+        versions = {run.suite: run.agent_version for run in runs}
+        metadata = [metadata_of(suite, versions[suite.name]) for suite in self._suites]
+        deploy(org, metadata, api_version_for(self._suites))
+
+    def run(self, org: Org, runs: list[OrgRun], save: Save, minutes: float, may_start: bool) -> Waited:
+        return run_and_wait(TestingApi(org), runs, save, minutes, may_start)

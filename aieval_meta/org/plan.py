@@ -1,0 +1,107 @@
+"""Which runs to ask of the org, and which version of its agent each one tests."""
+
+import re
+import subprocess
+from pathlib import Path
+from typing import NamedTuple
+
+from aieval_meta.model.org_run import OrgRun
+from aieval_meta.org.checks import OrgChecks
+from aieval_meta.org.suite import SuiteToRun
+from aieval_meta.support.errors import AievalError
+from aieval_meta.support.progress import announce
+from aieval_meta.support.words import count
+
+
+class Plan(NamedTuple):
+    runs: list[OrgRun]
+    why_not_to_start: str | None = None  # the runs that are still queued must then stay so
+
+    @property
+    def nothing_started(self) -> bool:
+        return all(run.state == "queued" for run in self.runs)
+
+
+def plan_runs(checks: OrgChecks, suites: list[SuiteToRun], repeats: int) -> Plan:
+    """Check the org, and show the plan. Every suite has its first run before any has its second."""
+    org = checks.org.name
+    versions = checks.versions_to_test(suites, {})
+    firsts = []
+    announce(f"Org: {org}")
+    for suite in suites:
+        version = versions[suite.name]
+        first = OrgRun(
+            suite=suite.name,
+            type=suite.sent.type,
+            repeat=1,
+            repeats=repeats,
+            runs_in_folder=repeats * len(suites),
+            cases=len(suite.sent.cases),
+            checksum=suite.checksum,
+            org=org,
+            agent=suite.agent,
+            agent_version=version.name,
+            version_is_active=version.is_active,
+            not_compared=version.not_compared,
+            git_commit=_git_commit(Path(suite.declared.path).parent),
+            suite_xml=suite.saved_xml,
+        )
+        firsts.append(first)
+        announce(f"  {first.suite}: {count(first.cases, 'case')}, on {version} ({suite.declared.path})")
+    for version in dict.fromkeys(versions.values()):
+        if version.not_compared:
+            announce(f"{version} was not compared with the project's source. {version.not_compared}")
+        else:
+            announce(f"{version} matches the project's source.")
+    total = count(repeats * sum(run.cases for run in firsts), "case")
+    announce(f"{count(len(firsts), 'suite')}, {count(repeats, 'repeat')}: {total} in all.")
+    return Plan([run._replace(repeat=repeat) for repeat in range(1, repeats + 1) for run in firsts])
+
+
+def plan_to_resume(checks: OrgChecks, suites: list[SuiteToRun], saved: list[OrgRun]) -> Plan:
+    """Repeat the checks, since the project's agent may have changed. If one fails, no further run starts."""
+    if Plan(saved).nothing_started:
+        return plan_runs(checks, suites, saved[0].repeats)
+    runs = _with_suites_as_now(saved, suites)
+    if all(run.state != "queued" for run in runs):
+        checks = checks._replace(allow_production=True)  # fetching runs no action
+    try:
+        versions = checks.versions_to_test(suites, {run.suite: run.agent_version for run in runs})
+    except AievalError as fault:
+        unchecked = [run._replace(not_compared="The checks failed when the run was resumed.") for run in runs]
+        return Plan(unchecked, why_not_to_start=" ".join(str(fault).split()))
+    checked = []
+    for run in runs:
+        version = versions[run.suite]
+        if run.agent_version:
+            run = run._replace(not_compared=version.not_compared)
+        if run.agent_version and run.state == "queued":
+            run = run._replace(version_is_active=version.is_active)
+        checked.append(run)
+    return Plan(checked)
+
+
+def _with_suites_as_now(runs: list[OrgRun], suites: list[SuiteToRun]) -> list[OrgRun]:
+    """Return the runs with the suites on disk, since a pass is about those, also if the org ran an older copy."""
+    updated = {}
+    for suite in suites:
+        xml = suite.saved_xml
+        if any(run.suite == suite.name and run.suite_xml not in (None, xml) for run in runs):
+            announce(f"{suite.declared.path} has changed since. Its results are checked against it as it is now.")
+        updated[suite.name] = xml, suite.checksum, len(suite.sent.cases)
+    now = []
+    for run in runs:
+        xml, checksum, cases = updated[run.suite]
+        now.append(run._replace(suite_xml=xml, checksum=checksum, cases=cases))
+    return now
+
+
+def _git_commit(folder: Path) -> str | None:
+    try:
+        done = subprocess.run(["git", "rev-parse", "HEAD"], cwd=folder, capture_output=True, timeout=30, check=False)
+    except (OSError, subprocess.TimeoutExpired):
+        return None
+    commit = done.stdout.decode("ascii", errors="replace").strip()
+    if re.fullmatch(r"[0-9a-f]{40,64}", commit):
+        return commit
+    return None

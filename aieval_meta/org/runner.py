@@ -1,0 +1,29 @@
+"""What `run` needs of a way to run suites. Planning, saving, resuming and gating know no more of it than this."""
+
+from collections.abc import Callable
+from typing import NamedTuple, Protocol
+
+from aieval_meta.model.org_run import OrgRun
+from aieval_meta.org.connection import Org
+
+Save = Callable[[OrgRun, str | None], None]  # a run, and its raw result
+
+
+class Waited(NamedTuple):
+    runs: list[OrgRun]
+    refusals: list[str]  # the org or sf would not do it
+    warnings: list[str]
+
+
+class Runner(Protocol):
+    """Turns suites into saved runs. It is made for its suites, and then refuses those that it cannot run."""
+
+    @property
+    def why_version_is_unknown(self) -> str | None:
+        """None if it tests the version of the agent that each run names."""
+
+    def prepare(self, org: Org, runs: list[OrgRun]) -> None:
+        """Do what must come before the first run. It costs no credits, and may be repeated."""
+
+    def run(self, org: Org, runs: list[OrgRun], save: Save, minutes: float, may_start: bool) -> Waited:
+        """Take the runs as far as the time allows, and save each change before the next."""

@@ -1,0 +1,73 @@
+"""A suite on its way to an org: as it is written, and with the values of its placeholders."""
+
+import hashlib
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from aieval_meta.formats.definitions.declared import DeclaredSuite
+from aieval_meta.formats.definitions.held import write_held_suite
+from aieval_meta.formats.definitions.xml import write_definition_xml
+from aieval_meta.formats.xml.parsing import XmlFile
+from aieval_meta.model.definition import TESTING, Definition, walk_nodes
+from aieval_meta.project.agents import AgentIndex
+from aieval_meta.project.placeholders import hide_values
+from aieval_meta.project.replacements import Replacement, apply_replacements, with_values
+from aieval_meta.support.text import utf8
+
+
+class SuiteToRun(NamedTuple):
+    declared: DeclaredSuite  # with its placeholders
+    sent: Definition  # with their values
+    sent_xml: bytes  # likewise
+    values: Mapping[str, str]  # by placeholder
+    index: AgentIndex | None  # of its project
+
+    @property
+    def name(self) -> str:
+        return self.declared.api_name
+
+    @property
+    def agent(self) -> str:
+        return (self.sent.subject_name or "").strip()
+
+    @property
+    def needs_run_eval(self) -> bool:
+        return not self.declared.document.is_metadata and self.declared.definition.needs_run_eval
+
+    @property
+    def saved_xml(self) -> str:
+        """The suite as a saved run holds it."""
+        return write_held_suite(self.declared)
+
+    @property
+    def checksum(self) -> str:
+        return hashlib.sha256(utf8(self.saved_xml)).hexdigest()[:16]
+
+    def texts(self) -> Iterator[str]:
+        for node in walk_nodes(self.sent):
+            yield from (value for _, value in node.content() if isinstance(value, str))
+
+
+def xml_with_values(suite: DeclaredSuite, data: bytes, replacements: Sequence[Replacement]) -> bytes:
+    """Return the suite as XML, with the replacements applied. `data` is its file. Raises if a value is not set."""
+    if suite.document.is_metadata:
+        file = XmlFile(data)
+        text = apply_replacements(file.text, replacements, os.environ)
+        if text == file.text:
+            return data
+        return text.encode(file.encoding, errors="xmlcharrefreplace")
+    label = suite.definition.name or suite.api_name
+    if suite.definition.type == TESTING:
+        label = suite.api_name  # in this type the name is an API name
+    filled, for_xml = with_values(replace(suite.definition, name=label), replacements, os.environ)
+    text = write_definition_xml(filled).decode("utf-8")
+    return utf8(apply_replacements(text, [each for each in for_xml if each.pattern.search(text)], os.environ))
+
+
+def without_values(message: str, suites: Sequence[SuiteToRun]) -> str:
+    """Return a message with placeholders in the place of their values, which may be secrets."""
+    for suite in suites:
+        message = hide_values(message, suite.values)
+    return message
