@@ -4,7 +4,6 @@ import click
 
 from aieval_meta.cli import options
 from aieval_meta.cli.console import EXIT_FOUND, EXIT_INCONCLUSIVE
-from aieval_meta.cli.reports import outputs_for as outputs_for
 from aieval_meta.cli.reports import show_outcome
 from aieval_meta.jobs.outputs import Output
 from aieval_meta.jobs.score_outputs import FORMATS

@@ -12,8 +12,8 @@ from aieval_meta.formats.definitions.xml import write_definition_xml
 from aieval_meta.formats.xml.parsing import XmlFile
 from aieval_meta.model.definition import TESTING, Definition, walk_nodes
 from aieval_meta.project.agents import AgentIndex
-from aieval_meta.project.placeholders import hide_values
 from aieval_meta.project.replacements import Replacement, apply_replacements, with_values
+from aieval_meta.suites.placeholders import hide_values
 from aieval_meta.support.text import utf8
 
 

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple, Unpack
 
-from aieval_meta.jobs.arguments import Paths, open_workspace
+from aieval_meta.jobs.arguments import Paths
 from aieval_meta.jobs.outputs import Output
 from aieval_meta.jobs.run.folder import (
     DEFAULT_FOLDER,
@@ -30,7 +30,7 @@ from aieval_meta.org.deploy.runner import DeployRunner
 from aieval_meta.org.plan import plan_runs, plan_to_resume
 from aieval_meta.org.runner import Runner
 from aieval_meta.org.suite import SuiteToRun, without_values
-from aieval_meta.project.placeholders import with_placeholders
+from aieval_meta.suites.placeholders import with_placeholders
 from aieval_meta.support.errors import AievalError, ListingError
 from aieval_meta.support.files import StrPath, as_paths, display
 from aieval_meta.support.ignored_folders import CACHE_FOLDER
@@ -86,10 +86,7 @@ def run(
     if not 1 <= repeat <= MOST_REPEATS or not 0 <= wait <= MOST_MINUTES:
         raise AievalError(f"repeat must be 1 to {MOST_REPEATS}, and wait 0 to {MOST_MINUTES:,} minutes.")
     scoring = Scoring(arguments)
-    workspace = open_workspace(
-        settings=arguments.get("settings"), encoding=arguments.get("encoding"), column_map=arguments.get("column_map")
-    )
-    to_run, findings = suites_to_run(workspace, as_paths(suites), subject_name)
+    to_run, findings = suites_to_run(scoring.workspace, as_paths(suites), subject_name)
     runner: Runner = DeployRunner(to_run, no_deploy)
     names = [suite.name for suite in to_run]
     parent = Path(save or project_root() / DEFAULT_FOLDER)

@@ -11,10 +11,10 @@ from aieval_meta.model.definition import FILE_SUFFIXES, to_api_name
 from aieval_meta.model.findings import Finding
 from aieval_meta.org.suite import SuiteToRun, xml_with_values
 from aieval_meta.project.discovery import Projects
-from aieval_meta.project.placeholders import hide_values, placeholders_in, values_in
 from aieval_meta.project.replacements import Replacement
 from aieval_meta.project.sfdx import Project
 from aieval_meta.suites.copies import Pair
+from aieval_meta.suites.placeholders import hide_values, placeholders_in, values_in
 from aieval_meta.suites.workspace import LoadedFile, Workspace
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import display
