@@ -3,6 +3,8 @@ BIN := $(CURDIR)/.venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 EXAMPLE := fixtures/trail-shop
 OUT := $(CURDIR)/build/demo
 SF := build/sf/node_modules/.bin/sf
+BIOME_VERSION := 2.6.12
+BIOME := build/biome-$(BIOME_VERSION)/node_modules/.bin/biome
 
 .PHONY: sf demo demo-run test test-sf check docs bench mutants
 
@@ -25,6 +27,11 @@ $(SF):
 
 sf: $(SF)
 
+# The linter of the pages' scripts. Needs Node.
+$(BIOME):
+	npm install --loglevel=error --ignore-scripts --no-package-lock --save-exact \
+		--prefix build/biome-$(BIOME_VERSION) @biomejs/biome@$(BIOME_VERSION)
+
 # The example's run has two failing cases, so exit 1 is what `score` should give.
 demo: .venv/installed
 	cd $(EXAMPLE) && "$(BIN)/aieval-meta" validate
@@ -41,11 +48,12 @@ test: .venv/installed-dev
 test-sf: .venv/installed-dev $(SF)
 	REQUIRED_TOOLS="sf openssl" "$(BIN)/python" -m pytest -m sf_scenario
 
-check: .venv/installed-dev
+check: .venv/installed-dev $(BIOME)
 	"$(BIN)/ruff" check .
 	"$(BIN)/ruff" format --check .
 	"$(BIN)/mypy"
 	"$(BIN)/lint-imports"
+	"$(BIOME)" lint --error-on-warnings
 
 docs: .venv/installed
 	"$(BIN)/python" docs/generate.py
@@ -54,5 +62,6 @@ bench: .venv/installed
 	"$(BIN)/python" benchmarks/run.py
 
 # One package or module: make mutants MODULE=scoring/gate.py
+# At most 200 mutants of each package: make mutants SAMPLE=200
 mutants: .venv/installed-mutants
-	"$(BIN)/python" tests/mutants.py $(MODULE)
+	"$(BIN)/python" tests/mutants.py $(MODULE) $(if $(SAMPLE),--sample $(SAMPLE)) $(if $(SEED),--seed $(SEED))

@@ -24,7 +24,7 @@ def text(value: str, width: int = 300) -> str:
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]], most: int = 50) -> str:
-    """Escapes the cells."""
+    """Write a table, with the cells of its rows escaped."""
     body = list(rows)
     lines = [_table_line(header), _table_line(["---"] * len(header))]
     for row in body[:most]:
@@ -39,7 +39,7 @@ def _table_line(cells: Sequence[str]) -> str:
 
 
 def document(blocks: Iterable[str], where_to_find_all: str) -> str:
-    """As many of the blocks as fit, so the most important must come first."""
+    """Join as many of the blocks as fit, so the most important must come first."""
     kept, size = [], 0
     for block in blocks:
         size += len(block.encode("utf-8")) + 2

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from datetime import datetime
 
 from aieval_meta.formats.results.json.api_writing import invoked_actions
 from aieval_meta.formats.results.values import as_text
@@ -76,7 +75,7 @@ def run_line(run: ScoredRun, card: Scorecard) -> str:
 
 
 def saved_line(run: ScoredRun, policy: Policy) -> str | None:
-    """How a saved run was scored then, where that may explain another verdict now."""
+    """Say how a saved run was scored then, where that may explain another verdict now."""
     saved = run.run.saved
     if saved is None:
         return None
@@ -96,13 +95,13 @@ def saved_line(run: ScoredRun, policy: Policy) -> str | None:
 
 
 def saved_lines(card: Scorecard) -> list[str]:
-    """Each once: the runs of one result table all say the same."""
+    """Return each `saved_line` once, since the runs of one result table all say the same."""
     lines = [saved_line(run, card.policy) for run in card.every_run]
     return list(dict.fromkeys(filter(None, lines)))
 
 
 def scale_lines(card: Scorecard) -> list[str]:
-    """One line for each choice of a scale, with the scorers that it applies to."""
+    """Return one line for each choice of a scale, with the scorers that it applies to."""
     scorers_by_choice: dict[str, list[str]] = {}
     for run in card.every_run:
         for name, choice in run.scales.items():
@@ -119,7 +118,7 @@ def scale_lines(card: Scorecard) -> list[str]:
 
 
 def scorer_row(summary: ScorerSummary) -> tuple[str, str, str, str, str]:
-    """The cells under SCORER_HEADER."""
+    """Return the cells under SCORER_HEADER."""
     passed = "-"
     if summary.judged:
         passed = f"{summary.counts['pass']:,} of {summary.judged:,}"
@@ -165,7 +164,7 @@ def case_name(case: ScoredCase, width: int = 120) -> str:
 
 
 def case_notes(case: ScoredCase) -> list[str]:
-    """What --must-pass, --known and --pass-if have to say of the case."""
+    """Return the notes that --must-pass, --known and --pass-if add to the case."""
     notes = []
     if case.must_pass:
         notes.append("This is a must-pass case.")
@@ -207,7 +206,7 @@ def check_line(check: Check) -> str:
 
 
 def check_details(check: Check, case: ScoredCase) -> list[tuple[str, str]]:
-    """Labels with their texts."""
+    """Return the details of a check as labels and texts, without the empty ones."""
     actual = check.actual
     if not actual and check.verdict == "fail" and check.scale in ("0-1", "0-5"):
         actual = case.result.reply  # it is the reply that was scored
@@ -225,7 +224,7 @@ def check_details(check: Check, case: ScoredCase) -> list[tuple[str, str]]:
 
 
 def _action_details(case: ScoredCase) -> dict[str, str]:
-    """What a comparison's path usually looks into."""
+    """List the inputs and outputs of the case's actions, which a comparison's path usually reads."""
     actions = invoked_actions(case.result)
     details = {}
     for number, action in enumerate(actions[:_MOST_ACTIONS], 1):
@@ -239,7 +238,7 @@ def _action_details(case: ScoredCase) -> dict[str, str]:
 
 
 def checks_to_show(case: ScoredCase) -> list[Check]:
-    """Those that failed, errored, or differ from the platform's verdict."""
+    """Return the checks that failed, errored, or differ from the platform's verdict."""
     return [check for check in case.checks if check.verdict in ("fail", "error") or check.disagrees]
 
 
@@ -248,20 +247,9 @@ def passed_by_own_judge(case: ScoredCase) -> list[Check]:
 
 
 def case_fault(case: ScoredCase) -> str | None:
-    """What is wrong with the case itself, apart from its checks."""
+    """Say what is wrong with the case itself, apart from its checks."""
     if case.result.errored:
         return case.result.why_errored
     if not case.checks:
         return case.reason
     return None
-
-
-def seconds(start: str | None, end: str | None) -> float:
-    """0 where a time is missing or unreadable."""
-    if not start or not end:
-        return 0
-    try:
-        duration = datetime.fromisoformat(end) - datetime.fromisoformat(start)
-    except (ValueError, TypeError):
-        return 0
-    return max(duration.total_seconds(), 0)

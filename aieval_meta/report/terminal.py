@@ -17,14 +17,14 @@ _COLOURS = {
 
 
 def safe(text: str) -> str:
-    """One line, with nothing that a terminal or a CI runner would take as a command."""
+    """Return the text as one line, with nothing that a terminal or a CI runner would take as a command."""
     if not text.isprintable():
         text = _UNSAFE.sub(_spell_out, text)
     return without_ci_commands(text)
 
 
 def without_ci_commands(text: str) -> str:
-    """For one line."""
+    """Put a backslash into each CI command in one line of text."""
     if "::" in text or "##" in text:
         text = _CI_COMMAND.sub(r"\1\2\\", text)
     return text

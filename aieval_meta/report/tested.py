@@ -1,17 +1,17 @@
-"""The words for what a run tested, and for variables that differ between runs."""
+"""The words for a run itself: what it tested, and when."""
 
 from collections.abc import Iterable
 
-from aieval_meta.matching.variables import VariableValues
 from aieval_meta.model.results import Run
+from aieval_meta.model.run_start import start_of
 from aieval_meta.model.verdicts import ScoredRun
-from aieval_meta.support.words import count, listed, quoted, shorten
+from aieval_meta.support.words import listed
 
 _STATES = {True: " (active)", False: " (not active)", None: ""}
 
 
 def tested_lines(runs: Iterable[ScoredRun]) -> list[str]:
-    """Each line once. Where the runs differ, a line names its suites."""
+    """Say which agent and org the runs tested. Where the runs differ, each line names its suites."""
     suites_by_line: dict[str | None, list[str]] = {}
     for run in runs:
         for each in run.repeats or [run]:
@@ -34,23 +34,20 @@ def _what_was_tested(run: Run) -> str | None:
     return f"{agent} in org {tested.org}; {source}"
 
 
-def variables_line(variables: VariableValues) -> str:
-    return f"Its variables differ between the runs: {_values(variables)}."
+def run_facts(run: Run) -> str:
+    """Return the date, id, agent version and file of a run, as one line."""
+    facts = [_date(run)]
+    if run.run_id:
+        facts.append(f"id {run.run_id}")
+    if run.agent_version:
+        facts.append(f"agent version {run.agent_version}")
+    return " · ".join([*facts, run.source])
 
 
-def variables_remarks(cases: Iterable[VariableValues]) -> list[str]:
-    """Return one remark for all the cases whose variables differ, or none."""
-    differing = list(filter(None, cases))
-    if not differing:
-        return []
-    merged: VariableValues = {}
-    for variables in differing:
-        for name, values in variables.items():
-            merged.setdefault(name, []).extend(values)
-    return [f"{count(len(differing), 'case')} matched by utterance, though variables differ: {_values(merged)}."]
-
-
-def _values(variables: VariableValues) -> str:
-    return listed(
-        f"{shorten(name)} ({listed(map(quoted, dict.fromkeys(values)), 4)})" for name, values in variables.items()
-    )
+def _date(run: Run) -> str:
+    start = start_of(run)
+    if start.time is None:
+        return run.start_time or "no date recorded"
+    if start.lacks_zone:
+        return f"{start.time:%Y-%m-%d %H:%M}"
+    return f"{start.time:%Y-%m-%d %H:%M} UTC"

@@ -1,4 +1,4 @@
-"""A comparison of runs as one HTML page. Its template, style and scripts are named compare* in report/page/."""
+"""A comparison of runs as one HTML page."""
 
 from collections import Counter
 from typing import Any, get_args
@@ -9,8 +9,9 @@ from aieval_meta.model.actions import action_names
 from aieval_meta.model.scorers import ACTIONS
 from aieval_meta.report import phrases
 from aieval_meta.report.compare import wording
-from aieval_meta.report.page.document import render_page, run_facts
-from aieval_meta.report.tested import variables_line
+from aieval_meta.report.page.document import page_parts
+from aieval_meta.report.tested import run_facts
+from aieval_meta.report.variables import variables_line
 
 _WORST_FIRST: tuple[Change, ...] = get_args(Change)
 _TONES = {"regressed": ("failed", "✕"), "inconclusive": ("inconclusive", "?"), "passed": ("passed", "✓")}
@@ -22,11 +23,9 @@ def comparison_page(comparison: Comparison) -> str:
     _mark_alike(cases)
     how_sure, *remarks = wording.remarks(comparison._replace(gaps=[]))
     tone, symbol = _TONES[comparison.outcome]
-    return render_page(
-        "compare.html",
-        scripts=["compare-case.js", "compare-list.js"],
-        styles=["compare.css"],
-        data={"cases": cases, "runs": _runs_by_place(checks_by_case)},
+    parts = page_parts(
+        "compare",
+        data={"cases": cases, "runs": _runs_by_index(checks_by_case)},
         comparison=comparison,
         wording=wording,
         tone=tone,
@@ -35,10 +34,11 @@ def comparison_page(comparison: Comparison) -> str:
         remarks=remarks,
         warnings=comparison.gaps + comparison.warnings,
     )
+    return "".join(parts)
 
 
-def _runs_by_place(cases: list[list[ComparedCheck]]) -> dict[int, str]:
-    """Each run is described once, and its attempts refer to it by its place. A case's checks have the same runs."""
+def _runs_by_index(cases: list[list[ComparedCheck]]) -> dict[int, str]:
+    """Describe each run once, under the index that its attempts refer to. A case's checks have the same runs."""
     runs = {}
     for check, *_ in cases:
         for attempt in check.before + check.after:
@@ -54,7 +54,7 @@ def _cases_worst_first(comparison: Comparison) -> list[list[ComparedCheck]]:
 
 
 def _rank(check: ComparedCheck, strict: bool) -> tuple[int, int]:
-    """What fails the comparison, other changes that count, those that do not, and then the unchanged."""
+    """Rank a check: what fails the comparison, other changes that count, those that do not, the unchanged."""
     if check.change == "unchanged":
         if wording.is_news(check):
             return 3, 0
@@ -87,7 +87,7 @@ def _case_data(checks: list[ComparedCheck]) -> dict[str, Any]:
 
 
 def _mark_alike(cases: list[dict[str, Any]]) -> None:
-    """Where their verdicts agree, the matcher may pair such cases in any order, but their replies can differ."""
+    """Mark cases with the same inputs. They may be paired in any order, though their replies can differ."""
     inputs = [(case["suite"], case.get("utterance"), case.get("history"), *case["inputs"]) for case in cases]
     counts = Counter(inputs)
     for case, given in zip(cases, inputs, strict=True):
@@ -156,5 +156,5 @@ def _readable_actions(text: str | None) -> str | None:
 
 
 def _without_empty(**values: object) -> dict[str, Any]:
-    """Keeps the page of a large suite small."""
+    """Drop empty values, to keep the page of a large suite small."""
     return {key: value for key, value in values.items() if value is not None and value is not False}

@@ -8,7 +8,7 @@ from aieval_meta.history.comparing import Comparison, PassRate
 from aieval_meta.history.noise import MOST_MORE_RUNS, Evidence
 from aieval_meta.model.scorers import LATENCY, title_of
 from aieval_meta.report import phrases
-from aieval_meta.report.tested import variables_line, variables_remarks
+from aieval_meta.report.variables import variables_line, variables_remarks
 from aieval_meta.support.words import count, percent, quoted, shorten
 
 HEADLINES = {"regressed": "Regressed", "inconclusive": "Inconclusive", "passed": "No regression"}
@@ -136,7 +136,7 @@ def _strict_lines(comparison: Comparison) -> list[str]:
 
 
 def changes_by_case(comparison: Comparison) -> dict[str, list[ComparedCheck]]:
-    """The worst comes first."""
+    """Group the checks to report by their case, the worst first."""
     changed = [check for check in comparison.checks if is_news(check)]
     changed.sort(key=lambda check: _WORST_FIRST.index(check.change))
     by_case: dict[str, list[ComparedCheck]] = {}

@@ -1,1 +1,1 @@
-"""The findings of `validate`, a module for each format."""
+"""The findings of `validate`, in each format."""

@@ -9,10 +9,18 @@ from aieval_meta.report.terminal import safe
 from aieval_meta.support.files import STANDARD_STREAM, display
 
 _COMMANDS = {"error": "error", "warning": "warning", "note": "notice"}
+_KEYS = ("path", "line", "column", "rule", "severity", "message", "hint", "cell", "fixable", "end_line", "end_column")
+
+
+def findings_json(findings: list[Finding]) -> str:
+    entries = []
+    for finding in findings:
+        entries.append({key: getattr(finding, key) for key in _KEYS})
+    return json.dumps({"version": 1, "findings": entries}, indent=2) + "\n"
 
 
 def github_annotations(findings: list[Finding], root: Path | None) -> str:
-    """Errors first, because GitHub shows only ten annotations of each kind. `root` is the repository's folder."""
+    """Write annotations, errors first: GitHub shows only ten of each kind. `root` is the repository's folder."""
     lines = []
     for finding in sorted(findings, key=lambda each: SEVERITIES.index(each.severity)):
         each = replace(finding, path=_from_root(finding.path, root))
@@ -48,13 +56,3 @@ def _data(text: str) -> str:
 
 def _property(text: str) -> str:
     return _data(text).replace(":", "%3A").replace(",", "%2C")
-
-
-_KEYS = ("path", "line", "column", "rule", "severity", "message", "hint", "cell", "fixable", "end_line", "end_column")
-
-
-def findings_json(findings: list[Finding]) -> str:
-    entries = []
-    for finding in findings:
-        entries.append({key: getattr(finding, key) for key in _KEYS})
-    return json.dumps({"version": 1, "findings": entries}, indent=2) + "\n"

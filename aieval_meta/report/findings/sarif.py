@@ -1,6 +1,7 @@
 """Findings as SARIF 2.1.0."""
 
 import json
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -12,7 +13,7 @@ from aieval_meta.report.manual import rule_markdown, rule_text
 
 
 def findings_sarif(findings: list[Finding], unreadable: list[str]) -> str:
-    driver = {"name": "aieval-meta", "version": version(), "rules": list(map(_descriptor, RULES.values()))}
+    driver = {"name": "aieval-meta", "version": version("aieval-meta"), "rules": list(map(_descriptor, RULES.values()))}
     notices = [{"level": "error", "message": _message(text)} for text in unreadable]
     run = {
         "tool": {"driver": driver},
@@ -35,7 +36,7 @@ def _descriptor(rule: Rule) -> dict[str, Any]:
 
 
 def _message(text: str) -> dict[str, str]:
-    """In SARIF's plain text, braces make a placeholder and brackets a link (sections 3.11.5 and 3.11.6)."""
+    """Escape a message: in SARIF, braces make a placeholder and brackets a link (sections 3.11.5 and 3.11.6)."""
     return {"text": text.replace("{", "{{").replace("}", "}}").replace("](", "] (")}
 
 
@@ -61,9 +62,3 @@ def _result(finding: Finding) -> dict[str, Any]:
         "message": _message(text),
         "locations": [{"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}],
     }
-
-
-def version() -> str:
-    from importlib import metadata  # slow to load
-
-    return metadata.version("aieval-meta")

@@ -15,7 +15,7 @@ _SNIPPET_WIDTH = 140
 
 
 def findings_text(findings: list[Finding], colour: bool) -> str:
-    """Errors come first. Findings that say the same have one cause, and are shown once, whatever their file."""
+    """Show the findings, errors first. Those that say the same are shown once, whatever their file."""
     causes: dict[tuple[object, ...], list[Finding]] = {}
     for each in sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity)):
         causes.setdefault((each.severity, each.rule, each.message, each.hint, each.fixable), []).append(each)
@@ -80,7 +80,7 @@ def _block(finding: Finding, colour: bool) -> Iterator[str]:
 
 
 def _marked_width(finding: Finding) -> int:
-    """Of a range over several lines, only the first line is shown."""
+    """Return the width to underline. Of a range over several lines, only the first line is shown."""
     if finding.end_column is None:
         return 1
     marked = finding.source_line[finding.column - 1 :]
@@ -100,7 +100,7 @@ def findings_summary(findings: list[Finding], files: int) -> str:
 
 
 def what_was_not_checked(ignored: list[str], unchecked_names: dict[str, str]) -> list[str]:
-    """The rest of the summary."""
+    """Return the summary's lines about ignored files and unchecked names."""
     lines = []
     if ignored:
         lines.append(f"{count(len(ignored), 'file')} ignored by .forceignore.")

@@ -77,7 +77,7 @@ def _score_chart(scores: Sequence[float], threshold: float, step: float) -> Char
 
 
 def _latency_step(longest: float, budget: float | None) -> float:
-    """A round width, or one that puts the budget on the edge between two bars."""
+    """Choose a bar's width: a round one, or one that puts the budget on the edge between two bars."""
     step = max(longest, 1) / _LATENCY_BINS
     if budget and budget >= step:
         return budget / math.floor(budget / step)
@@ -91,7 +91,7 @@ def _label_under_each(bins: list[_Bin]) -> list[tuple[float, str, str]]:
 
 
 def _chart(bins: list[_Bin], edge: float | None, labels: list[tuple[float, str, str]]) -> Chart:
-    """`edge` is where the threshold lies, counted in bins."""
+    """Lay out the bars. `edge` is where the threshold lies, counted in bins."""
     width = WIDTH / len(bins)
     tallest = max(each.checks for each in bins)
     bars = []

@@ -8,14 +8,13 @@ from aieval_meta.formats.results.table.writing import check_columns
 from aieval_meta.model.scorers import SCALES, SCORERS
 from aieval_meta.model.verdicts import Scorecard, ScoredCase, ScoredRun
 from aieval_meta.report.page.charts import histogram
-from aieval_meta.report.page.document import page_parts, run_facts
+from aieval_meta.report.page.document import page_parts
 from aieval_meta.report.page.score_data import CasePacker, case_label, check_look, figure
-from aieval_meta.report.tested import tested_lines
+from aieval_meta.report.tested import run_facts, tested_lines
 from aieval_meta.scoring.recurring import recurring_failures
 from aieval_meta.scoring.summary import median, summarise, worst_scorers
 from aieval_meta.support.text import utf8
 
-_MODULES = ("cases", "paths", "columns", "state", "snippets", "json_view", "case_panel", "grid", "export", "controls")
 _MOST_ROWS_WITHOUT_SCRIPTS = 200
 _MOST_RUNS_IN_THE_HEADER = 6
 _WORST_FIRST = ("fail", "error", "known", "skipped", "pass", "measured")
@@ -40,9 +39,7 @@ def score_page(card: Scorecard, extra: Mapping[str, list[str]]) -> bytes:
         "knownFile": card.policy.known and str(card.policy.known),
     }
     parts = page_parts(
-        "score.html",
-        scripts=[f"score/{name}.js" for name in _MODULES],
-        styles=["score.css"],
+        "score",
         data=data,
         card=card,
         cases=cases,
@@ -72,7 +69,7 @@ def score_page(card: Scorecard, extra: Mapping[str, list[str]]) -> bytes:
 
 
 def _run_names(runs: list[ScoredRun]) -> list[str]:
-    """Runs of one suite are numbered."""
+    """Name each run by its suite, with a number where the suite has several."""
     totals = Counter(run.suite for run in runs)
     seen: Counter[str] = Counter()
     names = []
@@ -91,7 +88,7 @@ def _run_data(run: ScoredRun, name: str) -> dict[str, object]:
 
 
 def _gap(card: Scorecard) -> str | None:
-    """Why no scorer's figures can be taken as whole."""
+    """Say why every scorer's figures are incomplete, or return None."""
     if any(run.unfinished for run in card.runs):
         return "a run did not finish"
     for run in card.every_run:
@@ -102,7 +99,7 @@ def _gap(card: Scorecard) -> str | None:
 
 
 def _plain_rows(cases: list[ScoredCase]) -> list[int]:
-    """The positions of the cases that show where scripts are blocked."""
+    """Return the indexes of the cases that show where scripts are blocked."""
     if len(cases) <= _MOST_ROWS_WITHOUT_SCRIPTS:
         return list(range(len(cases)))
     worst_first = sorted(range(len(cases)), key=lambda position: _WORST_FIRST.index(cases[position].shown_as))

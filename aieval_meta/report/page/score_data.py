@@ -39,7 +39,7 @@ def check_look(check: Check) -> str:
 
 
 def figure(check: Check) -> str:
-    """The score, where it says more than the verdict."""
+    """Return the score, where it says more than the verdict."""
     if check.score is None or check.scale == "0 or 1":
         return ""
     if check.scale == "ms":
@@ -48,7 +48,7 @@ def figure(check: Check) -> str:
 
 
 def case_label(case: ScoredCase) -> str:
-    """The utterance, or else whatever the case can be known by."""
+    """Return the utterance, or else whatever the case can be known by."""
     if case.utterance and case.utterance.strip():
         return case.utterance
     inputs = inputs_of_scored(case)
@@ -62,7 +62,7 @@ def case_label(case: ScoredCase) -> str:
 
 
 class CasePacker:
-    """`tables` is whole only once `cases` has been read to its end."""
+    """Packs the cases for the page. `tables` is complete only once `cases` has been read to its end."""
 
     def __init__(self, card: Scorecard, extra: Mapping[str, list[str]]) -> None:
         self._card = card
@@ -137,7 +137,7 @@ class CasePacker:
         return packed
 
     def _row(self, row: Row) -> object:
-        """The same as packing `row_to_json`. Rows are most of a run, so a plain one goes without a dictionary."""
+        """Pack a row as `row_to_json` gives it. Rows are most of a run, so a plain one skips the dictionary."""
         values = _row_texts(row)
         if row.judgement or row.other_fields or "" in values or isinstance(row.score, str):
             return self._json(row_to_json(row))
@@ -172,7 +172,7 @@ class CasePacker:
         return packed
 
     def _json(self, value: Any) -> object:
-        """Numbers go as text, at a negative place, because JavaScript would round a long one and make 1 of 1.0."""
+        """Pack a value. A number goes as text, at a negative index: JavaScript would round it, or make 1 of 1.0."""
         texts = self._texts
         if isinstance(value, dict):
             packed: list[object] = [self._keys[tuple(value)]]
@@ -191,7 +191,7 @@ class CasePacker:
         return packed
 
     def _known_entries(self, case: ScoredCase, run: ScoredRun) -> list[dict[str, object]]:
-        """Empty if no entry could tell the case, or its check, from the others."""
+        """Return the case's known-failure entries, or none if they could not tell it, or its check, from others."""
         suite = None
         if run.suite_is_known:
             suite = run.suite
@@ -214,7 +214,7 @@ def _score_text(score: float) -> str:
 
 
 def _shown_attempt(case: ScoredCase) -> int:
-    """The place of the attempt whose reply and checks stand for the case."""
+    """Return the index of the attempt whose reply and checks stand for the case."""
     return next(place for place, attempt in enumerate(case.attempts) if attempt and attempt.result is case.result)
 
 
@@ -229,7 +229,7 @@ def _question(case: ScoredCase) -> str:
 
 
 def _known_entries(card: Scorecard) -> dict[tuple[str | None, CaseInputs], list[KnownFailure]]:
-    """Those that --update-known would add."""
+    """Return the entries that --update-known would add."""
     failing = {_question(case) for case in card.cases() if case.standing == "fail"}
     if not failing:
         return {}
@@ -247,7 +247,7 @@ def _known_entries(card: Scorecard) -> dict[tuple[str | None, CaseInputs], list[
 
 
 def _inputs(case: ScoredCase) -> dict[str, NamedValues]:
-    """What the run recorded. The definition fills in the rest."""
+    """Return the inputs that the run recorded. The definition fills in the rest."""
     given = case.result.inputs
     inputs = {"variables": given.variables, "promptInputs": given.prompt_inputs, "history": given.history}
     if case.declared and case.declared.inputs:

@@ -12,7 +12,7 @@ from aieval_meta.support.progress import progress
 
 
 def score_json(card: Scorecard, extra: Mapping[str, list[str]]) -> bytes:
-    """Encodes case by case, so that a large run is never in memory as one more tree."""
+    """Encode the report case by case, so that a large run is never in memory as one more tree."""
     return b"".join([piece.encode("ascii") for piece in _pieces(card, extra)])
 
 
@@ -36,7 +36,7 @@ def _pieces(card: Scorecard, extra: Mapping[str, Sequence[str]]) -> Iterator[str
 
 
 def _left_open(fields: dict[str, Any]) -> str:
-    """An object without its closing brace, so that one more key can follow."""
+    """Encode an object without its closing brace, so that one more key can follow."""
     return json.dumps(fields).removesuffix("}")
 
 

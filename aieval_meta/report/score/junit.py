@@ -1,6 +1,7 @@
 """A scorecard as JUnit XML: a testsuite for each run, and a testcase for each case."""
 
 from collections import Counter
+from datetime import datetime
 from functools import lru_cache
 
 from aieval_meta.formats.xml.writing import escape
@@ -32,7 +33,7 @@ def score_junit(card: Scorecard) -> bytes:
         elif gate_test:
             cases.append(_run_error(run, gate_test, card.reason))
             counts["error"] += 1
-        time = phrases.seconds(run.run.start_time, run.run.end_time)
+        time = _seconds(run.run.start_time, run.run.end_time)
         lines.append(f"  <testsuite{_attributes(name=run.suite, **_figures(counts, time))}>")
         lines += properties
         for tested in tested_lines([run]):
@@ -54,7 +55,7 @@ def score_junit(card: Scorecard) -> bytes:
 
 
 def _test_for_the_gate(card: Scorecard) -> str | None:
-    """The name of one more test, where the gate is not passed and nothing else would be red."""
+    """Return the name of one more test, where the gate is not passed and nothing else would be red."""
     if card.gate == "passed" or any(run.unfinished for run in card.runs):
         return None
     counts = phrases.shown_counts(card.cases())
@@ -81,7 +82,7 @@ def _figures(counts: Counter[str], time: float) -> dict[str, str]:
 
 
 def _case(run: ScoredRun, case: ScoredCase) -> str:
-    time = phrases.seconds(case.result.start_time, case.result.end_time)
+    time = _seconds(case.result.start_time, case.result.end_time)
     attributes = f' name="{_value(phrases.case_name(case))}" classname="{_value(run.suite)}" time="{time:.3f}"'
     text = _details(case)
     if text:
@@ -123,3 +124,14 @@ def _attributes(**values: str) -> str:
 def _value(text: str) -> str:
     one_line = " ".join(text.split())
     return escape(protect(one_line))
+
+
+def _seconds(start: str | None, end: str | None) -> float:
+    """Return the time from start to end, or 0 where either is missing or unreadable."""
+    if not start or not end:
+        return 0
+    try:
+        duration = datetime.fromisoformat(end) - datetime.fromisoformat(start)
+    except (ValueError, TypeError):
+        return 0
+    return max(duration.total_seconds(), 0)

@@ -63,12 +63,12 @@ def _failing_point(description: str, message: str) -> _Point:
 
 
 def _description(text: str) -> str:
-    """Not every parser honours an escaped #, and "# TODO" in an utterance would excuse a failure."""
+    """Make a description safe: "# TODO" would excuse a failure, and not every parser honours an escaped #."""
     return safe(text.replace("#", "\N{FULLWIDTH NUMBER SIGN}"))
 
 
 def _scalar(text: str) -> str:
-    """A JSON string is a YAML string, as long as it has no surrogate escapes."""
+    """Quote text for YAML, as a JSON string without surrogate escapes."""
     printable = "\n".join(map(safe, text.splitlines()))
     printable = printable.replace("\uffff", "").replace("\ufffe", "")
     return json.dumps(printable, ensure_ascii=False)

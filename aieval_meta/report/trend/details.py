@@ -41,7 +41,7 @@ def _check(check: Check, case: ScoredCase, whole: bool) -> dict[str, Any]:
 
 
 def _text(label: str, text: str, whole: bool, longest: int) -> tuple[str, str, int]:
-    """The label, the text, and how many of its characters were left out."""
+    """Return the label, the text, and how many of its characters were left out."""
     if whole or len(text) <= longest:
         return label, text, 0
     return label, text[:longest], len(text) - longest

@@ -11,7 +11,8 @@ from aieval_meta.report.page.document import page_parts
 from aieval_meta.report.trend import wording
 from aieval_meta.support.text import utf8
 
-TOP, BOTTOM = 40, 160
+_MOST_LISTED = 5
+_TOP, _BOTTOM = 40, 160  # of a chart
 _ROOM_FOR_A_LABEL = 18  # percent
 
 
@@ -31,48 +32,9 @@ class Chart(NamedTuple):
     labels: list[tuple[Point, int]]  # the changes whose version has room, and the `y` of that text
 
 
-def pass_rate_chart(trend: Trend, places: Sequence[int]) -> Chart:
-    rates = [rate for place in places if (rate := trend.runs[place].pass_rate) is not None]
-    lowest = min(80, int(min(rates, default=0) // 20 * 20))
-
-    def height(rate: float) -> float:
-        return round(TOP + (BOTTOM - TOP) * (100 - rate) / (100 - lowest), 1)
-
-    points = []
-    version = None
-    for column, place in enumerate(places):
-        run = trend.runs[place]
-        y = new_version = None
-        if run.pass_rate is not None:
-            y = height(run.pass_rate)
-        if version and run.agent_version != version:
-            new_version = run.agent_version
-        version = run.agent_version or version
-        points.append(Point(place + 1, run, round(100 * (column + 0.5) / len(places), 2), y, new_version))
-    lines = [(left, right) for left, right in pairwise(points) if None not in (left.y, right.y)]
-    ticks = [(rate, height(rate)) for rate in (100, (100 + lowest) // 2, lowest)]
-    changes = [point for point in points if point.new_version]
-    return Chart(points, lines, ticks, changes, _labels(changes))
-
-
-def _labels(changes: list[Point]) -> list[tuple[Point, int]]:
-    free_from = {TOP - 14: 0.0, TOP - 28: 0.0}  # for each of two lines of text
-    labels = []
-    for point in changes:
-        for y, x in free_from.items():
-            if point.x >= x:
-                labels.append((point, y))
-                free_from[y] = point.x + _ROOM_FOR_A_LABEL
-                break
-    return labels
-
-
-_MOST_LISTED = 5
-
-
 class Suite(NamedTuple):
     name: str
-    runs: tuple[int, ...]  # their places in `Trend.runs`
+    runs: tuple[int, ...]  # their indexes in `Trend.runs`
 
 
 def trend_page(trend: Trend) -> bytes:
@@ -81,12 +43,10 @@ def trend_page(trend: Trend) -> bytes:
     cases = [case for section in sections for case in section.cases]
     cases += [case for case in trend.cases if not wording.needs_a_look(case)]
     run_names = [wording.run_name(trend, place) for place in range(len(trend.runs))]
-    charts = [(suite.name, pass_rate_chart(trend, suite.runs)) for suite in suites]
+    charts = [(suite.name, _pass_rate_chart(trend, suite.runs)) for suite in suites]
     new_versions = {point.number - 1: point.new_version for _, drawn in charts for point in drawn.changes}
     parts = page_parts(
-        "trend.html",
-        scripts=["trend_attempt.js", "trend_grid.js"],
-        styles=["trend.css"],
+        "trend",
         data={
             "runs": [_run(trend, place) for place in range(len(trend.runs))],
             "newVersions": new_versions,
@@ -97,8 +57,8 @@ def trend_page(trend: Trend) -> bytes:
         wording=wording,
         run_names=run_names,
         charts=charts,
-        top=TOP,
-        bottom=BOTTOM,
+        top=_TOP,
+        bottom=_BOTTOM,
         lists=_lists(sections),
         most_listed=_MOST_LISTED,
         states=Counter(case.state for case in cases),
@@ -109,7 +69,7 @@ def trend_page(trend: Trend) -> bytes:
 
 
 def _suites(trend: Trend) -> list[Suite]:
-    """Also those with no cases, because none of their runs finished."""
+    """List the suites, also those that have no cases because none of their runs finished."""
     suites = list(dict.fromkeys(Suite(case.suite, tuple(case.runs)) for case in trend.cases))
     shown = {place for suite in suites for place in suite.runs}
     others: dict[str, list[int]] = {}
@@ -120,7 +80,7 @@ def _suites(trend: Trend) -> list[Suite]:
 
 
 def _lists(sections: list[wording.Section]) -> list[tuple[str, str, list[TrendCase]]]:
-    """Each heading with its cases, and the choice of the grid's filter that shows them all."""
+    """Return each heading, the choice of the grid's filter that shows its cases, and those cases."""
     lists: list[tuple[str, str, list[TrendCase]]] = []
     known = []
     for heading, cases in sections:
@@ -158,3 +118,39 @@ def _case(case: TrendCase, trend: Trend, suites: list[Suite]) -> dict[str, Any]:
         "places": places,
         "knownIn": known,
     }
+
+
+def _pass_rate_chart(trend: Trend, places: Sequence[int]) -> Chart:
+    rates = [rate for place in places if (rate := trend.runs[place].pass_rate) is not None]
+    lowest = min(80, int(min(rates, default=0) // 20 * 20))
+
+    def height(rate: float) -> float:
+        return round(_TOP + (_BOTTOM - _TOP) * (100 - rate) / (100 - lowest), 1)
+
+    points = []
+    version = None
+    for column, place in enumerate(places):
+        run = trend.runs[place]
+        y = new_version = None
+        if run.pass_rate is not None:
+            y = height(run.pass_rate)
+        if version and run.agent_version != version:
+            new_version = run.agent_version
+        version = run.agent_version or version
+        points.append(Point(place + 1, run, round(100 * (column + 0.5) / len(places), 2), y, new_version))
+    lines = [(left, right) for left, right in pairwise(points) if None not in (left.y, right.y)]
+    ticks = [(rate, height(rate)) for rate in (100, (100 + lowest) // 2, lowest)]
+    changes = [point for point in points if point.new_version]
+    return Chart(points, lines, ticks, changes, _labels(changes))
+
+
+def _labels(changes: list[Point]) -> list[tuple[Point, int]]:
+    free_from = {_TOP - 14: 0.0, _TOP - 28: 0.0}  # for each of two lines of text
+    labels = []
+    for point in changes:
+        for y, x in free_from.items():
+            if point.x >= x:
+                labels.append((point, y))
+                free_from[y] = point.x + _ROOM_FOR_A_LABEL
+                break
+    return labels

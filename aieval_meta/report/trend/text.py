@@ -7,6 +7,8 @@ from aieval_meta.report.markdown import document, table, text
 from aieval_meta.report.terminal import aligned, paint, safe
 from aieval_meta.report.trend import wording
 
+_MOST_RUNS = 100  # in Markdown
+
 
 def trend_text(trend: Trend, colour: bool = False) -> str:
     lines = [f"{wording.headline(trend)}.", "", *aligned(wording.run_table(trend))]
@@ -22,9 +24,6 @@ def trend_text(trend: Trend, colour: bool = False) -> str:
     if sections:
         lines += ["", paint(wording.LEGEND, "faint", colour)]
     return "\n".join([*lines, ""])
-
-
-_MOST_RUNS = 100
 
 
 def trend_markdown(trend: Trend) -> str:

@@ -8,7 +8,7 @@ from aieval_meta.history.trend import State, Trend, TrendCase, TrendRun
 from aieval_meta.model.scorers import place_in_catalogue, title_of
 from aieval_meta.model.verdicts import counted_cases
 from aieval_meta.report import phrases
-from aieval_meta.report.tested import variables_line, variables_remarks
+from aieval_meta.report.variables import variables_line, variables_remarks
 from aieval_meta.support.words import count, listed, percent, shorten
 
 Row = tuple[str, ...]
@@ -48,7 +48,7 @@ def headline(trend: Trend) -> str:
 
 
 def run_table(trend: Trend) -> list[Row]:
-    """With its header. A column that no run fills is left out."""
+    """Return the table of runs, with its header. A column that no run fills is left out."""
     rows = [("Run", "Start (UTC)", "Suite", "Agent version", "Cases passed", "Notes")]
     for number, run in enumerate(trend.runs, 1):
         rows.append((str(number), when(run), run.suite, run.agent_version or "", passed_line(run), run_notes(run)))
@@ -88,7 +88,7 @@ def run_notes(run: TrendRun) -> str:
 
 
 def mean_table(trend: Trend) -> list[Row]:
-    """With its header, or empty. The means of an unfinished run would mislead, as its pass rate would."""
+    """Return the table of mean scores with its header, or no rows. An unfinished run gets none: they would mislead."""
     finished = {number: run for number, run in enumerate(trend.runs, 1) if not run.unfinished}
     seen: set[Measure] = set()
     for run in finished.values():
@@ -126,7 +126,7 @@ def _passed_until_removed(case: TrendCase) -> bool:
 
 
 def sections(trend: Trend) -> list[Section]:
-    """Every case but those that pass, or passed until they were removed."""
+    """Group the cases under headings, leaving out those that pass, or passed until they were removed."""
     by_state: dict[State, list[TrendCase]] = {state: [] for state in _HEADINGS}
     for case in trend.cases:
         if needs_a_look(case):

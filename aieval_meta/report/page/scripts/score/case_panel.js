@@ -1,5 +1,12 @@
 // The whole of a case, in the side panel.
 
+import { badge, data, element, paragraph, present, section, userText } from "../shared/dom.js";
+import { asText, entriesOf, isList, textAt, valueAt, valuesOf, WORST_FIRST } from "./cases.js";
+import { checkBadge } from "./columns.js";
+import { userColumns } from "./state.js";
+import { acceptCommand, knownEntry } from "./snippets.js";
+import { jsonTree } from "./json_view.js";
+
 const part = (title, content) => content && element("div", "", element("h5", "", title), content);
 
 function namedValues(pairs) {
@@ -99,7 +106,7 @@ function caseOrigin(item) {
 }
 
 // The check or text of the chosen column stands first.
-function caseDetails(item, column) {
+export function caseDetails(item, column) {
   const chosen = column.checkOf?.(item);
   const cells = userColumns().map((each) => [each.name, each.text(item)]);
   const ownColumns = section("Columns", namedValues(cells));
@@ -121,21 +128,4 @@ function caseDetails(item, column) {
     item.verdict === "fail" && section("Accept or tolerate", acceptCommand(item), knownEntry(item)),
     folded("JSON: add any field as a column", () => jsonTree(item.json, [])),
   ];
-}
-
-// A column that was added in the panel may be out of sight, so closing goes to it.
-function openCase(item, column, addedBefore = state.added) {
-  const check = column.checkOf?.(item);
-  const title = `${data.runs[item.run].name}, case ${item.number}${check ? `: ${check.kind.title}` : ""}`;
-  const step = (by) => {
-    const next = matching[matching.indexOf(item) + by];
-    if (next) openCase(next, column, addedBefore);
-  };
-  const closed = () => {
-    const newest = state.added.findLast((added) => !addedBefore.includes(added));
-    focusCase(item, newest ? addedColumn(newest) : column);
-  };
-  const place = `${wholeNumber.format(matching.indexOf(item) + 1)} of ${wholeNumber.format(matching.length)}`;
-  markRow(item);
-  showPanel(title, caseDetails(item, column), { step, closed, place });
 }

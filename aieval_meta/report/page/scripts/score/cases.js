@@ -1,7 +1,10 @@
 // The cases, read from the form that score_data.py gives them. Nothing changes them afterwards.
 
-const tables = JSON.parse(byId("tables").textContent);
-const textAt = (place) => tables.texts[place] ?? "";
+import { byId, data } from "../shared/dom.js";
+import { fold } from "../shared/search.js";
+
+export const tables = JSON.parse(byId("tables").textContent);
+export const textAt = (place) => tables.texts[place] ?? "";
 
 function readCheck([kind, score, reason, expected, actual, reasoning, error, location]) {
   return {
@@ -18,7 +21,7 @@ function readAttempt(attempt) {
   attempt.checks = attempt.checks.map((place) => distinctChecks[place]);
 }
 
-const cases = JSON.parse(byId("cases").textContent);
+export const cases = JSON.parse(byId("cases").textContent);
 cases.forEach((item, position) => {
   readAttempt(item);
   item.attempts ??= [];
@@ -31,14 +34,14 @@ cases.forEach((item, position) => {
   item.inputs ??= {};
 });
 
-const allChecks = (item) => (item.attempts.length ? item.attempts.flatMap((attempt) => attempt?.checks ?? []) : item.checks);
-const isFault = (check) => check.kind.verdict === "fail" || check.kind.verdict === "error";
-const attemptVerdicts = (item) => item.attempts.map((attempt) => attempt?.verdict ?? "missing");
-const WORST_FIRST = ["fail", "error", "known", "skipped", "vacuous", "pass", "measured"];
+export const allChecks = (item) => (item.attempts.length ? item.attempts.flatMap((attempt) => attempt?.checks ?? []) : item.checks);
+export const isFault = (check) => check.kind.verdict === "fail" || check.kind.verdict === "error";
+export const attemptVerdicts = (item) => item.attempts.map((attempt) => attempt?.verdict ?? "missing");
+export const WORST_FIRST = ["fail", "error", "known", "skipped", "vacuous", "pass", "measured"];
 
-const wholeNumber = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
+export const wholeNumber = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
 
-function figure({ score, kind }) {
+export function figure({ score, kind }) {
   if (score === null || kind.scale === "0 or 1") return "";
   return kind.scale === "ms" ? `${wholeNumber.format(score)} ms` : String(Number(score.toFixed(2)));
 }
@@ -47,12 +50,12 @@ function figure({ score, kind }) {
 // or an array: the place of an object's keys (-1 for a list), then the values.
 
 const isContainer = Array.isArray;
-const isList = (value) => isContainer(value) && value[0] < 0;
-const isText = (value) => typeof value === "number" && value >= 0;
-const valuesOf = (value) => (isContainer(value) ? value.slice(1) : []);
-const entriesOf = (value) => valuesOf(value).map((each, index) => [isList(value) ? index : tables.keys[value[0]][index], each]);
+export const isList = (value) => isContainer(value) && value[0] < 0;
+export const isText = (value) => typeof value === "number" && value >= 0;
+export const valuesOf = (value) => (isContainer(value) ? value.slice(1) : []);
+export const entriesOf = (value) => valuesOf(value).map((each, index) => [isList(value) ? index : tables.keys[value[0]][index], each]);
 
-function valueAt(value, ...keys) {
+export function valueAt(value, ...keys) {
   for (const key of keys) {
     if (!isContainer(value)) return undefined;
     const index = isList(value) ? (typeof key === "number" ? key : -1) : tables.keys[value[0]].indexOf(String(key));
@@ -69,13 +72,13 @@ function jsonText(value) {
   return `{${entriesOf(value).map(([key, each]) => `${JSON.stringify(key)}: ${jsonText(each)}`).join(", ")}}`;
 }
 
-const asText = (value) => (isText(value) ? textAt(value) : jsonText(value));
+export const asText = (value) => (isText(value) ? textAt(value) : jsonText(value));
 
 // Search
 
 const foldedCases = [];
 
-function searchText(item) {
+export function searchText(item) {
   if (foldedCases[item.position] === undefined) {
     const texts = new Set([data.runs[item.run].name, item.label, item.reason, item.reply, ...item.topics, ...item.notes, ...item.own]);
     for (const text of Object.values(item.inputs).flat(2)) texts.add(text);
@@ -87,7 +90,7 @@ function searchText(item) {
 }
 
 // In small steps after the page has opened, so that the first letter typed need not wait for it.
-function prepareSearch(start = 0) {
+export function prepareSearch(start = 0) {
   cases.slice(start, start + 500).forEach(searchText);
   if (start + 500 < cases.length) setTimeout(prepareSearch, 0, start + 500);
 }

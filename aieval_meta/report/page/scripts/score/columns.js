@@ -1,14 +1,19 @@
 // The grid's columns. `text` is a cell's whole text, `draw` its content, and `order` what it sorts by before its text.
 
+import { badge, BADGES, data, element, userText } from "../shared/dom.js";
+import { fold } from "../shared/search.js";
+import { cases, figure, tables, WORST_FIRST } from "./cases.js";
+import { cellAt } from "./paths.js";
+
 const MOST_LETTERS = 200;
-const cut = (text) => (text.length > MOST_LETTERS ? `${text.slice(0, MOST_LETTERS).replace(/[\ud800-\udbff]$/, "")}…` : text);
+export const cut = (text) => (text.length > MOST_LETTERS ? `${text.slice(0, MOST_LETTERS).replace(/[\ud800-\udbff]$/, "")}…` : text);
 
 function textColumn(id, name, text) {
   const order = (item) => [Number(text(item)) || 0];
   return { id, name, text, order, className: "text", draw: (item, fit) => userText("p", "", fit(text(item))) };
 }
 
-function checkBadge(check) {
+export function checkBadge(check) {
   const drawn = [badge(check.kind.look, figure(check))];
   if (check.kind.disagrees) {
     const mark = element("span", "unlike", "≠");
@@ -42,7 +47,7 @@ function checkColumn(title) {
   };
 }
 
-const CASE_COLUMNS = [
+export const CASE_COLUMNS = [
   { id: "number", name: "#", className: "number", text: (item) => String(item.number), draw: (item) => item.number, order: (item) => [item.number] },
   { id: "verdict", name: "Verdict", text: (item) => BADGES[item.verdict][1], draw: (item) => badge(item.verdict), order: (item) => [WORST_FIRST.indexOf(item.verdict)] },
   {
@@ -53,11 +58,11 @@ const CASE_COLUMNS = [
 ];
 if (data.runs.length > 1) CASE_COLUMNS.push(textColumn("run", "Run", (item) => data.runs[item.run].name));
 
-const CHECK_COLUMNS = data.titles.map(checkColumn);
-const OWN_COLUMNS = data.ownColumns.map((name, index) => textColumn(`own ${name}`, name, (item) => item.own[index]));
+export const CHECK_COLUMNS = data.titles.map(checkColumn);
+export const OWN_COLUMNS = data.ownColumns.map((name, index) => textColumn(`own ${name}`, name, (item) => item.own[index]));
 const addedColumns = new WeakMap();
 
-function addedColumn(added) {
+export function addedColumn(added) {
   if (!addedColumns.has(added)) {
     const cells = cases.map((item) => cellAt(item, added.steps));
     const folded = [];
@@ -66,24 +71,4 @@ function addedColumn(added) {
     addedColumns.set(added, column);
   }
   return addedColumns.get(added);
-}
-
-const userColumns = () => [...OWN_COLUMNS, ...state.added.map(addedColumn)];
-const allColumns = () => [...CASE_COLUMNS, ...CHECK_COLUMNS, ...userColumns()];
-const columnById = (id) => allColumns().find((column) => column.id === id);
-const addedAt = (steps) => state.added.find((added) => pathOf(added.steps) === pathOf(steps));
-
-function addColumn(steps) {
-  const taken = new Set(allColumns().map((column) => column.name));
-  let name = nameOf(steps);
-  for (let number = 2; taken.has(name); number += 1) name = `${nameOf(steps)} ${number}`;
-  update({ added: [...state.added, { name, steps }] });
-}
-
-function removeColumn(added) {
-  const { id } = addedColumn(added);
-  const changes = { added: state.added.filter((each) => each !== added) };
-  if (state.column === id) Object.assign(changes, { column: "", value: "" });
-  if (state.sort?.id === id) changes.sort = null;
-  update(changes);
 }

@@ -1,5 +1,10 @@
 // Download and print. Both take every row of the current filter, with whole texts.
 
+import { byId, element, userText } from "../shared/dom.js";
+import { CASE_COLUMNS, CHECK_COLUMNS } from "./columns.js";
+import { allColumns, columnById, matchingCases, userColumns } from "./state.js";
+import { caseRow } from "./grid.js";
+
 // An apostrophe keeps a spreadsheet from running the text as a formula.
 function csvCell(text) {
   const isFormula = /^[\s']*[=+\-@＝＋－＠]|^[\t\r]/.test(text) && !/^-\d+(\.\d+)?$/.test(text);
@@ -8,8 +13,8 @@ function csvCell(text) {
 
 function download() {
   const columns = allColumns();
-  if (matching.some((item) => item.notes.length)) columns.push({ name: "Notes on the case", text: (item) => item.notes.join("\n") });
-  const rows = [columns.map((column) => column.name), ...matching.map((item) => columns.map((column) => column.text(item)))];
+  if (matchingCases().some((item) => item.notes.length)) columns.push({ name: "Notes on the case", text: (item) => item.notes.join("\n") });
+  const rows = [columns.map((column) => column.name), ...matchingCases().map((item) => columns.map((column) => column.text(item)))];
   const lines = rows.map((cells) => `${cells.map(csvCell).join(",")}\r\n`);
   const link = element("a");
   // The byte order mark tells Excel that this is UTF-8.
@@ -31,7 +36,7 @@ const BADGE_FRAME = 2;
 function printedWidth(column) {
   const longest = (texts) => texts.reduce((most, text) => Math.max(most, text.length), 0);
   const heading = Math.min(longest(column.name.split(" ")), WIDEST_HEADING);
-  const cells = longest(matching.map(column.text));
+  const cells = longest(matchingCases().map(column.text));
   const body = column.checkOf ? cells + BADGE_FRAME : Math.min(cells, WIDEST_TEXT);
   return Math.max(heading, body) + 1;
 }
@@ -55,7 +60,7 @@ function columnsBySheet() {
 
 function printedTable(columns) {
   const body = element("tbody");
-  for (const item of matching) body.append(caseRow(item, columns, (text) => text));
+  for (const item of matchingCases()) body.append(caseRow(item, columns, (text) => text));
   const headings = columns.map((column) => element("th", "", userText("p", "", column.name)));
   return element("table", "", element("thead", "", element("tr", "", headings)), body);
 }

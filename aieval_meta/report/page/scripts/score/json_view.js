@@ -1,5 +1,12 @@
 // A case's JSON as a tree, in which each field can become a column of the grid.
 
+import { button, element, userText } from "../shared/dom.js";
+import { panel } from "../shared/panel.js";
+import { asText, entriesOf, valueAt, valuesOf } from "./cases.js";
+import { columnFlag, nameOf, stepsTo } from "./paths.js";
+import { addColumn, addedAt, drawers, removeColumn } from "./state.js";
+import { snippet } from "./snippets.js";
+
 const columnToggles = new WeakMap();
 
 function drawToggle(toggle) {
@@ -24,7 +31,7 @@ function jsonField(root, keys, value) {
 }
 
 // The fields of the value that `keys` lead to. `only` leaves out the others.
-function jsonTree(root, keys, only) {
+export function jsonTree(root, keys, only) {
   const entries = entriesOf(valueAt(root, ...keys)).filter(([key]) => !only || only.includes(key));
   return element("ul", "json", entries.map(([key, value]) => jsonField(root, [...keys, key], value)));
 }

@@ -1,10 +1,12 @@
 // From a field of one case to the same field in every case, and to the JSONPath that --column takes for it.
 // A step is { key }, { any: true }, or { by, name }: the items whose field at the keys `by` is the text `name`.
 
+import { asText, isList, isText, tables, textAt, valueAt, valuesOf } from "./cases.js";
+
 const NAME_FIELDS = [["function", "name"], ["name"]];
 
 // Actions and checks stand at other positions in other cases, so an item with a name goes by that name.
-function stepsTo(root, keys) {
+export function stepsTo(root, keys) {
   const steps = [];
   let value = root;
   for (const key of keys) {
@@ -25,7 +27,7 @@ function follow(value, step) {
   return found === undefined ? [] : [found];
 }
 
-function cellAt(item, steps) {
+export function cellAt(item, steps) {
   let values = [item.json];
   for (const step of steps) values = values.flatMap((value) => follow(value, step));
   return values.map(asText).join(", ");
@@ -37,7 +39,7 @@ function pathString(text) {
   return `'${text.replace(/[^\w .:-]/g, escape)}'`;
 }
 
-function pathOf(steps) {
+export function pathOf(steps) {
   const parts = steps.map((step) => {
     if (step.any) return "[*]";
     if (step.by) return `[?@.${step.by.join(".")}==${pathString(step.name)}]`;
@@ -48,7 +50,7 @@ function pathOf(steps) {
   return `$${parts[0].startsWith("[") ? " " : ""}${parts.join("")}`;
 }
 
-function nameOf(steps) {
+export function nameOf(steps) {
   const last = steps.findLastIndex((step) => typeof step.key === "string");
   const owner = steps.findLast((step) => step.by)?.name;
   const indexes = steps.slice(last).filter((step) => typeof step.key === "number").map((step) => step.key + 1);
@@ -56,4 +58,4 @@ function nameOf(steps) {
   return words.replace(/[^\p{L}\p{M}\p{N}_.]+/gu, " ").trim() || "Column";
 }
 
-const columnFlag = ({ name, steps }) => `--column "${name}=${pathOf(steps)}"`;
+export const columnFlag = ({ name, steps }) => `--column "${name}=${pathOf(steps)}"`;

@@ -1,6 +1,10 @@
 // What a user copies from the page: commands, and entries for the file of known failures.
 
-function snippet(text, what) {
+import { button, data, element, present } from "../shared/dom.js";
+import { allChecks, textAt } from "./cases.js";
+import { cut } from "./columns.js";
+
+export function snippet(text, what) {
   const shown = element("pre", "", text);
   const copy = button("Copy", async () => {
     getSelection().selectAllChildren(shown);
@@ -33,7 +37,7 @@ function beyondAccept(item) {
   return element("p", "warning", `It does not change these failing checks: ${titles}.`);
 }
 
-function acceptCommand(item) {
+export function acceptCommand(item) {
   const results = [...new Set(data.runs[item.run].sources.map((source) => pathArgument(source) ?? "RESULTS"))];
   const path = textAt(item.definition);
   const isTable = path !== "" && !/\.(xml|ya?ml)$/i.test(path);
@@ -59,7 +63,7 @@ function tomlString(text) {
 const tomlList = (texts) => `[${texts.map(tomlString).join(", ")}]`;
 const tomlTable = (pairs) => `{${[...new Map(pairs)].map((pair) => pair.map(tomlString).join(" = ")).join(", ")}}`;
 
-function knownEntry(item) {
+export function knownEntry(item) {
   const { entries } = item;
   if (item.mustPass) return element("p", "", "A must-pass case cannot be excused as a known failure.");
   if (!entries?.length) return element("p", "", "No known-failure entry can tell this case or its failed check from the others. Try scoring with --definition, and give each comparison its own label.");

@@ -1,12 +1,20 @@
 // The one source of what the page shows. Only `update` changes it, and everything is drawn from it.
 
-const FIRST_ROWS = 100;
-const NO_FILTERS = { text: "", verdict: "", mark: "", scorer: "", run: "", topic: "", column: "", value: "", group: null };
-const state = { ...NO_FILTERS, sort: null, added: [], rows: FIRST_ROWS };
-const drawers = [];
-let matching = cases;
+import { byId, data } from "../shared/dom.js";
+import { searchWords } from "../shared/search.js";
+import { allChecks, attemptVerdicts, cases, isFault, searchText } from "./cases.js";
+import { nameOf, pathOf } from "./paths.js";
+import { addedColumn, CASE_COLUMNS, CHECK_COLUMNS, OWN_COLUMNS } from "./columns.js";
 
-const MARKS = {
+export const FIRST_ROWS = 100;
+export const NO_FILTERS = { text: "", verdict: "", mark: "", scorer: "", run: "", topic: "", column: "", value: "", group: null };
+export const state = { ...NO_FILTERS, sort: null, added: [], rows: FIRST_ROWS };
+export const drawers = [];
+
+let matching = cases;
+export const matchingCases = () => matching;
+
+export const MARKS = {
   "known failure": (item) => item.known || item.checks.some((check) => check.kind.known),
   "must pass": (item) => item.mustPass,
   "advisory check not passed": (item) => allChecks(item).some((check) => check.kind.advisory && isFault(check)),
@@ -17,7 +25,7 @@ const MARKS = {
 };
 
 // The prefix tells an empty cell from no choice.
-const valueChoice = (text) => `=${text}`;
+export const valueChoice = (text) => `=${text}`;
 
 function filtered() {
   const words = searchWords(state.text);
@@ -39,7 +47,7 @@ function filtered() {
   );
 }
 
-const collator = new Intl.Collator(undefined, { numeric: true });
+export const collator = new Intl.Collator(undefined, { numeric: true });
 
 // Empty cells stand last in both directions.
 function sorted(items) {
@@ -54,7 +62,7 @@ function sorted(items) {
 // A page that was written anew may have other groups and columns than those remembered.
 const pageStamp = ["data", "cases", "tables"].map((id) => byId(id).textContent.length).join();
 
-function update(changes) {
+export function update(changes) {
   const isFilter = Object.keys(changes).some((name) => name in NO_FILTERS);
   Object.assign(state, isFilter ? { rows: FIRST_ROWS } : {}, changes);
   matching = sorted(filtered());
@@ -66,4 +74,26 @@ function update(changes) {
   }
 }
 
-const rememberedState = () => (history.state?.pageStamp === pageStamp ? history.state.state : {});
+export const rememberedState = () => (history.state?.pageStamp === pageStamp ? history.state.state : {});
+
+// The columns on show, with those that the user added
+
+export const userColumns = () => [...OWN_COLUMNS, ...state.added.map(addedColumn)];
+export const allColumns = () => [...CASE_COLUMNS, ...CHECK_COLUMNS, ...userColumns()];
+export const columnById = (id) => allColumns().find((column) => column.id === id);
+export const addedAt = (steps) => state.added.find((added) => pathOf(added.steps) === pathOf(steps));
+
+export function addColumn(steps) {
+  const taken = new Set(allColumns().map((column) => column.name));
+  let name = nameOf(steps);
+  for (let number = 2; taken.has(name); number += 1) name = `${nameOf(steps)} ${number}`;
+  update({ added: [...state.added, { name, steps }] });
+}
+
+export function removeColumn(added) {
+  const { id } = addedColumn(added);
+  const changes = { added: state.added.filter((each) => each !== added) };
+  if (state.column === id) Object.assign(changes, { column: "", value: "" });
+  if (state.sort?.id === id) changes.sort = null;
+  update(changes);
+}

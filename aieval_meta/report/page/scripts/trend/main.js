@@ -1,5 +1,10 @@
 // The grid of cases by runs. `view` is its one state.
 
+import { byId, data, element, present, userText } from "../shared/dom.js";
+import { fold, hasWords, searchWords } from "../shared/search.js";
+import { showPanel } from "../shared/panel.js";
+import { attemptContent, OUTCOMES } from "./attempt.js";
+
 const ROWS_AT_A_TIME = 100;
 const view = { words: [], state: "", limit: ROWS_AT_A_TIME, printing: false, opened: null };
 const grids = byId("grids");

@@ -1,6 +1,8 @@
 // One case of a comparison: what changed, and its attempts before and after. Its worst check comes first.
 
-const CHANGES = {
+import { badge, button, data, element, paragraph, present, userText } from "../shared/dom.js";
+
+export const CHANGES = {
   regressed: ["fail", "↓"],
   unknown: ["error", "?"],
   flaky: ["error", "~"],
@@ -11,7 +13,7 @@ const CHANGES = {
 };
 const SIDES = { before: "Before (baseline)", after: "After (candidate)" };
 
-const isKnown = (check) => check.known !== undefined;
+export const isKnown = (check) => check.known !== undefined;
 
 function changeBadge(check) {
   const [look, symbol] = CHANGES[check.change];
@@ -122,7 +124,7 @@ function caseBody(testCase, view) {
 }
 
 // The body is made when the case is first opened, so that a large suite stays quick.
-function caseView(testCase, view) {
+export function caseView(testCase, view) {
   const summary = element(
     "summary",
     "",

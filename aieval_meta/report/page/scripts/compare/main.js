@@ -1,5 +1,9 @@
 // The list of a comparison's cases: search, filter and printing. The two controls say what is shown.
 
+import { byId, data } from "../shared/dom.js";
+import { fold, hasWords, searchWords } from "../shared/search.js";
+import { caseView, CHANGES, isKnown } from "./case.js";
+
 const FIRST_CASES = 50;
 const FILTERS = {
   "All cases": () => true,

@@ -1,7 +1,9 @@
 // A case in one run, for the panel.
 
+import { badge, byId, data, element, paragraph, section, userText } from "../shared/dom.js";
+
 // By the letters of a case's strip.
-const OUTCOMES = {
+export const OUTCOMES = {
   P: { kind: "pass", word: "passed" },
   F: { kind: "fail", word: "failed" },
   K: { kind: "known", word: "known failure" },
@@ -17,7 +19,7 @@ async function unpackRun(place) {
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
 }
 
-async function attemptContent(item, column) {
+export async function attemptContent(item, column) {
   const place = data.suites[item.suite].runs[column];
   const run = data.runs[place];
   let body = paragraph("This run has no result for the case.");

@@ -1,4 +1,15 @@
-// The filters, the recurring failures and the list of added columns. This module comes last, and starts the page.
+// Starts the results page, and draws its filters, recurring failures and list of added columns.
+
+import { button, byId, data, element, present, userText } from "../shared/dom.js";
+import { cases, isFault, prepareSearch, tables, wholeNumber, WORST_FIRST } from "./cases.js";
+import { columnFlag } from "./paths.js";
+import { cut } from "./columns.js";
+import {
+  collator, columnById, drawers, MARKS, matchingCases, NO_FILTERS, rememberedState, removeColumn, state, update, userColumns, valueChoice,
+} from "./state.js";
+import { snippet } from "./snippets.js";
+import { focusAt } from "./grid.js";
+import "./export.js";
 
 const filters = byId("filters");
 const fields = [...filters.querySelectorAll("[name]")];
@@ -55,7 +66,7 @@ function statusLine() {
   const chosen = fields.filter((field) => field.value).map((field) => {
     return `${field.parentElement.firstChild.textContent.trim()}: ${field.selectedOptions?.[0].text ?? field.value}`;
   });
-  const total = `${wholeNumber.format(matching.length)} of ${wholeNumber.format(cases.length)}`;
+  const total = `${wholeNumber.format(matchingCases().length)} of ${wholeNumber.format(cases.length)}`;
   return present([total, data.groups[state.group]?.title, chosen]).join(" · ");
 }
 
