@@ -7,7 +7,7 @@ import pytest
 from builders import ACTIONS, RESPONSE, ROOT, SUITE, TOPIC, case, expect, suite, tags, write
 from hypothesis import given, reject
 from hypothesis import strategies as st
-from test_round_trips import name, suites, text, variables, words
+from strategies import name, suites, text, variables, words
 
 import aieval_meta
 from aieval_meta.formats.definitions.loading import find_definitions

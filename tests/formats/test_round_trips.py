@@ -5,81 +5,17 @@ from builders import (
     ACTIONS,
     RESPONSE,
     SUITE,
-    TOPIC,
-    case,
-    comparison,
-    expect,
     meaning,
     result,
     row,
     run,
-    suite,
-    tags,
     write,
 )
 from hypothesis import given
 from hypothesis import strategies as st
+from strategies import AWKWARD, suites
 
 import aieval_meta
-
-AWKWARD = [
-    "007", "+1415", "=1+1", "'=1", "'", "-", "@a", "1e3", "0x1F", "no", "null", "~", "2026-01-02", "a: b", " #c", "- d",
-    '"', ",", ";", "\t", "\n", "\r\n", "\r", " ", "&amp;", "<b>", "]]>", "\\", "\\n", "(empty)", "(no value)", "sep=;",
-    "é", "日本語", "🙂", "\u2028", "\x85", "\xa0", "\ufeff", "_x000D_", "[1]", "{", "Utterance",
-]  # fmt: skip
-text = st.lists(st.sampled_from(AWKWARD), min_size=1, max_size=4).map("".join)
-words = text.filter(str.strip)
-name = st.sampled_from(["Bookings", "Find_Gear", "ns__Act", "A1"])
-variables = st.dictionaries(name, text, max_size=2).map(
-    lambda pairs: "".join(
-        f"<contextVariable>{tags(variableName=key, variableValue=value)}</contextVariable>"
-        for key, value in pairs.items()
-    )
-)
-
-
-def turn(index, message):
-    role = ("user", "agent")[index % 2]
-    return f"<conversationHistory>{tags(index=index, message=message, role=role)}</conversationHistory>"
-
-
-history = st.lists(text, max_size=4).map(lambda said: "".join(map(turn, range(len(said) // 2 * 2), said)))
-
-
-def core(label):
-    return [
-        st.builds(expect, st.just(TOPIC), name | words, label),
-        st.builds(expect, st.just(ACTIONS), st.lists(name, max_size=3).map(str), label),
-        st.builds(expect, st.just(RESPONSE), words, label),
-        st.builds(expect, st.just("coherence"), st.none(), label),
-        st.builds(
-            comparison, st.just("string"), st.just("equals"), st.just("$.generatedData.topic"), text, st.none() | text
-        ),
-    ]
-
-
-@st.composite
-def suites(draw, everything):
-    """Without `everything`, only what a YAML spec has a place for."""
-    size = draw(st.integers(1, 3))
-    numbers = (
-        draw(st.lists(st.none() | st.integers(0, 50), min_size=size, max_size=size, unique=True))
-        if everything
-        else range(1, size + 1)
-    )
-    cases = []
-    for number in numbers:
-        if everything:
-            checks = draw(
-                st.lists(
-                    st.one_of(*core(st.none() | text), st.builds(expect, st.just(RESPONSE), st.none() | text)),
-                    max_size=5,
-                )
-            )
-        else:
-            checks = [draw(each) for each in core(st.none()) if draw(st.booleans())]
-        cases.append(case(*checks, utterance=draw(words), number=number, inputs=draw(variables) + draw(history)))
-    return suite(*cases, name=draw(words), subjectName=draw(words), description=draw(st.none() | words))
 
 
 def assert_comes_back(xml, form):

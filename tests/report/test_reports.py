@@ -159,3 +159,13 @@ def test_what_users_stored_still_opens_whole(cli, report, version):
     assert wanted["policy"]["min_pass_rate"] == 95
     for name in ("run.xml", "records", "grid.csv", "grid.xlsx"):
         assert report("score", name, exits=1)["runs"][0]["cases"] == wanted["runs"][0]["cases"]
+
+
+def test_what_an_action_took_and_gave(cli, report):
+    call = {"name": "Get_Price", "input": {"item": "canoe"}, "output": {"price": 40}}
+    generated = {"invokedActions": json.dumps([[{"function": call}]])}
+    for score, shown in ((0, True), (1, False)):
+        rows = row("numeric_comparison", score), row("coherence", 2)
+        text = cli("score", write("run.json", run(result(*rows, generatedData=generated))), exits=1).stdout
+        assert ('input 1:    {"item": "canoe"}\n    output 1:   {"price": 40}' in text) == shown
+    assert report("score", "run.json", exits=1)["runs"][0]["cases"][0]["actions"] == [call]

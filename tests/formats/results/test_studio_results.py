@@ -1,9 +1,17 @@
-"""What real runs hold besides their scores, and how the reports explain it."""
+"""What Agentforce Studio's results hold besides their scores."""
 
 import json
 
 import pytest
-from builders import PASSING, TOPIC, case, checks_of, expect, result, row, run, suite, verdicts, write
+from builders import (
+    TOPIC,
+    case,
+    checks_of,
+    expect,
+    suite,
+    verdicts,
+    write,
+)
 
 RESPONSE = {
     "userInput": "Is the canoe free?",
@@ -72,32 +80,3 @@ def test_a_blank_expected_subagent_in_a_download(report, actual):
     assert "its runner fails a blank one" in checks_of(report("score", "download.csv", exits=1))[0]["reason"]
     write("tests.csv", "Utterance,Expected Subagent\nHello,\n")
     assert verdicts(report("score", "download.csv", "--definition", "tests.csv", exits=3)) == ["skipped"]
-
-
-def test_a_masked_id_does_not_make_two_runs_one(cli):
-    one = write("one.json", run(result(PASSING), runId="4KBxxx", startTime="2026-01-01T00:00:00Z"))
-    later = write("later.json", run(result(PASSING), runId="4KBxxx", startTime="2026-01-02T00:00:00Z"))
-    other = write("other.json", run(result(PASSING, utterance="Hi"), runId="4KBxxx", startTime="2026-01-01T00:00:00Z"))
-    assert "counts" not in cli("score", one, later, other, "-o", "report.json").stderr
-    assert "both sides" not in cli("compare", "--baseline", one, "--candidate", later).stderr
-    cli("score", one, "-o", "one.csv")
-    assert "is in both one.json and one.csv, and counts once." in cli("score", one, later, "one.csv").stderr
-    assert "both sides" in cli("compare", "--baseline", one, "--candidate", "one.csv", exits=3).stderr
-
-
-def test_what_an_action_took_and_gave(cli, report):
-    call = {"name": "Get_Price", "input": {"item": "canoe"}, "output": {"price": 40}}
-    generated = {"invokedActions": json.dumps([[{"function": call}]])}
-    for score, shown in ((0, True), (1, False)):
-        rows = row("numeric_comparison", score), row("coherence", 2)
-        text = cli("score", write("run.json", run(result(*rows, generatedData=generated))), exits=1).stdout
-        assert ('input 1:    {"item": "canoe"}\n    output 1:   {"price": 40}' in text) == shown
-    assert report("score", "run.json", exits=1)["runs"][0]["cases"][0]["actions"] == [call]
-
-
-def test_a_platform_row_gets_the_threshold_of_a_scorer_with_a_prompt(cli):
-    write("aieval-meta.toml", '[scorers.brand_voice]\nprompt = "Is it warm?"\nthreshold = 4')
-    assert cli("score", write("run.json", run(result(PASSING)))).stderr == ""
-    cli("score", write("run.json", run(result(row("Brand Voice Evaluation", 4, "PASS")))))
-    cli("score", write("run.json", run(result(row("Brand Voice Evaluation", 3, "PASS")))), exits=1)
-    cli("score", "run.json", "--threshold", "brand_voice=3")

@@ -1,12 +1,22 @@
-"""A folder of records that does not exist yet appears whole, or not at all."""
+"""A new folder of records appears complete or not at all, and a half-replaced one never passes the gate."""
 
+import shutil
 import signal
 import sys
 from pathlib import Path
 
 import pytest
-from test_faults_while_running import RUN, signal_at, started
+from builders import (
+    PASSING,
+    result,
+    run,
+    write,
+)
+from processes import signal_at, started
 
+import aieval_meta
+
+RUN = "results/branch/run-1.json"
 pytestmark = pytest.mark.usefixtures("example")
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs signals and RLIMIT_FSIZE")
 
@@ -46,3 +56,34 @@ def test_a_fault_leaves_nothing(fault, code):
     before = set(Path().iterdir())
     assert started(["score", RUN, "-o", "new/"], fault).returncode == code
     assert set(Path().iterdir()) == before
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [("AB", "AB"), ("AB", "BC"), ("ABC", "AB"), ("A", "AB"), ("AB", "A"), ("", "AB")]
+)
+def test_no_state_of_a_record_folder_passes_before_it_is_whole(monkeypatch, old, new):
+    def runs(age, names):
+        return [write(f"{age}{name}.json", run(result(PASSING, utterance=age), subjectName=name)) for name in names]
+
+    def watched(real):
+        def step(*given, **options):
+            real(*given, **options)
+            states.append(shutil.copytree("out", f"state{len(states)}"))  # what a kill would leave
+
+        return step
+
+    Path("out").mkdir()  # a folder that does not exist yet appears in one step
+    if old:
+        aieval_meta.score(runs("old", old), outputs="out/")
+    states = []
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "replace", watched(Path.replace))
+        patch.setattr(Path, "unlink", watched(Path.unlink))
+        aieval_meta.score(runs("new", new), outputs="out/")
+    *cut_off, whole = states
+    assert {aieval_meta.score(state).gate for state in cut_off} == {"inconclusive"}
+    for state in cut_off:
+        aieval_meta.score(runs("new", new), outputs=f"{state}/")
+    for state in (whole, *cut_off):
+        card = aieval_meta.score(state)
+        assert (card.gate, [each.utterance for each in card.cases()]) == ("passed", ["new"] * len(new))

@@ -1,12 +1,12 @@
 """Each command that writes, as a real process that is stopped or runs out of disk: all files change, or none."""
 
 import signal
-import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 from builders import GEAR_RENTAL, write
+from processes import signal_at, started
 
 pytestmark = [
     pytest.mark.skipif(sys.platform != "linux", reason="needs signals, RLIMIT_FSIZE and /dev/full"),
@@ -36,26 +36,6 @@ def files_to_change(example):
 
 def files():
     return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
-
-
-def started(command, fault, stdout=subprocess.PIPE):
-    script = f"import resource, signal, sys\n{fault}\nfrom aieval_meta.cli import run\nrun()"
-    return subprocess.run(
-        [sys.executable, "-B", "-c", script, *map(str, command)],
-        stdout=stdout,
-        stderr=subprocess.PIPE,
-        encoding="utf-8",
-        timeout=60,
-    )
-
-
-def signal_at(event, stop):
-    """Comes when Python is about to do this to a temporary file."""
-    return (
-        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
-        f"sys.addaudithook(lambda event, about: event == {event!r} and '.aieval-meta-' in str(about[0])"
-        f" and signal.raise_signal({int(stop)}))"
-    )
 
 
 @each_command
