@@ -1,16 +1,16 @@
-"""Plants small faults with mutmut, and reports which ones tests/unit does not notice.
+"""Plant small faults with mutmut, and list those that the tests do not notice.
 
-Usage: python tests/mutants.py [MODULE]
-
-MODULE is a package or a module, such as scoring or scoring/gate.py. The settings are in pyproject.toml.
+Each package is tried against the tests that TESTS names for it. The other settings are in pyproject.toml.
 """
 
+import argparse
 import ast
 import os
+import random
 import shutil
 import subprocess
 import sys
-from collections import Counter, defaultdict
+from collections import Counter
 from pathlib import Path
 
 from mutmut.configuration import config
@@ -21,37 +21,59 @@ from mutmut.utils.file_utils import walk_mutatable_files
 
 ROOT = Path(__file__).resolve().parent.parent
 KILLED = ("killed", "timeout")
+NOT_TRIED = status_by_exit_code[None]
+UNIT_TESTS = ["scoring", "history", "matching"]
+EDIT_TESTS = ["**/test_merge*.py", "**/test_rename*.py", "**/test_accept*.py", "**/test_convert*.py"]
+# Patterns for folders and files in tests/.
+TESTS = {
+    "scoring": UNIT_TESTS,
+    "history": UNIT_TESTS,
+    "matching": UNIT_TESTS,
+    "editing": ["editing", *EDIT_TESTS],
+    "suites": ["suites", "project", "**/test_validate.py", "**/test_folder_search.py", *EDIT_TESTS],
+}
 
 
 def chosen_files(module):
-    files = sorted(walk_mutatable_files())
-    if not module:
-        return files
     name = module.removesuffix(".py").replace(".", "/")
     wanted = Path("aieval_meta", name.removeprefix("aieval_meta/"))
-    chosen = [path for path in files if path.with_suffix("").is_relative_to(wanted)]
-    if not chosen:
-        sys.exit(f"{module} is not mutated. Name a module in: {', '.join(config().only_mutate)}")
+    chosen = sorted(path for path in walk_mutatable_files() if path.with_suffix("").is_relative_to(wanted))
+    if not chosen or chosen[0].parts[1] not in TESTS:
+        sys.exit(f"{module} is not mutated. Name a module in: {', '.join(TESTS)}")
     return chosen
 
 
-def run_mutmut(files):
+def run_mutmut(module, sample, seed):
+    """Try the mutants of one package or module in a new process, since mutmut can run only once in each."""
     # mutmut would keep old copies and old verdicts, even after a test has changed.
     folder = config().mutants_dir
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
-    patterns = []
-    for path in files:
-        module = ".".join(path.with_suffix("").parts).removesuffix(".__init__")
-        patterns += [f"{module}.x_*", f"{module}.xǁ*"]  # mutmut's names for functions and for methods
     log = folder / "mutmut.log"
-    print(f"Running mutmut. Its output goes to {log}.", file=sys.stderr)
+    print(f"Running mutmut on {module}. Its output goes to {log}.", file=sys.stderr)
+    command = [sys.executable, "-X", "utf8", __file__, module, "--in-this-process", "--seed", str(seed)]
+    if sample:
+        command += ["--sample", str(sample)]
     with log.open("wb") as output:
-        command = [sys.executable, "-X", "utf8", "-m", "mutmut", "run", *patterns]
         finished = subprocess.run(command, stdout=output, stderr=subprocess.STDOUT)
     if finished.returncode:
         last_lines = log.read_text(encoding="utf-8").splitlines()[-40:]
         sys.exit("\n".join([*last_lines, "mutmut failed."]))
+
+
+def run_in_this_process(files, sample, seed):
+    from mutmut.__main__ import copy_src_dir, create_mutants, run
+
+    tests = {path for pattern in TESTS[files[0].parts[1]] for path in Path("tests").glob(pattern)}
+    config().pytest_add_cli_args_test_selection = sorted(path.as_posix() for path in tests)
+    config().only_mutate = [path.as_posix() for path in files]
+    copy_src_dir()
+    create_mutants(os.cpu_count())
+    names = sorted(name for path in files for name in statuses(path))
+    if sample and sample < len(names):
+        names = random.Random(seed).sample(names, sample)
+    if names:
+        run.callback(names, max_children=None)
 
 
 def statuses(path):
@@ -65,7 +87,7 @@ def show_survivors(path):
     for name, status in statuses(path).items():
         if status == "no tests":
             untested[name.partition("__mutmut_")[0]] += 1
-        elif status not in KILLED:
+        elif status not in (*KILLED, NOT_TRIED):
             print(f"{status}: {name}")
             for line in get_diff_for_mutant(name, path=path).splitlines()[2:]:
                 if line.startswith(("-", "+")):
@@ -75,7 +97,7 @@ def show_survivors(path):
 
 
 def show_skipped_functions(path):
-    """mutmut skips decorated functions, such as properties and cached functions."""
+    """List the decorated functions, which mutmut skips, such as properties and cached functions."""
     for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
         if isinstance(node, ast.FunctionDef):
             decorators = [ast.unparse(decorator) for decorator in node.decorator_list]
@@ -83,33 +105,42 @@ def show_skipped_functions(path):
                 print(f"not mutated: {path.as_posix()}:{node.lineno} {node.name} (@{decorators[0]})")
 
 
-def show_shares(files):
-    by_package = defaultdict(Counter)
-    for path in files:
-        by_package[path.parts[1]].update(statuses(path).values())
-    print()
-    for package, counts in by_package.items():
-        if not counts:
-            print(f"{package}: no mutants")
-            continue
-        killed = sum(counts[status] for status in KILLED)
-        share = 1000 * killed // counts.total() / 10  # rounded down
-        details = ", ".join(f"{status} {number}" for status, number in counts.most_common())
-        print(f"{package}: {share}% killed, {killed} of {counts.total()} ({details})")
+def share_killed(module, files):
+    counts = Counter(status for path in files for status in statuses(path).values())
+    not_tried = counts.pop(NOT_TRIED, 0)
+    if not counts:
+        return f"{module}: no mutant was tried"
+    killed = sum(counts[status] for status in KILLED)
+    share = 1000 * killed // counts.total() / 10  # rounded down
+    details = ", ".join(f"{status} {number}" for status, number in counts.most_common())
+    line = f"{module}: {share}% killed, {killed} of {counts.total()} ({details})"
+    if not_tried:
+        line += f"; {not_tried} more were not tried"
+    return line
 
 
-def main(module=None):
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("module", nargs="?", help="a package or a module, such as scoring or scoring/gate.py")
+    parser.add_argument("--sample", type=int, help="try at most this many mutants of each package, chosen at random")
+    parser.add_argument("--seed", type=int, default=0, help="the same seed and code give the same sample")
+    parser.add_argument("--in-this-process", action="store_true", help=argparse.SUPPRESS)
+    arguments = parser.parse_args()
     os.chdir(ROOT)
     sys.stdout.reconfigure(errors="backslashreplace")
-    files = chosen_files(module)
-    run_mutmut(files)
-    for path in files:
-        show_survivors(path)
-        show_skipped_functions(path)
-    show_shares(files)
+    if arguments.in_this_process:
+        run_in_this_process(chosen_files(arguments.module), arguments.sample, arguments.seed)
+        return
+    shares = []
+    for module in [arguments.module] if arguments.module else TESTS:
+        files = chosen_files(module)
+        run_mutmut(module, arguments.sample, arguments.seed)
+        for path in files:
+            show_survivors(path)
+            show_skipped_functions(path)
+        shares.append(share_killed(module, files))
+    print("", *shares, sep="\n")
 
 
 if __name__ == "__main__":
-    if len(sys.argv) > 2:
-        sys.exit(__doc__)
-    main(*sys.argv[1:])
+    main()
