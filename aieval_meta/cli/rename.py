@@ -32,10 +32,11 @@ def command(
     no_project: bool,
     encoding: str | None,
 ) -> None:
-    """Rename a topic, action, variable or agent in all tests.
+    """Rename a topic (subagent), action, variable or agent in all tests.
 
-    PATH is a suite or a folder; the default is the working folder. The settings and known failures follow. Prose and
-    tables that have the name are listed, not changed. The agent's source is not changed.
+    PATH is a suite or a folder; the default is the working folder. A spec and its XML change together, and the settings
+    and known failures follow. Prose and tables that have the name are listed, not changed. The agent's source is not
+    changed.
 
     \b
     Examples:

@@ -10,7 +10,7 @@ from aieval_meta.support.errors import AievalError
 from aieval_meta.support.words import listed, quoted
 
 NameKind = Literal["topic", "action", "variable", "agent"]
-KINDS: tuple[NameKind, ...] = get_args(NameKind)
+KINDS: tuple[str, ...] = (*get_args(NameKind), "subagent")
 
 
 class Renaming(NamedTuple):
@@ -70,7 +70,9 @@ class Renaming(NamedTuple):
         return name.removesuffix(self.bare(name))
 
 
-def checked_renaming(kind: NameKind, old: str, new: str) -> Renaming:
+def checked_renaming(kind: NameKind | Literal["subagent"], old: str, new: str) -> Renaming:
+    if kind == "subagent":  # Agent Script's word for a topic
+        kind = "topic"
     if kind not in KINDS:
         raise AievalError(f"A {kind} cannot be renamed. Use one of: {listed(KINDS)}.")
     old, new = old.strip(), new.strip()

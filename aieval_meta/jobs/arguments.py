@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from aieval_meta.settings.column_map import checked_map, team_map
 from aieval_meta.settings.values import Settings
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import StrPath, as_paths, display
@@ -44,13 +43,19 @@ def open_workspace(
     if target is not None:
         fallbacks.insert(0, Path(target))
     projects = Projects(given_project(project), fallbacks)
-    return Workspace(settings=team, projects=projects, encoding=encoding, column_map=team_map(team, column_map))
+    headers: Mapping[str, str] = {}
+    if column_map or team.column_map:
+        from aieval_meta.settings.column_map import team_map
+
+        headers = team_map(team, column_map)
+    return Workspace(settings=team, projects=projects, encoding=encoding, column_map=headers)
 
 
 def load_settings(path: StrPath | None) -> Settings:
     """Read the settings, and check the names of rules and columns in them."""
     if path is None:
         return Settings()
+    from aieval_meta.settings.column_map import checked_map
     from aieval_meta.settings.reading import read_settings  # loads pydantic
 
     team = read_settings(Path(path))

@@ -1,6 +1,5 @@
 """The last steps of `merge`, `rename` and `accept`: validate the edited suites, then show or save all the edits."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,7 +8,8 @@ from typing import NamedTuple
 from aieval_meta.formats.definitions.editing import SuiteFile
 from aieval_meta.formats.definitions.loading import read_definition_bytes
 from aieval_meta.formats.diffs import unified_diff
-from aieval_meta.lint.engine import Linter, as_finding
+from aieval_meta.lint.edits import new_findings
+from aieval_meta.lint.engine import Linter
 from aieval_meta.model.findings import Finding
 from aieval_meta.support.errors import AievalError, ListingError
 from aieval_meta.support.files import STANDARD_STREAM, display, write_edits
@@ -63,7 +63,7 @@ def finish_edits(
     as_read: dict[Path, bytes] = {}
     for before, after in suites:
         if after.data != before.data:
-            edits.findings += _new_findings(before, after, linter)
+            edits.findings += new_findings(before, after, linter)
             edits.diff += before.diff(after)
             contents[before.path] = after.data
             as_read[before.path] = before.data
@@ -78,32 +78,6 @@ def finish_edits(
     if write:
         write_edits(contents, as_read)
     return edits
-
-
-def _new_findings(before: SuiteFile, after: SuiteFile, linter: Linter) -> list[Finding]:
-    """An edit moves lines and changes the names in messages, so a finding is new only if its rule has more of them.
-
-    A warning is also new if both its message and its line are: one wrong name may have replaced another.
-    """
-    old, new = _findings(before, linter), _findings(after, linter)
-    room = Counter((each.rule, each.severity) for each in new) - Counter((each.rule, each.severity) for each in old)
-    seen = Counter((each.rule, each.message, each.source_line) for each in old)
-    old_messages = {(each.rule, each.message) for each in old}
-    old_lines = {(each.rule, each.source_line) for each in old}
-    added = []
-    for finding in new:
-        words = (finding.rule, finding.message, finding.source_line)
-        is_known = (finding.rule, finding.message) in old_messages or (finding.rule, finding.source_line) in old_lines
-        if seen[words]:
-            seen[words] -= 1
-        elif room[finding.rule, finding.severity] or (finding.severity == "warning" and not is_known):
-            added.append(finding)
-    return added
-
-
-def _findings(file: SuiteFile, linter: Linter) -> list[Finding]:
-    faults = linter.without_ignored(linter.check(file.document, file.path))
-    return [as_finding(fault, file.path) for fault in faults]
 
 
 def _refuse_errors(findings: Sequence[Finding]) -> None:

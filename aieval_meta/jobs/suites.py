@@ -6,12 +6,11 @@ from typing import Any
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
+from aieval_meta.formats.definitions.declared import DeclaredSuite
 from aieval_meta.formats.definitions.document import Document
-from aieval_meta.formats.definitions.loading import read_definition_bytes, read_documents
-from aieval_meta.jobs.arguments import given_project
+from aieval_meta.jobs.arguments import open_workspace
 from aieval_meta.jobs.convert.definitions import write_definitions
 from aieval_meta.jobs.convert.request import Conversion, InvalidInputError, Request, format_by_name
-from aieval_meta.jobs.convert.sources import Source
 from aieval_meta.lint.engine import Linter, as_finding
 from aieval_meta.model.definition import (
     Case,
@@ -27,7 +26,6 @@ from aieval_meta.model.definition import (
     walk_nodes,
 )
 from aieval_meta.model.findings import Place
-from aieval_meta.project.discovery import Projects
 from aieval_meta.settings.column_map import checked_map
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import StrPath, display, names_a_folder
@@ -60,9 +58,10 @@ def read_suite(
     file = Path(path)
     if file.is_dir():
         raise AievalError(f"{display(file)} is a folder. Name one file in it.")
-    mapped = checked_map(column_map or {}, "column_map")
-    document = _choose_sheet(read_documents(file, read_definition_bytes(file), encoding, mapped), sheet, file)
-    Linter(Projects(given_project(project))).read_labels(document, file)
+    workspace = open_workspace(
+        project=project, encoding=encoding, column_map=checked_map(column_map or {}, "column_map")
+    )
+    document = _choose_sheet(workspace.load(file).documents, sheet, file)
     findings = [as_finding(fault, file) for fault in document.faults]
     errors = [finding for finding in findings if finding.severity == "error"]
     if errors or document.definition is None:
@@ -120,12 +119,15 @@ def write_suite(
     if definition.subject_type is None:
         definition.subject_type = default_subject_type(definition)
     document = Document(definition, _ByCase(definition))
-    linter = Linter(Projects(given_project(project)))
-    conversion = Conversion(findings=[as_finding(fault, file) for fault in linter.check(document, file)])
+    workspace = open_workspace(project=project)
+    conversion = Conversion(findings=Linter.of(workspace).findings(document, file))
     if any(finding.severity == "error" for finding in conversion.findings):
         raise InvalidInputError(conversion.findings)
-    request = Request(source=file, destination=file, format=chosen, allow_loss=allow_loss, force=force)
-    write_definitions([Source(file, stem_of(file.name), definition, document)], request, linter, conversion)
+    request = Request(
+        workspace=workspace, source=file, destination=file, format=chosen, allow_loss=allow_loss, force=force
+    )
+    source = DeclaredSuite(path=display(file), api_name=stem_of(file.name), definition=definition, document=document)
+    write_definitions([source], request, conversion)
     return conversion
 
 

@@ -5,16 +5,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from aieval_meta.formats.definitions.loading import read_definition_bytes, read_documents
-from aieval_meta.formats.definitions.table.labels import read_labels
-from aieval_meta.formats.tables.sheet import ColumnMap
+from aieval_meta.formats.definitions.declared import DeclaredSuite
 from aieval_meta.lint.engine import as_finding
 from aieval_meta.model.actions import action_names
 from aieval_meta.model.agent import Agent
 from aieval_meta.model.definition import Case, Definition
 from aieval_meta.model.scorers import ACTIONS, TOPIC
 from aieval_meta.project.agents import AgentIndex
-from aieval_meta.project.discovery import Projects
+from aieval_meta.suites.workspace import Workspace
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import display
 from aieval_meta.support.progress import progress
@@ -55,10 +53,10 @@ class Coverage:
     sources: dict[str, Agent] = field(default_factory=dict, repr=False, compare=False)  # each agent, as it was measured
 
 
-def measure_coverage(
-    start: Path, files: list[Path], projects: Projects, encoding: str | None, column_map: ColumnMap
-) -> Coverage:
-    index = projects.index_for(start)
+def measure_coverage(workspace: Workspace, start: Path) -> Coverage:
+    """Count the cases at or below `start`. A spec and its XML count once, as the XML has them."""
+    files, ignored, _ = workspace.find([start])
+    index = workspace.project_of(start)
     if index is None:
         raise AievalError(f"{display(start)} is in no SFDX project. Run this inside one, or name it with --project.")
     coverage = Coverage(warnings=list(index.project.faults))
@@ -67,23 +65,20 @@ def measure_coverage(
         by_agent = {name: [] for name in index.names(start)}
     if not by_agent and not files:
         by_agent = {name: [] for name in index.names()}
-    if projects.ignored:
-        coverage.warnings.append(f"Not counted: {count(len(projects.ignored), 'file')} that .forceignore matches.")
-    for path in progress(files, "Reading"):
-        for document in read_documents(path, read_definition_bytes(path), encoding, column_map):
-            definition = document.definition
-            if definition and document.columns is not None:
-                read_labels(document, index.possible_agents(definition))
-                coverage.warnings += document.readings(display(path))
-            if definition is None:
-                for finding in (as_finding(fault, path) for fault in document.faults[:1]):
-                    coverage.warnings.append(f"{finding.location} is not counted. {finding.message}")
-                    coverage.complete &= finding.severity != "error"
-            elif agent := index.agent_of(definition):
-                by_agent.setdefault(agent.name, []).append(definition)
-            elif not definition.tests_prompt:
-                name = definition.subject_name or "its agent"
-                coverage.warnings.append(f"{display(path)} is not counted: {name} is not in the project.")
+    if ignored:
+        coverage.warnings.append(f"Not counted: {count(len(ignored), 'file')} that .forceignore matches.")
+    suites = _read_suites(workspace, files, coverage)
+    counted = workspace.one_of_each(suites)
+    if len(counted) < len(suites):
+        for pair in workspace.pairs(files):
+            if pair.differs:
+                coverage.warnings.append(f"{pair.difference} The XML is counted.")
+    for suite in counted:
+        if agent := index.agent_of(suite.definition):
+            by_agent.setdefault(agent.name, []).append(suite.definition)
+        elif not suite.definition.tests_prompt:
+            name = suite.definition.subject_name or "its agent"
+            coverage.warnings.append(f"{suite.path} is not counted: {name} is not in the project.")
     for name, definitions in sorted(by_agent.items()):
         _add_agent(coverage, index, name, definitions)
     if not coverage.agents:
@@ -91,6 +86,21 @@ def measure_coverage(
             " ".join(["No agent with topics was found. Retrieve it with its planner.", *coverage.warnings])
         )
     return coverage
+
+
+def _read_suites(workspace: Workspace, files: list[Path], coverage: Coverage) -> list[DeclaredSuite]:
+    suites = []
+    for path in progress(files, "Reading"):
+        loaded = workspace.load(path)
+        suites += loaded.suites
+        for document in loaded.documents:
+            if document.definition:
+                coverage.warnings += document.readings(display(path))
+                continue
+            for finding in (as_finding(fault, path) for fault in document.faults[:1]):
+                coverage.warnings.append(f"{finding.location} is not counted. {finding.message}")
+                coverage.complete &= finding.severity != "error"
+    return suites
 
 
 def _add_agent(coverage: Coverage, index: AgentIndex, name: str, definitions: list[Definition]) -> None:

@@ -1,27 +1,27 @@
 """Runs the rules on one file, and turns what they find into findings."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from aieval_meta.formats.definitions.document import Document, EditableSource
-from aieval_meta.formats.definitions.loading import read_documents
-from aieval_meta.formats.definitions.table.labels import read_labels
 from aieval_meta.formats.definitions.xml import XmlSource
 from aieval_meta.formats.forms import RECORD_ROOTS, form_of
-from aieval_meta.formats.tables.sheet import ColumnMap
 from aieval_meta.formats.xml.parsing import XmlFile, read_prolog
 from aieval_meta.formats.xml.silences import silences
 from aieval_meta.lint.rule import Problem, Suite
 from aieval_meta.lint.rules import RULES
 from aieval_meta.lint.rules.names import why_names_are_unchecked
+from aieval_meta.lint.rules.suite import copies_differ
 from aieval_meta.model.changes import Change
 from aieval_meta.model.definition import Definition, type_by_file_name
 from aieval_meta.model.findings import Fault, Finding, Place
 from aieval_meta.project.discovery import Projects
 from aieval_meta.suites.workspace import Workspace
-from aieval_meta.support.files import display
+from aieval_meta.support.files import display, file_identity
 from aieval_meta.support.words import suggest
+
+FILE_NAME_RULES = ("api-name", "misspelt-suffix")
 
 
 class Linter(NamedTuple):
@@ -30,7 +30,7 @@ class Linter(NamedTuple):
     encoding: str | None = None
     house_rules: Callable[[Document], Iterable[Fault]] | None = None
     unchecked_names: dict[str, str] | None = None  # if given, it gets the reason for each such file
-    column_map: ColumnMap | None = None
+    column_map: Mapping[str, str] | None = None
 
     @classmethod
     def of(cls, workspace: Workspace) -> "Linter":
@@ -41,15 +41,14 @@ class Linter(NamedTuple):
         findings = [as_finding(fault, path) for fault in self.check(document, path)]
         return [each for each in findings if each.severity == "error" or each.rule not in self.ignore]
 
-    def check_file(self, path: Path, data: bytes) -> list[Fault]:
+    def check_file(self, workspace: Workspace, path: Path, data: bytes) -> list[Fault]:
         if form_of(path, data) == "xml" and read_prolog(data).root in RECORD_ROOTS and not type_by_file_name(path.name):
             from aieval_meta.formats.results.records.reading import check_records  # loads the result readers
 
             file = XmlFile(data)
             return self.without_ignored(_unsilenced(check_records(file), file))
         faults = []
-        for document in read_documents(path, data, self.encoding, self.column_map):
-            self.read_labels(document, path)
+        for document in workspace.load(path, data).documents:
             faults += self.check(document, path)
         return self.without_ignored(faults)
 
@@ -57,6 +56,8 @@ class Linter(NamedTuple):
         """In a table, the labels of topics and actions become API names. Call it before `check`."""
         if document.definition is None or document.columns is None:
             return
+        from aieval_meta.formats.definitions.table.labels import read_labels
+
         agents = []
         if index := self.projects.index_for(path):
             agents = index.possible_agents(document.definition)
@@ -69,7 +70,10 @@ class Linter(NamedTuple):
         """What the reader found, and what the rules find. Only the latter can be ignored here."""
         faults = list(document.faults)
         if document.definition:
-            suite = Suite(document.definition, document, path, self.projects.index_for(path))
+            index = self.projects.index_for(path)
+            if document.is_metadata:  # it deploys with its own project, whose API version may be another
+                index = self.projects.index_around(path)
+            suite = Suite(document.definition, document, path, index)
             faults = without_replaced_values(suite, faults)
             faults += self._run_rules(suite, document)
             if self.unchecked_names is not None and (reason := why_names_are_unchecked(suite)):
@@ -79,6 +83,29 @@ class Linter(NamedTuple):
         if isinstance(document.source, XmlSource):
             faults = _unsilenced(faults, document.source.file)
         return sorted(_merged(faults), key=lambda fault: (fault.place.line, fault.place.column, fault.rule))
+
+    def check_copies(self, workspace: Workspace, paths: list[Path]) -> list[Finding]:
+        """Warn once of each spec and XML that differ: in the spec, unless only the XML is among these files."""
+        if copies_differ.id in self.ignore:
+            return []
+        findings = []
+        differing = [pair for pair in workspace.pairs(paths) if pair.differs]
+        given = {file_identity(path): path for path in paths if differing}
+        for pair in differing:
+            if workspace.settings.excludes([pair.spec.file, pair.xml.file]):
+                continue
+            source = pair.xml.document.source
+            fault = Fault(copies_differ.id, source.place(pair.xml.definition, "name"), pair.difference, pair.way_out)
+            if isinstance(source, XmlSource) and fault not in _unsilenced([fault], source.file):
+                continue
+            path = given.get(file_identity(pair.spec.file))
+            if path is None:
+                path = given[file_identity(pair.xml.file)]
+            else:
+                place = pair.spec.document.source.place(pair.first_unlike_case or pair.spec.definition, "")
+                fault = fault._replace(place=place)
+            findings.append(as_finding(fault, path))
+        return findings
 
     def check_as_written(self, document: Document, path: Path) -> list[Fault]:
         """What the rules find without the project, and so without its placeholders. No comment silences any."""

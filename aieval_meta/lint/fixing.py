@@ -1,7 +1,5 @@
 """Makes the fixes of a file's faults, through the edit engine."""
 
-from pathlib import Path
-
 from aieval_meta.formats.definitions.editing import SuiteFile
 from aieval_meta.formats.splices import EditError
 from aieval_meta.lint.engine import Linter
@@ -12,9 +10,9 @@ from aieval_meta.model.findings import Fault
 _MOST_ROUNDS = 20
 
 
-def fix_file(linter: Linter, path: Path, data: bytes) -> tuple[SuiteFile, SuiteFile, list[Fault]]:
-    """The file before and after its fixes, and the faults that remain."""
-    original = file = SuiteFile.read(path, data, linter.encoding)
+def fix_file(linter: Linter, original: SuiteFile) -> tuple[SuiteFile, list[Fault]]:
+    """Return the file with its fixes, and the faults that remain."""
+    file = original
     faults = linter.without_ignored(linter.check(file.document, file.path))
     for _ in range(_MOST_ROUNDS):
         fixed = file
@@ -26,7 +24,7 @@ def fix_file(linter: Linter, path: Path, data: bytes) -> tuple[SuiteFile, SuiteF
             break
         file = fixed
         faults = linter.without_ignored(linter.check(file.document, file.path))
-    return original, file, [fault._replace(fix=()) for fault in faults]
+    return file, [fault._replace(fix=()) for fault in faults]
 
 
 def _batches(faults: list[Fault]) -> list[list[Fault]]:

@@ -55,11 +55,13 @@ class Suite:
     def replacements(self) -> "list[Replacement]":
         if self.index is None:
             return []
-        if self.is_table:  # it is never deployed itself, and an export has the placeholders of its suite
-            return self.index.project.replacements_in_tests()
-        if not self.document.is_metadata:
-            return []
-        return self.index.project.replacements_for(self.path)
+        project = self.index.project
+        if self.document.is_metadata:
+            return project.replacements_for(self.path)
+        own = project.replacements_for_suite(self.path, self.definition, self.document.api_name)
+        if self.is_table:  # an export has the placeholders of its suite
+            return [*own, *project.replacements_in_tests()]
+        return own
 
     def has_placeholder(self, text: str) -> bool:
         return any(replacement.pattern.search(text) for replacement in self.replacements)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from aieval_meta.formats.definitions.declared import DeclaredSuite
 from aieval_meta.formats.definitions.document import Document
 from aieval_meta.formats.definitions.loading import is_definition, read_definition_bytes, read_documents, suite_stem
-from aieval_meta.formats.forms import form_by_name
+from aieval_meta.formats.forms import form_by_name, form_of
 from aieval_meta.model.definition import Definition, type_by_file_name
 from aieval_meta.project.agents import AgentIndex
 from aieval_meta.project.discovery import Projects
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 class Found(NamedTuple):
     files: list[Path]  # definitions and specs, then tables of tests
     ignored: list[Path]  # definitions that .forceignore keeps from deploying
-    other_tables: list[Path]  # tables that hold no tests
+    other_tables: list[Path]  # tables that hold no tests, or all if none were asked for
 
 
 class LoadedFile(NamedTuple):
@@ -59,13 +59,38 @@ class Workspace:
                     found.ignored.append(path)
                 else:
                     found.files.append(path)
-        if tables:
-            for path in all_tables:
-                if self._holds_tests(path):
-                    found.files.append(path)
-                else:
-                    found.other_tables.append(path)
+        for path in all_tables:
+            if tables and self._holds_tests(path):
+                found.files.append(path)
+            else:
+                found.other_tables.append(path)
         return found
+
+    def find(self, paths: Iterable[Path], *, records: bool = False) -> Found:
+        """Take each named file, and search each named folder. A file is listed once."""
+        files, ignored = [], []
+        for path in paths:
+            if path.is_dir():
+                found = self.search(path, records=records)
+                files += found.files
+                ignored += found.ignored
+            elif path == STANDARD_STREAM or path.exists():
+                files.append(path)
+            else:
+                raise AievalError(f"{display(path)}: no such file or folder.")
+        return Found(files=list({path.absolute(): path for path in files}.values()), ignored=ignored, other_tables=[])
+
+    def files_to_convert(self, folder: Path, notes: list[str]) -> list[Path]:
+        """Find the tests in every form, also those that do not deploy. Each other table gets a note."""
+        found = self.search(folder, tables=True)
+        notes += [f"{display(path)} is not a table of test cases, and is left out." for path in found.other_tables]
+        return [*found.files, *found.ignored]
+
+    def holds_results(self, path: Path, data: bytes) -> bool:
+        """Return True if this table has results. A download has them beside its tests."""
+        from aieval_meta.formats.results.table.kinds import holds_results  # loads the result readers
+
+        return holds_results(data, form_of(path, data) == "workbook", self.encoding, self.column_map)
 
     def is_ignored(self, path: Path) -> bool:
         """Return True if .forceignore keeps this definition from deploying. Specs and tables never deploy."""
@@ -112,12 +137,14 @@ class Workspace:
             agents = index.possible_agents(document.definition)
         return with_labels_read(document, agents, target)
 
-    def open_to_edit(self, path: Path) -> "SuiteFile":
+    def open_to_edit(self, path: Path, data: bytes | None = None) -> "SuiteFile":
         from aieval_meta.formats.definitions.editing import SuiteFile  # loads the edit engine
 
-        if path == STANDARD_STREAM:
-            raise AievalError("Standard input cannot be edited. Name the file.")
-        return SuiteFile.read(path, read_definition_bytes(path), self.encoding)
+        if data is None:
+            if path == STANDARD_STREAM:
+                raise AievalError("Standard input cannot be edited. Name the file.")
+            data = read_definition_bytes(path)
+        return SuiteFile.read(path, data, self.encoding)
 
     def pairs(self, paths: Iterable[Path]) -> "list[Pair]":
         """Return each spec and XML that are one suite, where at least one of the two is among these files.
@@ -202,9 +229,11 @@ class Workspace:
         return [*kept, *linked.values()]
 
     def _holds_tests(self, path: Path) -> bool:
-        from aieval_meta.formats.table_kinds import is_test_table  # loads the table readers
+        from aieval_meta.formats.definitions.table.reading import holds_tests  # loads the table readers
 
-        return is_test_table(path, read_definition_bytes(path), self.encoding, self.column_map)
+        data = read_definition_bytes(path)
+        has_tests = holds_tests(data, form_by_name(path) == "workbook", self.encoding, self.column_map)
+        return has_tests and not self.holds_results(path, data)
 
 
 def is_table(path: Path) -> bool:

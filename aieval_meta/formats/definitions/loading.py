@@ -1,13 +1,12 @@
 """Finds definition files in a folder, and hands each to the reader of its form."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from aieval_meta.formats.definitions.document import Document, refused
 from aieval_meta.formats.definitions.xml import read_definition_xml
 from aieval_meta.formats.forms import RECORD_ROOTS, ascii_start, form_by_name, form_of
-from aieval_meta.formats.tables.sheet import ColumnMap
 from aieval_meta.formats.xml.parsing import XmlFile
 from aieval_meta.model.definition import FILE_SUFFIXES, looks_meant_to_deploy, stem_of, type_by_file_name
 from aieval_meta.model.findings import Fault, Place
@@ -76,7 +75,7 @@ def read_definition_bytes(path: Path) -> bytes:
 
 
 def read_documents(
-    path: Path, data: bytes, encoding: str | None = None, column_map: ColumnMap | None = None
+    path: Path, data: bytes, encoding: str | None = None, column_map: Mapping[str, str] | None = None
 ) -> list[Document]:
     """One for each suite. Only a workbook holds more than one."""
     form = form_of(path, data)

@@ -1,19 +1,24 @@
 """From one format to another, through the model, with every loss named."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
+from aieval_meta.editing.comments import comment_notes
+from aieval_meta.formats.definitions.declared import DeclaredSuite
 from aieval_meta.formats.definitions.loading import read_definition_bytes
 from aieval_meta.formats.definitions.table.writing import Layout
-from aieval_meta.jobs.arguments import given_project, load_settings
+from aieval_meta.formats.forms import RECORD_ROOTS, form_of
+from aieval_meta.formats.xml.parsing import read_prolog
+from aieval_meta.jobs.arguments import open_workspace
 from aieval_meta.jobs.convert.definitions import write_definitions
-from aieval_meta.jobs.convert.request import Conversion, Request, choose_format
-from aieval_meta.jobs.convert.sources import files_in, holds_results, read_sources
-from aieval_meta.lint.engine import Linter
-from aieval_meta.project.discovery import Projects
-from aieval_meta.settings.column_map import team_map
+from aieval_meta.jobs.convert.request import Conversion, InvalidInputError, Request, choose_format
+from aieval_meta.lint.engine import FILE_NAME_RULES, Linter
+from aieval_meta.project.discovery import Projects as Projects
+from aieval_meta.settings.column_map import team_map as team_map
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import StrPath, display, names_a_folder
+from aieval_meta.support.progress import progress
 
 
 def convert(
@@ -36,8 +41,9 @@ def convert(
     start, end = Path(source), Path(destination)
     may_hold_many = start.is_dir() or start.suffix.lower() == ".xlsx"
     to_folder = names_a_folder(destination) or (may_hold_many and not end.suffix and end.name != "-")
-    team = load_settings(settings)
+    workspace = open_workspace(settings=settings, project=project, encoding=encoding, column_map=column_map, target=end)
     request = Request(
+        workspace=workspace,
         source=start,
         destination=end,
         format=choose_format(end, to, to_folder),
@@ -48,27 +54,24 @@ def convert(
         allow_loss=allow_loss,
         force=force,
         formula_guard=formula_guard,
-        encoding=encoding,
-        column_map=team_map(team, column_map),
     )
     request.check_layout()
 
     conversion = Conversion()
     if start.is_dir():
-        files = files_in(start, request, conversion.notes)
+        files = [(path, read_definition_bytes(path)) for path in workspace.files_to_convert(start, conversion.notes)]
         if not files:
             return _convert_results(request, None)
     else:
         data = read_definition_bytes(start)
-        if holds_results(request, data):
+        if _holds_results(request, data):
             return _convert_results(request, data)
         files = [(start, data)]
     if request.format == "json":
         raise AievalError(
             f"{display(start)} holds tests, which have no JSON form. Convert them to XML, YAML, CSV or .xlsx."
         )
-    linter = Linter(_projects(request, given_project(project)), team.ignore, encoding)
-    write_definitions(read_sources(files, request, linter, conversion), request, linter, conversion)
+    write_definitions(_read_sources(files, request, conversion), request, conversion)
     return conversion
 
 
@@ -80,9 +83,39 @@ def _convert_results(request: Request, data: bytes | None) -> Conversion:
     return conversion
 
 
-def _projects(request: Request, project: Path | bool) -> Projects:
-    """A spreadsheet from outside is checked against the project that it is converted into."""
-    projects = Projects(project)
-    if projects.index_for(request.source) is None and (index := projects.index_for(request.destination)):
-        return Projects(index.project.root)
-    return projects
+def _holds_results(request: Request, data: bytes) -> bool:
+    form = form_of(request.source, data)
+    if form == "xml":
+        return read_prolog(data).root in RECORD_ROOTS
+    if form in ("yaml", "json"):
+        return form == "json"
+    # A download has the tests in it too, and these options ask for them.
+    if request.subject_name or request.name or request.layout != "full":
+        return False
+    return request.workspace.holds_results(request.source, data)
+
+
+def _read_sources(files: list[tuple[Path, bytes]], request: Request, conversion: Conversion) -> list[DeclaredSuite]:
+    linter = Linter.of(request.workspace)
+    sources = []
+    for path, data in progress(files, "Reading"):
+        loaded = request.workspace.load(path, data, name=request.name, agent=request.subject_name)
+        sources += [suite for suite in loaded.suites if not suite.document.is_unfilled_draft]
+        for document in loaded.documents:
+            if document.is_unfilled_draft:
+                where = f"{display(path)} {document.sheet or ''}".strip()
+                conversion.notes.append(f"{where} is a draft with no utterance yet, and is left out.")
+            for finding in linter.findings(document, path):
+                if finding.rule in FILE_NAME_RULES:  # the new file does not inherit the name
+                    finding = replace(finding, severity="warning")
+                conversion.findings.append(finding)
+            conversion.notes += comment_notes(document, display(path))
+    if any(finding.severity == "error" for finding in conversion.findings):
+        raise InvalidInputError(conversion.findings)
+    if not sources:
+        raise AievalError(f"{display(request.source)} is a draft with no utterance yet. Fill in at least one.")
+    if request.name is not None and len(sources) > 1:
+        raise AievalError(
+            f"--name would give all {len(sources)} suites one name. Leave it out, or convert one at a time."
+        )
+    return sources

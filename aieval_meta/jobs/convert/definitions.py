@@ -5,12 +5,12 @@ from pathlib import Path
 
 from aieval_meta.editing.losses import losses
 from aieval_meta.editing.migration import cases_lacking_a_topic, migrate, without_labels_and_parameters
+from aieval_meta.formats.definitions.declared import DeclaredSuite
 from aieval_meta.formats.definitions.document import Document
 from aieval_meta.formats.definitions.loading import read_documents
 from aieval_meta.formats.definitions.xml import read_definition_xml, write_definition_xml
 from aieval_meta.formats.xml.parsing import XmlFile
 from aieval_meta.jobs.convert.request import Conversion, Request
-from aieval_meta.jobs.convert.sources import Source
 from aieval_meta.lint.engine import Linter, as_finding
 from aieval_meta.model.definition import (
     EVALUATION,
@@ -32,7 +32,7 @@ from aieval_meta.support.words import count, listed, quoted
 _TABLES = ("csv", "xlsx")
 
 
-def write_definitions(sources: list[Source], request: Request, linter: Linter, conversion: Conversion) -> None:
+def write_definitions(sources: list[DeclaredSuite], request: Request, conversion: Conversion) -> None:
     if request.to_folder:
         targets = _targets_in_folder(sources, request, conversion)
     else:
@@ -43,14 +43,14 @@ def write_definitions(sources: list[Source], request: Request, linter: Linter, c
     for path, in_file in progress(list(targets.items()), "Converting"):
         in_file = [_named_for_studio(source, path, request, conversion) for source in in_file]
         suites = [_prepared(source, path, request) for source in in_file]
-        contents[path] = _written(in_file, suites, path, request, linter.projects, conversion)
+        contents[path] = _written(in_file, suites, path, request, conversion)
         documents = _read_back(contents[path], request)
         if request.format.endswith("xml") and path != STANDARD_STREAM and not type_by_file_name(path.name):
             conversion.notes.append(
                 f"To deploy, {path.name} needs a name that ends in {FILE_SUFFIXES[suites[0].type]}."
             )
         for source, document in zip(in_file, documents, strict=True):
-            _compare(source, document, path, request, linter, conversion)
+            _compare(source, document, path, request, conversion)
     if conversion.losses and not request.allow_loss:
         heading = (
             f"Nothing was written, because the destination has no place for {count(len(conversion.losses), 'thing')}:"
@@ -61,7 +61,7 @@ def write_definitions(sources: list[Source], request: Request, linter: Linter, c
     conversion.written = list(map(display, contents))
 
 
-def _check_one_file(sources: list[Source], request: Request) -> None:
+def _check_one_file(sources: list[DeclaredSuite], request: Request) -> None:
     if len(sources) > 1 and request.format != "xlsx":
         raise AievalError(
             f"{display(request.source)} holds {len(sources)} suites. Convert it to a folder (name/ with --to), or "
@@ -76,25 +76,27 @@ def _check_one_file(sources: list[Source], request: Request) -> None:
         raise AievalError(
             f"{quoted(stem)} is not an API name, so the file would not deploy. Name it {to_api_name(stem)}."
         )
-    by_name: dict[str, Source] = {}
+    by_name: dict[str, DeclaredSuite] = {}
     for source in sources:
-        first = by_name.setdefault(to_api_name(source.stem).casefold(), source)
+        first = by_name.setdefault(to_api_name(source.api_name).casefold(), source)
         if first is not source:
             raise AievalError(f"{first.label} and {source.label} would be sheets of one name. Rename one of them.")
 
 
-def _targets_in_folder(sources: list[Source], request: Request, conversion: Conversion) -> dict[Path, list[Source]]:
-    targets: dict[Path, list[Source]] = {}
-    taken: dict[str, Source] = {}
+def _targets_in_folder(
+    sources: list[DeclaredSuite], request: Request, conversion: Conversion
+) -> dict[Path, list[DeclaredSuite]]:
+    targets: dict[Path, list[DeclaredSuite]] = {}
+    taken: dict[str, DeclaredSuite] = {}
     for source in sources:
-        stem = to_api_name(source.stem)
+        stem = to_api_name(source.api_name)
         kind = request.type_for(source.definition)
         suffix = f".{request.format}"
         if request.format.endswith("xml"):
             suffix = FILE_SUFFIXES[kind]
         below = Path()
         if request.source.is_dir():
-            below = source.path.parent.relative_to(request.source)
+            below = source.file.parent.relative_to(request.source)
         if kind != source.definition.type and below.name == _usual_folder(source.definition.type):
             below = below.with_name(_usual_folder(kind))
         path = request.destination / below / f"{stem}{suffix}"
@@ -102,8 +104,8 @@ def _targets_in_folder(sources: list[Source], request: Request, conversion: Conv
             raise AievalError(
                 f"{first.label} and {source.label} would both become {display(path)}. Rename one of them."
             )
-        if stem != source.stem:
-            conversion.notes.append(f"{quoted(source.stem)} is not an API name, so its file is named {stem}.")
+        if stem != source.api_name:
+            conversion.notes.append(f"{quoted(source.api_name)} is not an API name, so its file is named {stem}.")
         targets[path] = [source]
     return targets
 
@@ -112,14 +114,14 @@ def _usual_folder(kind: str) -> str:
     return f"a{kind[1:]}s"
 
 
-def _named_for_studio(source: Source, path: Path, request: Request, conversion: Conversion) -> Source:
+def _named_for_studio(source: DeclaredSuite, path: Path, request: Request, conversion: Conversion) -> DeclaredSuite:
     """The name of an AiEvaluationDefinition is a label, and that of an AiTestingDefinition its API name."""
     definition = source.definition
     if request.type_for(definition) != TESTING:
         return source
     name = to_api_name(stem_of(path.name))
     if path == STANDARD_STREAM:
-        name = to_api_name(source.stem)
+        name = to_api_name(source.api_name)
     if definition.type == TESTING or request.name is not None:
         if type_by_file_name(path.name) and definition.name not in (None, name):
             conversion.notes.append(
@@ -135,7 +137,7 @@ def _named_for_studio(source: Source, path: Path, request: Request, conversion: 
     return source._replace(definition=replace(definition, name=name))
 
 
-def _prepared(source: Source, path: Path, request: Request) -> Definition:
+def _prepared(source: DeclaredSuite, path: Path, request: Request) -> Definition:
     definition = source.definition
     kind = request.type_for(definition)
     if definition.tests_prompt and (kind == EVALUATION or request.layout != "full"):
@@ -148,7 +150,7 @@ def _prepared(source: Source, path: Path, request: Request) -> Definition:
                 f"{source.label} does not say which agent it tests. Add --subject-name with the agent's API name."
             )
         if definition.name is None and path == STANDARD_STREAM:
-            definition = replace(definition, name=source.stem)
+            definition = replace(definition, name=source.api_name)
         elif definition.name is None:
             definition = replace(definition, name=stem_of(path.name))
         if kind == TESTING and (numbers := cases_lacking_a_topic(definition)):
@@ -163,11 +165,10 @@ def _prepared(source: Source, path: Path, request: Request) -> Definition:
 
 
 def _written(
-    in_file: list[Source],
+    in_file: list[DeclaredSuite],
     suites: list[Definition],
     path: Path,
     request: Request,
-    projects: Projects,
     conversion: Conversion,
 ) -> bytes:
     if request.format == "yaml":
@@ -180,8 +181,8 @@ def _written(
 
     if request.format == "csv":
         return suite_csv(suites[0], request, display(path), conversion.notes)
-    named = [NamedSuite(to_api_name(source.stem), suite) for source, suite in zip(in_file, suites, strict=True)]
-    return suites_workbook(named, request, projects)
+    named = [NamedSuite(to_api_name(source.api_name), suite) for source, suite in zip(in_file, suites, strict=True)]
+    return suites_workbook(named, request)
 
 
 def _read_back(content: bytes, request: Request) -> list[Document]:
@@ -191,15 +192,13 @@ def _read_back(content: bytes, request: Request) -> list[Document]:
     return read_documents(Path(f"converted.{request.format}"), content, "utf-8")
 
 
-def _compare(
-    source: Source, document: Document, path: Path, request: Request, linter: Linter, conversion: Conversion
-) -> None:
+def _compare(source: DeclaredSuite, document: Document, path: Path, request: Request, conversion: Conversion) -> None:
     """Also reports what the rules find in the new form and did not find in the old."""
     migrated = request.type_for(source.definition) != source.definition.type
     faults = document.faults
     if migrated or source.definition.needs_run_eval:  # other rules apply now
-        faults = linter._replace(projects=Projects(False)).check(document, path)
-    known = {(each.rule, each.severity) for each in conversion.findings if each.path == display(source.path)}
+        faults = Linter(Projects(False), request.workspace.settings.ignore).check(document, path)
+    known = {(each.rule, each.severity) for each in conversion.findings if each.path == source.path}
     for fault in faults:
         finding = as_finding(fault, path)
         if (finding.rule, finding.severity) in known:

@@ -1,5 +1,6 @@
 """What a conversion is asked to do, and what came of it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -7,9 +8,9 @@ from typing import NamedTuple
 from aieval_meta.formats.definitions.loading import is_definition
 from aieval_meta.formats.definitions.table.writing import Layout
 from aieval_meta.formats.forms import form_by_name
-from aieval_meta.formats.tables.sheet import ColumnMap
 from aieval_meta.model.definition import EVALUATION, TESTING, Definition, DefinitionType, type_by_file_name
 from aieval_meta.model.findings import Finding
+from aieval_meta.suites.workspace import Workspace
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import STANDARD_STREAM, display
 from aieval_meta.support.words import count, listed
@@ -41,6 +42,7 @@ class Conversion:
 
 
 class Request(NamedTuple):
+    workspace: Workspace
     source: Path
     destination: Path
     format: str
@@ -51,8 +53,14 @@ class Request(NamedTuple):
     allow_loss: bool = False
     force: bool = False
     formula_guard: bool = True
-    encoding: str | None = None
-    column_map: ColumnMap | None = None
+
+    @property
+    def encoding(self) -> str | None:
+        return self.workspace.encoding
+
+    @property
+    def column_map(self) -> Mapping[str, str]:
+        return self.workspace.column_map
 
     def check_layout(self) -> None:
         if self.layout not in LAYOUTS:

@@ -10,7 +10,6 @@ from aieval_meta.formats.tables.sheet import cell_address
 from aieval_meta.formats.tables.workbook_writing import Table, sheet_title, write_workbook
 from aieval_meta.jobs.convert.request import Request
 from aieval_meta.model.definition import Definition
-from aieval_meta.project.discovery import Projects
 from aieval_meta.support.words import listed
 
 _TOPIC_COLUMN = 1
@@ -46,8 +45,8 @@ def _addresses(rows: list[list[str]], matches: Callable[[str], object]) -> list[
     return found
 
 
-def suites_workbook(suites: list[NamedSuite], request: Request, projects: Projects) -> bytes:
-    index = projects.index_for(request.source)
+def suites_workbook(suites: list[NamedSuite], request: Request) -> bytes:
+    index = request.workspace.project_of(request.source)
     taken: set[str] = set()
     tables = []
     for position, (api_name, definition) in enumerate(suites, 1):

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from aieval_meta.formats.definitions.document import Edit
-from aieval_meta.lint.rule import Problem, Problems, Suite, is_blank, rule, trimmed
+from aieval_meta.lint.rule import Problem, Problems, Rule, Suite, is_blank, rule, trimmed
 from aieval_meta.model.definition import (
     EVALUATION,
     FILE_SUFFIXES,
@@ -291,3 +291,20 @@ def forbidden_character(suite: Suite) -> Problems:
                 and (found := re.search(f"[{FORBIDDEN_IN_XML}]", value))
             ):
                 yield Problem(node, field, f"The text has the character U+{ord(found[0]):04X}.", "Delete it.")
+
+
+copies_differ = Rule(
+    "copies-differ",
+    "warning",
+    """A YAML spec and its XML are one suite, but their cases differ.
+
+    They are one suite if they are in one project, test the same agent, and the spec's name is the XML's API name or
+    label. A deploy sends only the XML [doc], so a change to the spec alone is never tested. The empty checks that sf
+    adds are no difference.
+
+    Bad, in the spec of a suite that asks "Hi":
+        - utterance: Hello
+    Good:
+        - utterance: Hi
+    """,
+)

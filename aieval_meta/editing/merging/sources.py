@@ -1,0 +1,200 @@
+"""Finds the suite that each part of a merge's source is for. A part is a file, or one sheet of a workbook."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
+
+from aieval_meta.editing.merging.pairing import Number, numbers_of
+from aieval_meta.editing.merging.planning import Incoming
+from aieval_meta.editing.merging.scope import Scope
+from aieval_meta.formats.definitions import columns
+from aieval_meta.formats.definitions.declared import DeclaredSuite
+from aieval_meta.formats.definitions.document import Document, as_integer
+from aieval_meta.formats.definitions.editing import SuiteFile
+from aieval_meta.formats.definitions.table.reading import TableSource
+from aieval_meta.model.definition import Definition, stem_of, to_api_name
+from aieval_meta.suites.copies import find_pairs, with_additions_of
+from aieval_meta.suites.workspace import Workspace, is_table
+from aieval_meta.support.errors import AievalError
+from aieval_meta.support.files import display, file_identity
+from aieval_meta.support.words import count, listed, suggest
+
+
+def is_draft(part: DeclaredSuite) -> bool:
+    return columns.DRAFT in (part.document.columns or ())
+
+
+def without_other_drafts(
+    workspace: Workspace, parts: list[DeclaredSuite], target: Path, notes: list[str], warnings: list[str]
+) -> list[DeclaredSuite]:
+    """A draft has a sheet for each agent. One that is not filled in, or is for another agent, needs no suite."""
+    if len(parts) == 1 and not target.is_dir():
+        return parts
+    agent = ""
+    if not target.is_dir() and any(is_draft(part) for part in parts):
+        agent = _agent(_open(workspace, target).document.definition)
+    kept = []
+    for part in parts:
+        its_agent = _agent(part.definition)
+        if part.document.is_unfilled_draft:
+            notes.append(f"Skipped {count(part.document.skipped_rows, 'row')} of {part.label} with no utterance yet.")
+        elif is_draft(part) and agent and its_agent and its_agent.casefold() != agent.casefold():
+            warnings.append(
+                f"{part.label} is left out, because {display(target)} tests {agent}. Merge the draft into a suite of "
+                f"{its_agent} too, or make one with `aieval-meta convert`."
+            )
+        else:
+            kept.append(part)
+    return kept
+
+
+def find_suites(workspace: Workspace, parts: list[DeclaredSuite], target: Path) -> list[SuiteFile]:
+    """The suite of each part."""
+    if not target.is_dir():
+        if len(parts) > 1:
+            raise AievalError(
+                f"The source holds {len(parts)} suites: {listed(part.api_name for part in parts)}. Name the folder that "
+                f"has their files, in place of {display(target)}."
+            )
+        return [_open(workspace, target) for _ in parts]
+    sources = {part.file.resolve() for part in parts}
+    found = workspace.search(target)
+    paths = [path for path in [*found.files, *found.ignored] if path.resolve() not in sources]
+    taken: dict[Path, DeclaredSuite] = {}
+    for part in parts:
+        path = _path_for(workspace, part, paths, target)
+        if (first := taken.setdefault(path, part)) is not part:
+            raise AievalError(f"{first.label} and {part.label} are both for {display(path)}. Merge one at a time.")
+    return [_open(workspace, path) for path in taken]
+
+
+def _open(workspace: Workspace, path: Path) -> SuiteFile:
+    if is_table(path):
+        raise AievalError(
+            f"{display(path)} is a table, which cannot be edited in place. Give the table first, and then the suite's "
+            "XML or YAML file."
+        )
+    if path.name != "-" and not path.exists():
+        raise AievalError(f"{display(path)} does not exist. To make a new suite, use `aieval-meta convert`.")
+    return workspace.open_to_edit(path)
+
+
+def _path_for(workspace: Workspace, part: DeclaredSuite, paths: list[Path], folder: Path) -> Path:
+    """Find the part's own copy, or else go by API name, or else by label. A draft has only its agent."""
+    names = [to_api_name(name).casefold() for name in (part.document.api_name, part.api_name) if name]
+    found = _copies_of(workspace, part, paths)
+    if is_draft(part) and (agent := _agent(part.definition)):
+        found = [
+            path
+            for path in paths
+            if _agent(workspace.open_to_edit(path).document.definition).casefold() == agent.casefold()
+        ]
+        if not found:
+            raise AievalError(
+                f"No suite in {display(folder)} tests {agent}, which {part.label} is for. To make one, use "
+                "`aieval-meta convert`. To merge only another sheet, name its suite's file."
+            )
+    for name in names:
+        found = found or [path for path in paths if to_api_name(stem_of(path.name)).casefold() == name]
+    if not found and (label := _label(part.definition)):
+        found = [path for path in paths if _label(workspace.open_to_edit(path).document.definition) == label]
+    if len(found) > 1:
+        raise AievalError(
+            f"{part.label} could be for {listed(map(display, found))}. Name that file, or a folder that has just one."
+        )
+    if not found:
+        hint = suggest(part.api_name, [stem_of(path.name) for path in paths], "Name the suite's file instead.")
+        raise AievalError(
+            f"{display(folder)} has no suite {part.api_name} for {part.label}. {hint} To make a new suite, use "
+            "`aieval-meta convert`."
+        )
+    return found[0]
+
+
+def _copies_of(workspace: Workspace, part: DeclaredSuite, paths: list[Path]) -> list[Path]:
+    copies = set()
+    for pair in workspace.pairs([part.file]):
+        if part.document.is_metadata:
+            copies.add(file_identity(pair.spec.file))
+        else:
+            copies.add(file_identity(pair.xml.file))
+    return [path for path in paths if copies and file_identity(path) in copies]
+
+
+def _label(definition: Definition | None) -> str:
+    if definition is None:
+        return ""
+    return " ".join((definition.name or "").split())
+
+
+def _agent(definition: Definition | None) -> str:
+    if definition is None:
+        return ""
+    return (definition.subject_name or "").strip()
+
+
+def as_part_of(workspace: Workspace, part: DeclaredSuite, suite: Definition) -> DeclaredSuite:
+    """Give a table the suite's type and agent where it states none, so that it is checked as a part of the suite."""
+    if part.document.columns is None:
+        return part
+    definition = replace(
+        part.definition,
+        type=suite.type,
+        subject_type=suite.subject_type,
+        subject_name=part.definition.subject_name or suite.subject_name,
+    )
+    if columns.Column("suite", "subject_version") not in part.document.columns:
+        definition = replace(definition, subject_version=suite.subject_version)
+    document = workspace.with_labels_read(replace(part.document, definition=definition), part.file, suite)
+    assert document.definition is not None
+    return part._replace(definition=document.definition, document=document)
+
+
+def incoming(part: DeclaredSuite, target: DeclaredSuite) -> Incoming:
+    """Work out how the part relates to the suite: whether it is a copy of it, and what it has a place for."""
+    document, definition, suite = part.document, part.definition, target.definition
+    same_label = _label(definition) != "" and _label(definition) == _label(suite)
+    stem = target.api_name.casefold()
+    if document.columns is None:
+        names_suite = same_label or part.api_name.casefold() == stem
+        if document.is_metadata != target.document.is_metadata:
+            definition = with_additions_of(suite, definition)
+            spec, xml = sorted([part, target], key=lambda each: each.document.is_metadata)
+            if find_pairs([spec], [xml]):  # the spec may have the XML's API name, and the XML another label
+                names_suite = True
+                definition = replace(definition, name=suite.name)
+        form: Literal["xml", "yaml"] = "yaml"
+        numbers: list[Number | None] = [None] * len(definition.cases)  # a spec has only positions
+        if document.is_metadata:
+            form = "xml"
+        if document.is_metadata and names_suite:
+            numbers = numbers_of(definition.cases)
+        scope = Scope(form, definition.type, suite.type, names_suite)
+        return Incoming(part.path, definition, document.source, scope, numbers)
+    # A title alone is not enough: a tester may give a sheet with numbers of their own the suite's name.
+    names_suite = document.names_suite and (same_label or (document.api_name or "").casefold() == stem)
+    fills_actions = not document.names_suite and _has_studio_header(document, definition)
+    scope = Scope("table", suite.type, suite.type, names_suite, document.columns, fills_actions)
+    numbers = [None] * len(definition.cases)
+    if names_suite:
+        numbers = _typed_numbers(document, definition)
+    return Incoming(part.path, definition, document.source, scope, numbers)
+
+
+def _has_studio_header(document: Document, definition: Definition) -> bool:
+    assert isinstance(document.source, TableSource)
+    header, _ = definition.origin[""]
+    return columns.STUDIO_TOPIC in document.source.sheet.rows[header]
+
+
+def _typed_numbers(document: Document, definition: Definition) -> list[Number | None]:
+    numbers: list[Number | None] = []
+    for case in definition.cases:
+        if case.number is None:
+            position = as_integer(document.source.place(case, "position").source_line)
+            numbers.append(Number(position or 0, is_position=True))
+        elif case.number in document.given_numbers:
+            numbers.append(Number(case.number))
+        else:
+            numbers.append(None)
+    return numbers
