@@ -59,6 +59,10 @@ def write_example(setting, text):
         "as the root tag": lambda: write(SUITE, sound.replace(f'<AiEvaluationDefinition xmlns="{NAMESPACE}">', text)),
         "in a YAML spec": lambda: write("spec.yaml", spec),
         "in a YAML spec saved as UTF-16": lambda: write("spec.yaml", spec, "utf-8" if text.isascii() else "utf-16"),
+        'in the spec of a suite that asks "Hi"': lambda: (
+            write("force-app/S.aiEvaluationDefinition-meta.xml", in_suite("<utterance>Hi</utterance>"))
+            and write("spec.yaml", spec)
+        ),
         "as a table": lambda: write("table.csv", text),
         "as a table saved in Windows-1252": lambda: write("table.csv", text, "cp1252"),
         "as typed into a workbook": lambda: typed_into_workbook(text),

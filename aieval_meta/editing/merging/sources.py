@@ -53,8 +53,8 @@ def find_suites(workspace: Workspace, parts: list[DeclaredSuite], target: Path) 
     if not target.is_dir():
         if len(parts) > 1:
             raise AievalError(
-                f"The source holds {len(parts)} suites: {listed(part.api_name for part in parts)}. Name the folder that "
-                f"has their files, in place of {display(target)}."
+                f"The source holds {len(parts)} suites: {listed(part.api_name for part in parts)}. Name the folder "
+                f"that has their files, in place of {display(target)}."
             )
         return [_open(workspace, target) for _ in parts]
     sources = {part.file.resolve() for part in parts}
