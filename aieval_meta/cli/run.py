@@ -15,9 +15,9 @@ from aieval_meta.cli.console import EXIT_CANNOT, EXIT_FOUND, has_colour, say, sh
 from aieval_meta.cli.reports import outputs_for
 from aieval_meta.cli.scoring import gate_options, show_scorecard
 from aieval_meta.jobs.outputs import UnknownFormatError
-from aieval_meta.jobs.run.folder import DEFAULT_FOLDER, note_latest_run
 from aieval_meta.jobs.run.job import MOST_MINUTES, MOST_REPEATS, RunRefusedError, RunResult, run
 from aieval_meta.jobs.run.suites import InvalidSuiteError
+from aieval_meta.org.run_folder import DEFAULT_FOLDER, note_latest_run
 from aieval_meta.report.findings.text import findings_text
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.progress import listener

@@ -35,7 +35,7 @@ class RunReader:
     def read_or_latest(self, results: Paths | None) -> Results:
         """Read these results, or else those of the project's latest `run`."""
         if results is None:
-            from aieval_meta.jobs.run.folder import latest_run
+            from aieval_meta.org.run_folder import latest_run
 
             results = latest_run()
             announce(f"Taking the latest run: {display(results)}")

@@ -66,7 +66,7 @@ class OrgChecks(NamedTuple):
                 continue
             its_versions = in_org[suite.agent]
             name = _version_to_test(suite, deployed.get(suite.name), its_versions, self.org.name)
-            index = suite.index
+            index = suite.agents
             not_compared = None
             if self.as_deployed:
                 not_compared = "--as-deployed was given."

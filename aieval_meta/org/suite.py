@@ -22,7 +22,7 @@ class SuiteToRun(NamedTuple):
     sent: Definition  # with their values
     sent_xml: bytes  # likewise
     values: Mapping[str, str]  # by placeholder
-    index: AgentIndex | None  # of its project
+    agents: AgentIndex | None  # of its project
 
     @property
     def name(self) -> str:

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from aieval_meta.jobs.run.folder import project_root
 from aieval_meta.model.definition import is_api_name, stem_of, to_api_name, type_by_file_name
+from aieval_meta.org.run_folder import project_root
 from aieval_meta.suites.copies import Pair
 from aieval_meta.suites.workspace import Workspace
 from aieval_meta.support.errors import AievalError

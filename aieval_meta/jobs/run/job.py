@@ -9,15 +9,6 @@ from typing import NamedTuple, Unpack
 
 from aieval_meta.jobs.arguments import Paths
 from aieval_meta.jobs.outputs import Output
-from aieval_meta.jobs.run.folder import (
-    DEFAULT_FOLDER,
-    RunFolder,
-    folder_to_resume,
-    locked,
-    new_folder,
-    note_latest_run,
-    project_root,
-)
 from aieval_meta.jobs.run.suites import suites_to_run
 from aieval_meta.jobs.run.writable import check_outputs
 from aieval_meta.jobs.score import ScoreArguments, Scoring
@@ -28,6 +19,15 @@ from aieval_meta.org.checks import OrgChecks
 from aieval_meta.org.connection import Org, connected
 from aieval_meta.org.deploy.runner import DeployRunner
 from aieval_meta.org.plan import plan_runs, plan_to_resume
+from aieval_meta.org.run_folder import (
+    DEFAULT_FOLDER,
+    RunFolder,
+    folder_to_resume,
+    locked,
+    new_folder,
+    note_latest_run,
+    project_root,
+)
 from aieval_meta.org.runner import Runner
 from aieval_meta.org.suite import SuiteToRun, without_values
 from aieval_meta.suites.placeholders import with_placeholders

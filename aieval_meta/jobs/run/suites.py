@@ -14,7 +14,8 @@ from aieval_meta.project.discovery import Projects
 from aieval_meta.project.replacements import Replacement
 from aieval_meta.project.sfdx import Project
 from aieval_meta.suites.copies import Pair
-from aieval_meta.suites.placeholders import hide_values, placeholders_in, values_in
+from aieval_meta.suites.placeholders import hide_values, values_in
+from aieval_meta.suites.placeholders.values import placeholders_in
 from aieval_meta.suites.workspace import LoadedFile, Workspace
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import display
@@ -80,7 +81,7 @@ def _with_values(workspace: Workspace, suite: DeclaredSuite, data: bytes, pair: 
     replacements = _replacements(index.project, suite, pair) if index else []
     xml = xml_with_values(suite, data, replacements)
     if xml == data:
-        return SuiteToRun(declared=suite, sent=suite.definition, sent_xml=xml, values={}, index=index)
+        return SuiteToRun(declared=suite, sent=suite.definition, sent_xml=xml, values={}, agents=index)
 
     # A value may be wrong, and a rule that only warns of a table may refuse its XML.
     values = values_in(suite.definition, replacements, os.environ)
@@ -95,7 +96,7 @@ def _with_values(workspace: Workspace, suite: DeclaredSuite, data: bytes, pair: 
     if errors and suite.document.is_metadata:
         raise InvalidSuiteError(errors)
     to_run = SuiteToRun(
-        declared=suite, sent=sent.definition or suite.definition, sent_xml=xml, values=values, index=index
+        declared=suite, sent=sent.definition or suite.definition, sent_xml=xml, values=values, agents=index
     )
     if errors and not to_run.needs_run_eval:  # the runner has a better message for that
         raise AievalError(f"{suite.path} would not deploy: {errors[0].message} {errors[0].hint}")

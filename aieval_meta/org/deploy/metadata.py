@@ -54,7 +54,7 @@ def metadata_of(suite: SuiteToRun, version: str | None) -> Metadata:
 
 def api_version_for(suites: Sequence[SuiteToRun]) -> float:
     """Return the project's API version where it will do, since it decides how the org reads the files."""
-    index = suites[0].index
+    index = suites[0].agents
     if index is None or not index.project.api_version:
         return _STUDIO_API_VERSION
     if all(suite.declared.document.is_metadata and suite.sent.type != TESTING for suite in suites):

@@ -8,7 +8,7 @@ import pytest
 from builders import TOPIC, case, expect, read, suite, write
 from fake_org import CASE, RUN, TESTS, TOKEN, files, saved
 
-from aieval_meta.jobs.run.folder import locked
+from aieval_meta.org.run_folder import locked
 
 pytestmark = pytest.mark.usefixtures("org")
 GIT = shutil.which("git")

@@ -7,7 +7,7 @@ from pathlib import Path
 from builders import ROOT, read, verdicts
 
 from aieval_meta.formats.results.json.org_runs import write_org_run
-from aieval_meta.jobs.run.folder import folder_to_resume
+from aieval_meta.org.run_folder import folder_to_resume
 
 SAMPLE = ROOT / "fixtures" / "formats" / "run-folder-v1"
 
