@@ -6,13 +6,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from aieval_meta.formats.definitions.editing import SuiteFile
-from aieval_meta.formats.definitions.loading import read_definition_bytes
 from aieval_meta.formats.diffs import unified_diff
 from aieval_meta.lint.edits import new_findings
 from aieval_meta.lint.engine import Linter
 from aieval_meta.model.findings import Finding
-from aieval_meta.support.errors import AievalError, ListingError
-from aieval_meta.support.files import STANDARD_STREAM, display, write_edits
+from aieval_meta.support.errors import ListingError
+from aieval_meta.support.files import display, write_edits
 
 _ERRORS_SHOWN = 10
 
@@ -40,12 +39,6 @@ class EditedText(NamedTuple):
     before: bytes | None
     after: bytes
     encoding: str = "utf-8"
-
-
-def open_suite(path: Path, encoding: str | None = None) -> SuiteFile:
-    if path == STANDARD_STREAM:
-        raise AievalError("Standard input cannot be edited. Name the file.")
-    return SuiteFile.read(path, read_definition_bytes(path), encoding)
 
 
 def finish_edits(

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from aieval_meta.formats.definitions.loading import is_definition, read_definition_bytes
@@ -160,5 +160,7 @@ def _validate_files(workspace: Workspace, paths: list[Path], linter: Linter, fix
         validation.files.append(display(path))
         validation.findings += [as_finding(fault, path) for fault in faults if (fault.rule, fault.message) not in said]
         said |= {(fault.rule, fault.message) for fault in faults if fault.rule in _SAID_ONCE}
+    if validation.fixed:
+        workspace = replace(workspace)  # a copy has not yet read the pairs as they were before the fixes
     validation.findings += linter.check_copies(workspace, paths)
     return validation

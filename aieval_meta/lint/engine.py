@@ -1,6 +1,6 @@
 """Runs the rules on one file, and turns what they find into findings."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from aieval_meta.lint.rules import RULES
 from aieval_meta.lint.rules.names import why_names_are_unchecked
 from aieval_meta.lint.rules.suite import copies_differ
 from aieval_meta.model.changes import Change
-from aieval_meta.model.definition import Definition, type_by_file_name
+from aieval_meta.model.definition import type_by_file_name
 from aieval_meta.model.findings import Fault, Finding, Place
 from aieval_meta.project.discovery import Projects
 from aieval_meta.suites.workspace import Workspace
@@ -27,14 +27,13 @@ FILE_NAME_RULES = ("api-name", "misspelt-suffix")
 class Linter(NamedTuple):
     projects: Projects
     ignore: frozenset[str] = frozenset()
-    encoding: str | None = None
     house_rules: Callable[[Document], Iterable[Fault]] | None = None
     unchecked_names: dict[str, str] | None = None  # if given, it gets the reason for each such file
-    column_map: Mapping[str, str] | None = None
+    xml_of: Callable[[Path], Path | None] | None = None  # finds the XML that is one suite with a spec
 
     @classmethod
     def of(cls, workspace: Workspace) -> "Linter":
-        return cls(projects=workspace.projects, ignore=workspace.settings.ignore)
+        return cls(projects=workspace.projects, ignore=workspace.settings.ignore, xml_of=workspace.xml_of)
 
     def findings(self, document: Document, path: Path) -> list[Finding]:
         """Check a suite that is about to be used. An error of its reader cannot be ignored then."""
@@ -52,17 +51,6 @@ class Linter(NamedTuple):
             faults += self.check(document, path)
         return self.without_ignored(faults)
 
-    def read_labels(self, document: Document, path: Path, target: Definition | None = None) -> None:
-        """In a table, the labels of topics and actions become API names. Call it before `check`."""
-        if document.definition is None or document.columns is None:
-            return
-        from aieval_meta.formats.definitions.table.labels import read_labels
-
-        agents = []
-        if index := self.projects.index_for(path):
-            agents = index.possible_agents(document.definition)
-        read_labels(document, agents, target)
-
     def without_ignored(self, faults: list[Fault]) -> list[Fault]:
         return [fault for fault in faults if fault.rule not in self.ignore]
 
@@ -73,7 +61,7 @@ class Linter(NamedTuple):
             index = self.projects.index_for(path)
             if document.is_metadata:  # it deploys with its own project, whose API version may be another
                 index = self.projects.index_around(path)
-            suite = Suite(document.definition, document, path, index)
+            suite = Suite(document.definition, document, path, index, self.xml_of)
             faults = without_replaced_values(suite, faults)
             faults += self._run_rules(suite, document)
             if self.unchecked_names is not None and (reason := why_names_are_unchecked(suite)):

@@ -23,7 +23,15 @@ _BAD_HEADING = re.compile(r"(?m)^ *Bad(?:, (.*))?:\n")
 class Suite:
     """A definition in its surroundings, with the lists that many rules go through."""
 
-    def __init__(self, definition: Definition, document: Document, path: Path, index: "AgentIndex | None") -> None:
+    def __init__(
+        self,
+        definition: Definition,
+        document: Document,
+        path: Path,
+        index: "AgentIndex | None",
+        xml_of: Callable[[Path], Path | None] | None = None,
+    ) -> None:
+        self._xml_of = xml_of
         self.definition = definition
         self.path = path
         self.index = index
@@ -58,7 +66,10 @@ class Suite:
         project = self.index.project
         if self.document.is_metadata:
             return project.replacements_for(self.path)
-        own = project.replacements_for_suite(self.path, self.definition, self.document.api_name)
+        xml = None
+        if self._xml_of and project.replacements_in_tests():  # pairing reads the whole project
+            xml = self._xml_of(self.path)
+        own = project.replacements_for_suite(self.path, self.definition, self.document.api_name, xml)
         if self.is_table:  # an export has the placeholders of its suite
             return [*own, *project.replacements_in_tests()]
         return own

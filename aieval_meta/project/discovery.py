@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from aieval_meta.model.definition import type_by_file_name
 from aieval_meta.project.agents import AgentIndex
 from aieval_meta.project.sfdx import PROJECT_FILE, Project
 from aieval_meta.support.errors import AievalError
@@ -24,18 +23,6 @@ class Projects:
         self._fallbacks = fallbacks
         self._by_folder: dict[Path, AgentIndex | None] = {}
         self._by_root: dict[Path, AgentIndex] = {}
-        self.ignored: list[Path] = []  # what `skips` has left out
-
-    def skips(self, path: Path) -> bool:
-        """Whether .forceignore keeps this definition from deploying. Specs and tables never deploy."""
-        if not type_by_file_name(path.name):
-            return False
-        index = self.index_for(path)
-        if index is None or not index.project.ignores(path):
-            return False
-        if path not in self.ignored:
-            self.ignored.append(path)
-        return True
 
     def index_for(self, path: Path) -> AgentIndex | None:
         for place in (path, *self._fallbacks):

@@ -167,6 +167,10 @@ class Workspace:
                     pairs.append(pair)
         return pairs
 
+    def xml_of(self, spec: Path) -> Path | None:
+        """Return the XML that is one suite with this spec."""
+        return next((pair.xml.file for pair in self.pairs([spec])), None)
+
     def one_of_each(self, suites: Iterable[DeclaredSuite]) -> list[DeclaredSuite]:
         """Return the suites without each spec whose XML is among them too."""
         suites = list(suites)
@@ -217,7 +221,7 @@ class Workspace:
         if index is None:
             return files
         top = Path(os.path.abspath(folder))
-        in_packages = []
+        in_packages: list[Path] = []
         for package in index.project.packages:
             if package != top and package.is_relative_to(top) and package.is_dir():
                 in_packages += walk(folder / package.relative_to(top))

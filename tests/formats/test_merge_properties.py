@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from strategies import name, suites, text, variables, words
 
 import aieval_meta
-from aieval_meta.formats.definitions.loading import find_definitions
+from aieval_meta.jobs.arguments import open_workspace
 
 FORMS = ["csv", "xlsx", "yaml"]
-FIXTURES = sorted(find_definitions(ROOT / "fixtures"))
+FIXTURES = sorted(open_workspace().search(ROOT / "fixtures").files)
 
 
 @st.composite

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from aieval_meta import AievalError, read_suite, rename
 from aieval_meta.editing.name_uses import name_uses
 from aieval_meta.editing.names import KINDS
-from aieval_meta.formats.definitions.loading import find_definitions
+from aieval_meta.jobs.arguments import open_workspace
 
 TOPIC, ACTIONS = "topic_sequence_match", "action_sequence_match"
 CALLS = "$.generatedData.invokedActions[*]"
@@ -140,7 +140,7 @@ def test_tests_outside_the_path_keep_their_must_pass_and_known_failures(cli):
 
 def test_a_rename_and_its_reverse_restore_every_fixture():
     renamed = 0
-    for original in find_definitions(ROOT / "fixtures"):
+    for original in open_workspace().search(ROOT / "fixtures").files:
         try:
             definition = read_suite(original)
         except AievalError:

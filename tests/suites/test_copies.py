@@ -126,3 +126,11 @@ def test_a_linked_folder_keeps_its_package():
     Path("force-app/linked").symlink_to("../common")
     found = [path.parent.as_posix() for path in open_workspace().search(Path()).files if "Desk" in path.name]
     assert found == ["force-app/linked"]
+
+
+def test_a_spec_has_the_placeholders_of_its_xml():
+    xml("__TOPIC__"), spec("__TOPIC__")
+    assert [each for each in aieval_meta.validate(SPEC).findings if "__TOPIC__" in each.message]
+    replacement = {"filename": XML, "stringToReplace": "__TOPIC__", "replaceWithEnv": "TOPIC"}
+    write("sfdx-project.json", {"packageDirectories": [{"path": "force-app"}], "replacements": [replacement]})
+    assert not [each for each in aieval_meta.validate(SPEC).findings if "__TOPIC__" in each.message]

@@ -1,7 +1,7 @@
-"""Finds definition files in a folder, and hands each to the reader of its form."""
+"""Recognises definition files, and hands each to the reader of its form."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 from aieval_meta.formats.definitions.document import Document, refused
@@ -11,17 +11,13 @@ from aieval_meta.formats.xml.parsing import XmlFile
 from aieval_meta.model.definition import FILE_SUFFIXES, looks_meant_to_deploy, stem_of, type_by_file_name
 from aieval_meta.model.findings import Fault, Place
 from aieval_meta.support.errors import AievalError
-from aieval_meta.support.files import STANDARD_STREAM, display, read_bytes, read_start, walk
+from aieval_meta.support.files import STANDARD_STREAM, display, read_bytes, read_start
 from aieval_meta.support.limits import MAX_DEFINITION_BYTES, MAX_FILE_BYTES
 from aieval_meta.support.text import UndecodableError, decode
 from aieval_meta.support.words import squash
 
 _HEADER_KEYS = (b"name", b"description", b"subjectType", b"subjectName", b"subjectVersion", b"testCases")
 _ROOT_TAG = re.compile(rb"(?s)(?:<\?.*?\?>|<!--.*?-->|<![^>]*>|\s)*+<(?:\w+:)?(\w+)[\s>]")
-
-
-def find_definitions(folder: Path, records: bool = False) -> Iterator[Path]:
-    return (path for path in walk(folder) if is_definition(path, records))
 
 
 def is_definition(path: Path, records: bool = False) -> bool:

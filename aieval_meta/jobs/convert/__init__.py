@@ -14,8 +14,6 @@ from aieval_meta.jobs.arguments import open_workspace
 from aieval_meta.jobs.convert.definitions import write_definitions
 from aieval_meta.jobs.convert.request import Conversion, InvalidInputError, Request, choose_format
 from aieval_meta.lint.engine import FILE_NAME_RULES, Linter
-from aieval_meta.project.discovery import Projects as Projects
-from aieval_meta.settings.column_map import team_map as team_map
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import StrPath, display, names_a_folder
 from aieval_meta.support.progress import progress

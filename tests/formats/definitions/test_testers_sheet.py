@@ -12,8 +12,7 @@ from hypothesis import strategies as st
 from aieval_meta import read_suite
 from aieval_meta.formats.definitions.loading import read_documents
 from aieval_meta.formats.definitions.table.rows import read_typed_history
-from aieval_meta.lint.engine import Linter
-from aieval_meta.project.discovery import Projects
+from aieval_meta.jobs.arguments import open_workspace
 
 OWN = "ID,Question,Should go to\nT-1,Is the canoe free?,Bookings\n"
 MAP = ("--map", "question=Utterance", "--map", "Should go to=Expected Topic")
@@ -195,7 +194,7 @@ def test_the_target_shows_what_was_typed_into_an_export(example, cell, typed):
 
     def topics():
         (document,) = read_documents(path, path.read_bytes())
-        Linter(Projects(True)).read_labels(document, path, target)
+        document = open_workspace().with_labels_read(document, path, target)
         return [each.value for each in document.definition.cases[0].expectations]
 
     assert topics() == typed

@@ -20,31 +20,19 @@ AnyNode = TypeVar("AnyNode", bound=Node)
 _HINT = "If that is wrong, write the API name."
 
 
-def with_labels_read(document: Document, agents: Sequence[Agent], target: Definition | None = None) -> Document:
-    """Return a copy of the document with API names for its labels, and a note for each."""
-    if document.definition is None:
-        return document
-    copy = replace(document, definition=_copied(document.definition), faults=list(document.faults))
-    read_labels(copy, agents, target)
-    return copy
-
-
-def _copied(node: AnyNode) -> AnyNode:
-    lists = {name: [_copied(each) for each in value] for name, value in node.content() if isinstance(value, list)}
-    return replace(node, **lists)
-
-
-def read_labels(document: Document, agents: Sequence[Agent], target: Definition | None = None) -> None:
-    """Changes the document's suite, and adds a note for each label.
+def with_labels_read(original: Document, agents: Sequence[Agent], target: Definition | None = None) -> Document:
+    """Return a copy of the document with API names for its labels, and a note for each.
 
     A row exported from a suite keeps the names that the suite has, even wrong ones. `target` is that suite, where
     it is at hand; without it, every name in such a row is kept.
     """
-    if document.definition is None or document.columns is None:
-        return
+    if original.definition is None or original.columns is None:
+        return original
+    suite = _copied(original.definition)
+    document = replace(original, definition=suite, faults=list(original.faults))
     in_target = _names_in(target)
     if target is not None:
-        _drop_typed_over_topics(document, document.definition, in_target)
+        _drop_typed_over_topics(document, suite, in_target)
 
     @cache
     def topic_for(label: str) -> str | None:
@@ -74,7 +62,7 @@ def read_labels(document: Document, agents: Sequence[Agent], target: Definition 
         document.faults.append(Fault("sheet-reading", place, message, _HINT))
         return name
 
-    for node in walk_nodes(document.definition):
+    for node in walk_nodes(suite):
         if isinstance(node, Turn) and node.topic:
             node.topic = read(node, node.topic, "topic", topic_for)
         elif isinstance(node, Expectation) and node.value and node.scorer == TOPIC:
@@ -84,6 +72,12 @@ def read_labels(document: Document, agents: Sequence[Agent], target: Definition 
             names = [read(node, label, "action", action_for) for label in labels]
             if names != labels:
                 node.value = format_actions(names)
+    return document
+
+
+def _copied(node: AnyNode) -> AnyNode:
+    lists = {name: [_copied(each) for each in value] for name, value in node.content() if isinstance(value, list)}
+    return replace(node, **lists)
 
 
 def _drop_typed_over_topics(document: Document, suite: Definition, in_target: set[str | None]) -> None:
