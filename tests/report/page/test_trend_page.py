@@ -66,7 +66,7 @@ def test_every_way_to_ask_gives_the_same_page(cli, page_of):
     page_of(nights(STRIPS))
     aieval_meta.trend("runs.json", outputs="library.html")
     assert cli("trend", "runs.json", "--format", "html").stdout == read("t.html") == read("library.html")
-    assert cli("trend", "runs.json", "--format", "html", "-o", "json=-").stdout.startswith("{")
+    assert "Two reports" in cli("trend", "runs.json", "--format", "html", "-o", "json=-", exits=2).stderr
 
 
 def test_replies_are_not_kept_without_a_page():
