@@ -13,7 +13,7 @@ from aieval_meta.org.suite import SuiteToRun, xml_with_values
 from aieval_meta.project.discovery import Projects
 from aieval_meta.project.replacements import Replacement
 from aieval_meta.project.sfdx import Project
-from aieval_meta.suites.copies import Pair
+from aieval_meta.suites.for_runs import DeclaredSuites
 from aieval_meta.suites.placeholders import hide_values, values_in
 from aieval_meta.suites.placeholders.values import placeholders_in
 from aieval_meta.suites.workspace import LoadedFile, Workspace
@@ -47,7 +47,7 @@ def suites_to_run(workspace: Workspace, given: list[Path], agent: str | None) ->
                 continue
             declared = declared._replace(api_name=to_api_name(pair.api_name if pair else declared.api_name))
             try:
-                suites.append(_with_values(workspace, declared, file.data, pair))
+                suites.append(_with_values(workspace, declared, file.data))
             except InvalidSuiteError as fault:
                 findings += fault.findings
     if _errors(findings):
@@ -76,9 +76,9 @@ def _load(workspace: Workspace, path: Path, agent: str | None) -> LoadedFile:
     return workspace.load(path, file.data, default_agent=names[0])
 
 
-def _with_values(workspace: Workspace, suite: DeclaredSuite, data: bytes, pair: Pair | None) -> SuiteToRun:
+def _with_values(workspace: Workspace, suite: DeclaredSuite, data: bytes) -> SuiteToRun:
     index = workspace.project_of(suite.file)
-    replacements = _replacements(index.project, suite, pair) if index else []
+    replacements = _replacements(workspace, index.project, suite) if index else []
     xml = xml_with_values(suite, data, replacements)
     if xml == data:
         return SuiteToRun(declared=suite, sent=suite.definition, sent_xml=xml, values={}, agents=index)
@@ -103,12 +103,10 @@ def _with_values(workspace: Workspace, suite: DeclaredSuite, data: bytes, pair: 
     return to_run
 
 
-def _replacements(project: Project, suite: DeclaredSuite, pair: Pair | None) -> list[Replacement]:
-    """Return the suite's replacements. Either copy of a pair gets those of both."""
+def _replacements(workspace: Workspace, project: Project, suite: DeclaredSuite) -> list[Replacement]:
+    """Return the replacements that scoring puts back, and name the placeholders that they leave."""
     project.check_replacements()
-    own = project.replacements_for_suite(suite.file, suite.definition, suite.api_name, pair.xml.file if pair else None)
-    if pair and suite.document.is_metadata:
-        own += [each._replace(is_text=True) for each in project.replacements_for(pair.spec.file) if each not in own]
+    own = DeclaredSuites(workspace, suite.file).replacements_of(suite, also_of_other_tests=False)
     if not suite.document.is_metadata:
         of_others = placeholders_in(suite.definition, project.replacements_in_tests())
         if left := sorted(of_others - placeholders_in(suite.definition, own)):

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 import pytest
-from builders import read, write
-from fake_org import RUN, SHEET, SPEC, TESTS, files, saved
+from builders import read, suite, write
+from fake_org import CASE, RUN, SHEET, SPEC, TESTS, files, saved
 
 from aieval_meta import read_suite
 
@@ -108,3 +108,14 @@ def test_a_spec_for_run_eval_is_refused(cli, org):
     write(COPY, SPEC + check)
     assert "run-eval" in cli(*RUN, Path(COPY), exits=2).stderr
     assert org.calls() == []
+
+
+@pytest.mark.parametrize("filename", [TESTS, COPY])
+def test_a_placeholder_is_no_fault_in_a_spec(cli, org, monkeypatch, filename):
+    replacements({"filename": filename, "stringToReplace": "%VERSION%"})
+    write(COPY, read(spec()).replace("testCases", "subjectVersion: '%VERSION%'\ntestCases"))
+    write(TESTS, suite(CASE, subjectVersion="%VERSION%"))
+    monkeypatch.setenv("TRAIL_ID", "v1")
+    cli("validate", COPY)
+    cli(*RUN, COPY)
+    assert in_org(org).subject_version == "v1"
