@@ -11,12 +11,12 @@ from aieval_meta.formats.splices import Splice, apply_splices
 _MOST_COMPARISONS = 250_000  # a changed stretch that needs more is shown as replaced whole
 
 
-class Edit(NamedTuple):
+class TextEdit(NamedTuple):
     text: str
     splices: Sequence[Splice]
 
 
-def unified_diff(name: str, old_text: str, new_text: str, edits: Sequence[Edit]) -> str:
+def unified_diff(name: str, old_text: str, new_text: str, edits: Sequence[TextEdit]) -> str:
     """`edits` led from the old text to the new. They only make the diff quick and short: it is right without them."""
     old, new = _lines(old_text), _lines(new_text)
     kept = {number: number for number in range(len(old))}
@@ -44,7 +44,7 @@ def _starts(text: str) -> Iterator[int]:
     return accumulate(map(len, _lines(text)), initial=0)
 
 
-def _kept_lines(edit: Edit) -> dict[int, int]:
+def _kept_lines(edit: TextEdit) -> dict[int, int]:
     """The new number of each line whose start is still the start of a line."""
     number_at = {start: number for number, start in enumerate(_starts(apply_splices(edit.text, edit.splices)))}
     ahead = sorted(edit.splices, reverse=True)

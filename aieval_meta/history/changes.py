@@ -31,11 +31,11 @@ class ComparedCheck(NamedTuple):
     expectation_change: tuple[str | None, str | None] | None
     known: str | None  # the team's reason, where all its failures are known ones
     undecided: bool  # it cannot be told from another check
-    before: list["Attempt"]  # one for each run, with the case and its reply
-    after: list["Attempt"]
+    before: list["CheckAttempt"]  # one for each run, with the case and its reply
+    after: list["CheckAttempt"]
     p_value: float | None = None  # of its drop, where both sides judged it
     differing_variables: VariableValues = {}  # of its case, between the runs
-    case_place: int = 0  # among the compared cases of all suites, whose numbers and utterances can repeat
+    case_index: int = 0  # among the compared cases of all suites, whose numbers and utterances can repeat
 
     @property
     def counts(self) -> bool:
@@ -60,13 +60,13 @@ class ComparedCheck(NamedTuple):
         return set(self.baseline) <= {"absent"} and self.counts and "fail" in self.candidate
 
 
-class Attempt(NamedTuple):
+class CheckAttempt(NamedTuple):
     """A check in one run. The run may lack the check, or its whole case."""
 
     run: ScoredRun
     case: ScoredCase | None
     check: Check | None
-    run_place: int = 0  # among all runs that were given
+    run_index: int = 0  # among all runs that were given
 
     @property
     def state(self) -> State:
@@ -80,7 +80,9 @@ class Attempt(NamedTuple):
         return "absent"
 
 
-def compare_check(before: list[Attempt], after: list[Attempt], undecided: frozenset[str]) -> ComparedCheck | None:
+def compare_check(
+    before: list[CheckAttempt], after: list[CheckAttempt], undecided: frozenset[str]
+) -> ComparedCheck | None:
     """Compare one check between the two sides. None for a check that no run asked anything of."""
     old = [attempt.check for attempt in before if attempt.check]
     new = [attempt.check for attempt in after if attempt.check]
@@ -124,7 +126,7 @@ def _known(checks: list[Check]) -> str | None:
     return reasons[-1]
 
 
-def _to_show(before: list[Attempt], after: list[Attempt]) -> Attempt:
+def _to_show(before: list[CheckAttempt], after: list[CheckAttempt]) -> CheckAttempt:
     """The candidate's first attempt that did not pass, or else the last one that has the check."""
     for attempt in after:
         if attempt.check and attempt.check.verdict != "pass":
@@ -137,7 +139,7 @@ def _is_incomplete(side: list[State]) -> bool:
     return "error" in side or ("absent" in side and len(set(side)) > 1)
 
 
-def _why_unknown(before: list[Attempt], after: list[Attempt]) -> str:
+def _why_unknown(before: list[CheckAttempt], after: list[CheckAttempt]) -> str:
     for side, attempts in (("candidate", after), ("baseline", before)):
         states = [attempt.state for attempt in attempts]
         if "error" in states:

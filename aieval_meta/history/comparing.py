@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from aieval_meta.history.changes import Attempt, CaseCounts, ComparedCheck, compare_check, count_cases
+from aieval_meta.history.changes import CaseCounts, CheckAttempt, ComparedCheck, compare_check, count_cases
 from aieval_meta.history.noise import Evidence, weigh
 from aieval_meta.history.statistics import mean, sign_test, wilson_interval
 from aieval_meta.matching.keys import inputs_of_scored
@@ -162,9 +162,9 @@ class _Tally:
         self.cases.append([])
         variables = differing_variables(inputs_of_scored(each) for each in case.items if each)
         for check in line_up_checks(case.items):
-            attempts = list(map(Attempt, suite.baseline + suite.candidate, case.items, check.items, suite.indexes))
+            attempts = list(map(CheckAttempt, suite.baseline + suite.candidate, case.items, check.items, suite.indexes))
             if compared := compare_check(attempts[:split], attempts[split:], case.undecided | check.undecided):
-                self.cases[-1].append(compared._replace(case_place=len(self.cases) - 1, differing_variables=variables))
+                self.cases[-1].append(compared._replace(case_index=len(self.cases) - 1, differing_variables=variables))
             self._add_scores(check.items[:split], check.items[split:])
 
     def _add_move(self, before: list[float], after: list[float]) -> None:

@@ -45,7 +45,7 @@ def _content(card: Scorecard, form: str, columns: Columns) -> Content:
 
             return score_json(card, own_columns(listed, columns))
         case "html":
-            from aieval_meta.report.page.score import score_page
+            from aieval_meta.report.score.page import score_page
 
             return score_page(card, own_columns(listed, columns))
         case "csv":

@@ -75,7 +75,7 @@ def validate(
 def render(validation: Validation, form: str) -> str:
     """Text ends with what the command says on standard error, so that a saved report is complete."""
     if form == "json":
-        from aieval_meta.report.findings.github import findings_json
+        from aieval_meta.report.findings.for_programs import findings_json
 
         return findings_json(validation.findings)
     if form == "sarif":
@@ -83,7 +83,7 @@ def render(validation: Validation, form: str) -> str:
 
         return findings_sarif(validation.findings, validation.unreadable)
     if form == "github":
-        from aieval_meta.report.findings.github import github_annotations
+        from aieval_meta.report.findings.for_programs import github_annotations
 
         return github_annotations(validation.findings, _repository_root())
     closing = [f"error: {trouble}" for trouble in validation.unreadable]

@@ -291,7 +291,7 @@ def scorer_name(shown: str) -> str:
     return shown.strip()
 
 
-def place_in_catalogue(name: str) -> int:
+def index_in_catalogue(name: str) -> int:
     """Return the order in which reports show scorers. Unknown ones come last."""
     return _PLACES.get(name, len(_PLACES))
 

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from dataclasses import dataclass, field
 
-from aieval_meta.model.scorers import LATENCY, place_in_catalogue, title_of
+from aieval_meta.model.scorers import LATENCY, index_in_catalogue, title_of
 from aieval_meta.model.verdicts import Check, Scorecard
 
 Groups = dict[tuple[str, str | None, str | None], list[Check]]  # by scorer, scale and judge
@@ -44,7 +44,7 @@ def summarise(card: Scorecard) -> list[ScorerSummary]:
                 groups.setdefault((check.scorer, check.scale, check.judge), []).append(check)
     _merge_checks_without_scale(groups)
     summaries = [_summary(*key, checks) for key, checks in groups.items()]
-    return sorted(summaries, key=lambda each: (place_in_catalogue(each.scorer), each.scorer))
+    return sorted(summaries, key=lambda each: (index_in_catalogue(each.scorer), each.scorer))
 
 
 def _merge_checks_without_scale(groups: Groups) -> None:

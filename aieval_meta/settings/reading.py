@@ -62,15 +62,12 @@ def _policy(score: ScoreSection, scorers: dict[str, ScorerSettings], folder: Pat
         else:
             thresholds[name] = scorer.threshold
     policy = Policy(
-        scale=score.scale,
+        **score.model_dump(exclude={"thresholds", "advisory", "known", "must_pass"}),
         thresholds=thresholds | score.thresholds,
-        min_pass_rate=score.min_pass_rate,
-        action_match=score.action_match,
         advisory=frozenset(score.advisory),
         custom_scorers={name: scorer.scale for name, scorer in scorers.items()},
         prompt_thresholds=prompt_thresholds,
         must_pass=parse_selectors(score.must_pass, from_settings=True),
-        pass_if=score.pass_if,
     )
     if score.known:
         known = folder / score.known

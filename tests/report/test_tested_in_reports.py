@@ -9,10 +9,10 @@ from builders import PASSING, result, run
 from aieval_meta.formats.results.json.testing_center import read_testing_center
 from aieval_meta.model import results
 from aieval_meta.model.policy import Policy
-from aieval_meta.report.page.score import score_page
 from aieval_meta.report.score.json import score_json
 from aieval_meta.report.score.junit import score_junit
 from aieval_meta.report.score.markdown import score_markdown
+from aieval_meta.report.score.page import score_page
 from aieval_meta.report.score.tap import score_tap
 from aieval_meta.report.score.text import score_text
 from aieval_meta.scoring.cases import score_run

@@ -11,7 +11,7 @@ from aieval_meta.formats.definitions.intended import intended_suite
 from aieval_meta.formats.definitions.loading import read_documents
 from aieval_meta.formats.definitions.xml import XmlSource
 from aieval_meta.formats.definitions.xml.editing import XmlEditor
-from aieval_meta.formats.diffs import Edit, unified_diff
+from aieval_meta.formats.diffs import TextEdit, unified_diff
 from aieval_meta.formats.forms import form_of
 from aieval_meta.formats.splices import EditError, Splice, apply_splices
 from aieval_meta.model.changes import Change, SaveAsUtf8
@@ -38,7 +38,7 @@ class SuiteFile(NamedTuple):
     data: bytes
     document: Document
     encoding: str | None = None  # as the user named it
-    edits: tuple[Edit, ...] = ()  # since it was read
+    edits: tuple[TextEdit, ...] = ()  # since it was read
 
     @classmethod
     def read(cls, path: Path, data: bytes, encoding: str | None = None) -> "SuiteFile":
@@ -80,7 +80,7 @@ class SuiteFile(NamedTuple):
             result = self.read(self.path, apply_splices(editor.text, splices).encode("utf-8"), "utf-8")
         elif splices:
             result = self.read(self.path, _spliced_bytes(editor, splices, self.data), self.encoding)
-            result = result._replace(edits=(*self.edits, Edit(editor.text, splices)))
+            result = result._replace(edits=(*self.edits, TextEdit(editor.text, splices)))
         self._check_result(result.document, editor, intended, changes)
         return result
 

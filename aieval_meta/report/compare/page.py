@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any, get_args
 
-from aieval_meta.history.changes import Attempt, Change, ComparedCheck
+from aieval_meta.history.changes import Change, CheckAttempt, ComparedCheck
 from aieval_meta.history.comparing import Comparison
 from aieval_meta.model.actions import action_names
 from aieval_meta.model.scorers import ACTIONS
@@ -42,14 +42,14 @@ def _runs_by_index(cases: list[list[ComparedCheck]]) -> dict[int, str]:
     runs = {}
     for check, *_ in cases:
         for attempt in check.before + check.after:
-            runs[attempt.run_place] = attempt.run.run
+            runs[attempt.run_index] = attempt.run.run
     return {place: run_facts(run) for place, run in runs.items()}
 
 
 def _cases_worst_first(comparison: Comparison) -> list[list[ComparedCheck]]:
     cases: dict[int, list[ComparedCheck]] = {}
     for check in sorted(comparison.checks, key=lambda check: _rank(check, comparison.strict)):
-        cases.setdefault(check.case_place, []).append(check)
+        cases.setdefault(check.case_index, []).append(check)
     return list(cases.values())
 
 
@@ -109,8 +109,8 @@ def _check_data(check: ComparedCheck) -> dict[str, Any]:
     )
 
 
-def _attempt_data(attempt: Attempt) -> dict[str, Any]:
-    run = attempt.run_place
+def _attempt_data(attempt: CheckAttempt) -> dict[str, Any]:
+    run = attempt.run_index
     if attempt.case is None:
         fault = " ".join(["This run has no result for the case.", *attempt.run.unfinished])
         return {"run": run, "absent": True, "fault": fault}
@@ -124,7 +124,7 @@ def _attempt_data(attempt: Attempt) -> dict[str, Any]:
     )
 
 
-def _result_data(attempt: Attempt) -> dict[str, Any]:
+def _result_data(attempt: CheckAttempt) -> dict[str, Any]:
     check = attempt.check
     if check is None and attempt.state == "error":
         return {"verdict": "error"}

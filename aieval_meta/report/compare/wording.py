@@ -87,7 +87,7 @@ def remarks(comparison: Comparison) -> list[str]:
             "With one run on a side, a flip cannot be told from noise. Give --baseline and --candidate two or more "
             "runs each."
         )
-    lines += variables_remarks({check.case_place: check.differing_variables for check in comparison.checks}.values())
+    lines += variables_remarks({check.case_index: check.differing_variables for check in comparison.checks}.values())
     lines += comparison.gaps[:20]
     lines.append(f"Policy: {phrases.policy_line(comparison.policy, gate=False)}.")
     return lines

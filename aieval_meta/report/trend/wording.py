@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from aieval_meta.history.run_summaries import PERCENT_PASSED, Measure
 from aieval_meta.history.trend import State, Trend, TrendCase, TrendRun
-from aieval_meta.model.scorers import place_in_catalogue, title_of
+from aieval_meta.model.scorers import index_in_catalogue, title_of
 from aieval_meta.model.verdicts import counted_cases
 from aieval_meta.report import phrases
 from aieval_meta.report.variables import variables_line, variables_remarks
@@ -95,7 +95,7 @@ def mean_table(trend: Trend) -> list[Row]:
         seen.update(run.means)
     if not seen:
         return []
-    measures = sorted(seen, key=lambda measure: (place_in_catalogue(measure.scorer), measure))
+    measures = sorted(seen, key=lambda measure: (index_in_catalogue(measure.scorer), measure))
     rows = [("Run", *(f"{title_of(scorer)} ({unit})" for scorer, unit in measures))]
     for number, run in finished.items():
         rows.append((str(number), *(_mean(run.means.get(measure), measure.unit) for measure in measures)))

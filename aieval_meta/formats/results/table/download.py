@@ -17,7 +17,7 @@ from aieval_meta.model.scorers import (
     SCORERS,
     TEXT_SCORERS,
     TOPIC,
-    place_in_catalogue,
+    index_in_catalogue,
     scorer_name,
 )
 from aieval_meta.support.words import listed, nearest_header, quoted, squash
@@ -146,7 +146,7 @@ def _case(values: dict[Column, str], has_status: bool) -> Fields:
     }
     # What the agent did is recorded even where nothing was expected of it.
     asked = [row for row in rows.values() if row.keys() - {"name", "actualValue"}]
-    asked.sort(key=lambda row: (place_in_catalogue(row["name"]), row["name"]))
+    asked.sort(key=lambda row: (index_in_catalogue(row["name"]), row["name"]))
     if has_status:
         own.setdefault("status", "blank")
     return own | {"inputs": inputs, "generatedData": generated, "testResults": asked}

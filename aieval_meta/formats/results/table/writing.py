@@ -14,7 +14,7 @@ from aieval_meta.formats.results.table.download import parse_download_header
 from aieval_meta.formats.results.table.reading import parse_grid_header
 from aieval_meta.formats.results.values import Fields, as_text
 from aieval_meta.formats.tables.workbook_writing import MAX_CELL_UNITS
-from aieval_meta.model.scorers import place_in_catalogue, title_of
+from aieval_meta.model.scorers import index_in_catalogue, title_of
 from aieval_meta.model.verdicts import Check, Scorecard, ScoredCase
 from aieval_meta.support.progress import progress
 from aieval_meta.support.words import plain_number, unused_name
@@ -51,7 +51,7 @@ def check_columns(checks: list[Check]) -> dict[str, Check]:
 
 def column_titles(cases: list[dict[str, Check]]) -> list[str]:
     """Return the titles of the checks' columns, in the catalogue's order."""
-    ranks = {title: place_in_catalogue(check.scorer) for checks in cases for title, check in checks.items()}
+    ranks = {title: index_in_catalogue(check.scorer) for checks in cases for title, check in checks.items()}
     return sorted(ranks, key=lambda title: (ranks[title], title))
 
 

@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from aieval_meta.formats.results.table.writing import check_columns
 from aieval_meta.model.scorers import SCALES, SCORERS
 from aieval_meta.model.verdicts import Scorecard, ScoredCase, ScoredRun
-from aieval_meta.report.page.charts import histogram
 from aieval_meta.report.page.document import page_parts
-from aieval_meta.report.page.score_data import CasePacker, case_label, check_look, figure
+from aieval_meta.report.score.charts import histogram
+from aieval_meta.report.score.page_data import CasePacker, case_label, check_look, figure
 from aieval_meta.report.tested import run_facts, tested_lines
 from aieval_meta.scoring.recurring import recurring_failures
 from aieval_meta.scoring.summary import median, summarise, worst_scorers
