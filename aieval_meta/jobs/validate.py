@@ -163,4 +163,5 @@ def _validate_files(workspace: Workspace, paths: list[Path], linter: Linter, fix
     if validation.fixed:
         workspace = replace(workspace)  # a copy has not yet read the pairs as they were before the fixes
     validation.findings += linter.check_copies(workspace, paths)
+    validation.findings += linter.check_unclear_specs(workspace, paths)
     return validation

@@ -12,7 +12,7 @@ from aieval_meta.formats.xml.silences import silences
 from aieval_meta.lint.rule import Problem, Suite
 from aieval_meta.lint.rules import RULES
 from aieval_meta.lint.rules.names import why_names_are_unchecked
-from aieval_meta.lint.rules.suite import copies_differ
+from aieval_meta.lint.rules.suite import copies_differ, unclear_spec
 from aieval_meta.model.changes import Change
 from aieval_meta.model.definition import type_by_file_name
 from aieval_meta.model.findings import Fault, Finding, Place
@@ -71,6 +71,23 @@ class Linter(NamedTuple):
         if isinstance(document.source, XmlSource):
             faults = _unsilenced(faults, document.source.file)
         return sorted(_merged(faults), key=lambda fault: (fault.place.line, fault.place.column, fault.rule))
+
+    def check_unclear_specs(self, workspace: Workspace, paths: list[Path]) -> list[Finding]:
+        """Warn once of each spec that fits several definitions: in the spec, or else in a definition that is given."""
+        if unclear_spec.id in self.ignore:
+            return []
+        findings = []
+        fits = workspace.unclear_specs(paths)
+        given = {file_identity(path): path for path in paths if fits}
+        for fit in fits:
+            if workspace.settings.excludes([fit.spec.file]):
+                continue
+            suite = next(each for each in [fit.spec, *fit.definitions] if file_identity(each.file) in given)
+            source = suite.document.source
+            fault = Fault(unclear_spec.id, source.place(suite.definition, "name"), fit.doubt, fit.way_out)
+            if not isinstance(source, XmlSource) or fault in _unsilenced([fault], source.file):
+                findings.append(as_finding(fault, given[file_identity(suite.file)]))
+        return findings
 
     def check_copies(self, workspace: Workspace, paths: list[Path]) -> list[Finding]:
         """Warn once of each spec and XML that differ: in the spec, unless only the XML is among these files."""

@@ -92,11 +92,34 @@ class Pair:
         return loose_inputs(key_of_declared(case, None).inputs), tuple(topics), frozenset(checks.items())
 
 
-def find_pairs(specs: list[DeclaredSuite], definitions: Iterable[DeclaredSuite]) -> list[Pair]:
-    """Pair each spec with the definition of its agent that has its name as API name, or else as label.
+@dataclass(frozen=True)
+class SpecFit:
+    """A spec and the definitions that fit it best. It is one suite with a definition only if no other fits as well."""
 
-    A spec that fits several definitions equally well is paired with none.
-    """
+    spec: DeclaredSuite
+    definitions: list[DeclaredSuite]
+
+    @property
+    def possible_pairs(self) -> list[Pair]:
+        return [Pair(spec=self.spec, xml=xml) for xml in self.definitions]
+
+    @property
+    def doubt(self) -> str:
+        """A sentence that names the definitions, for when there are several."""
+        paths = listed(xml.path for xml in self.definitions)
+        return f"{self.spec.path} could be the spec of any of {paths}, so it is paired with none."
+
+    @property
+    def way_out(self) -> str:
+        """A sentence that says how to leave one definition that fits."""
+        names = [xml.api_name for xml in self.definitions]
+        if len({name.casefold() for name in names}) < len(names):
+            return "Give each definition its own file name, and set the spec's name to the API name of its own."
+        return f"Set the spec's name to the API name of its definition ({listed(names)}), or to a new name."
+
+
+def find_fits(specs: list[DeclaredSuite], definitions: Iterable[DeclaredSuite]) -> list[SpecFit]:
+    """Find for each spec the definitions of its agent that have its name as API name, or else as label."""
     wanted = {_key(spec, spec.definition.name) for spec in specs}
     by_api_name: dict[Hashable, list[DeclaredSuite]] = {}
     by_label: dict[Hashable, list[DeclaredSuite]] = {}
@@ -104,15 +127,15 @@ def find_pairs(specs: list[DeclaredSuite], definitions: Iterable[DeclaredSuite])
         for found, name in ((by_api_name, xml.api_name), (by_label, xml.definition.name)):
             if name and _key(xml, name) in wanted:
                 found.setdefault(_key(xml, name), []).append(xml)
-    pairs = []
+    fits = []
     for spec in specs:
         key = _key(spec, spec.definition.name)
         fitting = by_api_name.get(key) or by_label.get(key, [])
         fitting = [xml for xml in fitting if xml.definition.type == spec.definition.type] or fitting
         fitting = [xml for xml in fitting if xml.api_name.casefold() == spec.api_name.casefold()] or fitting
-        if len(fitting) == 1:
-            pairs.append(Pair(spec=spec, xml=fitting[0]))
-    return pairs
+        if fitting:
+            fits.append(SpecFit(spec=spec, definitions=fitting))
+    return fits
 
 
 def with_additions_of(target: Definition, source: Definition) -> Definition:

@@ -20,7 +20,7 @@ from aieval_meta.support.files import STANDARD_STREAM, display, file_identity, w
 
 if TYPE_CHECKING:
     from aieval_meta.formats.definitions.editing import SuiteFile
-    from aieval_meta.suites.copies import Pair
+    from aieval_meta.suites.copies import Pair, SpecFit
 
 
 class Found(NamedTuple):
@@ -151,21 +151,28 @@ class Workspace:
 
         The other is looked for in the whole project. Files that are in no project are paired among themselves.
         """
+        return [fit.possible_pairs[0] for fit in self._fits(paths) if len(fit.definitions) == 1]
+
+    def unclear_specs(self, paths: Iterable[Path]) -> "list[SpecFit]":
+        """Return each spec that fits several definitions equally well, where it or one of them is among these files."""
+        return [fit for fit in self._fits(paths) if len(fit.definitions) > 1]
+
+    def _fits(self, paths: Iterable[Path]) -> "list[SpecFit]":
         by_project: dict[AgentIndex | None, list[Path]] = {}
         for path in paths:
             if path != STANDARD_STREAM and not is_table(path):
                 by_project.setdefault(self.projects.index_around(path), []).append(path)
-        pairs = []
+        fits = []
         for index, given in by_project.items():
             if index is None:
-                in_project = self._pairs_among(given)
+                in_project = self._fits_among(given)
             else:
-                in_project = self._pairs_in(index)
+                in_project = self._fits_in(index)
             identities = {file_identity(path) for path in given if in_project}
-            for pair in in_project:
-                if identities & {file_identity(pair.spec.file), file_identity(pair.xml.file)}:
-                    pairs.append(pair)
-        return pairs
+            for fit in in_project:
+                if any(file_identity(suite.file) in identities for suite in [fit.spec, *fit.definitions]):
+                    fits.append(fit)
+        return fits
 
     def xml_of(self, spec: Path) -> Path | None:
         """Return the XML that is one suite with this spec."""
@@ -182,11 +189,11 @@ class Workspace:
         return [suite for suite in suites if file_identity(suite.file) not in copies]
 
     @cached_property
-    def _pairs_by_project(self) -> "dict[AgentIndex, list[Pair]]":
+    def _fits_by_project(self) -> "dict[AgentIndex, list[SpecFit]]":
         return {}
 
-    def _pairs_in(self, index: AgentIndex) -> "list[Pair]":
-        if index not in self._pairs_by_project:
+    def _fits_in(self, index: AgentIndex) -> "list[SpecFit]":
+        if index not in self._fits_by_project:
             root = index.project.root
             if root.is_relative_to(Path.cwd()) or Path.cwd().is_relative_to(root):
                 root = Path(os.path.relpath(root))
@@ -195,17 +202,17 @@ class Workspace:
             except AievalError:  # a folder that cannot be read must not stop the work on files elsewhere
                 files = []
             own = [path for path in files if self.projects.index_around(path) is index]
-            self._pairs_by_project[index] = self._pairs_among(own)
-        return self._pairs_by_project[index]
+            self._fits_by_project[index] = self._fits_among(own)
+        return self._fits_by_project[index]
 
-    def _pairs_among(self, paths: list[Path]) -> "list[Pair]":
+    def _fits_among(self, paths: list[Path]) -> "list[SpecFit]":
         specs = [path for path in paths if form_by_name(path) == "yaml"]
         definitions = [path for path in paths if type_by_file_name(path.name)]
         if not specs or not definitions:
             return []
-        from aieval_meta.suites.copies import find_pairs  # loads the matcher
+        from aieval_meta.suites.copies import find_fits  # loads the matcher
 
-        return find_pairs(list(self._readable(specs)), self._readable(definitions))
+        return find_fits(list(self._readable(specs)), self._readable(definitions))
 
     def _readable(self, paths: list[Path]) -> Iterator[DeclaredSuite]:
         for path in paths:

@@ -79,6 +79,17 @@ def test_only_a_clear_pair_is_one_suite():
     assert not differences()
 
 
+@pytest.mark.parametrize(("path", "where"), [(".", SPEC), (SPEC, SPEC), (XML, XML)])
+def test_a_spec_that_fits_two_definitions_gets_one_warning(path, where):
+    second = XML.replace("Desk", "Second")
+    xml("Bookings"), xml("Bookings", path=second), spec("Returns", name="Front desk")
+    (finding,) = [each for each in aieval_meta.validate(path).findings if each.rule == "unclear-spec"]
+    assert finding.path == where
+    assert XML in finding.message and second in finding.message
+    spec("Returns", name="Desk")
+    assert "unclear-spec" not in [each.rule for each in aieval_meta.validate(path).findings]
+
+
 @pytest.mark.parametrize("line", ['ignore = ["copies-differ"]', 'exclude = ["specs/"]'])
 def test_the_settings_silence_the_warning(line):
     xml("Bookings"), spec("Returns")

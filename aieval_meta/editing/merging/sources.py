@@ -13,7 +13,7 @@ from aieval_meta.formats.definitions.document import Document, as_integer
 from aieval_meta.formats.definitions.editing import SuiteFile
 from aieval_meta.formats.definitions.table.reading import TableSource
 from aieval_meta.model.definition import Definition, stem_of, to_api_name
-from aieval_meta.suites.copies import find_pairs, with_additions_of
+from aieval_meta.suites.copies import find_fits, with_additions_of
 from aieval_meta.suites.workspace import Workspace, is_table
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import display, file_identity
@@ -160,7 +160,7 @@ def incoming(part: DeclaredSuite, target: DeclaredSuite) -> Incoming:
         if document.is_metadata != target.document.is_metadata:
             definition = with_additions_of(suite, definition)
             spec, xml = sorted([part, target], key=lambda each: each.document.is_metadata)
-            if find_pairs([spec], [xml]):  # the spec may have the XML's API name, and the XML another label
+            if find_fits([spec], [xml]):  # the spec may have the XML's API name, and the XML another label
                 names_suite = True
                 definition = replace(definition, name=suite.name)
         form: Literal["xml", "yaml"] = "yaml"

@@ -1,11 +1,12 @@
 """Chooses the files to run, from files, folders and API names, and one copy of each suite."""
 
+from collections.abc import Hashable
 from pathlib import Path
 from typing import NamedTuple
 
 from aieval_meta.model.definition import is_api_name, stem_of, to_api_name, type_by_file_name
 from aieval_meta.org.run_folder import project_root
-from aieval_meta.suites.copies import Pair
+from aieval_meta.suites.copies import Pair, SpecFit
 from aieval_meta.suites.workspace import Workspace
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import STANDARD_STREAM, display, file_identity
@@ -20,7 +21,8 @@ class Chosen(NamedTuple):
 
 def choose_files(workspace: Workspace, given: list[Path]) -> list[Chosen]:
     """Return the files to run. With nothing given, they are the project's."""
-    found, named = [], set()
+    found: list[Path] = []
+    named: set[Hashable] = set()
     for path in given or [project_root()]:
         if path == STANDARD_STREAM:
             raise AievalError("A suite to run needs a file, whose name is its API name. Save it as one.")
@@ -32,6 +34,8 @@ def choose_files(workspace: Workspace, given: list[Path]) -> list[Chosen]:
         else:
             found.append(_with_api_name(workspace, str(path)))
     chosen = {file_identity(path): Chosen(path, None) for path in found}
+    for fit in workspace.unclear_specs(found):
+        _check_unclear_spec(fit, found, named)
     for pair in workspace.pairs(found):
         spec, xml = file_identity(pair.spec.file), file_identity(pair.xml.file)
         if spec not in chosen and xml not in chosen:
@@ -42,6 +46,18 @@ def choose_files(workspace: Workspace, given: list[Path]) -> list[Chosen]:
         for dropped in {spec, xml} - {kept} - (named & {xml}):
             chosen.pop(dropped, None)
     return list(chosen.values())
+
+
+def _check_unclear_spec(fit: SpecFit, found: list[Path], named: set[Hashable]) -> None:
+    """Refuse the spec, whose API name is unknown, and a definition that may be out of date, unless it is named."""
+    chosen = {file_identity(path) for path in found}
+    refusal = f"{fit.doubt} No test was run. {fit.way_out}"
+    if file_identity(fit.spec.file) in chosen:
+        raise AievalError(refusal)
+    unnamed = chosen - named
+    if any(file_identity(pair.xml.file) in unnamed and pair.differs for pair in fit.possible_pairs):
+        raise AievalError(f"{refusal} Or name the XML files that you want to run.")
+    announce(f"{fit.doubt} {fit.way_out}")
 
 
 def _copy_to_run(pair: Pair, spec_is_named: bool, xml_is_named: bool) -> Path:

@@ -308,3 +308,18 @@ copies_differ = Rule(
         - utterance: Hi
     """,
 )
+
+
+unclear_spec = Rule(
+    "unclear-spec",
+    "warning",
+    """A YAML spec fits several definitions equally well.
+
+    It is paired with none, so nothing keeps it in step with its XML. A deploy sends only the XML [doc].
+
+    Bad, in a spec beside two definitions with the label "Gear tests":
+        name: Gear tests
+    Good:
+        name: Gear_Tests
+    """,
+)
