@@ -6,7 +6,6 @@ import os
 import sys
 import time
 from importlib import import_module
-from traceback import extract_tb
 from typing import Any
 
 import click
@@ -153,6 +152,8 @@ def run() -> None:
         say(f"{fault.filename or 'The system'}: {fault.strerror}.", "error")
         os._exit(EXIT_CANNOT)
     except Exception as fault:
+        from traceback import extract_tb  # only a bug needs it
+
         frame = extract_tb(fault.__traceback__)[-1]
         say(
             f"aieval-meta has a bug: {fault!r} in {frame.name}, line {frame.lineno}. Please report it with the input.",

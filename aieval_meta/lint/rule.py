@@ -4,13 +4,14 @@ import re
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
-from textwrap import dedent
 from typing import TYPE_CHECKING, NamedTuple
 
 from aieval_meta.formats.definitions.document import Document, Edit
+from aieval_meta.model.actions import action_names
 from aieval_meta.model.agent import Agent
 from aieval_meta.model.definition import TESTING, Case, Definition, Expectation, Node
 from aieval_meta.model.findings import Severity
+from aieval_meta.model.scorers import ACTIONS, NAME_SCORERS
 
 if TYPE_CHECKING:  # it loads lxml, which `explain` does not need
     from aieval_meta.project.agents import AgentIndex
@@ -43,6 +44,7 @@ class Suite:
         if self.is_testing:
             self.unless_testing = "warning"
         self.inputs = [inputs for case in definition.cases for inputs in case.inputs]
+        self.turns = [turn for inputs in self.inputs for turn in inputs.history]
         self.by_scorer: dict[str, list[Expectation]] = {}
         self.cases_with_scorers: list[tuple[Case, list[str]]] = []
         for case in definition.cases:
@@ -53,6 +55,15 @@ class Suite:
 
     def expectations(self, *scorers: str) -> list[Expectation]:
         return [expectation for scorer in scorers for expectation in self.by_scorer.get(scorer, ())]
+
+    @cached_property
+    def names(self) -> list[tuple[Node, str, str]]:
+        """Every topic and action that the suite names, each after its node and field."""
+        named: list[tuple[Node, str, str]] = []
+        named += [(each, "value", trimmed(each.value)) for each in self.expectations(*NAME_SCORERS)]
+        for each in self.expectations(ACTIONS):
+            named += [(each, "value", name) for name in action_names(each.value) or ()]
+        return named + [(turn, "topic", trimmed(turn.topic)) for turn in self.turns]
 
     @cached_property
     def is_for_run_eval(self) -> bool:
@@ -121,6 +132,8 @@ class Rule(NamedTuple):
 
     @property
     def example(self) -> Example:
+        from textwrap import dedent  # only the manual needs it
+
         _, setting, examples = _BAD_HEADING.split(self.manual)
         bad, _, good = examples.partition("Good:\n")
         return Example(setting or "", dedent(bad).strip(), dedent(good).strip())

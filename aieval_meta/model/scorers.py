@@ -275,6 +275,7 @@ _BY_SHOWN_NAME = {
 }
 
 
+@lru_cache(maxsize=1024)
 def canonical_name(name: str) -> str:
     """Return the catalogue's name for a scorer in a definition, where only exact names and aliases count."""
     name = name.strip()

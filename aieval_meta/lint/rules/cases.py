@@ -50,8 +50,9 @@ def blank_utterance(suite: Suite) -> Problems:
     Good:
         <utterance>Is the canoe free?</utterance>
     """
+    tests_prompt = suite.definition.tests_prompt
     for inputs in suite.inputs:
-        if suite.definition.tests_prompt:
+        if tests_prompt:
             if not inputs.prompt_inputs:
                 yield Problem(inputs, "", "The case has no promptInput.", "Add one for each input of the template.")
         # Only in an AiTestingDefinition does the reader let a missing utterance through.
@@ -116,10 +117,9 @@ def history_role(suite: Suite) -> Problems:
         <conversationHistory><role>user</role><message>Hi</message></conversationHistory>
         <conversationHistory><role>agent</role><message>Hello</message></conversationHistory>
     """
-    for inputs in suite.inputs:
-        for turn in inputs.history:
-            if turn.role is not None and turn.role.strip() not in _ROLES:
-                yield Problem(turn, "role", f"The role is {quoted(turn.role)}.", "Write user or agent, in lower case.")
+    for turn in suite.turns:
+        if turn.role is not None and turn.role.strip() not in _ROLES:
+            yield Problem(turn, "role", f"The role is {quoted(turn.role)}.", "Write user or agent, in lower case.")
 
 
 @rule("error")
@@ -200,11 +200,10 @@ def turn_without_topic(suite: Suite) -> Problems:
         severity = "warning"
     elif suite.is_testing:
         severity = "error"
-    for inputs in suite.inputs:
-        for turn in inputs.history:
-            if turn.lacks_topic:
-                hint = "Name the topic that gave the reply."
-                yield Problem(turn, "", "This turn of the agent has no topic.", hint, None, severity)
+    for turn in suite.turns:
+        if turn.lacks_topic:
+            hint = "Name the topic that gave the reply."
+            yield Problem(turn, "", "This turn of the agent has no topic.", hint, None, severity)
 
 
 @rule("warning")

@@ -5,12 +5,11 @@ import re
 from aieval_meta.formats.definitions.document import Edit
 from aieval_meta.lint.rule import Problem, Problems, Suite, rule, trimmed
 from aieval_meta.model.actions import action_names, format_actions, parse_actions, without_id_suffix
-from aieval_meta.model.definition import Node, bare_variable_name
+from aieval_meta.model.definition import bare_variable_name
 from aieval_meta.model.findings import Severity
 from aieval_meta.model.scorers import (
     ACTIONS,
     BY_NAME,
-    NAME_SCORERS,
     REPORTED_SCORERS,
     RESPONSE,
     SCORERS,
@@ -268,14 +267,6 @@ def undocumented_metric(suite: Suite) -> Problems:
         yield Problem(each, "name", f"{each.scorer} is not documented for this type.", "Try it in a sandbox first.")
 
 
-def _names(suite: Suite) -> list[tuple[Node, str, str]]:
-    """Every topic and action that the suite names."""
-    named: list[tuple[Node, str, str]] = []
-    named += [(each, "value", trimmed(each.value)) for each in suite.expectations(*NAME_SCORERS)]
-    named += [(each, "value", name) for each in suite.expectations(ACTIONS) for name in action_names(each.value) or ()]
-    return named + [(turn, "topic", trimmed(turn.topic)) for inputs in suite.inputs for turn in inputs.history]
-
-
 @rule("warning")
 def odd_name(suite: Suite) -> Problems:
     """An agent, topic, action or variable is not written as an API name.
@@ -291,12 +282,14 @@ def odd_name(suite: Suite) -> Problems:
     """
     if suite.agent and suite.agent.topics_known:
         return
-    named = [(suite.definition, "subject_name", trimmed(suite.definition.subject_name)), *_names(suite)]
+    named = [(suite.definition, "subject_name", trimmed(suite.definition.subject_name)), *suite.names]
     named += [
         (each, "name", bare_variable_name(each.name or "")) for inputs in suite.inputs for each in inputs.variables
     ]
+    distinct = {name for _, _, name in named if name}
+    odd = {name for name in distinct if not re.fullmatch(_NAME, name) or name.casefold() in _WORDS_FOR_NOTHING}
     for node, field, name in named:
-        if name and (not re.fullmatch(_NAME, name) or name.casefold() in _WORDS_FOR_NOTHING):
+        if name in odd:
             hint = "Write the API name, not the label. To expect nothing, leave the value out."
             yield Problem(node, field, f"{quoted(name)} does not look like an API name.", hint)
 
@@ -312,7 +305,7 @@ def id_suffix(suite: Suite) -> Problems:
     Good:
         <expectation><name>topic_sequence_match</name><expectedValue>Bookings</expectedValue></expectation>
     """
-    for node, field, name in _names(suite):
+    for node, field, name in suite.names:
         # For a topic named p_16j..., the id is part of the name that a run reports.
         if "_1" in name and (bare := without_id_suffix(name)) not in (name, "p"):
             yield Problem(node, field, f"{name} ends in a record id.", f"Did you mean {bare}?")
@@ -331,6 +324,8 @@ def repeated_expectation(suite: Suite) -> Problems:
         <expectation><name>coherence</name></expectation>
     """
     for case, scorers in suite.cases_with_scorers:
+        if len(set(scorers)) == len(scorers):
+            continue
         seen = set()
         for scorer, each in zip(scorers, case.expectations, strict=True):
             if scorer in seen and scorer in BY_NAME and BY_NAME[scorer].kind != "comparison":
