@@ -63,6 +63,15 @@ def write_example(setting, text):
             write("force-app/S.aiEvaluationDefinition-meta.xml", in_suite("<utterance>Hi</utterance>"))
             and write("spec.yaml", spec)
         ),
+        'in a spec beside two definitions with the label "Gear tests"': lambda: (
+            [
+                write(f"force-app/{name}.aiEvaluationDefinition-meta.xml", suite(case(CHECK), name="Gear tests"))
+                for name in ("Gear_Tests", "More_Tests")
+            ]
+            and write(
+                "spec.yaml", spec.replace("name: S", text).replace(f"testCases:\n{text}", "testCases:\n- utterance: Hi")
+            )
+        ),
         "as a table": lambda: write("table.csv", text),
         "as a table saved in Windows-1252": lambda: write("table.csv", text, "cp1252"),
         "as typed into a workbook": lambda: typed_into_workbook(text),
