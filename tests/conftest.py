@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from builders import EXAMPLE, ROOT
 from click.testing import CliRunner
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 from standin import find_sf, started
 
 from aieval_meta.cli import main
@@ -14,7 +14,13 @@ from aieval_meta.cli import main
 pytest_plugins = ["browsers", "fake_org"]
 
 settings.register_profile(
-    "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=list(HealthCheck),
+    phases=[Phase.explicit, Phase.generate, Phase.shrink],
 )
 settings.load_profile("seeded")
 

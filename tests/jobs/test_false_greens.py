@@ -116,6 +116,8 @@ def test_a_missing_case_is_still_missing_once_saved(cli, report, stored):
 def test_the_gates_reason_names_a_suite_without_a_run(cli, own, other):
     into("tests", own([GOOD]))
     name = other([OTHER])
+    if name.endswith((".xml", ".yaml")):  # with one label, a spec and its XML would be one suite
+        write(name, read(name).replace("Suite", "Hours"))
     into("tests", name, name.replace("Suite", "Hours"))
     printed = cli("score", shapes.sf_json([GOOD]), "--definition", "tests").stdout
     assert "Hours" in printed.splitlines()[0]
