@@ -1,4 +1,4 @@
-"""The cells that are packed into a workbook, as this product and another reader see them."""
+"""The cells that are written to a workbook, as this product and another reader see them."""
 
 import io
 
@@ -16,6 +16,7 @@ def test_text_reads_back_exactly():
         "_x005F_",
         " a ",
         "<r>x</r>",
+        "<r> a & <b>\n</r>",
         "&amp; ]]>",
         "a\r\nb\n",
         "\ta",
@@ -52,6 +53,24 @@ def test_another_reader_finds_numbers_styles_and_lists():
     assert sheet.data_validations.dataValidation[1].formula1 == "'(choices)'!$B$1:$B$2"
     assert list(book["Two"].values) == [("Only",)]
     assert list(book["(choices)"].values) == [("x", "a"), (None, "b & c")]
+
+
+def test_a_table_chooses_its_view():
+    rows = [["A", "B", "C", "D"], ["a", "x" * 20 + "\n" + "y" * 30, "c", "d"]]
+    table = Table(
+        "Two",
+        rows,
+        frozen_columns=2,
+        widths={0: 7},
+        unwrapped_columns=frozenset({2}),
+        hidden_columns=frozenset({3}),
+        opens_first=True,
+    )
+    sheet = openpyxl.load_workbook(io.BytesIO(write_workbook([Table("One", [["Only"]]), table]))).active
+    assert (sheet.title, sheet.freeze_panes, sheet.auto_filter.ref) == ("Two", "C2", "A1:D2")
+    assert [int(sheet.column_dimensions[letter].width) for letter in "AB"] == [7, 32]
+    assert [sheet.column_dimensions[letter].hidden for letter in "ABCD"] == [False, False, False, True]
+    assert [bool(cell.alignment.wrap_text) for cell in sheet[2]] == [True, True, False, False]
 
 
 def test_a_logical_value_is_not_read_as_the_number_that_equals_it():
