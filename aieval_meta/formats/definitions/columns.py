@@ -66,6 +66,7 @@ API_NAME = Column("suite", "api_name")
 SUITE_NAME = Column("suite", "name")
 SUBJECT_NAME = Column("suite", "subject_name")
 DRAFT = Column("case", "draft")  # marks a row of `coverage --draft`, which may still lack its utterance
+MEMORY = Column("case", "row_memory")  # what the row held when it was exported
 _FIXED = {
     UTTERANCE: "Utterance",
     HISTORY: "Conversation History",
@@ -83,6 +84,7 @@ _FIXED = {
     DRAFT: "Untested In Agent",
     TYPE: "Definition Type",
     API_NAME: "Suite API Name",
+    MEMORY: "Row Memory",
 }
 SUITE_COLUMNS = [column for column in _FIXED if column.kind == "suite" and column not in (TYPE, API_NAME)]
 # A row's expectations are read in this order: that of the catalogue, with the handoff last.

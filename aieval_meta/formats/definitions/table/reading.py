@@ -3,12 +3,15 @@
 import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 from aieval_meta.formats.definitions import columns
 from aieval_meta.formats.definitions.columns import Column, in_other_words, nearly_known, parse_header
 from aieval_meta.formats.definitions.document import Document, as_integer, refused
+from aieval_meta.formats.definitions.table.memory import read_memory
 from aieval_meta.formats.definitions.table.rows import RowReader
+from aieval_meta.formats.definitions.table.writing import least_changed
 from aieval_meta.formats.tables.reading import read_sheets
 from aieval_meta.formats.tables.sheet import HEADER_SEARCH_ROWS, ColumnMap, Sheet, TableError, find_header
 from aieval_meta.model.definition import FILE_SUFFIXES, TESTING, Case, Definition, Node, default_subject_type
@@ -125,7 +128,8 @@ def _read_sheet(sheet: Sheet, header: int) -> Document:
     faults += sheet.stray_values(header)
     rows = [RowReader(sheet, row, layout, cells, faults) for row, cells in sheet.body(header)]
     definition = document.definition = Definition(origin={"": (header, 0)})
-    definition.cases = _in_order([(row.integer(columns.POSITION), row.case()) for row in rows if row.is_case()])
+    cases = [(row.integer(columns.POSITION), row.case()) for row in rows if row.is_case()]
+    definition.cases = _in_order(_with_copies_as_new(cases))
     _read_suite_fields(document, definition, sheet, rows)
     document.columns = frozenset(layout)
     numbers = (as_integer(row.cells.get(columns.NUMBER, "")) for row in rows if row.is_case())
@@ -176,6 +180,23 @@ def _scorers_with_a_column(layout: dict[Column, int]) -> frozenset[str]:
     if columns.METRICS in layout:
         scorers.update(scorer.name for scorer in SCORERS if scorer.kind != "comparison" and not scorer.needs_value)
     return frozenset(scorers)
+
+
+def _with_copies_as_new(rows: list[tuple[int | None, Case]]) -> list[tuple[int | None, Case]]:
+    """Take the number from each copy of an exported row. The original is the one that changed least."""
+    alike: dict[tuple[str, int | None], list[int]] = {}
+    for index, (_, case) in enumerate(rows):
+        if case.row_memory:
+            alike.setdefault((case.row_memory, case.number), []).append(index)
+    rows = list(rows)
+    for (cell, _), indexes in alike.items():
+        if len(indexes) == 1:
+            continue
+        original = indexes[least_changed([rows[index][1] for index in indexes], read_memory(cell).cells)]
+        for index in indexes:
+            if index != original:
+                rows[index] = (None, replace(rows[index][1], number=None))
+    return rows
 
 
 def _in_order(rows: list[tuple[int | None, Case]]) -> list[Case]:

@@ -9,6 +9,7 @@ from aieval_meta.formats.definitions import columns
 from aieval_meta.formats.definitions.columns import Column, from_cell, means_nothing
 from aieval_meta.formats.definitions.document import as_integer
 from aieval_meta.formats.definitions.table.json import CellError, history_from_json, nodes_from_json
+from aieval_meta.formats.definitions.table.memory import read_memory
 from aieval_meta.formats.tables.sheet import Sheet
 from aieval_meta.model.actions import action_names, format_actions
 from aieval_meta.model.comparisons import OPERATORS, PARAMETERS, looks_like_path
@@ -44,10 +45,11 @@ class RowReader:
         self.is_exported = columns.SUITE_NAME in self.cells and columns.SUBJECT_NAME in self.cells
 
     def is_case(self) -> bool:
-        """False for a row that was cleared of all but its number and the suite's fields."""
+        """False for a row that was cleared of all but its number, its memory and the suite's fields."""
         if self.is_unfilled_draft():
             return False
-        return any(column.kind != "suite" and column not in (columns.NUMBER, columns.POSITION) for column in self.cells)
+        about_the_row = (columns.NUMBER, columns.POSITION, columns.MEMORY)
+        return any(column.kind != "suite" and column not in about_the_row for column in self.cells)
 
     def is_unfilled_draft(self) -> bool:
         return columns.DRAFT in self.cells and columns.UTTERANCE not in self.cells
@@ -70,6 +72,7 @@ class RowReader:
         case = Case(
             number=self.integer(columns.NUMBER),
             inputs=[inputs],
+            row_memory=self._memory(),
             origin=start | {"number": self.at(columns.NUMBER), "position": self.at(columns.POSITION)},
         )
         comparisons = set()
@@ -96,6 +99,17 @@ class RowReader:
         if inputs.utterance is None and not inputs.prompt_inputs:
             inputs.utterance = ""
         return case
+
+    def _memory(self) -> str:
+        cell = self.cells.get(columns.MEMORY, "").strip()
+        try:
+            if cell:
+                read_memory(cell)
+        except CellError as error:
+            hint = "Undo the change to this cell, or export the suite again. In a new row, clear the cell."
+            self._fault(columns.MEMORY, f"{columns.MEMORY.header} cannot be read: {error}.", hint)
+            return ""
+        return cell
 
     def _read_typed_words(self) -> None:
         for column, cell in list(self.cells.items()):

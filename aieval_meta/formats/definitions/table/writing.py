@@ -11,10 +11,18 @@ from typing import Literal
 from aieval_meta.formats.definitions import columns
 from aieval_meta.formats.definitions.columns import COMPARISON_PARTS, EXPECTED, Column, Kind, to_cell
 from aieval_meta.formats.definitions.table.json import history_to_json, nodes_to_json
+from aieval_meta.formats.definitions.table.memory import (
+    Hashes,
+    cell_hash,
+    column_hash,
+    hashes_of,
+    is_input,
+    write_memories,
+)
 from aieval_meta.model.actions import action_names, format_actions
 from aieval_meta.model.agent import Action, Agent, Topic
 from aieval_meta.model.comparisons import OPERATORS, PARAMETERS, looks_like_path
-from aieval_meta.model.definition import TESTING, Case, Definition, Expectation, Variable
+from aieval_meta.model.definition import TESTING, Case, Definition, Expectation, Inputs, Variable
 from aieval_meta.model.scorers import ACTIONS, RESPONSE, TOPIC, scorer_name
 
 Layout = Literal["full", "testing-center", "studio"]
@@ -41,6 +49,8 @@ def definition_rows(definition: Definition, layout: Layout, api_name: str | None
         numbers = [case.number for case in definition.cases]
         in_order = None not in numbers and numbers == sorted(number or 0 for number in numbers)
         suite = _suite_cells(definition, api_name)
+        for cells, memory in zip(rows, _memories(definition), strict=True):
+            cells[columns.MEMORY] = memory
         for position, (cells, number) in enumerate(zip(rows, numbers, strict=True), 1):
             if number is not None:
                 cells[columns.NUMBER] = str(number)
@@ -62,6 +72,43 @@ def definition_rows(definition: Definition, layout: Layout, api_name: str | None
     return table
 
 
+def _memories(definition: Definition) -> list[str]:
+    """A table that is converted keeps what it remembers, so that its edits can still be merged."""
+    if any(case.row_memory is not None for case in definition.cases):
+        return [case.row_memory or "" for case in definition.cases]
+    cases = [(number, remembered_cells(case)) for number, case in definition.numbered_cases()]
+    return write_memories(cases, remembered_suite_cells(definition))
+
+
+def remembered_cells(case: Case) -> Cells:
+    """Return the filled cells of a case in one spelling, however they were typed.
+
+    Stored exports hold hashes of these texts, so the spelling of a column must never change.
+    """
+    if not case.inputs:
+        case = replace(case, inputs=[Inputs()])
+    cells = _case_cells(case, "full")
+    turns = [replace(turn, role=turn.role and turn.role.strip().lower()) for turn in case.inputs[0].history]
+    cells[columns.HISTORY] = history_to_json(turns, with_topics=True, with_indexes=True)
+    return {column: cell for column, cell in cells.items() if cell}
+
+
+def remembered_suite_cells(definition: Definition) -> Cells:
+    values = {column: getattr(definition, column.key) for column in columns.SUITE_COLUMNS}
+    return {column: value for column, value in values.items() if value}
+
+
+def least_changed(copies: Sequence[Case], exported: Hashes) -> int:
+    """Return the index of the copy of a row that is most like the export: in its inputs, then in its other cells."""
+
+    def changes(index: int) -> tuple[int, int]:
+        cells = remembered_cells(copies[index])
+        changed = [each for each in cells if cell_hash(each, cells[each]) != exported.get(column_hash(each))]
+        return sum(map(is_input, changed)), len(hashes_of(cells).items() ^ exported.items())
+
+    return min(range(len(copies)), key=changes)
+
+
 def _uploads(column: Column) -> bool:
     return column == columns.HISTORY or (column.kind == "variable" and column.ordinal == 1)
 
@@ -72,6 +119,7 @@ def _rank(column: Column) -> tuple[int, int]:
         *(columns.HISTORY, "variable", "prompt_input", "value", columns.METRICS, "comparison", "label"),
         "scorer_type",
         *(columns.OTHER_EXPECTATIONS, columns.OTHER_INPUTS, columns.NUMBER, columns.POSITION, "suite"),
+        columns.MEMORY,
     ]
     if column.kind == "case":
         return order.index(column), 0
