@@ -26,7 +26,8 @@ from aieval_meta.support.words import listed
 )
 @click.option("--name", metavar="LABEL", help="The suite's label. The API name is always the file's name.")
 @click.option("--subject-name", metavar="AGENT", help="The API name of the agent under test.")
-@click.option("--allow-loss", is_flag=True, help="Leave out what the destination has no place for.")
+@click.option("--sheet", metavar="NAME", help="Convert only this sheet of a workbook.")
+@click.option("--allow-loss", is_flag=True, help="Write even if something would be lost.")
 @click.option("--force", is_flag=True, help="Replace existing files.")
 @click.option("--no-formula-guard", is_flag=True, help="In an upload layout, put no apostrophe before = + - or @.")
 @options.project

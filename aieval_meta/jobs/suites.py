@@ -27,6 +27,7 @@ from aieval_meta.model.definition import (
 )
 from aieval_meta.model.findings import Place
 from aieval_meta.settings.column_map import checked_map
+from aieval_meta.suites.sheets import sheet_named, without_notes
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import StrPath, display, names_a_folder
 from aieval_meta.support.words import listed, quoted, shorten
@@ -82,24 +83,13 @@ def read_suite(
 
 
 def _choose_sheet(documents: list[Document], sheet: str | None, file: Path) -> Document:
-    """A sheet of the team's own notes is no suite, but a broken sheet may be one."""
-    suites = []
-    for document in documents:
-        if document.definition or any(fault.rule != "own-column" for fault in document.faults):
-            suites.append(document)
-    titles = [quoted(each.sheet) for each in suites if each.sheet]
-    if sheet is None:
-        if len(suites) > 1:
-            raise AievalError(f"{display(file)} holds {len(suites)} suites. Choose with sheet=: {listed(titles, 30)}.")
-        return suites[0]
-    for document in suites:
-        if sheet in (document.sheet, document.api_name):
-            return document
-    if titles:
-        raise AievalError(f"{display(file)} has no suite on a sheet {quoted(sheet)}. It has: {listed(titles, 30)}.")
-    if suites[0].definition:
-        raise AievalError(f"{display(file)} is not a workbook. Leave out sheet=.")
-    return suites[0]  # its fault says why no sheet was read
+    if sheet is not None:
+        return sheet_named(documents, sheet, file, "sheet=")
+    suites = without_notes(documents)
+    if len(suites) > 1:
+        titles = [quoted(each.sheet) for each in suites if each.sheet]
+        raise AievalError(f"{display(file)} holds {len(suites)} suites. Choose with sheet=: {listed(titles, 30)}.")
+    return suites[0]
 
 
 def write_suite(

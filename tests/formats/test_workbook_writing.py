@@ -73,6 +73,15 @@ def test_a_table_chooses_its_view():
     assert [bool(cell.alignment.wrap_text) for cell in sheet[2]] == [True, True, False, False]
 
 
+def test_lines_above_the_header_move_the_table_down():
+    table = Table("One", [["N"], ["1"]], {0: ["2"]}, number_columns=frozenset({0}), above=["Title", "=Line"])
+    sheet = openpyxl.load_workbook(io.BytesIO(write_workbook([table]))).active
+    assert list(sheet.values) == [("Title",), ("=Line",), ("N",), (1,)]
+    assert [bool(cell.font.bold) for cell in sheet["A"]] == [True, False, True, False]
+    assert (sheet.freeze_panes, sheet.auto_filter.ref) == ("A4", "A3:A4")
+    assert sheet.data_validations.dataValidation[0].sqref == "A4:A1048576"
+
+
 def test_a_logical_value_is_not_read_as_the_number_that_equals_it():
     book, stream = openpyxl.Workbook(), io.BytesIO()
     book.active.append([1, True, 0, False, 1])

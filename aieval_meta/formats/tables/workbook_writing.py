@@ -39,6 +39,8 @@ class Table(NamedTuple):
     widths: Mapping[int, int] = {}  # by column, in characters; the others fit their longest line
     unwrapped_columns: frozenset[int] = frozenset()  # their long texts do not make a row tall
     hidden_columns: frozenset[int] = frozenset()
+    grey_columns: frozenset[int] = frozenset()  # what the reader can pass over; not wrapped either
+    above: Sequence[str] = ()  # lines of text over the header; the first is bold
     opens_first: bool = False  # otherwise the first sheet does
 
 
@@ -59,6 +61,9 @@ def write_workbook(tables: list[Table]) -> bytes:
     styles = {
         "text": workbook.add_format(_TEXT),
         "unwrapped": workbook.add_format(_UNWRAPPED),
+        "grey": workbook.add_format(_UNWRAPPED | {"font_color": "#6E6E6E"}),
+        "grey header": workbook.add_format(_TEXT | {"bg_color": "#E7E6E6", "font_color": "#444444"}),
+        "title": workbook.add_format(_UNWRAPPED | {"bold": True}),
         "number": workbook.add_format({"valign": "top"}),
         "header": workbook.add_format(_TEXT | {"bold": True, "bg_color": "#1F3F66", "font_color": "#FFFFFF"}),
     }
@@ -69,7 +74,7 @@ def write_workbook(tables: list[Table]) -> bytes:
         sheet = workbook.add_worksheet(table.title)
         _lay_out(sheet, table, styles)
         _fill(sheet, table, styles)
-        offers += [(sheet, column, names) for column, names in table.choices.items() if names]
+        offers += [(sheet, len(table.above) + 1, column, names) for column, names in table.choices.items() if names]
     if offers:
         _offer_choices(workbook.add_worksheet(_CHOICES_SHEET), offers, styles["text"])
     workbook.close()
@@ -77,20 +82,20 @@ def write_workbook(tables: list[Table]) -> bytes:
 
 
 def _lay_out(sheet: Any, table: Table, styles: dict[str, Any]) -> None:
-    header = table.rows[0]
-    if len(table.rows) > _MAX_ROWS or len(header) > _MAX_COLUMNS:
+    header, top = table.rows[0], len(table.above)
+    if top + len(table.rows) > _MAX_ROWS or len(header) > _MAX_COLUMNS:
         raise AievalError(f"{table.title} has more rows or columns than a sheet can hold. Write CSV instead.")
     for column in range(len(header)):
         width = table.widths.get(column) or fitting_width(table.rows, column, _WIDEST)
         options = {"hidden": column in table.hidden_columns}
         sheet.set_column(column, column, width, styles[_text_style(table, column)], options)
-    sheet.freeze_panes(1, table.frozen_columns)
+    sheet.freeze_panes(top + 1, table.frozen_columns)
     # The filter spans the hidden columns too, so that sorting moves whole rows.
-    sheet.autofilter(0, 0, len(table.rows) - 1, len(header) - 1)
+    sheet.autofilter(top, 0, top + len(table.rows) - 1, len(header) - 1)
     sheet.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
     sheet.set_landscape()
     sheet.fit_to_pages(1, 0)
-    sheet.repeat_rows(0)
+    sheet.repeat_rows(top)
     if table.opens_first:
         sheet.activate()
 
@@ -103,20 +108,27 @@ def fitting_width(rows: list[list[str]], column: int, widest: int) -> int:
 
 
 def _text_style(table: Table, column: int) -> str:
+    if column in table.grey_columns:
+        return "grey"
     if column in table.unwrapped_columns or column in table.hidden_columns:
         return "unwrapped"
     return "text"
 
 
 def _fill(sheet: Any, table: Table, styles: dict[str, Any]) -> None:
-    for row, cells in enumerate(progress(table.rows, f"Filling the sheet {table.title}")):
+    top = len(table.above)
+    for row, line in enumerate(table.above):
+        sheet.write_string(row, 0, _fitting(line, table, row, 0), styles["unwrapped" if row else "title"])
+    for row, cells in enumerate(progress(table.rows, f"Filling the sheet {table.title}"), top):
         for column, cell in enumerate(cells):
             if not cell:
                 continue
-            if row and column in table.number_columns and _NUMBER.fullmatch(cell):
+            if row > top and column in table.number_columns and _NUMBER.fullmatch(cell):
                 sheet.write_number(row, column, float(cell), styles["number"])
                 continue
-            if row == 0:
+            if row == top and column in table.grey_columns:
+                style = "grey header"
+            elif row == top:
                 style = "header"
             elif column in table.verdict_columns and cell in _VERDICT_COLOURS:
                 style = cell
@@ -140,15 +152,15 @@ def _fitting(cell: str, table: Table, row: int, column: int) -> str:
     return cell
 
 
-def _offer_choices(lists: Any, offers: list[tuple[Any, int, Sequence[str]]], style: Any) -> None:
+def _offer_choices(lists: Any, offers: list[tuple[Any, int, int, Sequence[str]]], style: Any) -> None:
     """The lists stand on a hidden sheet, because one inside the rule may have only 255 characters."""
     lists.hide()
-    for place, (sheet, column, names) in enumerate(offers):
+    for place, (sheet, first_row, column, names) in enumerate(offers):
         for row, name in enumerate(names):
             lists.write_string(row, place, name, style)
         letters = cell_address(0, place)[:-1]
         source = f"='{_CHOICES_SHEET}'!${letters}$1:${letters}${len(names)}"
         # Other text stays allowed: a list of several names, or one that the org has and the project lacks.
         sheet.data_validation(
-            1, column, _MAX_ROWS - 1, column, {"validate": "list", "source": source, "show_error": False}
+            first_row, column, _MAX_ROWS - 1, column, {"validate": "list", "source": source, "show_error": False}
         )

@@ -14,6 +14,7 @@ from aieval_meta.jobs.arguments import open_workspace
 from aieval_meta.jobs.convert.definitions import write_definitions
 from aieval_meta.jobs.convert.request import Conversion, InvalidInputError, Request, choose_format
 from aieval_meta.lint.engine import FILE_NAME_RULES, Linter
+from aieval_meta.suites.sheets import sheet_named
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import StrPath, display, names_a_folder
 from aieval_meta.support.progress import progress
@@ -27,6 +28,7 @@ def convert(
     layout: Layout = "full",
     name: str | None = None,
     subject_name: str | None = None,
+    sheet: str | None = None,
     allow_loss: bool = False,
     force: bool = False,
     formula_guard: bool = True,
@@ -49,6 +51,7 @@ def convert(
         layout=layout,
         name=name,
         subject_name=subject_name,
+        sheet=sheet,
         allow_loss=allow_loss,
         force=force,
         formula_guard=formula_guard,
@@ -57,6 +60,8 @@ def convert(
 
     conversion = Conversion()
     if start.is_dir():
+        if sheet is not None:
+            raise AievalError(f"{display(start)} is not a workbook. Leave out --sheet.")
         files = [(path, read_definition_bytes(path)) for path in workspace.files_to_convert(start, conversion.notes)]
         if not files:
             return _convert_results(request, None)
@@ -83,12 +88,14 @@ def _convert_results(request: Request, data: bytes | None) -> Conversion:
 
 def _holds_results(request: Request, data: bytes) -> bool:
     form = form_of(request.source, data)
+    if request.sheet is not None and form != "workbook":
+        raise AievalError(f"{display(request.source)} is not a workbook. Leave out --sheet.")
     if form == "xml":
         return read_prolog(data).root in RECORD_ROOTS
     if form in ("yaml", "json"):
         return form == "json"
     # A download has the tests in it too, and these options ask for them.
-    if request.subject_name or request.name or request.layout != "full":
+    if request.subject_name or request.name or request.sheet is not None or request.layout != "full":
         return False
     return request.workspace.holds_results(request.source, data)
 
@@ -98,8 +105,12 @@ def _read_sources(files: list[tuple[Path, bytes]], request: Request, conversion:
     sources = []
     for path, data in progress(files, "Reading"):
         loaded = request.workspace.load(path, data, name=request.name, agent=request.subject_name)
-        sources += [suite for suite in loaded.suites if not suite.document.is_unfilled_draft]
-        for document in loaded.documents:
+        documents, suites = loaded.documents, loaded.suites
+        if request.sheet is not None:
+            documents = [sheet_named(documents, request.sheet, path)]
+            suites = [suite for suite in suites if suite.document is documents[0]]
+        sources += [suite for suite in suites if not suite.document.is_unfilled_draft]
+        for document in documents:
             if document.is_unfilled_draft:
                 where = f"{display(path)} {document.sheet or ''}".strip()
                 conversion.notes.append(f"{where} is a draft with no utterance yet, and is left out.")

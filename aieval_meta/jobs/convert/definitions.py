@@ -63,10 +63,11 @@ def write_definitions(sources: list[DeclaredSuite], request: Request, conversion
 
 def _check_one_file(sources: list[DeclaredSuite], request: Request) -> None:
     if len(sources) > 1 and request.format != "xlsx":
-        raise AievalError(
-            f"{display(request.source)} holds {len(sources)} suites. Convert it to a folder (name/ with --to), or "
-            "to .xlsx."
-        )
+        way_out = "Convert it to a folder (name/ with --to), or to .xlsx."
+        if not request.source.is_dir():
+            titles = listed((quoted(source.document.sheet or "") for source in sources), 30)
+            way_out = f"Convert it to a folder (name/ with --to), or choose one with --sheet: {titles}."
+        raise AievalError(f"{display(request.source)} holds {len(sources)} suites. {way_out}")
     if (corrected := corrected_file_name(request.destination.name)) != request.destination.name:
         raise AievalError(
             f"sf cannot tell the type from the suffix of {request.destination.name}. Name it {corrected}."

@@ -50,6 +50,7 @@ class Request(NamedTuple):
     layout: Layout = "full"
     name: str | None = None
     subject_name: str | None = None
+    sheet: str | None = None
     allow_loss: bool = False
     force: bool = False
     formula_guard: bool = True

@@ -7,12 +7,12 @@ from typing import NamedTuple
 from aieval_meta.formats.definitions.table.writing import definition_rows
 from aieval_meta.formats.tables.delimited import needs_guard, write_csv, write_upload_csv
 from aieval_meta.formats.tables.sheet import cell_address
-from aieval_meta.formats.tables.workbook_writing import Table, sheet_title, write_workbook
+from aieval_meta.formats.tables.workbook_writing import sheet_title, write_workbook
 from aieval_meta.jobs.convert.request import Request
+from aieval_meta.jobs.convert.workbook import sheet_of_tests
 from aieval_meta.model.definition import Definition
 from aieval_meta.support.words import listed
 
-_TOPIC_COLUMN = 1
 _CHANGED_BY_EXCEL = re.compile(r"0\d+|\d{12,}|\d+[eE]\d+|\d*\.\d*0|\d{1,4}[-/]\d{1,2}(?:[-/]\d{1,4})?")
 
 
@@ -55,8 +55,6 @@ def suites_workbook(suites: list[NamedSuite], request: Request) -> bytes:
             rows = definition_rows(definition, request.layout)
         else:
             rows = definition_rows(definition, request.layout, api_name)
-        choices = {}
-        if index and (agent := index.agent_of(definition)) and agent.topics:
-            choices[_TOPIC_COLUMN] = sorted(topic.name for topic in agent.topics)
-        tables.append(Table(title, rows, choices))
+        agent = index.agent_of(definition) if index else None
+        tables.append(sheet_of_tests(title, rows, agent))
     return write_workbook(tables)

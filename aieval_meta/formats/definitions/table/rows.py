@@ -150,8 +150,9 @@ class RowReader:
             return []
         for turn in turns:
             turn.origin = {"": self.at(columns.HISTORY)}
-        message = f"The history is read as {count(len(turns), 'turn')}: {listed(turn.role for turn in turns)}."
-        self._reading(columns.HISTORY, message, "A line without User: or Agent: continues the turn above it.")
+        if not self.is_exported:  # an export writes these lines itself
+            message = f"The history is read as {count(len(turns), 'turn')}: {listed(turn.role for turn in turns)}."
+            self._reading(columns.HISTORY, message, "A line without User: or Agent: continues the turn above it.")
         if doubtful_lines:
             message = f"Line {listed(doubtful_lines)} starts like a turn, but is read as part of the turn above it."
             self._reading(columns.HISTORY, message, _TYPED_HISTORY_HINT, "warning")
