@@ -33,7 +33,7 @@ def sheet_of_tests(title: str, rows: list[list[str]], agent: Agent | None) -> Ta
 
 
 def _is_bookkeeping(column: Column | None) -> bool:
-    return column is not None and (column.kind == "suite" or column == columns.POSITION)
+    return column is not None and (column.kind == "suite" or column in (columns.POSITION, columns.MEMORY))
 
 
 def _history_as_lines(cell: str) -> str:
