@@ -1,30 +1,38 @@
-"""Tells tests and raw results from reports and other files. The readers are slow to import, so each loads at need."""
+"""Tells tests, raw results and people's sheets from reports. The readers are slow to import, so each loads at need."""
 
+import io
 import re
-import zlib
 from pathlib import Path
-from zipfile import BadZipFile, ZipFile
+from typing import TYPE_CHECKING
+from zipfile import ZipFile
 
 from aieval_meta.formats.forms import RECORD_ROOT, ascii_start, form_by_content, form_by_name
 from aieval_meta.formats.results.errors import ShapeError
 from aieval_meta.formats.results.json.files import parse_documents, read_json_runs
-from aieval_meta.formats.results.table.columns import CASE_COUNT
 from aieval_meta.model.definition import FILE_SUFFIXES, type_by_file_name
 from aieval_meta.support.files import read_bytes, read_start
 from aieval_meta.support.text import UndecodableError, decode
 
+if TYPE_CHECKING:
+    from aieval_meta.formats.tables.sheet import Sheet
+
+CSV_WITHOUT_FINGERPRINT = "a result table with no fingerprint and perhaps with changes"
+_OWN_SHEET = "a sheet or other work of your own"
 _TESTS = "a test definition"
 _RESULTS = "the raw results of a run"
 _ROOT_TAG = re.compile(rb"(?s)(?:<\?.*?\?>|<!--.*?-->|<![^>]*>|\s)*+<(?:\w+:)?(\w+)")
 _SPEC_KEY = re.compile(rb"(?im)^\W?(?:test_?cases|subjectType|subjectName)\W? *:")
 _OWN_JSON = re.compile(rb'\{\s*"(?:version|\$schema)"')
-_OWN_HEADER = re.compile(f"[,>]{CASE_COUNT}[,<]".encode())
-_LONGEST_HEADER = 16384
+_OWN_TEXT = re.compile(rb"Gate (?:PASSED|FAILED|INCONCLUSIVE): |TAP version 13\s|## \S+ Agent tests: ")
+_SHEET_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".fods", ".numbers")
 _OWN_TEXT_SUFFIXES = (".md", ".tap")
 
 
-def kind_of_original(path: Path) -> str | None:
-    """What the file holds, in words. Damaged ones count, because they can be fixed."""
+def kind_of_original(path: Path, for_table: bool = False) -> str | None:
+    """What the file holds, in words, if no report may replace it. Damaged ones count, because they can be fixed.
+
+    `for_table` says that a table is to replace it, so the file is taken for a sheet whatever its name.
+    """
     first_bytes = read_start(path)
     start = ascii_start(first_bytes)
     if not start:
@@ -32,42 +40,33 @@ def kind_of_original(path: Path) -> str | None:
     if type_by_file_name(path.name):
         return _TESTS
     form = form_by_content(first_bytes)
+    is_sheet = for_table or form == "workbook" or path.suffix.lower() in _SHEET_SUFFIXES
     if form == "xml":
-        return _kind_of_xml(start)
+        return _kind_of_xml(start, is_sheet)
     if form == "yaml" or (form_by_name(path) == "yaml" and _SPEC_KEY.search(start)):
         return _TESTS
-    if _OWN_JSON.match(start):
+    if _OWN_JSON.match(start) or _OWN_TEXT.match(start):
         return None
     if form == "json" and _is_json_run(path, start):
         return _RESULTS
-    if form_by_name(path) == "json" or path.suffix.lower() in _OWN_TEXT_SUFFIXES:
+    if not is_sheet and (form_by_name(path) == "json" or path.suffix.lower() in _OWN_TEXT_SUFFIXES):
         return None
-    if _starts_as_own_table(path, start, form == "workbook"):
-        return None
-    return _kind_of_table(path, form == "workbook")
+    has_tabs = b"\t" in start.partition(b"\n")[0]  # Excel saves such a sheet as .txt
+    return _kind_of_table(path, form == "workbook", is_sheet or has_tabs)
 
 
-def _starts_as_own_table(path: Path, start: bytes, is_workbook: bool) -> bool:
-    """By its header as this product writes it, so that replacing a large report does not read all of it."""
-    header = start.partition(b"\n")[0]
-    if is_workbook:
-        try:
-            with ZipFile(path) as workbook, workbook.open("xl/sharedStrings.xml") as texts:
-                header = texts.read(_LONGEST_HEADER)  # its texts come first
-        except (BadZipFile, KeyError, OSError, RuntimeError, EOFError, zlib.error):
-            return False
-    return _OWN_HEADER.search(header) is not None
-
-
-def _kind_of_xml(start: bytes) -> str | None:
-    tag = _ROOT_TAG.match(start)
-    if tag is None:
-        return None
-    root = tag[1].decode("ascii")
+def _kind_of_xml(start: bytes, is_sheet: bool) -> str | None:
+    root = ""
+    if tag := _ROOT_TAG.match(start):
+        root = tag[1].decode("ascii")
     if root in FILE_SUFFIXES:
         return _TESTS
     if root == RECORD_ROOT and b"<runKey>" not in start:
         return _RESULTS
+    if root == "Workbook":  # Excel's "XML Spreadsheet"
+        return _OWN_SHEET
+    if is_sheet and root != "testsuites" and not root.startswith("AiEval"):
+        return _OWN_SHEET
     return None
 
 
@@ -79,9 +78,10 @@ def _is_json_run(path: Path, start: bytes) -> bool:
         return bool(re.search(rb'"(?:testCases|runId|evaluation_results)(?:"|\x1b)', start))
 
 
-def _kind_of_table(path: Path, is_workbook: bool) -> str | None:
+def _kind_of_table(path: Path, is_workbook: bool, is_sheet: bool) -> str | None:
+    """`is_sheet` is False for what may as well be an older report in plain text."""
     from aieval_meta.formats.definitions.table.reading import holds_tests
-    from aieval_meta.formats.results.table.kinds import holds_results
+    from aieval_meta.formats.results.table.kinds import holds_results, is_for_reading
     from aieval_meta.formats.results.table.reading import is_grid, parse_grid_header
     from aieval_meta.formats.tables.reading import read_sheets
     from aieval_meta.formats.tables.sheet import TableError, find_header
@@ -93,13 +93,54 @@ def _kind_of_table(path: Path, is_workbook: bool) -> str | None:
     try:
         sheets = read_sheets(data, is_workbook, None, is_known, "it")
     except (TableError, UndecodableError):
-        if is_workbook or form_by_name(path) == "delimited":
+        if is_sheet:
             return "a table that cannot be read and may be tests or results"
         return None
-    if any(is_grid(sheet.rows[find_header(sheet.rows, is_known)[0]]) for sheet in sheets if sheet.rows):
-        return None
+    headers = [sheet.rows[find_header(sheet.rows, is_known)[0]] for sheet in sheets if sheet.rows]
+    if any(is_grid(names) or is_for_reading(names) for names in headers):
+        return _kind_of_result_table(sheets, data, is_workbook)
     if holds_results(data, is_workbook, None):
         return _RESULTS
     if holds_tests(data, is_workbook, None):
         return _TESTS
+    if is_sheet:
+        return _OWN_SHEET
     return None
+
+
+def _kind_of_result_table(sheets: "list[Sheet]", data: bytes, is_workbook: bool) -> str | None:
+    from aieval_meta.formats.results.table.fingerprint import has_fingerprint, matches_fingerprint
+
+    if is_workbook and _has_comments_or_pictures(data):
+        return "a results workbook with comments or pictures"
+    if any(has_fingerprint(sheet) for sheet in sheets):
+        has_formula_or_date = any(not change.is_number for sheet in sheets for change in sheet.changes.values())
+        if matches_fingerprint(sheets) and not has_formula_or_date:
+            return None
+        return "a result table with changes made since it was written"
+    if not is_workbook:
+        return CSV_WITHOUT_FINGERPRINT
+    if _was_never_saved_again(data):
+        return None
+    return "a results workbook that was saved again and may have changes"
+
+
+def _has_comments_or_pictures(data: bytes) -> bool:
+    with ZipFile(io.BytesIO(data)) as workbook:
+        for name in workbook.namelist():
+            if "comment" in name.lower():
+                return True
+            if name.startswith("xl/drawings/") and b"Anchor" in workbook.read(name):  # some programs save empty ones
+                return True
+    return False
+
+
+def _was_never_saved_again(data: bytes) -> bool:
+    """Versions 1 and 2 have no fingerprint. But a program that saves a workbook puts in its version and the time."""
+    with ZipFile(io.BytesIO(data)) as workbook:
+        try:
+            program, dates = workbook.read("docProps/app.xml"), workbook.read("docProps/core.xml")
+        except KeyError:
+            return False
+    times = re.findall(rb"<dcterms:(?:created|modified)[^>]*>([^<]*)", dates)
+    return b"<AppVersion>12.0000<" in program and len(times) == 2 and times[0] == times[1]

@@ -114,22 +114,29 @@ def target_identity(path: Path, real_folders: dict[str, str]) -> object:
     return real
 
 
-def never_an_input(inputs: Iterable[Path]) -> Guard:
-    """Nor any other tests or raw results: a report can be made again, and they cannot."""
+def never_an_input(inputs: Iterable[Path], outputs: Iterable[Output] = ()) -> Guard:
+    """Nor any other tests, raw results or sheets that people typed in: a report can be made again, and they cannot."""
+    tables = {output.path for output in outputs if output.format in ("csv", "xlsx")}
 
     def guard(replaced: list[Path]) -> None:
         if not replaced:
             return
-        from aieval_meta.formats.originals import kind_of_original
+        from aieval_meta.formats.originals import CSV_WITHOUT_FINGERPRINT, kind_of_original
 
         identities = set(map(file_identity, inputs))
         for path in replaced:
             if file_identity(path) in identities:
                 raise _is_an_input(path)
-            if kind := kind_of_original(path):
+            kind = kind_of_original(path, for_table=path in tables)
+            if kind == CSV_WITHOUT_FINGERPRINT:
+                from aieval_meta.jobs.earlier_tables import can_be_made_again
+
+                if can_be_made_again(path):
+                    continue
+            if kind:
                 raise AievalError(
                     f"{display(path)} holds {kind}, which a report never replaces. Write the report elsewhere, or "
-                    "delete that file first."
+                    "rename or delete that file first."
                 )
 
     return guard

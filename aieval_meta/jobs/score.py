@@ -114,7 +114,7 @@ class Scoring:
     def check_outputs(self, runs: int) -> None:
         """What can be told of the reports before there are results."""
         files = [output for output in self.outputs if not output.is_folder]
-        check_targets([output.path for output in files], never_an_input(self._input_files()))
+        check_targets([output.path for output in files], never_an_input(self._input_files(), files))
         for output in files:
             if output.format == "records" and runs > 1:
                 raise AievalError(f"{display(output.path)} can hold one run, not {runs}. Write to a folder: records/.")
@@ -132,7 +132,8 @@ class Scoring:
         card = with_scored_under(card)
         warnings = [f"The column {name} matches nothing in any case." for name in empty_columns(card, self._columns)]
         card = card._replace(warnings=card.warnings + warnings)
-        write_outputs(card, self.outputs, self._columns, never_an_input([*results.files, *self._input_files()]))
+        guard = never_an_input([*results.files, *self._input_files()], self.outputs)
+        write_outputs(card, self.outputs, self._columns, guard)
         if updated_known:
             updated_known.save()  # last, so that a command that fails has excused nothing
         return card

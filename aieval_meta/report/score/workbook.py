@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from aieval_meta.formats.results.table.columns import COUNTS_AS, VERDICT
+from aieval_meta.formats.results.table.fingerprint import add_fingerprint
 from aieval_meta.formats.results.table.writing import grid_rows, spill_long_cells
 from aieval_meta.formats.tables.workbook_writing import Table, write_workbook
 from aieval_meta.model.verdicts import Scorecard
@@ -21,6 +22,7 @@ def score_workbook(card: Scorecard, extra: Mapping[str, list[str]]) -> bytes:
     numbers = frozenset(index for index, field in enumerate(fields) if field in ("Test Number", "Score", "Judge Score"))
     grid = Table("Results", rows, verdict_columns=verdicts, number_columns=numbers)
     summary_rows = [_shortened(row) for row in _summary_rows(card)]
+    add_fingerprint(rows, grid.title, {"Summary": summary_rows})
     return write_workbook([grid, Table("Summary", summary_rows, verdict_columns=frozenset({2}))])
 
 

@@ -107,7 +107,7 @@ def _read_sheet(sheet: Sheet, header: int) -> Document:
         message = "This is a table of simulated conversations, which have no metadata type."
         hint = "Upload it in Agentforce Studio as it is. A test definition needs an Utterance column."
         return refused(Fault("wrong-root", sheet.place(header, keys.index("conversation")), message, hint))
-    if "suitecasecount" in keys:
+    if "suitecasecount" in keys or "whatfailedandwhy" in keys:
         hint = "Score it with `aieval-meta score`."
         return refused(Fault("wrong-root", sheet.place(header, 0), "This is a table of results, not of tests.", hint))
     document = Document(None, TableSource(sheet), sheet=sheet.title, api_name=sheet.title)

@@ -84,8 +84,22 @@ KNOWN, COUNTS_AS, MUST_PASS, ATTEMPTS = "Known Failure", "Case Counts As", "Must
 GATE_VIEW = (COUNTS_AS, KNOWN, MUST_PASS, ATTEMPTS)
 CHECK_VIEW = (VERDICT, REASON, KNOWN, "Judge", "Judge Score", "Judge Reasoning")
 
+FINGERPRINT = "Report Fingerprint"  # see fingerprint.py
+WHAT_FAILED = "What Failed and Why"  # only the workbook's sheet for reading has it
+
 CONTINUED = " (continued {})"  # for the rest of a text that is too long for a workbook's cell
-HEADERS = (*RUN_COLUMNS, *CASE_COLUMNS, RUN_ORDINAL, CASE_COUNT, CHECK_COUNT, VERDICT, REASON, *GATE_VIEW, SUITE_PART)
+HEADERS = (
+    *RUN_COLUMNS,
+    *CASE_COLUMNS,
+    RUN_ORDINAL,
+    CASE_COUNT,
+    CHECK_COUNT,
+    VERDICT,
+    REASON,
+    *GATE_VIEW,
+    SUITE_PART,
+    FINGERPRINT,
+)
 
 
 _PART = re.compile(r"part ([0-9]{1,9}) (\S*)")

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from aieval_meta.formats.results.errors import NoScoresError, OtherFileError, ShapeError, UnreadResultsError, unread_run
+from aieval_meta.formats.results.table.columns import WHAT_FAILED
 from aieval_meta.formats.results.table.download import has_outcomes, parse_download_header, read_download
 from aieval_meta.formats.results.table.reading import is_grid, parse_grid_header, read_grid
 from aieval_meta.formats.tables.reading import read_sheets
@@ -10,7 +11,7 @@ from aieval_meta.formats.tables.sheet import ColumnMap, Sheet, TableError, find_
 from aieval_meta.model.findings import Fault
 from aieval_meta.model.results import Run
 from aieval_meta.support.text import UndecodableError
-from aieval_meta.support.words import listed, quoted
+from aieval_meta.support.words import listed, quoted, squash
 
 _JSON_COMMAND = "`sf agent test results --job-id ID --json`"
 _INCOMPLETE = "has no column of verdicts, but may be a result table that was cut short. Download it again."
@@ -29,12 +30,15 @@ def read_result_tables(
         raise _refusal(error.fault) from None
     runs: list[Run] = []
     incomplete = []
-    has_utterances = False
+    has_utterances = has_sheet_for_reading = False
     for sheet in sheets:
         header, known = find_header(sheet.rows, _is_known)
         if not known:
             continue
         names = sheet.rows[header]
+        if is_for_reading(names):
+            has_sheet_for_reading = True
+            continue
         if is_grid(names):  # this product wrote it, and a header like the team's is a copy of their column
             for index, name in sheet.renamed.items():
                 names[index] = name
@@ -47,6 +51,11 @@ def read_result_tables(
                 incomplete.append(sheet)
     if runs:
         return runs + [unread_run(f"The sheet {quoted(each.title or '')} {_INCOMPLETE}") for each in incomplete]
+    if has_sheet_for_reading:
+        raise UnreadResultsError(
+            "it has only the Cases sheet of a results workbook, which is for reading. Score the whole workbook, or its "
+            "Results sheet."
+        )
     if incomplete:
         raise UnreadResultsError(f"it {_INCOMPLETE}")
     if has_utterances:
@@ -66,7 +75,12 @@ def holds_results(data: bytes, is_workbook: bool, encoding: str | None, column_m
     except (TableError, UndecodableError):
         return False
     headers = [sheet.rows[find_header(sheet.rows, _is_known)[0]] for sheet in sheets if sheet.rows]
-    return any(is_grid(names) or has_outcomes(names, certain=True) for names in headers)
+    return any(is_grid(names) or is_for_reading(names) or has_outcomes(names, certain=True) for names in headers)
+
+
+def is_for_reading(header: list[str]) -> bool:
+    """Return True for the first sheet of a results workbook, which holds too little to be scored."""
+    return squash(WHAT_FAILED) in map(squash, header) and not is_grid(header)
 
 
 def _is_known(header: str) -> bool:

@@ -45,6 +45,7 @@ def read_grid(sheet: Sheet, header: int) -> Iterator[Run]:
     if len(dict(parsed)) < len(parsed):
         raise ShapeError("a column is in the table twice. Delete one of the two.")
     layout = [(column, index) for (column, _), index in sorted(parsed, key=lambda item: item[0][1])]
+    layout = [(column, index) for column, index in layout if column != ("", columns.FINGERPRINT)]
     by_run: dict[str, list[tuple[int, dict[Column, str]]]] = {}
     for row, cells in progress(sheet.body(header), "Reading the grid", len(sheet.rows)):
         values: dict[Column, str] = {}
