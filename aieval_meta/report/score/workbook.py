@@ -1,4 +1,4 @@
-"""A scorecard as a workbook: the grid, and a summary sheet."""
+"""A scorecard as a workbook: a sheet for reading, a summary, and the complete table."""
 
 from collections.abc import Iterator, Mapping
 
@@ -8,6 +8,8 @@ from aieval_meta.formats.results.table.writing import grid_rows, spill_long_cell
 from aieval_meta.formats.tables.workbook_writing import Table, write_workbook
 from aieval_meta.model.verdicts import Scorecard
 from aieval_meta.report import phrases
+from aieval_meta.report.score.cases_sheet import cases_sheet
+from aieval_meta.report.tested import run_facts, tested_lines
 from aieval_meta.scoring.recurring import recurring_failures
 from aieval_meta.scoring.summary import summarise
 from aieval_meta.support.words import count, shorten
@@ -20,20 +22,31 @@ def score_workbook(card: Scorecard, extra: Mapping[str, list[str]]) -> bytes:
     fields = [name.rpartition(": ")[2] for name in rows[0]]
     verdicts = frozenset(index for index, field in enumerate(fields) if field in (VERDICT, COUNTS_AS))
     numbers = frozenset(index for index, field in enumerate(fields) if field in ("Test Number", "Score", "Judge Score"))
-    grid = Table("Results", rows, verdict_columns=verdicts, number_columns=numbers)
-    summary_rows = [_shortened(row) for row in _summary_rows(card)]
-    add_fingerprint(rows, grid.title, {"Summary": summary_rows})
-    return write_workbook([grid, Table("Summary", summary_rows, verdict_columns=frozenset({2}))])
+    cases = cases_sheet(card)
+    summary = Table("Summary", [_shortened(row) for row in _summary_rows(card)], verdict_columns=frozenset({2}))
+    cases_rows = [[line] for line in cases.above] + cases.rows
+    add_fingerprint(rows, "Results", {cases.title: cases_rows, summary.title: summary.rows})
+    grid = Table(
+        title="Results",
+        rows=rows,
+        verdict_columns=verdicts,
+        number_columns=numbers,
+        frozen_columns=rows[0].index("Utterance") + 1,
+        unwrapped_columns=frozenset(range(len(rows[0]))),  # recorded JSON would make each row fill the screen
+    )
+    return write_workbook([cases, summary, grid])
 
 
 def _summary_rows(card: Scorecard) -> Iterator[list[str]]:
     yield ["Kind", "Name", "Figure", "Details"]
     yield ["Gate", card.gate, _GATE_AS_VERDICT[card.gate], card.reason]
+    for line in tested_lines(card.runs):
+        yield ["Tested", "", "", line]
     yield ["Policy", "", "", phrases.policy_line(card.policy)]
     for line in phrases.saved_lines(card):
         yield ["Saved", "", "", line]
     for run in card.runs:
-        yield ["Run", run.suite, count(len(run.cases), "case"), phrases.run_line(run, card)]
+        yield ["Run", run.suite, count(len(run.cases), "case"), f"{phrases.run_line(run, card)}; {run_facts(run.run)}"]
     for summary in summarise(card):
         title, passed, threshold, scale, notes = phrases.scorer_row(summary)
         details = f"threshold {threshold}, scale {scale}"

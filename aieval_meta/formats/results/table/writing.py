@@ -62,7 +62,7 @@ def grid_rows(card: Scorecard, extra: Mapping[str, list[str]]) -> Iterator[list[
     """
     own: dict[str, Iterator[str]] = {}
     for name, column in extra.items():
-        own[unused_name(_own_header(name), own)] = iter(column)
+        own[unused_name(own_header(name), own)] = iter(column)
     rows: list[dict[str, str]] = []
     checks = []
     runs = card.every_run
@@ -115,7 +115,7 @@ def _is_used(header: str, rows: list[dict[str, str]]) -> bool:
     return any(map(dict.get, rows, repeat(header)))
 
 
-def _own_header(name: str) -> str:
+def own_header(name: str) -> str:
     """A column of the user's own must not be read back as one of the run's."""
     if parse_grid_header(name) or parse_download_header(name):
         return f"{name} (column)"
