@@ -13,7 +13,7 @@ MAX_CELL_UNITS = 32_767  # of UTF-16
 MAX_TITLE = 31
 _MAX_ROWS, _MAX_COLUMNS = 1_048_576, 16_384
 _NARROWEST, _WIDEST = 12, 60
-_CHOICES_SHEET = "(choices)"
+CHOICES_SHEET = "(choices)"
 _HALF_AN_EMOJI = re.compile("[\ud800-\udfff]")  # which no workbook can hold
 # A workbook spells what XML cannot hold like _x000D_, and two such codes that overlap are read back wrong.
 _OVERLAPPING_CODES = re.compile(r"_x[0-9A-Fa-f]{4}(?:_x[0-9A-Fa-f]{4}_|[\x00-\x08\x0b-\x1f\ufffe\uffff])")
@@ -62,6 +62,7 @@ def write_workbook(tables: list[Table]) -> bytes:
         "text": workbook.add_format(_TEXT),
         "unwrapped": workbook.add_format(_UNWRAPPED),
         "grey": workbook.add_format(_UNWRAPPED | {"font_color": "#6E6E6E"}),
+        "grey, cut off": workbook.add_format(_UNWRAPPED | {"font_color": "#6E6E6E", "align": "fill"}),
         "grey header": workbook.add_format(_TEXT | {"bg_color": "#E7E6E6", "font_color": "#444444"}),
         "title": workbook.add_format(_UNWRAPPED | {"bold": True}),
         "number": workbook.add_format({"valign": "top"}),
@@ -76,7 +77,7 @@ def write_workbook(tables: list[Table]) -> bytes:
         _fill(sheet, table, styles)
         offers += [(sheet, len(table.above) + 1, column, names) for column, names in table.choices.items() if names]
     if offers:
-        _offer_choices(workbook.add_worksheet(_CHOICES_SHEET), offers, styles["text"])
+        _offer_choices(workbook.add_worksheet(CHOICES_SHEET), offers, styles["text"])
     workbook.close()
     return stream.getvalue()
 
@@ -94,7 +95,6 @@ def _lay_out(sheet: Any, table: Table, styles: dict[str, Any]) -> None:
     sheet.autofilter(top, 0, top + len(table.rows) - 1, len(header) - 1)
     sheet.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
     sheet.set_landscape()
-    sheet.fit_to_pages(1, 0)
     sheet.repeat_rows(top)
     if table.opens_first:
         sheet.activate()
@@ -132,6 +132,8 @@ def _fill(sheet: Any, table: Table, styles: dict[str, Any]) -> None:
                 style = "header"
             elif column in table.verdict_columns and cell in _VERDICT_COLOURS:
                 style = cell
+            elif column in table.grey_columns and len(cell) > table.widths.get(column, _WIDEST):
+                style = "grey, cut off"  # or it would run on over the empty cells beside it
             else:
                 style = _text_style(table, column)
             sheet.write_string(row, column, _fitting(cell, table, row, column), styles[style])
@@ -159,7 +161,7 @@ def _offer_choices(lists: Any, offers: list[tuple[Any, int, int, Sequence[str]]]
         for row, name in enumerate(names):
             lists.write_string(row, place, name, style)
         letters = cell_address(0, place)[:-1]
-        source = f"='{_CHOICES_SHEET}'!${letters}$1:${letters}${len(names)}"
+        source = f"='{CHOICES_SHEET}'!${letters}$1:${letters}${len(names)}"
         # Other text stays allowed: a list of several names, or one that the org has and the project lacks.
         sheet.data_validation(
             first_row, column, _MAX_ROWS - 1, column, {"validate": "list", "source": source, "show_error": False}
