@@ -224,9 +224,10 @@ class DeclaredSuites:
         loaded = self._workspace.load(path)
         for document in loaded.documents:
             for fault in document.faults:
-                if fault.rule in _UNSAFE and fault.severity != "warning":
+                is_damaged = fault.rule == "changed-cell" and fault.severity == "error"
+                if is_damaged or (fault.rule in _UNSAFE and fault.severity != "warning"):
                     self._faults[path] = f"{display(path)}:{fault.place.cell or fault.place.line}: {fault.message}"
-                    if "--map" in fault.hint:
+                    if is_damaged or "--map" in fault.hint:
                         self._faults[path] += f" {fault.hint}"
                     return []
         return loaded.suites

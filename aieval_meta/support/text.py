@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from aieval_meta.support.errors import AievalError
+from aieval_meta.support.words import quoted
 
 # Unicode, and the code pages that Excel saves CSV in.
 _ENCODINGS = [
@@ -48,7 +49,17 @@ def decode(data: bytes, name: str, encoding: str | None = None) -> Decoded:
         raise UndecodableError(f"{name} is not valid {chosen} text.") from None
     if encoding or chosen.lower().startswith(("utf", "ascii")):
         return Decoded(text, chosen, None)
-    return Decoded(text, chosen, f"{name} is not Unicode, and was read as {chosen}.")
+    return Decoded(text, chosen, f"{name} is not Unicode, and was read as {chosen}, which gives {_sample(text)}.")
+
+
+def _sample(text: str) -> str:
+    """Quote the words around the first letter that is not ASCII, where a wrong guess shows."""
+    found = re.search(r"[^\W\x00-\x7f]", text) or re.search(r"[^\x00-\x7f]", text)
+    at = found.start() if found else 0
+    ends = r'[\r\n\t,;|"]'
+    before = re.split(ends, text[max(at - 15, 0) : at])[-1]
+    after = re.split(ends, text[at : at + 25])[0]
+    return quoted((before + after).strip())
 
 
 def protect(text: str) -> str:

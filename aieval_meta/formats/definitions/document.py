@@ -69,8 +69,13 @@ class Document:
 
     def readings(self, path: str) -> list[str]:
         """What was not read as its exact text, for the commands that show no findings."""
-        found = [fault for fault in self.faults if fault.rule == "sheet-reading"]
-        return [f"{path}:{fault.place.cell}: {fault.message}" for fault in found]
+        lines = []
+        for fault in self.faults:
+            if fault.rule == "guessed-encoding":
+                lines.append(f"{path}: {fault.message} {fault.hint}")
+            elif fault.rule in ("sheet-reading", "changed-cell"):
+                lines.append(f"{path}:{fault.place.cell}: {fault.message}")
+        return lines
 
 
 class _Nowhere:

@@ -26,7 +26,8 @@ def _as_saved(data: bytes, is_workbook: bool, encoding: str | None, is_header: I
         from aieval_meta.formats.tables.workbook_reading import read_workbook  # loads calamine and lxml
 
         return read_workbook(data)
-    text, _, doubt = decode(data, name, encoding)
+    text, read_as, doubt = decode(data, name, encoding)
     sheet = read_delimited(text, is_header)
     sheet.encoding_doubt = doubt
+    sheet.may_lack_letters = data.isascii() or not read_as.lower().startswith("utf")
     return [sheet]

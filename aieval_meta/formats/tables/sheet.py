@@ -11,6 +11,7 @@ HEADER_SEARCH_ROWS = 50
 IsHeader = Callable[[str], bool]
 
 ColumnMap = Mapping[str, str]  # their header to ours
+CellRange = tuple[tuple[int, int], tuple[int, int]]  # the first and last cell, as (row, column)
 
 
 class TableError(Exception):
@@ -35,6 +36,9 @@ class Sheet:
     lines: list[int] = field(default_factory=list)  # in a text file, the line on which each row starts
     changes: dict[tuple[int, int], Change] = field(default_factory=dict)
     hidden: bool = False
+    hidden_rows: set[int] = field(default_factory=set)  # by hand, or by a filter
+    merged: list[CellRange] = field(default_factory=list)
+    may_lack_letters: bool = False  # nothing shows that it was saved as Unicode
     lacks_last_line_break: bool = False
     encoding_doubt: str | None = None
     renamed: dict[int, str] = field(default_factory=dict)  # by column: the header that --map replaced

@@ -34,17 +34,23 @@ class OddCell(NamedTuple):
 OddCells = dict[tuple[int, int], OddCell]
 
 
+class SheetScan(NamedTuple):
+    odd_cells: OddCells
+    hidden_rows: set[int]
+
+
 def read_workbook(data: bytes) -> list[Sheet]:
     try:
-        odd_cells = scan_workbook(data)
+        scans = scan_workbook(data)
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheets = []
         for about in workbook.sheets_metadata:
             if about.typ == SheetTypeEnum.WorkSheet:
                 stored = workbook.get_sheet_by_name(about.name)
                 values = stored.to_python(skip_empty_area=False)
-                sheet = _as_text([list(cells) for cells in values], odd_cells[about.name])
-                _fill_merged(sheet, stored.merged_cell_ranges or [])
+                sheet = _as_text([list(cells) for cells in values], scans[about.name].odd_cells)
+                sheet.hidden_rows, sheet.merged = scans[about.name].hidden_rows, stored.merged_cell_ranges or []
+                _fill_merged(sheet)
                 sheet.title, sheet.hidden = about.name, about.visible != SheetVisibleEnum.Visible
                 sheets.append(sheet)
     except _DAMAGE:
@@ -53,10 +59,10 @@ def read_workbook(data: bytes) -> list[Sheet]:
     return sheets
 
 
-def _fill_merged(sheet: Sheet, ranges: list[tuple[tuple[int, int], tuple[int, int]]]) -> None:
-    """A cell merged down a column holds for each of its rows. One merged across is a title."""
-    for (top, left), (bottom, right) in ranges:
-        if left == right and top < len(sheet.rows) and left < len(sheet.rows[top]):
+def _fill_merged(sheet: Sheet) -> None:
+    """A cell merged down holds for each of its rows. One that is merged across too may be a title, above the header."""
+    for (top, left), (bottom, _) in sheet.merged:
+        if top < len(sheet.rows) and left < len(sheet.rows[top]):
             for cells in sheet.rows[top + 1 : bottom + 1]:
                 if left < len(cells) and any(cells):
                     cells[left] = cells[left] or sheet.rows[top][left]
@@ -120,8 +126,8 @@ def _constant(value: object, number_format: str) -> tuple[str, Change | None]:
     return text, Change(message, is_number=True)
 
 
-def scan_workbook(data: bytes) -> dict[str, OddCells]:
-    """Find what calamine does not tell: error values, formulas and number formats.
+def scan_workbook(data: bytes) -> dict[str, SheetScan]:
+    """Find what calamine does not tell: error values, formulas, number formats and hidden rows.
 
     By sheet title. It runs before calamine, which would allocate whatever the file claims.
     """
@@ -161,13 +167,16 @@ def _number_formats(archive: ZipFile) -> dict[str, str]:
     return {str(index): codes.get(style.get("numFmtId", ""), "") for index, style in cell_styles}
 
 
-def _scan_sheet(archive: ZipFile, name: str, formats: dict[str, str], room: int) -> tuple[OddCells, int]:
+def _scan_sheet(archive: ZipFile, name: str, formats: dict[str, str], room: int) -> tuple[SheetScan, int]:
     """Also how many more cells the workbook has room for."""
     odd: OddCells = {}
+    hidden_rows = set()
     row = last_row = last_column = -1
     with archive.open(name) as part:
         for _, element in etree.iterparse(part, tag="{*}row", resolve_entities=False):
             row = int(element.get("r", row + 2)) - 1
+            if element.get("hidden") in ("1", "true") or element.get("ht") == "0":
+                hidden_rows.add(row)
             column, line = -1, str(row + 1)
             for cell in element:
                 if address := cell.get(b"r"):
@@ -193,7 +202,7 @@ def _scan_sheet(archive: ZipFile, name: str, formats: dict[str, str], room: int)
             if (last_row + 1) * (last_column + 1) > room:
                 hint = "Delete the stray cells far to the right or below."
                 raise TableError(f"The sheets span over the limit of {MAX_WORKBOOK_CELLS:,} cells.", hint)
-    return odd, room - (last_row + 1) * (last_column + 1)
+    return SheetScan(odd_cells=odd, hidden_rows=hidden_rows), room - (last_row + 1) * (last_column + 1)
 
 
 def _position(address: str) -> tuple[int, int]:

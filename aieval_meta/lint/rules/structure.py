@@ -218,7 +218,8 @@ sheet_reading = Rule(
     """A header or cell of a table was read as something other than its exact text.
 
     A header named by --map, history typed as lines, a label, none, N/A and - are read as a tester means them, and
-    a draft's rows without an utterance are skipped. Check that the reading is right.
+    a draft's rows without an utterance are skipped. Hidden rows are read, with a warning.
+    Check that the reading is right.
 
     Bad, as a table:
         Utterance,Expected Topic,Expected Actions
@@ -248,11 +249,11 @@ own_column = Rule(
 changed_cell = Rule(
     "changed-cell",
     "warning",
-    """The spreadsheet stored a cell as something other than text.
+    """A spreadsheet changed what was typed into a cell.
 
     It turns 007 into 7 and 3/4 into a date. A number is read as its digits, with this warning. A date, an
-    error value and a number too long to be exact are errors, because what was typed is gone. Format the column as
-    Text and type the value again.
+    error value and a number too long to be exact are errors, because what was typed is gone. So are question
+    marks in place of letters. Format the column as Text, type the value again, and save as .xlsx or CSV UTF-8.
 
     Bad, as typed into a workbook:
         Utterance,Expected Topic

@@ -11,6 +11,7 @@ from aieval_meta.formats.definitions.columns import Column, in_other_words, near
 from aieval_meta.formats.definitions.document import Document, as_integer, refused
 from aieval_meta.formats.definitions.table.memory import read_memory
 from aieval_meta.formats.definitions.table.rows import RowReader
+from aieval_meta.formats.definitions.table.spreadsheet_faults import spreadsheet_faults
 from aieval_meta.formats.definitions.table.writing import least_changed
 from aieval_meta.formats.tables.reading import read_sheets
 from aieval_meta.formats.tables.sheet import HEADER_SEARCH_ROWS, ColumnMap, Sheet, TableError, find_header
@@ -126,6 +127,7 @@ def _read_sheet(sheet: Sheet, header: int) -> Document:
     document.scorers_with_a_column = _scorers_with_a_column(layout)
     document.own_cells = own_cells_by_line(sheet, header, layout.values())
     faults += sheet.stray_values(header)
+    faults += spreadsheet_faults(sheet, header, layout)
     rows = [RowReader(sheet, row, layout, cells, faults) for row, cells in sheet.body(header)]
     definition = document.definition = Definition(origin={"": (header, 0)})
     cases = [(row.integer(columns.POSITION), row.case()) for row in rows if row.is_case()]

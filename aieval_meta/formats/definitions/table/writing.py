@@ -19,6 +19,7 @@ from aieval_meta.formats.definitions.table.memory import (
     is_input,
     write_memories,
 )
+from aieval_meta.formats.tables.damage import marked_as_meant
 from aieval_meta.model.actions import action_names, format_actions
 from aieval_meta.model.agent import Action, Agent, Topic
 from aieval_meta.model.comparisons import OPERATORS, PARAMETERS, looks_like_path
@@ -68,7 +69,10 @@ def definition_rows(definition: Definition, layout: Layout, api_name: str | None
             cells[_FIRST[2]] = cells.get(_FIRST[2]) or "[]"  # a blank cell is said to fail the upload
     table = [header]
     for cells in rows:
-        table.append([cells.get(column, "") for column in order])
+        row = [cells.get(column, "") for column in order]
+        if layout == "full":  # the platform would take the mark for text
+            row = list(map(marked_as_meant, row))
+        table.append(row)
     return table
 
 

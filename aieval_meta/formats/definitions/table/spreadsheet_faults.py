@@ -1,0 +1,71 @@
+"""What a spreadsheet did to a test table: damaged text, merged cells and hidden rows."""
+
+from collections.abc import Iterator
+
+from aieval_meta.formats.definitions import columns
+from aieval_meta.formats.definitions.columns import Column
+from aieval_meta.formats.tables.damage import find_damage, has_lost_letters, is_marked_as_meant, may_have_lost_letters
+from aieval_meta.formats.tables.sheet import Sheet, cell_address
+from aieval_meta.model.findings import Fault
+from aieval_meta.support.words import count, listed, quoted
+
+_KEEP_LETTERS = "Type the text again, and save as .xlsx or CSV UTF-8."
+_KEEP_TEXT = "Format the column as Text, and type the value again."
+_IF_MEANT = "If it is meant, put a backslash first."
+
+
+def spreadsheet_faults(sheet: Sheet, header: int, layout: dict[Column, int]) -> list[Fault]:
+    """Return the faults of the cells that are read. Removes the backslash from text that only looks damaged."""
+    faults = [*_damaged_cells(sheet, header, layout), *_merged_cells(sheet, header, layout)]
+    if hidden := [row for row, _ in sheet.body(header) if row in sheet.hidden_rows]:
+        numbers = listed((row + 1 for row in hidden), 30)
+        message = f"Read although hidden or filtered out: {count(len(hidden), 'row')} ({numbers})."
+        hint = "Show the rows to check them. To leave a case out, delete its row."
+        faults.append(Fault("sheet-reading", sheet.place(hidden[0], 0), message, hint, "warning"))
+    return faults
+
+
+def _damaged_cells(sheet: Sheet, header: int, layout: dict[Column, int]) -> Iterator[Fault]:
+    read = [index for column, index in layout.items() if column != columns.DRAFT]
+    for row, cells in sheet.body(header):
+        for index in read:
+            cell = cells[index]
+            if not cell or (row, index) in sheet.changes:
+                continue
+            if is_marked_as_meant(cell):
+                sheet.rows[row][index] = cell[1:]
+            elif damage := find_damage(cell, is_csv=sheet.title is None):
+                hint = _KEEP_LETTERS if has_lost_letters(cell) else _KEEP_TEXT
+                fault = Fault("changed-cell", sheet.place(row, index), damage.message, f"{hint} {_IF_MEANT}", "error")
+                if has_lost_letters(cell) and not sheet.may_lack_letters and _is_earlier_export(cells, layout):
+                    fault = fault._replace(severity="warning")
+                yield fault
+            elif sheet.may_lack_letters and may_have_lost_letters(cell):
+                message = f"{quoted(cell)} may have question marks in place of letters that a code page lacks."
+                hint = "Check the text, and save as .xlsx or CSV UTF-8."
+                yield Fault("changed-cell", sheet.place(row, index), message, hint, "warning")
+
+
+def _is_earlier_export(cells: list[str], layout: dict[Column, int]) -> bool:
+    """Earlier releases exported question marks without a backslash, and those files must still open."""
+    filled = {column for column, index in layout.items() if cells[index].strip()}
+    return {columns.SUITE_NAME, columns.SUBJECT_NAME} <= filled and columns.MEMORY not in filled
+
+
+def _merged_cells(sheet: Sheet, header: int, layout: dict[Column, int]) -> Iterator[Fault]:
+    names = {index: column.header for column, index in layout.items()}
+    for (top, left), (bottom, right) in sheet.merged:
+        covered = [index for index in names if left <= index <= right]
+        if top <= header or not covered:
+            continue
+        values = [cell for cells in sheet.rows[top : bottom + 1] for cell in cells[left : right + 1] if cell.strip()]
+        cells = f"{cell_address(top, left)}:{cell_address(bottom, right)}"
+        place = sheet.place(top, left)
+        if values and covered != [left]:
+            under = listed(names[index] for index in sorted(covered))
+            message = f"{cells} is merged across columns, so it cannot be told what belongs under {under}."
+            hint = "Unmerge the cells, and put each value under its header. If the row is a heading, delete it."
+            yield Fault("table-syntax", place, message, hint)
+        elif unseen := [value for value in values if value != place.source_line]:
+            message = f"{cells} is merged, and hides another value: {quoted(unseen[0])}."
+            yield Fault("table-syntax", place, message, "Unmerge the cells, and keep the values that you mean.")
