@@ -15,6 +15,7 @@ from aieval_meta.formats.definitions.table.spreadsheet_faults import spreadsheet
 from aieval_meta.formats.definitions.table.writing import least_changed
 from aieval_meta.formats.tables.reading import read_sheets
 from aieval_meta.formats.tables.sheet import HEADER_SEARCH_ROWS, ColumnMap, Sheet, TableError, find_header
+from aieval_meta.formats.tables.workbook_writing import CHOICES_SHEET
 from aieval_meta.model.definition import FILE_SUFFIXES, TESTING, Case, Definition, Node, default_subject_type
 from aieval_meta.model.findings import Fault, Place
 from aieval_meta.model.scorers import SCORERS
@@ -48,6 +49,8 @@ def read_tables(
         return [refused(error.fault)]
     documents = []
     for sheet in sheets:
+        if sheet.title == CHOICES_SHEET:  # the name of a topic or action may look like a header
+            continue
         header, known = find_header(sheet.rows, _is_known)
         if not known and not sheet.hidden:
             header, known = find_header(sheet.rows, lambda cell: bool(nearly_known(cell)))
@@ -55,7 +58,10 @@ def read_tables(
             documents.append(_read_sheet(sheet, header))
         elif not sheet.hidden and any(any(cells) for cells in sheet.rows):
             message = f"The sheet {quoted(sheet.title or '')} has no header of a test table, and is left out."
-            documents.append(refused(Fault("own-column", sheet.place(0, 0), message, _hint_without_header(sheet))))
+            hint = "If it holds tests, give it an Utterance column."
+            if _may_hold_tests(sheet):
+                hint = _hint_without_header(sheet)
+            documents.append(refused(Fault("own-column", sheet.place(0, 0), message, hint)))
     for document in documents:
         if document.definition or any(fault.rule != "own-column" for fault in document.faults):
             return documents
@@ -93,6 +99,17 @@ def _is_known(cell: str) -> bool:
 
 def _is_filled(cell: str) -> bool:
     return bool(cell.strip())
+
+
+def _may_hold_tests(sheet: Sheet) -> bool:
+    """Return True if rows stand under a header that sounds like an utterance. Notes have no such header."""
+    header, _ = find_header(sheet.rows, _is_filled)
+    for name in sheet.rows[header]:
+        words = name.replace("_", " ").casefold().split()
+        is_short = len(words) <= 4  # a sentence of the notes may have one of the words too
+        if is_short and any(word.startswith(_WORDS) for word in words) and not _NOT_WHAT_IS_SAID.search(name):
+            return next(sheet.body(header), None) is not None
+    return False
 
 
 def _hint_without_header(sheet: Sheet) -> str:
