@@ -1,6 +1,7 @@
 """The cells that are written to a workbook, as this product and another reader see them."""
 
 import io
+import zipfile
 
 import openpyxl
 import pytest
@@ -80,6 +81,14 @@ def test_lines_above_the_header_move_the_table_down():
     assert [bool(cell.font.bold) for cell in sheet["A"]] == [True, False, True, False]
     assert (sheet.freeze_panes, sheet.auto_filter.ref) == ("A4", "A3:A4")
     assert sheet.data_validations.dataValidation[0].sqref == "A4:A1048576"
+
+
+def test_rows_are_as_tall_as_their_wrapped_text_and_can_still_grow():
+    rows = [["A", "B"], ["a\n\nb", ""], ["x" * 11, ""], ["x" * 10, "y" * 500], ["x\n" * 50, ""]]
+    data = write_workbook([Table("One", rows, widths={0: 12}, grey_columns=frozenset({1}))])
+    sheet = openpyxl.load_workbook(io.BytesIO(data)).active
+    assert [round(sheet.row_dimensions[row].height or 15) for row in (2, 3, 4, 5)] == [45, 30, 15, 409]
+    assert b"customHeight" not in zipfile.ZipFile(io.BytesIO(data)).read("xl/worksheets/sheet1.xml")
 
 
 def test_a_logical_value_is_not_read_as_the_number_that_equals_it():

@@ -1,6 +1,7 @@
 """Writes tables as a workbook whose cells are text and stay text when someone edits them."""
 
 import io
+import math
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -13,6 +14,7 @@ MAX_CELL_UNITS = 32_767  # of UTF-16
 MAX_TITLE = 31
 _MAX_ROWS, _MAX_COLUMNS = 1_048_576, 16_384
 _NARROWEST, _WIDEST = 12, 60
+_LINE_HEIGHT, _TALLEST = 15, 409  # in points
 CHOICES_SHEET = "(choices)"
 _HALF_AN_EMOJI = re.compile("[\ud800-\udfff]")  # which no workbook can hold
 # A workbook spells what XML cannot hold like _x000D_, and two such codes that overlap are read back wrong.
@@ -79,6 +81,20 @@ def write_workbook(tables: list[Table]) -> bytes:
     if offers:
         _offer_choices(workbook.add_worksheet(CHOICES_SHEET), offers, styles["text"])
     workbook.close()
+    return _with_growing_rows(stream)
+
+
+def _with_growing_rows(workbook: io.BytesIO) -> bytes:
+    """Return the workbook with row heights that follow edits and sorting. XlsxWriter can only write fixed ones."""
+    from zipfile import ZIP_DEFLATED, ZipFile
+
+    stream = io.BytesIO()
+    with ZipFile(workbook) as source, ZipFile(stream, "w", ZIP_DEFLATED) as changed:
+        for part in source.infolist():
+            content = source.read(part)
+            if part.filename.startswith("xl/worksheets/"):
+                content = content.replace(b' customHeight="1"', b"")
+            changed.writestr(part, content, compresslevel=2)
     return stream.getvalue()
 
 
@@ -86,8 +102,13 @@ def _lay_out(sheet: Any, table: Table, styles: dict[str, Any]) -> None:
     header, top = table.rows[0], len(table.above)
     if top + len(table.rows) > _MAX_ROWS or len(header) > _MAX_COLUMNS:
         raise AievalError(f"{table.title} has more rows or columns than a sheet can hold. Write CSV instead.")
-    for column in range(len(header)):
-        width = table.widths.get(column) or fitting_width(table.rows, column, _WIDEST)
+    widths = [table.widths.get(column) or fitting_width(table.rows, column, _WIDEST) for column in range(len(header))]
+    wrapped = {column: width for column, width in enumerate(widths) if _text_style(table, column) == "text"}
+    # LibreOffice may not fit the rows to their text when it opens the file.
+    sheet.set_row(top, _row_height(header, dict(enumerate(widths))))
+    for row, cells in enumerate(table.rows[1:], top + 1):
+        sheet.set_row(row, _row_height(cells, wrapped))
+    for column, width in enumerate(widths):
         options = {"hidden": column in table.hidden_columns}
         sheet.set_column(column, column, width, styles[_text_style(table, column)], options)
     sheet.freeze_panes(top + 1, table.frozen_columns)
@@ -98,6 +119,17 @@ def _lay_out(sheet: Any, table: Table, styles: dict[str, Any]) -> None:
     sheet.repeat_rows(top)
     if table.opens_first:
         sheet.activate()
+
+
+def _row_height(cells: list[str], widths: dict[int, int]) -> int:
+    """Estimate the height that shows the wrapped text in these columns."""
+    most = 1
+    for column, width in widths.items():
+        room = max(width - 2, 1)  # a line breaks between words, and so is seldom full
+        text = cells[column]
+        if len(text) > room or "\n" in text:
+            most = max(most, sum(math.ceil(len(line) / room) or 1 for line in text.split("\n")))
+    return min(most * _LINE_HEIGHT, _TALLEST)
 
 
 def fitting_width(rows: list[list[str]], column: int, widest: int) -> int:

@@ -4,6 +4,7 @@ from aieval_meta.formats.definitions import columns
 from aieval_meta.formats.definitions.columns import Column, parse_header
 from aieval_meta.formats.definitions.table.json import CellError, history_from_json
 from aieval_meta.formats.definitions.table.rows import read_typed_history
+from aieval_meta.formats.tables.damage import has_lost_letters
 from aieval_meta.formats.tables.workbook_writing import Table, fitting_width
 from aieval_meta.model.agent import Agent
 from aieval_meta.model.scorers import ACTIONS, TOPIC
@@ -52,6 +53,6 @@ def _history_as_lines(cell: str) -> str:
         read_back = read_typed_history(text)
     except CellError:
         return cell
-    if read_back.turns != turns or read_back.doubtful_lines:
+    if read_back.turns != turns or read_back.doubtful_lines or has_lost_letters(text):
         return cell
     return text
