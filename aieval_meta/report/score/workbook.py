@@ -46,7 +46,9 @@ def _summary_rows(card: Scorecard) -> Iterator[list[str]]:
     for line in phrases.saved_lines(card):
         yield ["Saved", "", "", line]
     for run in card.runs:
-        yield ["Run", run.suite, count(len(run.cases), "case"), f"{phrases.run_line(run, card)}; {run_facts(run.run)}"]
+        yield ["Run", run.suite, count(len(run.cases), "case"), phrases.run_line(run, card)]
+        for each in run.repeats or [run]:
+            yield ["Source", run.suite, "", run_facts(each.run)]
     for summary in summarise(card):
         title, passed, threshold, scale, notes = phrases.scorer_row(summary)
         details = f"threshold {threshold}, scale {scale}"

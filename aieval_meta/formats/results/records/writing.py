@@ -48,7 +48,7 @@ def write_folder(scored: ScoredRun, folder: Path) -> dict[Path, bytes]:
     unfinished = scored.unfinished
     for case in progress(scored.recorded_cases, "Writing records"):
         result, names = case.result, []
-        context = {"testNumber": str(case.number), "runKey": key}
+        context = {"testNumber": str(case.result.test_number), "runKey": key}
         context |= _texts({"utterance": case.utterance, "generatedData": result.generated_data.generated_response})
         context["runFinished"] = str(not (unfinished or result.errored)).lower()
         for check in case.recorded_checks:

@@ -125,7 +125,8 @@ def own_header(name: str) -> str:
 def _case_cells(case: ScoredCase, checks: dict[str, Check]) -> dict[str, str]:
     result, inputs, generated = case.result, case.result.inputs, case.result.generated_data
     parts: dict[str, Fields] = {
-        "": own_fields(result, api_names.CASE_TEXTS) | {"testNumber": case.number, "otherFields": result.other_fields},
+        "": own_fields(result, api_names.CASE_TEXTS)
+        | {"testNumber": result.test_number, "otherFields": result.other_fields},
         "inputs": {"utterance": inputs.utterance, "otherFields": inputs.other_fields},
         "generatedData": own_fields(generated, api_names.GENERATED_TEXTS) | {"otherFields": generated.other_fields},
     }
