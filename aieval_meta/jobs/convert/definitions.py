@@ -201,6 +201,8 @@ def _compare(source: DeclaredSuite, document: Document, path: Path, request: Req
         faults = Linter(Projects(False), request.workspace.settings.ignore).check(document, path)
     known = {(each.rule, each.severity) for each in conversion.findings if each.path == source.path}
     for fault in faults:
+        if fault.rule == "changed-cell":  # no spreadsheet has touched what was just written
+            continue
         finding = as_finding(fault, path)
         if (finding.rule, finding.severity) in known:
             continue
