@@ -55,6 +55,9 @@ def finish_edits(
     contents: dict[Path, bytes] = {}
     as_read: dict[Path, bytes] = {}
     for before, after in suites:
+        edits.warnings += [
+            each for each in before.document.readings(display(before.path)) if each not in edits.warnings
+        ]
         if after.data != before.data:
             edits.findings += new_findings(before, after, linter)
             edits.diff += before.diff(after)

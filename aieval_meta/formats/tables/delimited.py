@@ -23,6 +23,8 @@ def read_delimited(text: str, is_header: IsHeader) -> Sheet:
     csv.field_size_limit(MAX_FILE_BYTES)
     # Editors and git change line ends inside cells too, so a carriage return that is meant is written as _x000D_.
     text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if fenced := re.fullmatch(r"(?s)```\w*(\n.*\n)```\s*", text):  # copied from a chat or a wiki
+        text = fenced[1]
     declared = re.match(r'(?i)"?sep=([^\w"\n])"?[,;\t]*\n', text)
     separators, body, first_line = _SEPARATORS, text, 1
     if declared:

@@ -96,6 +96,13 @@ def test_a_guessed_encoding_is_shown_with_some_text(cli):
     assert 'which gives "¿Está libre' in cli("score", results, "--definition", table).output
 
 
+def test_a_guessed_encoding_of_a_spec_is_shown_when_it_is_edited(cli):
+    spec = "name: S\nsubjectType: AGENT\nsubjectName: A\n"
+    spec += "testCases:\n- utterance: ¿Está libre el sábado?\n  expectedTopic: T\n"
+    Path("s.yaml").write_bytes(spec.encode("cp1252"))
+    assert cli("rename", "topic", "T", "V", ".").output.count('which gives "utterance: ¿Está') == 1
+
+
 @pytest.mark.parametrize("cells", ["B2:C2", "A2:C2", "B2:C3"])
 def test_cells_merged_across_columns_are_refused(cli, cells):
     table = workbook(["Hi", "Bookings"], ["Bye"], merged=[cells])
@@ -106,6 +113,12 @@ def test_a_cell_merged_into_a_column_that_is_not_read_holds_for_each_row(cli):
     table = workbook(["Hi", "T", "Greets"], ["Bye", "T"], merged=["C2:D3"])
     cli("convert", table, SUITE, "--subject-name", "A")
     assert texts(SUITE, "expectedValue") == ["T", "Greets"] * 2
+
+
+def test_a_code_fence_around_a_table_is_no_case(cli):
+    write("t.csv", "```csv\nUtterance,Expected Topic\nHi,T\n```\n")
+    cli("convert", "t.csv", SUITE, "--subject-name", "A")
+    assert texts(SUITE, "utterance") == ["Hi"]
 
 
 def test_a_hidden_row_is_read_and_named(cli):
