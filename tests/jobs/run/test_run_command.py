@@ -125,6 +125,12 @@ def test_two_reports_for_one_place_in_a_record_folder_cost_nothing(cli, org, fla
     assert org.calls() == []
 
 
+def test_a_report_over_a_testers_sheet_costs_nothing(cli, org):
+    write("mine.csv", "Question,Should go to\nIs it ready?,Repairs\n")
+    assert "never replaces" in cli(*RUN, "-o", "mine.csv", exits=2).stderr
+    assert org.calls() == []
+
+
 def test_trying_the_places_leaves_no_trace(cli):
     write("old.html", "Last night")
     before = set(Path().rglob("*"))
