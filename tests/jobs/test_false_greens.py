@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 import shapes
-from builders import ACTIONS, PASSING, RESPONSE, TOPIC, comparison, result, row, run, verdicts, write
+from builders import ACTIONS, PASSING, RESPONSE, TOPIC, comparison, read, result, row, run, verdicts, write
 from builders import case as xml_case
 from builders import suite as xml_suite
 from shapes import Asked, Sample
