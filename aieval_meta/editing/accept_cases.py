@@ -24,6 +24,7 @@ class Attempt(NamedTuple):
     run: Run  # as it was read; `case` has the placeholders for their values
     suite: DeclaredSuite
     case: ScoredCase
+    was_another: bool = False  # when the run was saved, its number meant another case
 
     @property
     def position(self) -> int | None:
@@ -79,6 +80,11 @@ def attempts_at(number: int, attempts: list[Attempt]) -> list[Attempt]:
 
 
 def _check_match(attempt: Attempt) -> None:
+    if attempt.was_another:
+        raise AievalError(
+            f"Case {attempt.case.number} is now {_described(attempt)}, but was another case when that run was saved. "
+            "Run the suite again, or edit the case by hand."
+        )
     if attempt.case.declared:
         return
     subject = f"Case {attempt.case.number}, {_described(attempt)},"
@@ -120,7 +126,8 @@ def what_the_agent_did(number: int, attempts: list[Attempt]) -> list[Observed]:
     for scorer, noun in NOUNS.items():
         sources: dict[Names, str] = {}
         failed = False
-        for run, _, case in attempts:
+        for attempt in attempts:
+            run, case = attempt.run, attempt.case
             names = _recorded(case.result, scorer)
             if names is not None:
                 sources.setdefault(names, run.source)

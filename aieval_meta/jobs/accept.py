@@ -21,7 +21,8 @@ from aieval_meta.jobs.suite_edits import EditedSuite, Edits, finish_edits
 from aieval_meta.lint.engine import Linter
 from aieval_meta.model.policy import Policy
 from aieval_meta.model.results import Run
-from aieval_meta.scoring.joining import join_run
+from aieval_meta.scoring.held_suites import held_suite
+from aieval_meta.scoring.joining import join_run, renumbered_since
 from aieval_meta.scoring.placeholders import restore_run, score_with_placeholders
 from aieval_meta.suites.for_runs import DeclaredSuites, project_root
 from aieval_meta.suites.placeholders.runs import placeholder_values
@@ -84,7 +85,11 @@ def _attempts(runs: list[Run], suites: DeclaredSuites, policy: Policy, warnings:
             warnings += suite.document.readings(suite.path)
             restored = restore_run(run, suite, suites.replacements_of(suite), warnings)
             scored = score_with_placeholders(restored, join_run(restored, suite), policy)
-            attempts += [Attempt(run=run, suite=suite, case=case) for case in scored.cases]
+            held = held_suite(run)
+            moved = renumbered_since(restored, held, suite) if held else set()
+            attempts += [
+                Attempt(run=run, suite=suite, case=case, was_another=case.number in moved) for case in scored.cases
+            ]
     return attempts
 
 

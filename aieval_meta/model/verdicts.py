@@ -89,6 +89,7 @@ class ScoredCase(NamedTuple):
     attempts: tuple["ScoredCase | None", ...] = ()  # with --pass-if, the case in each repeat; `checks` are of one
     columns: Mapping[str, str] = {}  # the other cells of its row in a test table, by header, if the row is certain
     attempt_indexes: tuple[int | None, ...] = ()  # where each attempt stands among the cases of its repeat
+    shown_number: int | None = None  # set with a definition; `result` keeps the platform's
 
     @property
     def standing(self) -> Standing:
@@ -109,7 +110,7 @@ class ScoredCase(NamedTuple):
 
     @property
     def number(self) -> int:
-        return self.result.test_number
+        return self.result.test_number if self.shown_number is None else self.shown_number
 
     @property
     def utterance(self) -> str | None:
@@ -236,6 +237,11 @@ class JoinedCase(NamedTuple):
     checks: list[JoinedCheck]
     certain: bool = True  # False if `declared` is only one of several cases that it may be
     recorded: bool = True  # False if the run lacks the case; `result` then stands in for it
+    shown_number: int | None = None  # set with a definition; `result` keeps the platform's
+
+    @property
+    def number(self) -> int:
+        return self.result.test_number if self.shown_number is None else self.shown_number
 
 
 def without_definition(result: CaseResult) -> JoinedCase:

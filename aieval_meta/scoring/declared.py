@@ -24,7 +24,10 @@ _WAY_OUT = "Run the test again, or add --rescore to judge this run by the defini
 
 def score_joined_run(run: Run, joined: JoinedRun, policy: Policy) -> ScoredRun:
     scorer = RowScorer(run, policy)
-    cases = [_score_case(case, joined.suite, scorer) for case in progress(joined.cases, "Scoring")]
+    cases = [
+        _score_case(case, joined.suite, scorer)._replace(shown_number=case.number)
+        for case in progress(joined.cases, "Scoring")
+    ]
     return ScoredRun(
         run=run, suite=run.suite or joined.suite.api_name, cases=cases, scales=scorer.scales, definition_used=True
     )

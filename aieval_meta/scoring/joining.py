@@ -33,6 +33,7 @@ def join_run(run: Run, suite: DeclaredSuite) -> JoinedRun:
     joined: dict[int, JoinedCase] = {}
     with_result = set(matches.pairs)
     surplus = []
+    in_definition = {right: declared[left][0] for left, right in matches.pairs.items()}
     alike: set[int] = set()  # if one of these has no result, it cannot be told which
     for left, right in matches.pairs.items():
         case = declared[left][1]
@@ -44,6 +45,7 @@ def join_run(run: Run, suite: DeclaredSuite) -> JoinedRun:
         for right in group.right:
             joined[right] = candidates.join(results[right])
         with_result.update(group.left[: len(group.right)])
+        in_definition.update((right, declared[left][0]) for left, right in zip(group.left, group.right, strict=False))
         alike.update(group.left)
         surplus += group.right[len(group.left) :]
 
@@ -56,7 +58,41 @@ def join_run(run: Run, suite: DeclaredSuite) -> JoinedRun:
         if index not in with_result:
             cases.append(_without_result(number, case)._replace(certain=index not in alike))
     undeclared = sorted({*range(len(results))} - joined.keys() | {*surplus})
-    return JoinedRun(suite=suite, cases=cases, undeclared=[results[index].test_number for index in undeclared])
+    if run.runner.numbers_follow_definition:
+        # They are the definition's as it was at the run, and what earlier reports of that run showed.
+        numbers = {index: result.test_number for index, result in enumerate(results)}
+    else:
+        numbers = in_definition | {index: cases[index].number for index in range(len(results), len(cases))}
+        numbers = _without_repeats(numbers)
+    cases = _numbered(cases, numbers, last=max((number for number, _ in declared), default=0))
+    return JoinedRun(suite=suite, cases=cases, undeclared=[cases[index].number for index in undeclared])
+
+
+def _without_repeats(numbers: dict[int, int]) -> dict[int, int]:
+    """Where a definition gives two cases one number, the first in the run keeps it."""
+    first = {number: index for index, number in sorted(numbers.items(), reverse=True)}
+    return {index: number for number, index in first.items()}
+
+
+def _numbered(cases: list[JoinedCase], numbers: dict[int, int], last: int) -> list[JoinedCase]:
+    """Give cases the `numbers`, by index. Any other keeps its own if that is free, or else goes after the last."""
+    taken = set(numbers.values())
+    last = max([last, *(case.number for case in cases)])
+    numbered = []
+    for index, case in enumerate(cases):
+        number = numbers.get(index, case.number)
+        if index not in numbers and number in taken:
+            number = last = last + 1
+        taken.add(number)
+        numbered.append(case._replace(shown_number=number))
+    return numbered
+
+
+def renumbered_since(run: Run, held: DeclaredSuite, suite: DeclaredSuite) -> set[int]:
+    """Return the numbers that meant one case of a run in the suite that it holds, and mean another now."""
+    then = {case.number: index for index, case in enumerate(join_run(run, held).cases) if case.recorded}
+    now = join_run(run, suite).cases
+    return {case.number for index, case in enumerate(now) if then.get(case.number, index) != index}
 
 
 def join_warnings(joined: JoinedRun, rescore: bool) -> list[str]:
@@ -71,7 +107,7 @@ def join_warnings(joined: JoinedRun, rescore: bool) -> list[str]:
     for case in joined.cases:
         for check in case.checks:
             if _has_changed(check) or _is_removed_failure(check, case, joined.suite):
-                changed.append(case.result.test_number)
+                changed.append(case.number)
     if changed:
         warnings.append(
             f"{path} has changed {count(len(changed), 'expectation')} since the run (case "

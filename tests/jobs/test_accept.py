@@ -108,7 +108,7 @@ def test_placeholders(accept, monkeypatch, in_environment, actions, written, war
     assert warning in printed if warning else "placeholder" not in printed
 
 
-def test_the_number_is_the_runs_own(accept):
+def test_testing_centers_number_is_the_one_at_the_run(accept):
     cases = [case(expect(TOPIC, "Returns", tag="scorer"), utterance=text, number=n) for n, text in ((1, "A"), (2, "B"))]
     results = run(did("Bookings", None, utterance="B"), did(utterance="A"))
     printed = accept(suite(*cases, root="AiTestingDefinition"), results, name=STUDIO_SUITE)
@@ -136,7 +136,6 @@ BROKEN_METRIC = row("coherence", status="ERROR")
         (ONE, [run(did(utterance="Other"))], "is not in"),
         (ONE, [run(did(testNumber=4))], "no case 1. Their cases are: 4."),
         (TWO, [run(A, B), run(B, A)], "Give only the run that you mean"),
-        (TWO, [run(B)], "could be"),
         (TWO, [run(A, B), run(B | {"testNumber": 2})], "has no result"),
         (suite(case(*WRONG), case(*WRONG)), [{"testCases": [did(), did()]}], "cannot be told"),
         (suite(case(*WRONG, expect(TOPIC, "Other"))), [run(did())], "more than once"),
@@ -185,3 +184,44 @@ def test_a_download_with_its_own_headers_is_mapped(cli):
     write("r.csv", "Question,Actual Topic,Topic Test Result Status\nIs the canoe free?,Bookings,FAILURE\n")
     cli("accept", "r.csv", "--definition", SUITE, "--case", 1, "--map", "Question=Utterance")
     assert texts(SUITE, "expectedValue") == ["Bookings"]
+
+
+DOWNLOAD = "Utterance,Actual Topic,Topic Test Result Status\n"
+
+
+def numbered(*utterances):
+    return suite(*(case(expect(TOPIC, "Returns"), utterance=text, number=n) for n, text in enumerate(utterances, 1)))
+
+
+def shown(*args, **more):
+    return {each.utterance: each.number for each in aieval_meta.score(*args, **more).cases()}
+
+
+def test_a_case_added_since_a_testing_center_run_takes_no_number_of_that_run():
+    write(SUITE, numbered("A", "B"))
+    assert shown(write("r.json", run(B)), definition=SUITE) == {"B": 1, "A": 3}
+
+
+def test_a_partial_download_goes_by_the_definitions_numbers(cli):
+    write(SUITE, numbered("A", "B", "C"))
+    write("r.csv", f"{DOWNLOAD}B,Bookings,FAILURE\nOther,Bookings,FAILURE\n")
+    assert shown("r.csv", definition=SUITE) == {"A": 1, "B": 2, "C": 3, "Other": 4}
+    cli("accept", "r.csv", "--definition", SUITE, "--case", 2)
+    assert texts(SUITE, "expectedValue") == ["Returns", "Bookings", "Returns"]
+
+
+@pytest.mark.parametrize("saved", ["saved.xml", "saved.csv"])
+def test_a_saved_run_keeps_the_platforms_numbers(cli, saved):
+    write(SUITE, numbered("A", "B"))
+    write("r.csv", f"{DOWNLOAD}B,Bookings,FAILURE\nA,Bookings,FAILURE\n")
+    cli("score", "r.csv", "--definition", SUITE, "-o", saved, exits=1)
+    numbers = {each.utterance: (each.number, each.result.test_number) for each in aieval_meta.score(saved).cases()}
+    assert numbers == {"A": (1, 2), "B": (2, 1)}
+
+
+def test_a_number_that_meant_another_case_when_the_run_was_saved_is_refused(cli):
+    write(SUITE, numbered("A", "B"))
+    write("r.csv", f"{DOWNLOAD}A,Bookings,FAILURE\nB,Bookings,FAILURE\n")
+    cli("score", "r.csv", "--definition", SUITE, "-o", "saved.xml", exits=1)
+    write(SUITE, numbered("B", "A"))
+    assert "was another case" in cli("accept", "saved.xml", "--definition", SUITE, "--case", 1, exits=2).output
