@@ -16,7 +16,9 @@ from aieval_meta.report.findings.text import findings_text
 @click.command("merge")
 @click.argument("source", type=options.path)
 @click.argument("suite", type=options.path)
-@click.option("--delete", is_flag=True, help="Also remove the cases that SOURCE lacks.")
+@click.option("--delete", is_flag=True, help="Also remove the cases that were deleted from SOURCE.")
+@click.option("--force", is_flag=True, help="Take the sheet's value where the suite has changed too.")
+@click.option("--sheet", multiple=True, metavar="NAME", help="Merge only this sheet of a workbook. Repeatable.")
 @diff_option
 @click.option("--check", is_flag=True, help="Change nothing, and exit 1 if the two differ.")
 @options.project
@@ -28,8 +30,9 @@ def command(
     """Bring new and edited cases into an existing suite.
 
     SOURCE is a table, a YAML spec or a definition. SUITE is a definition or a spec, or a folder for a workbook of
-    several suites. Cases that match are updated and the others are appended; all other text stays as it is. Nothing is
-    changed if SOURCE has errors (exit 1), or if it is not clear which case is meant (exit 2).
+    several suites. Of an export, only the cells that were edited are merged, and what others changed in the suite stays.
+    Nothing is changed if SOURCE has errors (exit 1), if both changed one cell, or if it is not clear which case is meant
+    (exit 2).
 
     \b
     Examples:

@@ -1,13 +1,24 @@
 """Brings the cases of a table, a spec or a definition into existing suites, in place."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 
-from aieval_meta.editing.merging.planning import Incoming, plan_merge
-from aieval_meta.editing.merging.sources import as_part_of, find_suites, incoming, is_draft, without_other_drafts
+from aieval_meta.editing.merging.other_copy import changes_for_copy
+from aieval_meta.editing.merging.planning import Incoming, Plan, plan_merge
+from aieval_meta.editing.merging.remembered import SheetMerge, remembers
+from aieval_meta.editing.merging.sources import (
+    as_part_of,
+    chosen_sheets,
+    find_suites,
+    incoming,
+    is_draft,
+    without_other_drafts,
+)
 from aieval_meta.formats.definitions.declared import DeclaredSuite
 from aieval_meta.formats.definitions.editing import SuiteFile
+from aieval_meta.formats.definitions.table.json import CellError
 from aieval_meta.formats.splices import EditError
 from aieval_meta.jobs.arguments import open_workspace
 from aieval_meta.jobs.convert.request import InvalidInputError
@@ -16,13 +27,15 @@ from aieval_meta.lint.edits import at_their_cells, source_findings
 from aieval_meta.lint.engine import Linter, as_finding
 from aieval_meta.model.definition import stem_of
 from aieval_meta.model.findings import Finding
+from aieval_meta.suites.copies import Pair
 from aieval_meta.suites.workspace import Workspace
-from aieval_meta.support.errors import AievalError
-from aieval_meta.support.files import StrPath, display
+from aieval_meta.support.errors import AievalError, ListingError
+from aieval_meta.support.files import StrPath, display, file_identity
 from aieval_meta.support.words import count, listed
 
 # What reading the source did or left out. The rules' other remarks are made on the edited suite.
 _ABOUT_READING = ("own-column", "sheet-reading", "changed-cell", "guessed-encoding", "text-cut-by-comment")
+_PROBLEMS_SHOWN = 30
 
 
 @dataclass(slots=True)
@@ -38,6 +51,8 @@ def merge(
     suite: StrPath,
     *,
     delete: bool = False,
+    force: bool = False,
+    sheet: str | Sequence[str] = (),
     diff: bool = False,
     check: bool = False,
     project: StrPath | bool = True,
@@ -45,13 +60,15 @@ def merge(
     column_map: Mapping[str, str] | None = None,
     settings: StrPath | None = None,
 ) -> Merge:
-    """Updates the cases of `suite` that `source` has, and appends the others. `suite` is a file, or a folder."""
+    """Bring the new and edited cases of `source` into `suite`, which is a file or a folder."""
     workspace = open_workspace(
         settings=settings, project=project, encoding=encoding, column_map=column_map, target=suite
     )
     linter = Linter.of(workspace)
     done = Merge()
-    parts = _read_parts(workspace, Path(source), done)
+    if isinstance(sheet, str):
+        sheet = [sheet]
+    parts = _read_parts(workspace, Path(source), sheet, done)
     parts = without_other_drafts(workspace, parts, Path(suite), done.notes, done.warnings)
     files = find_suites(workspace, parts, Path(suite))
     sources = []
@@ -64,16 +81,43 @@ def merge(
         done.findings += [each for each in found if each.severity == "error" or each.rule in _ABOUT_READING]
         in_tables[target.path] = [each for each in found if each.cell]
     _refuse_errors(done.findings)
-    edited = []
+    plans, exports = [], []
     for part, given, file in zip(parts, sources, files, strict=True):
-        edited.append(_merge_one(part, given, file, delete, done, names_file=Path(suite).is_dir()))
-    edits = finish_edits(edited, linter, write=not (diff or check), changes=done.changes, warnings=done.warnings)
+        plan, export = _plan(
+            workspace, part, given, file, delete=delete, force=force or (check and not remembers(part.definition))
+        )
+        _report(plan, part, given, file, done, names_file=Path(suite).is_dir())
+        plans.append(plan)
+        exports.append(export)
+    _refuse_conflicts(plans)
+    edited = []
+    for plan, file in zip(plans, files, strict=True):
+        edited.append(EditedSuite(file, file))
+        if plan.changes:
+            edited[-1] = EditedSuite(file, file.edited(plan.changes))
+    own_files = {
+        file_identity(path)
+        for path in [*(part.file for part in parts), *(file.path for file in files)]
+        if path.exists()
+    }
+    copies = []
+    for plan, each in zip(plans, edited, strict=True):
+        if plan.changes:
+            copies += _edit_other_copy(workspace, plan, each, own_files, done)
+    write = not (diff or check)
+    edits = finish_edits([*edited, *copies], linter, write=write, changes=done.changes, warnings=done.warnings)
+    for export, each in zip(exports, edited, strict=True):
+        if export and write:
+            try:
+                export.save_note(_suite_in(each.after).definition)
+            except (AievalError, OSError) as error:
+                edits.warnings.append(f"No note of this merge was kept, so export again before you edit on. {error}")
     edits.findings = done.findings + at_their_cells(edits.findings, in_tables)
     shared = {each.name: getattr(edits, each.name) for each in fields(Edits)}
     return Merge(**shared, differs=done.differs or bool(edits.files), notes=done.notes)
 
 
-def _read_parts(workspace: Workspace, source: Path, done: Merge) -> list[DeclaredSuite]:
+def _read_parts(workspace: Workspace, source: Path, sheets: Sequence[str], done: Merge) -> list[DeclaredSuite]:
     """Labels are left as they are, because their meaning depends on the suite that they go into."""
     paths = [source]
     if source.is_dir():
@@ -85,9 +129,12 @@ def _read_parts(workspace: Workspace, source: Path, done: Merge) -> list[Declare
         loaded = workspace.load_as_written(path)
         parts += loaded.suites
         for document in loaded.documents:
-            if document.definition is None:
+            is_left_out = sheets and loaded.suites and document.sheet not in sheets
+            if document.definition is None and not is_left_out:
                 done.findings += [as_finding(fault, path) for fault in document.faults]
     _refuse_errors(done.findings)
+    if sheets:
+        return chosen_sheets(parts, sheets)
     return parts
 
 
@@ -108,9 +155,9 @@ def _refuse_errors(findings: list[Finding]) -> None:
         raise InvalidInputError(findings)
 
 
-def _merge_one(
-    part: DeclaredSuite, source: Incoming, file: SuiteFile, delete: bool, done: Merge, names_file: bool
-) -> EditedSuite:
+def _plan(
+    workspace: Workspace, part: DeclaredSuite, source: Incoming, file: SuiteFile, *, delete: bool, force: bool
+) -> tuple[Plan, SheetMerge | None]:
     if delete and not source.definition.cases:
         raise AievalError(f"{part.label} has no cases, so --delete would empty {display(file.path)}.")
     if delete and is_draft(part):
@@ -118,7 +165,58 @@ def _merge_one(
             f"{part.label} is a draft of what is untested, so --delete would remove the other cases of "
             f"{display(file.path)}. Merge it without --delete."
         )
-    plan = plan_merge(source, _suite_in(file).definition, delete, is_spec=not file.document.is_metadata)
+    suite, is_spec = _suite_in(file).definition, not file.document.is_metadata
+    if remembers(source.definition):
+        export = SheetMerge(workspace, part, source, suite)
+        if export.is_of_suite:
+            return export.make_plan(delete=delete, force=force, is_spec=is_spec), export
+    plan = plan_merge(source, suite, delete, is_spec)
+    if source.scope.form == "table" and source.scope.names_suite and plan.overwrites and not force:
+        plan.conflicts = [
+            f"{part.label} has no Row Memory, so it cannot tell your edits from what others changed. It would do this:",
+            *(f"  {line}" for line in plan.overwrites),
+        ]
+    return plan, None
+
+
+def _refuse_conflicts(plans: list[Plan]) -> None:
+    damage = [line for plan in plans for line in plan.damage]
+    conflicts = [line for plan in plans for line in plan.conflicts]
+    lines = [f"  {line}" for line in damage + conflicts]
+    if not lines:
+        return
+    if len(lines) > _PROBLEMS_SHOWN:
+        lines[_PROBLEMS_SHOWN:] = [f"  and {len(lines) - _PROBLEMS_SHOWN:,} more"]
+    if conflicts:
+        lines.append("To keep what the suite has, put that in the sheet. To take the sheet's, add --force.")
+    raise ListingError("Nothing was changed, because the merge could lose something:", *lines)
+
+
+def _edit_other_copy(
+    workspace: Workspace, plan: Plan, edited: EditedSuite, own_files: Collection[object], done: Merge
+) -> list[EditedSuite]:
+    """Keep a spec and its XML alike, or else warn that they differ."""
+    copies = []
+    is_spec = not edited.before.document.is_metadata
+    for pair in workspace.pairs([edited.before.path]):
+        other = pair.spec
+        if is_spec:
+            other = pair.xml
+        if file_identity(other.file) in own_files:
+            continue
+        before = after = workspace.open_to_edit(other.file)
+        if not pair.differs:
+            suite, copy = _suite_in(edited.before).definition, _suite_in(before).definition
+            with suppress(EditError, CellError):  # the warning below covers it
+                after = before.edited(changes_for_copy(plan.changes, suite, copy, is_spec=not is_spec))
+        copies.append(EditedSuite(before, after))
+        spec, xml = sorted([_suite_in(edited.after), _suite_in(after)], key=lambda each: each.document.is_metadata)
+        if (now := Pair(spec=spec, xml=xml)).differs:
+            done.warnings.append(f"{now.difference} {now.way_out}")
+    return copies
+
+
+def _report(plan: Plan, part: DeclaredSuite, source: Incoming, file: SuiteFile, done: Merge, names_file: bool) -> None:
     prefix = ""
     if names_file:
         prefix = f"{stem_of(file.path.name)}: "
@@ -132,6 +230,5 @@ def _merge_one(
             f"{part.label} lacks {count(len(plan.only_in_suite), 'case')} of the suite: "
             f"{listed(plan.only_in_suite, 20)}. Only --delete removes cases."
         )
-    if not plan.changes:
-        return EditedSuite(file, file)
-    return EditedSuite(file, file.edited(plan.changes))
+    if plan.kept:
+        done.notes.append(f"{prefix}Kept as the suite has it: {listed(plan.kept)}.")

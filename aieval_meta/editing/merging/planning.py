@@ -1,24 +1,25 @@
 """Plans the changes that a source asks of one suite, and describes them."""
 
-from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from aieval_meta.editing.merging.pairing import Number, Pairing, pair_cases
+from aieval_meta.editing.merging.cells import changed_cells, input_text, is_near, shown, update_lines
+from aieval_meta.editing.merging.pairing import Number, pair_cases
 from aieval_meta.editing.merging.scope import Scope
 from aieval_meta.editing.merging.spelling import SuiteSpelling
 from aieval_meta.editing.merging.updating import Updater, check_meaning, prose
+from aieval_meta.formats.definitions import columns
 from aieval_meta.formats.definitions.columns import Column
 from aieval_meta.formats.definitions.document import Source
 from aieval_meta.formats.splices import EditError
 from aieval_meta.matching.matches import Group
 from aieval_meta.matching.near import NearTexts
 from aieval_meta.model.changes import Change, Insert, Remove, Replace, SetField
-from aieval_meta.model.definition import Case, Definition, Node, Variable
+from aieval_meta.model.definition import Case, Definition
 from aieval_meta.model.scorers import title_of
 from aieval_meta.support.words import listed, quoted
 
-_SUITE_FIELDS = {"name": "name", "description": "description", "subject_name": "agent", "subject_version": "version"}
+SUITE_FIELDS = {"name": "name", "description": "description", "subject_name": "agent", "subject_version": "version"}
 
 
 class Incoming(NamedTuple):
@@ -44,64 +45,82 @@ class Plan:
     lines: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     only_in_suite: list[int] = field(default_factory=list)  # numbers of cases that stay, though not in the source
+    overwrites: list[str] = field(default_factory=list)  # the lines that change or remove what the suite has
+    kept: list[str] = field(default_factory=list)  # counts of what others changed since the export
+    conflicts: list[str] = field(default_factory=list)  # what only --force merges
+    damage: list[str] = field(default_factory=list)  # what nothing merges
 
 
 def plan_merge(source: Incoming, suite: Definition, delete: bool, is_spec: bool) -> Plan:
+    """Plan the merge of a source that remembers nothing."""
     updater = Updater(source.scope, SuiteSpelling(suite))
     cases = source.definition.cases
     numbered = list(suite.numbered_cases())
     pairing = pair_cases(cases, source.numbers, suite.cases, updater)
     if pairing.undecided:
         raise _undecided(pairing.undecided, source, numbered)
+    pairs = dict(pairing.pairs)
+    for index in pairing.by_number:
+        if _is_another_test(cases[index], suite.cases[pairs[index]], source.scope):
+            del pairs[index]
     plan = Plan()
     _update_suite_fields(plan, source, suite)
-    for source_index, suite_index in sorted(pairing.pairs.items(), key=lambda pair: pair[1]):
-        _update_case(plan, source, cases[source_index], *numbered[suite_index], updater)
-    _point_out_replaced_tests(plan, source, pairing, suite)
-    new_cases = [case for index, case in enumerate(cases) if index not in pairing.pairs]
+    for source_index, suite_index in sorted(pairs.items(), key=lambda pair: pair[1]):
+        number, old = numbered[suite_index]
+        new = _updated(source, cases[source_index], number, old, updater)
+        if columns.DRAFT in source.scope.columns and any(was for _, was, _ in changed_cells(old, new)):
+            del pairs[source_index]  # a draft only adds
+        elif new != old:
+            plan.changes.append(Replace(old, new))
+            plan.lines += update_lines(number, old, new)
+    new_cases = [case for index, case in enumerate(cases) if index not in pairs]
     if new_cases and pairing.renumbered:
         plan.warnings.append(
             f"The numbers in {source.path} are not those of the suite, so a reworded utterance counts as a new case."
         )
-    _point_out_other_numbers(plan, source, pairing.pairs, suite)
-    paired = set(pairing.pairs.values())
+    _point_out_other_numbers(plan, source, pairs, suite)
+    paired = set(pairs.values())
     unpaired = [each for index, each in enumerate(numbered) if index not in paired]
-    if new_cases:
-        by_position = is_spec or (bool(suite.cases) and all(case.number is None for case in suite.cases))
-        # A removed case's number is not used again: results and known failures may still refer to it.
-        last = max((number for number, _ in numbered), default=0)
-        if by_position and delete:
-            last -= len(unpaired)
-        for number, case in enumerate(new_cases, last + 1):
-            _add_case(plan, updater.spelling.case(case), number, suite, by_position)
-        _point_out_near_cases(plan, source, new_cases, unpaired or numbered)
     for number, case in unpaired:
         if delete:
-            plan.changes.append(Remove(case))
-            plan.lines.append(f"Removed case {number}: {quoted(_input_text(case))}")
+            remove_case(plan, number, case)
         else:
             plan.only_in_suite.append(number)
+    plan.overwrites = list(plan.lines)
+    add_cases(plan, source, new_cases, suite, is_spec, len(unpaired) - len(plan.only_in_suite))
     return plan
 
 
-def _point_out_replaced_tests(plan: Plan, source: Incoming, pairing: Pairing, suite: Definition) -> None:
-    locations = []
-    for index in pairing.by_number:
-        case = source.definition.cases[index]
-        if _is_another_test(case, suite.cases[pairing.pairs[index]]):
-            locations.append(source.location(case))
-    if locations:
-        plan.warnings.append(
-            f"{listed(locations)}: only the number ties this to a case of the suite, which it replaces. If it is a new "
-            "test, restore the suite, clear its Test Number and merge again."
-        )
+def add_cases(plan: Plan, source: Incoming, cases: list[Case], suite: Definition, is_spec: bool, removed: int) -> None:
+    if not cases:
+        return
+    numbered, spelling = list(suite.numbered_cases()), SuiteSpelling(suite)
+    by_position = is_spec or (bool(suite.cases) and all(case.number is None for case in suite.cases))
+    # A removed case's number is not used again: results and known failures may still refer to it.
+    last = max((number for number, _ in numbered), default=0)
+    if by_position:
+        last -= removed
+    for number, case in enumerate(cases, last + 1):
+        _add_case(plan, spelling.case(case), number, suite, by_position)
+    _point_out_near_cases(plan, source, cases, numbered)
 
 
-def _is_another_test(new: Case, old: Case) -> bool:
+def remove_case(plan: Plan, number: int, case: Case) -> None:
+    plan.changes.append(Remove(case))
+    plan.lines.append(f"Removed case {number}: {quoted(input_text(case))}")
+
+
+def set_suite_field(plan: Plan, suite: Definition, name: str, value: str | None) -> None:
+    old, new = getattr(suite, name) or "", value or ""
+    plan.changes.append(SetField(suite, name, value))
+    plan.lines.append(f"Updated the suite's {SUITE_FIELDS[name]} from {shown(old, new)} to {shown(new, old)}")
+
+
+def _is_another_test(new: Case, old: Case, scope: Scope) -> bool:
     """Return True if the two share little but a number, as when someone else added a case since the export."""
-    if set(map(check_meaning, new.expectations)) <= set(map(check_meaning, old.expectations)):
+    if scope.form != "table" and set(map(check_meaning, new.expectations)) <= set(map(check_meaning, old.expectations)):
         return False
-    return NearTexts([_input_text(old)]).nearest(_input_text(new)) is None
+    return not is_near(old, new)
 
 
 def _point_out_other_numbers(plan: Plan, source: Incoming, pairs: dict[int, int], suite: Definition) -> None:
@@ -117,10 +136,10 @@ def _point_out_other_numbers(plan: Plan, source: Incoming, pairs: dict[int, int]
 def _undecided(group: Group, source: Incoming, numbered: list[tuple[int, Case]]) -> EditError:
     cases = [source.definition.cases[index] for index in group.left]
     numbers = listed(numbered[index][0] for index in group.right)
-    message = f"{quoted(_input_text(cases[0]))} could be any of cases {numbers}."
+    message = f"{quoted(input_text(cases[0]))} could be any of cases {numbers}."
     if len(cases) > 1:
         message = f"It is not clear which of {listed(map(source.location, cases))} is case {numbers}."
-    hint = "Convert the suite to .xlsx and edit that, keeping each Test Number; leave it blank in a new row."
+    hint = "Convert the suite to .xlsx and edit that, since its rows remember their cases."
     return source.refusal(cases[0], message, hint)
 
 
@@ -129,7 +148,7 @@ def _update_suite_fields(plan: Plan, source: Incoming, suite: Definition) -> Non
     if not scope.names_suite:
         _point_out_other_suite(plan, source, suite)
         return
-    for name, words in _SUITE_FIELDS.items():
+    for name, words in SUITE_FIELDS.items():
         value = getattr(source.definition, name)
         if not scope.has(Column("suite", name)) or prose(value) == prose(getattr(suite, name)):
             continue
@@ -137,11 +156,7 @@ def _update_suite_fields(plan: Plan, source: Incoming, suite: Definition) -> Non
             continue
         if value is None and name in ("name", "subject_name"):
             continue
-        plan.changes.append(SetField(suite, name, value))
-        if value is None:
-            plan.lines.append(f"Removed the suite's {words}")
-        else:
-            plan.lines.append(f"Updated the suite's {words}: {quoted(value)}")
+        set_suite_field(plan, suite, name, value)
 
 
 def _point_out_other_suite(plan: Plan, source: Incoming, suite: Definition) -> None:
@@ -159,101 +174,32 @@ def _point_out_other_suite(plan: Plan, source: Incoming, suite: Definition) -> N
         )
 
 
-def _update_case(plan: Plan, source: Incoming, given: Case, number: int, old: Case, updater: Updater) -> None:
+def _updated(source: Incoming, given: Case, number: int, old: Case, updater: Updater) -> Case:
     new, unclear = updater.update(old, given)
     if unclear:
         message = f"Case {number} has more {title_of(unclear)} checks than this file holds: which should be removed?"
         raise source.refusal(given, message, "Convert the suite to .xlsx, which shows them all, and edit that.")
-    if new != old:
-        plan.changes.append(Replace(old, new))
-        plan.lines.append(f"Updated case {number}: {', '.join(_differences(old, new))}")
-
-
-def _differences(old: Case, new: Case) -> list[str]:
-    """Say what differs between two cases that are not equal."""
-    words = _other_differences(old, new)
-    for before, after in zip(old.inputs[:1], new.inputs, strict=False):
-        if before.utterance != after.utterance:
-            words.append(f"utterance {quoted(before.utterance or '')} to {quoted(after.utterance or '')}")
-        if before.history != after.history:
-            words.append(f"history {_verb(len(before.history), len(after.history))}")
-        words += _value_differences("context variable", before.variables, after.variables)
-        words += _value_differences("prompt input", before.prompt_inputs, after.prompt_inputs)
-        words += _other_differences(before, after)
-    if old.inputs[1:] != new.inputs[1:] or not old.inputs:
-        words.append("other inputs changed")
-    gone = Counter(each.scorer for each in old.expectations if each not in new.expectations)
-    come = Counter(each.scorer for each in new.expectations if each not in old.expectations)
-    counts = Counter(each.scorer for each in new.expectations)
-    counts.subtract(each.scorer for each in old.expectations)
-    for scorer, more in counts.items():
-        title = title_of(scorer).lower()
-        if more > 0:
-            words.append(f"{title} added")
-        elif more < 0:
-            words.append(f"{title} removed")
-        elif gone[scorer] or come[scorer]:
-            words.append(f"{title} changed")
-    return words or ["other values changed"]
-
-
-def _other_differences(old: Node, new: Node) -> list[str]:
-    """Say which fields differ, of those that this module has no words for."""
-    before = old.other_content()
-    words = []
-    for name, value in new.other_content().items():
-        if value != before[name]:
-            words.append(f"{name.replace('_', ' ')} {_verb(bool(before[name]), bool(value))}")
-    return words
-
-
-def _verb(before: int, after: int) -> str:
-    if not before:
-        return "added"
-    if not after:
-        return "removed"
-    return "changed"
-
-
-def _value_differences(kind: str, before: list[Variable], after: list[Variable]) -> list[str]:
-    """Say which variables differ, with the values, so that a 007 which Excel made a 7 is seen."""
-    words = []
-    for name in dict.fromkeys(each.name for each in [*before, *after]):
-        old = [each.value for each in before if each.name == name]
-        new = [each.value for each in after if each.name == name]
-        if old == new:
-            continue
-        if len(old) == len(new) == 1:
-            words.append(f"{kind} {name} {quoted(old[0] or '')} to {quoted(new[0] or '')}")
-        else:
-            words.append(f"{kind} {name} {_verb(len(old), len(new))}")
-    return words
+    return new
 
 
 def _add_case(plan: Plan, case: Case, number: int, suite: Definition, by_position: bool) -> None:
     if not by_position:
         case.number = number
     plan.changes.append(Insert(suite, "cases", case))
-    plan.lines.append(f"Added case {number}: {quoted(_input_text(case))}")
+    plan.lines.append(f"Added case {number}: {quoted(input_text(case))}")
 
 
 def _point_out_near_cases(plan: Plan, source: Incoming, cases: list[Case], old: list[tuple[int, Case]]) -> None:
-    texts = NearTexts([_input_text(case) for _, case in old])
+    texts = NearTexts([input_text(case) for _, case in old])
     for case in cases:
-        index = texts.nearest(_input_text(case))
+        index = texts.nearest(input_text(case))
         if index is None:
             continue
         number, near = old[index]
-        likeness = f"is nearly case {number}, {quoted(_input_text(near))}"
-        if _input_text(near) == _input_text(case):
+        likeness = f"is nearly case {number}, {quoted(input_text(near))}"
+        if input_text(near) == input_text(case):
             likeness = f"has the utterance of case {number}"
         plan.warnings.append(
-            f"{source.location(case)}: the new case {quoted(_input_text(case))} {likeness}. If they are one test, "
+            f"{source.location(case)}: the new case {quoted(input_text(case))} {likeness}. If they are one test, "
             "keep only one."
         )
-
-
-def _input_text(case: Case) -> str:
-    for inputs in case.inputs:
-        return inputs.utterance or " ".join(each.value or "" for each in inputs.prompt_inputs)
-    return ""

@@ -41,6 +41,11 @@ class Scope:
         return self.form == "xml" and self.type == self.suite_type
 
     @property
+    def is_list(self) -> bool:
+        """Return True for a table that is no export of the suite. Its blank cells remove nothing."""
+        return self.form == "table" and not self.names_suite
+
+    @property
     def has_further_inputs(self) -> bool:
         return self.form != "yaml" and self.has(columns.OTHER_INPUTS)
 
@@ -51,7 +56,7 @@ class Scope:
         """
         if self.form != "table":
             return self.form == "yaml"
-        return Column("case", field) in self.columns
+        return not self.is_list and Column("case", field) in self.columns
 
     def has_any(self, kind: Kind) -> bool:
         return self.form != "table" or any(each == kind for each, _ in self._named_columns)

@@ -1,5 +1,8 @@
 """Finds the suite that each part of a merge's source is for. A part is a file, or one sheet of a workbook."""
 
+import re
+import shlex
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
@@ -12,12 +15,12 @@ from aieval_meta.formats.definitions.declared import DeclaredSuite
 from aieval_meta.formats.definitions.document import Document, as_integer
 from aieval_meta.formats.definitions.editing import SuiteFile
 from aieval_meta.formats.definitions.table.reading import TableSource
-from aieval_meta.model.definition import Definition, stem_of, to_api_name
+from aieval_meta.model.definition import FILE_SUFFIXES, Definition, stem_of, to_api_name
 from aieval_meta.suites.copies import find_fits, with_additions_of
 from aieval_meta.suites.workspace import Workspace, is_table
-from aieval_meta.support.errors import AievalError
+from aieval_meta.support.errors import AievalError, ListingError
 from aieval_meta.support.files import display, file_identity
-from aieval_meta.support.words import count, listed, suggest
+from aieval_meta.support.words import count, listed, quoted, suggest
 
 
 def is_draft(part: DeclaredSuite) -> bool:
@@ -54,15 +57,18 @@ def find_suites(workspace: Workspace, parts: list[DeclaredSuite], target: Path) 
         if len(parts) > 1:
             raise AievalError(
                 f"The source holds {len(parts)} suites: {listed(part.api_name for part in parts)}. Name the folder "
-                f"that has their files, in place of {display(target)}."
+                f"that has their files, in place of {display(target)}, or choose a sheet with --sheet."
             )
         return [_open(workspace, target) for _ in parts]
     sources = {part.file.resolve() for part in parts}
     found = workspace.search(target)
     paths = [path for path in [*found.files, *found.ignored] if path.resolve() not in sources]
     taken: dict[Path, DeclaredSuite] = {}
-    for part in parts:
-        path = _path_for(workspace, part, paths, target)
+    found_paths = [_path_for(workspace, part, paths, target) for part in parts]
+    for part, path in zip(parts, found_paths, strict=True):
+        if path is None:
+            others = [each for each, its_path in zip(parts, found_paths, strict=True) if its_path]
+            raise _no_suite(part, others, paths, target)
         if (first := taken.setdefault(path, part)) is not part:
             raise AievalError(f"{first.label} and {part.label} are both for {display(path)}. Merge one at a time.")
     return [_open(workspace, path) for path in taken]
@@ -79,7 +85,7 @@ def _open(workspace: Workspace, path: Path) -> SuiteFile:
     return workspace.open_to_edit(path)
 
 
-def _path_for(workspace: Workspace, part: DeclaredSuite, paths: list[Path], folder: Path) -> Path:
+def _path_for(workspace: Workspace, part: DeclaredSuite, paths: list[Path], folder: Path) -> Path | None:
     """Find the part's own copy, or else go by API name, or else by label. A draft has only its agent."""
     names = [to_api_name(name).casefold() for name in (part.document.api_name, part.api_name) if name]
     found = _copies_of(workspace, part, paths)
@@ -92,23 +98,68 @@ def _path_for(workspace: Workspace, part: DeclaredSuite, paths: list[Path], fold
         if not found:
             raise AievalError(
                 f"No suite in {display(folder)} tests {agent}, which {part.label} is for. To make one, use "
-                "`aieval-meta convert`. To merge only another sheet, name its suite's file."
+                "`aieval-meta convert`. To merge only another sheet, add --sheet."
             )
     for name in names:
         found = found or [path for path in paths if to_api_name(stem_of(path.name)).casefold() == name]
     if not found and (label := _label(part.definition)):
         found = [path for path in paths if _label(workspace.open_to_edit(path).document.definition) == label]
+    if len(found) > 1:  # a spec and its XML are one suite, and both are changed
+        specs = {file_identity(pair.spec.file) for pair in workspace.pairs(found)}
+        found = [path for path in found if file_identity(path) not in specs] or found
     if len(found) > 1:
         raise AievalError(
             f"{part.label} could be for {listed(map(display, found))}. Name that file, or a folder that has just one."
         )
-    if not found:
-        hint = suggest(part.api_name, [stem_of(path.name) for path in paths], "Name the suite's file instead.")
-        raise AievalError(
-            f"{display(folder)} has no suite {part.api_name} for {part.label}. {hint} To make a new suite, use "
-            "`aieval-meta convert`."
-        )
-    return found[0]
+    return next(iter(found), None)
+
+
+def _no_suite(part: DeclaredSuite, others: list[DeclaredSuite], paths: list[Path], folder: Path) -> AievalError:
+    """Give the command that makes the suite, and the one that merges the other sheets."""
+    hint = suggest(part.api_name, [stem_of(path.name) for path in paths], "If it has another name, name its file.")
+    suffix = FILE_SUFFIXES[part.definition.type]
+    beside = next((path.parent for path in paths if path.name.endswith(suffix)), folder)
+    make = ["convert", part.path, display(beside / f"{to_api_name(part.api_name)}{suffix}")]
+    if part.document.sheet:
+        make += ["--sheet", part.document.sheet]
+    if not _agent(part.definition):
+        agents = {_agent(each.definition) for each in others} - {""}
+        if len(agents) != 1:
+            agents = {"AGENT"}
+        make += ["--subject-name", *agents]
+    lines = [
+        f"{display(folder)} has no suite {part.api_name} for {part.label}. {hint} To make a new suite:",
+        _command(make),
+    ]
+    if sheets := [each.document.sheet for each in others if each.document.sheet and each.path == part.path]:
+        rest = ["merge", part.path, display(folder)]
+        for sheet in sheets:
+            rest += ["--sheet", sheet]
+        lines += ["To merge only the other sheets:", _command(rest)]
+    return ListingError(*lines)
+
+
+def _command(arguments: list[str]) -> str:
+    return "  aieval-meta " + " ".join(map(_argument, arguments))
+
+
+def _argument(text: str) -> str:
+    """Between double quotes, a shell would still act on some characters."""
+    if re.fullmatch(r"[\w/.:-]+", text):
+        return text
+    if re.search(r'["$`!]', text):
+        return shlex.quote(text)
+    return f'"{text}"'
+
+
+def chosen_sheets(parts: list[DeclaredSuite], names: Sequence[str]) -> list[DeclaredSuite]:
+    titles = [part.document.sheet for part in parts if part.document.sheet]
+    for name in names:
+        if name.casefold() not in map(str.casefold, titles):
+            hint = suggest(name, titles, f"Its sheets of tests are: {listed(titles) or 'none'}.")
+            raise AievalError(f"The source has no sheet of tests named {quoted(name)}. {hint}")
+    wanted = {name.casefold() for name in names}
+    return [part for part in parts if (part.document.sheet or "").casefold() in wanted]
 
 
 def _copies_of(workspace: Workspace, part: DeclaredSuite, paths: list[Path]) -> list[Path]:

@@ -66,7 +66,7 @@ class Updater(NamedTuple):
         inputs = [self._inputs(one, other) for one, other in zip(old.inputs[:1], new.inputs, strict=False)]
         if not inputs:
             inputs = old.inputs or [self.spelling.inputs(each) for each in new.inputs]
-        elif self.scope.has_further_inputs:
+        elif self.scope.has_further_inputs and (new.inputs[1:] or not self.scope.is_list):
             inputs += new.inputs[1:]
         else:
             inputs += old.inputs[1:]
@@ -86,7 +86,7 @@ class Updater(NamedTuple):
         utterance, history = old.utterance, old.history
         if self.scope.has(columns.UTTERANCE):
             utterance = self._input_text(old.utterance, new.utterance, prose)
-        if self.scope.has(columns.HISTORY):
+        if self.scope.has(columns.HISTORY) and (new.history or not self.scope.is_list):
             history = self._history(old.history, new.history)
         variables = self._variables("variable", old.variables, new.variables)
         prompt_inputs = self._variables("prompt_input", old.prompt_inputs, new.prompt_inputs)
@@ -127,7 +127,11 @@ class Updater(NamedTuple):
                 given = new[partners[index]]
                 value = self._input_text(variable.value, given.value, unwrapped)
                 variables.append(replace(variable, value=value, **self._other_fields(given)))
-            elif not self.scope.has_variable(kind, variable) or not (self.scope.is_exact or prose(variable.value)):
+            elif (
+                self.scope.is_list
+                or not self.scope.has_variable(kind, variable)
+                or not (self.scope.is_exact or prose(variable.value))
+            ):
                 variables.append(variable)
         added = _unpaired(new, partners)
         if kind == "variable":
@@ -146,7 +150,7 @@ class Updater(NamedTuple):
             elif not room.itself:
                 kept.append(each)
                 unseen.add(each.scorer)
-            elif each.is_empty and not self.scope.is_exact:
+            elif self.scope.is_list or (each.is_empty and not self.scope.is_exact):
                 kept.append(each)
             else:
                 removed.add(each.scorer)
@@ -163,9 +167,9 @@ class Updater(NamedTuple):
         is_filler = self.scope.fills_actions and old.is_empty and value_meaning(new) == ()
         if states_value and not is_filler and value_meaning(old) != value_meaning(new):
             value = self.spelling.value(new, old.value)
-        if room.label or new.label is not None:
+        if (room.label and not self.scope.is_list) or new.label is not None:
             label = _unless_same(old.label, new.label, prose)
-        if room.scorer_type or new.scorer_type is not None:
+        if (room.scorer_type and not self.scope.is_list) or new.scorer_type is not None:
             scorer_type = _unless_same(old.scorer_type, new.scorer_type, prose)
         parameters = old.parameters
         if new.parameters or room.itself:

@@ -1,0 +1,75 @@
+"""Changes single cells of a case, and says which cells of a case changed."""
+
+from dataclasses import replace
+from os.path import commonprefix
+
+from aieval_meta.editing.merging.scope import Scope
+from aieval_meta.editing.merging.spelling import SuiteSpelling
+from aieval_meta.editing.merging.updating import Updater
+from aieval_meta.formats.definitions import columns
+from aieval_meta.formats.definitions.table.json import CellError
+from aieval_meta.formats.definitions.table.memory import column_hash
+from aieval_meta.formats.definitions.table.rows import RowReader
+from aieval_meta.formats.definitions.table.writing import Cells, remembered_cells
+from aieval_meta.formats.tables.sheet import Sheet
+from aieval_meta.matching.near import NearTexts
+from aieval_meta.model.definition import Case, DefinitionType
+from aieval_meta.model.findings import Fault
+from aieval_meta.support.words import quoted, shorten
+
+_SHOWN = 120  # characters of a value
+_BEFORE_A_DIFFERENCE = 30
+
+
+def with_cells(case: Case, edits: Cells, spelling: SuiteSpelling, suite_type: DefinitionType) -> Case:
+    """Return the case with these cells set. Raises CellError if they do not fit its other cells."""
+    edited = set(map(column_hash, edits))
+    cells = {column: cell for column, cell in remembered_cells(case).items() if column_hash(column) not in edited}
+    cells |= edits
+    order = sorted(cells, key=lambda column: column.ordinal)
+    row = [cells[column] for column in order]
+    faults: list[Fault] = []
+    wanted = RowReader(Sheet([row]), 0, {column: index for index, column in enumerate(order)}, row, faults).case()
+    for fault in faults:
+        if fault.rule == "invalid-value":
+            raise CellError(fault.message)
+    scope = Scope("table", suite_type, suite_type, names_suite=True, columns=frozenset(cells) | {columns.HISTORY})
+    updated = Updater(scope, spelling).update(case, wanted).case
+    if columns.HISTORY not in edits and case.inputs:
+        updated.inputs[0] = replace(updated.inputs[0], history=case.inputs[0].history)
+    return updated
+
+
+def changed_cells(old: Case, new: Case) -> list[tuple[columns.Column, str, str]]:
+    """List each column that differs, with its old and its new text."""
+    before, after = remembered_cells(old), remembered_cells(new)
+    texts = [(column, before.get(column, ""), after.get(column, "")) for column in before | after]
+    return [(column, was, now) for column, was, now in texts if was != now]
+
+
+def update_lines(number: int, old: Case, new: Case) -> list[str]:
+    start = f"Updated case {number}, {quoted(input_text(old))}"
+    lines = []
+    for column, was, now in changed_cells(old, new):
+        lines.append(f"{start}: {column.header} from {shown(was, now)} to {shown(now, was)}")
+    return lines or [f"{start}: only its spelling"]
+
+
+def shown(text: str, other: str = "") -> str:
+    """Quote a value. A long one is shown from where it starts to differ from the other."""
+    if not text:
+        return "blank"
+    same = len(commonprefix([text, other]))  # noqa: RUF071
+    if max(len(text), len(other)) > _SHOWN and same > _BEFORE_A_DIFFERENCE:
+        text = f"...{text[same - _BEFORE_A_DIFFERENCE :]}"
+    return f'"{shorten(text, _SHOWN)}"'
+
+
+def is_near(one: Case, other: Case) -> bool:
+    return NearTexts([input_text(one)]).nearest(input_text(other)) is not None
+
+
+def input_text(case: Case) -> str:
+    for inputs in case.inputs:
+        return inputs.utterance or " ".join(each.value or "" for each in inputs.prompt_inputs)
+    return ""

@@ -1,0 +1,150 @@
+"""Reads what the rows of an export remember, and finds the exported cases in the suite as it is now."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable
+from typing import NamedTuple
+
+from aieval_meta.editing.merging.cells import is_near
+from aieval_meta.editing.merging.last_merge import Merged
+from aieval_meta.formats.definitions import columns
+from aieval_meta.formats.definitions.table.memory import (
+    Fingerprint,
+    Hashes,
+    Memory,
+    column_hash,
+    export_id,
+    fingerprint,
+    hashes_of,
+    read_memory,
+)
+from aieval_meta.formats.definitions.table.writing import Cells, least_changed, remembered_cells
+from aieval_meta.model.definition import Case, Definition
+from aieval_meta.model.scorers import RESPONSE
+
+_UTTERANCE = column_hash(columns.UTTERANCE)
+_RESPONSE = column_hash(columns.Column("value", RESPONSE))
+
+
+class Row(NamedTuple):
+    """A case of the sheet or of the suite, as cells."""
+
+    case: Case
+    cells: Cells
+    hashes: Hashes
+    fingerprint: Fingerprint
+
+
+def rows_of(definition: Definition) -> list[Row]:
+    rows = []
+    for number, case in definition.numbered_cases():
+        cells = remembered_cells(case)
+        rows.append(Row(case=case, cells=cells, hashes=hashes_of(cells), fingerprint=fingerprint(number, cells)))
+    return rows
+
+
+class Export:
+    """A sheet's rows, by their keys. A row that was copied, or is from another export, is a new one."""
+
+    def __init__(self, definition: Definition) -> None:
+        rows = rows_of(definition)
+        memories = {index: read_memory(cell) for index, row in enumerate(rows) if (cell := row.case.row_memory)}
+        [(self.id, _)] = Counter(each.export for each in memories.values()).most_common(1)
+        copies: dict[int, list[int]] = defaultdict(list)
+        for index, memory in memories.items():
+            if memory.export == self.id:
+                copies[memory.position].append(index)
+        self.memories: dict[str, Memory] = {}
+        self.cases: dict[str, Fingerprint] = {}  # also those whose rows were deleted
+        keys = {}
+        for position, indexes in copies.items():
+            memory, original = memories[indexes[0]], indexes[0]
+            if len(indexes) > 1:
+                original = indexes[least_changed([rows[index].case for index in indexes], memory.cells)]
+            keys[original] = str(position)
+            self.memories[str(position)] = memory
+            if str(position) not in self.cases:
+                self.cases |= {str(place): each for place, each in memory.listed_cases().items()}
+        self.any_memory = next(iter(self.memories.values()))
+        self.rows: dict[str, Row] = {}
+        seen: Counter[str] = Counter()
+        for index, row in enumerate(rows):
+            if index not in keys:
+                seen[row.fingerprint.inputs] += 1
+                keys[index] = f"new {row.fingerprint.inputs} {seen[row.fingerprint.inputs]}"
+            self.rows[keys[index]] = row
+
+    def complete_from(self, suite: list[Row]) -> None:
+        """With few rows left, only a suite that still starts with the exported cases can name them all."""
+        first = [row.fingerprint for row in suite[: self.any_memory.case_count]]
+        if len(self.cases) < self.any_memory.case_count and export_id(first) == self.id:
+            self.cases = {str(position): each for position, each in enumerate(first)}
+
+
+class Found(NamedTuple):
+    sure: dict[str, int]  # the index in the suite, by the key of a row
+    possible: dict[str, int]  # a case that may be the row's, reworded, or may be someone else's new one
+
+
+def find_cases(export: Export, merged: Merged, suite: list[Row]) -> Found:
+    known = {key: each for key, each in (export.cases | merged.cases).items() if key not in merged.removed}
+    found = Found(sure={}, possible={})
+
+    def pair(
+        wanted: dict[str, Fingerprint], trait: Callable[[Fingerprint], Hashable], in_order: bool = False
+    ) -> dict[str, int]:
+        left = {key: trait(each) for key, each in wanted.items() if key not in found.sure}
+        return _pairs(left, {index: trait(suite[index].fingerprint) for index in free()}, in_order)
+
+    def free() -> list[int]:
+        taken = set(found.sure.values())
+        return [index for index in range(len(suite)) if index not in taken]
+
+    as_typed = {key: row.fingerprint for key, row in export.rows.items()}
+    found.sure.update(pair(known, lambda each: each, in_order=True))
+    found.sure.update(pair(known, lambda each: (each.inputs, each.checks), in_order=True))
+    found.sure.update(pair(known, lambda each: each.inputs))
+    found.sure.update(pair(known, lambda each: (each.inputs, each.number)))
+    # The sheet was merged on another machine, the merge was reverted, or the row is new.
+    for wanted in (as_typed, export.cases):
+        found.sure.update(pair(wanted, lambda each: (each.inputs, each.checks), in_order=True))
+        found.sure.update(pair(wanted, lambda each: each.inputs))
+    bases = {key: memory.cells for key, memory in export.memories.items()} | merged.rows
+    lost = {key: bases[key] for key in known if key in export.rows and key in bases and key not in found.sure}
+    utterances = {index: suite[index].hashes.get(_UTTERANCE) for index in free()}
+    found.sure.update(_pairs({key: cells.get(_UTTERANCE) for key, cells in lost.items()}, utterances))
+    responses = Counter(cells.get(_RESPONSE) for cells in bases.values() if _RESPONSE in cells)
+    for trait in (lambda each: each.checks, lambda each: each.number):
+        for key, index in pair(known, trait).items():
+            response = suite[index].hashes.get(_RESPONSE)
+            found.possible.setdefault(key, index)
+            if key not in lost:
+                continue
+            row, now = export.rows[key], suite[index]
+            has_its_response = responses[response] == 1 and lost[key].get(_RESPONSE) == response
+            # This is a conflict in any case, and --force must be able to settle it.
+            both_reworded = lost[key].get(_UTTERANCE) != row.hashes.get(_UTTERANCE) and known[
+                key
+            ] == now.fingerprint._replace(inputs=known[key].inputs)
+            if has_its_response or both_reworded or is_near(row.case, now.case):
+                found.sure[key] = index
+    for key, index in pair(known, lambda each: each.inputs, in_order=True).items():
+        found.possible.setdefault(key, index)
+    taken = set(found.sure.values())
+    return Found(
+        sure=found.sure,
+        possible={key: index for key, index in found.possible.items() if key not in found.sure and index not in taken},
+    )
+
+
+def _pairs(rows: dict[str, Hashable], cases: dict[int, Hashable], in_order: bool = False) -> dict[str, int]:
+    """Pair a row and a case that alone have a trait. With `in_order`, also several that share it."""
+    keys, indexes = defaultdict(list), defaultdict(list)
+    for key, trait in rows.items():
+        keys[trait].append(key)
+    for index, trait in cases.items():
+        indexes[trait].append(index)
+    pairs: dict[str, int] = {}
+    for trait, alike in keys.items():
+        if trait is not None and (in_order or len(alike) == len(indexes[trait]) == 1):
+            pairs.update(zip(alike, indexes[trait], strict=False))
+    return pairs

@@ -1,0 +1,38 @@
+"""Makes the changes of a merge in the suite's other copy too: its spec, or its XML."""
+
+from dataclasses import replace
+
+from aieval_meta.editing.merging.cells import changed_cells, with_cells
+from aieval_meta.editing.merging.spelling import SuiteSpelling
+from aieval_meta.matching.cases import match_cases
+from aieval_meta.matching.keys import key_of_declared
+from aieval_meta.model.changes import Change, Insert, Remove, Replace, SetField
+from aieval_meta.model.definition import Case, Definition
+
+
+def changes_for_copy(changes: list[Change], suite: Definition, copy: Definition, is_spec: bool) -> list[Change]:
+    """The two must have the same cases."""
+    matches = match_cases(*([key_of_declared(case, None) for case in each.cases] for each in (suite, copy)))
+    pairs = dict(matches.pairs)
+    for group in matches.undecided:
+        pairs.update(zip(group.left, group.right, strict=False))
+    partners = {id(suite.cases[index]): copy.cases[other] for index, other in pairs.items()}
+    spelling = SuiteSpelling(copy)
+    last = max((number for number, _ in copy.numbered_cases()), default=0)
+    has_numbers = not is_spec and any(case.number is not None for case in copy.cases)
+    mirrored: list[Change] = []
+    for change in changes:
+        partner = partners.get(id(change.node))
+        if isinstance(change, SetField) and getattr(suite, change.field) == getattr(copy, change.field):
+            mirrored.append(replace(change, node=copy))
+        elif isinstance(change, Insert) and isinstance(change.new, Case):
+            case = spelling.case(change.new)
+            if has_numbers:
+                case.number = last = last + 1
+            mirrored.append(Insert(copy, "cases", case))
+        elif isinstance(change, Remove) and partner:
+            mirrored.append(Remove(partner))
+        elif isinstance(change, Replace) and partner and isinstance(change.node, Case) and isinstance(change.new, Case):
+            edits = {column: now for column, _, now in changed_cells(change.node, change.new)}
+            mirrored.append(Replace(partner, with_cells(partner, edits, spelling, copy.type)))
+    return mirrored
