@@ -30,9 +30,9 @@ def command(
     """Bring new and edited cases into an existing suite.
 
     SOURCE is a table, a YAML spec or a definition. SUITE is a definition or a spec, or a folder for a workbook of
-    several suites. Of an export, only the cells that were edited are merged, and what others changed in the suite stays.
-    Nothing is changed if SOURCE has errors (exit 1), if both changed one cell, or if it is not clear which case is meant
-    (exit 2).
+    several suites. Of an export, only the edited cells are merged, and what others changed in the suite stays.
+    Nothing is changed if SOURCE has errors (exit 1), if both changed one cell, or if it is not clear which case is
+    meant (exit 2).
 
     \b
     Examples:

@@ -10,12 +10,12 @@ from aieval_meta.editing.merging.planning import Incoming, Plan, plan_merge
 from aieval_meta.editing.merging.remembered import SheetMerge, remembers
 from aieval_meta.editing.merging.sources import (
     as_part_of,
-    chosen_sheets,
     find_suites,
     incoming,
     is_draft,
     without_other_drafts,
 )
+from aieval_meta.formats.definitions import columns
 from aieval_meta.formats.definitions.declared import DeclaredSuite
 from aieval_meta.formats.definitions.editing import SuiteFile
 from aieval_meta.formats.definitions.table.json import CellError
@@ -28,6 +28,7 @@ from aieval_meta.lint.engine import Linter, as_finding
 from aieval_meta.model.definition import stem_of
 from aieval_meta.model.findings import Finding
 from aieval_meta.suites.copies import Pair
+from aieval_meta.suites.sheets import sheet_named
 from aieval_meta.suites.workspace import Workspace
 from aieval_meta.support.errors import AievalError, ListingError
 from aieval_meta.support.files import StrPath, display, file_identity
@@ -127,14 +128,14 @@ def _read_parts(workspace: Workspace, source: Path, sheets: Sequence[str], done:
     parts = []
     for path in paths:
         loaded = workspace.load_as_written(path)
-        parts += loaded.suites
-        for document in loaded.documents:
-            is_left_out = sheets and loaded.suites and document.sheet not in sheets
-            if document.definition is None and not is_left_out:
+        documents = loaded.documents
+        if sheets:
+            documents = [sheet_named(documents, name, path) for name in sheets]
+        parts += [part for part in loaded.suites if any(part.document is each for each in documents)]
+        for document in documents:
+            if document.definition is None:
                 done.findings += [as_finding(fault, path) for fault in document.faults]
     _refuse_errors(done.findings)
-    if sheets:
-        return chosen_sheets(parts, sheets)
     return parts
 
 
@@ -171,7 +172,9 @@ def _plan(
         if export.is_of_suite:
             return export.make_plan(delete=delete, force=force, is_spec=is_spec), export
     plan = plan_merge(source, suite, delete, is_spec)
-    if source.scope.form == "table" and source.scope.names_suite and plan.overwrites and not force:
+    lost_its_memory = delete and columns.MEMORY in source.scope.columns and not remembers(source.definition)
+    is_export = source.scope.form == "table" and (source.scope.names_suite or lost_its_memory)
+    if is_export and plan.overwrites and not force:
         plan.conflicts = [
             f"{part.label} has no Row Memory, so it cannot tell your edits from what others changed. It would do this:",
             *(f"  {line}" for line in plan.overwrites),

@@ -35,6 +35,7 @@ _OTHER_COLUMNS = {
     "Subject Name": "the agent's API name; also Subject Type and Subject Version",
     "Untested In Agent": "what a row of coverage --draft is for; the row is skipped until it has an utterance",
     "Definition Type": f"{EVALUATION} or {TESTING}",
+    "Row Memory": "what the row held when it was exported, for merge; leave it as it is, and blank in a new row",
 }
 
 

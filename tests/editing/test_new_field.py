@@ -73,7 +73,11 @@ def test_a_merge_adds_a_case_with_it():
 def test_a_merge_takes_and_names_a_new_value():
     done = plan(one_case(owners=("Ada",), channel="voice", mood="cross"), one_case(channel=None))
     assert new_values(done.changes[0].new) == (("Ada",), "voice", "cross")
-    assert done.lines == ["Updated case 1: owner names changed, history changed, channel added"]
+    assert [line.partition(": ")[2] for line in done.lines] == [
+        'owner names from "Kim" to "Ada"',
+        'mood from "calm" to "cross"',
+        'channel from blank to "voice"',
+    ]
 
 
 def test_a_source_without_a_place_for_it_leaves_it():
@@ -86,7 +90,7 @@ def test_a_source_with_a_place_for_it_can_remove_it():
     column = columns.Column("case", "owner_names")
     for form, table_columns in (("yaml", ()), ("table", [columns.UTTERANCE, column])):
         done = plan(one_case(owners=()), one_case(), form, table_columns)
-        assert done.lines == ["Updated case 1: owner names removed"]
+        assert done.lines == ['Updated case 1, "Hi": owner names from "Kim" to blank']
 
 
 def test_the_edit_engine_carries_it():

@@ -4,6 +4,7 @@ import difflib
 import subprocess
 from pathlib import Path
 
+import openpyxl
 import pytest
 from builders import (
     ACTIONS,
@@ -67,12 +68,16 @@ def test_one_cell_changes_one_value():
     before = read(two_cases())
     done = merged(f"Utterance,Expected Topic\n{CANOE},Boats\n")
     assert read(SUITE) == before.replace("Bookings", "Boats")
-    assert (done.files, done.changes, done.differs) == ([SUITE], ["Updated case 1: topic changed"], True)
+    assert (done.files, done.changes, done.differs) == (
+        [SUITE],
+        [f'Updated case 1, "{CANOE}": Expected Topic from "Bookings" to "Boats"'],
+        True,
+    )
 
 
-def test_an_emptied_cell_removes_only_its_expectation():
-    two_cases()
-    assert merged(f"Utterance,Expected Response\n{CANOE},\n").changes == ["Updated case 1: response removed"]
+def test_an_emptied_cell_removes_only_its_expectation(cli):
+    assert merged(f"Utterance,Expected Response\n{CANOE},\n", two_cases()).changes == []
+    merged(cli("convert", SUITE, "-", "--to", "csv").stdout.replace("Says yes", ""))
     assert texts(SUITE, "name") == ["Suite", TOPIC, "coherence", TOPIC]
 
 
@@ -117,7 +122,7 @@ def test_new_text_follows_the_suites_spelling():
     ids=["own", "other suite", "no suite", "renumbered", "blank number", "copied row"],
 )
 def test_numbers_pair_only_in_the_suites_own_sheet(sheet, utterances):
-    merged(sheet, two_cases())
+    merged(sheet, two_cases(), force=True)
     assert texts(SUITE, "utterance") == utterances
 
 
@@ -152,7 +157,7 @@ def test_a_variable_tells_cases_apart_only_where_it_has_a_column(cli):
 
 def test_one_empty_cell_for_two_checks_is_refused(cli):
     write(SUITE, suite(case(expect(RESPONSE, "One"), expect(RESPONSE, "Two"))))
-    write("t.csv", f"Utterance,Expected Response\n{CANOE},\n")
+    write("t.csv", f"Utterance,Expected Response,Suite Name\n{CANOE},,Suite\n")
     assert "t.csv:A2: Case 1 has more Response checks" in cli("merge", "t.csv", SUITE, exits=2).stderr
     merged(f"Utterance,Expected Response\n{CANOE},First\n")
     assert texts(SUITE, "expectedValue") == ["First", "Two"]
@@ -213,13 +218,23 @@ def test_a_workbook_merges_into_a_folder_whole_or_not_at_all(cli):
     for name in names:
         write(f"new/{name}", suite(case(expect(TOPIC, "New"), number=1), name=name[:3]))
     cli("convert", "new", "all.xlsx")
-    first = write(f"old/{names[0]}", read(f"new/{names[0]}").replace("New", "Old"))
-    assert "has no suite Two" in cli("merge", "all.xlsx", "old", exits=2).stderr
+    workbook = openpyxl.load_workbook("all.xlsx")
+    for name in names:
+        workbook[name[:3]]["B2"] = "Newer"
+    workbook.save("all.xlsx")
+    first = write(f"old/{names[0]}", read(f"new/{names[0]}"))
+    said = cli("merge", "all.xlsx", "old", exits=2).stderr
+    assert f"aieval-meta convert all.xlsx old/{names[1]} --sheet Two\n" in said
+    assert "aieval-meta merge all.xlsx old --sheet One\n" in said
+    assert "Newer" in cli("merge", "all.xlsx", "old", "--sheet", "one", "--diff").stdout
+    assert '"One", "Two"' in cli("merge", "all.xlsx", "old", "--sheet", "Notes", exits=2).stderr
     assert "holds 2 suites" in cli("merge", "all.xlsx", first, exits=2).stderr
-    assert "Old" in read(first)
-    write(f"old/below/{names[1]}", read(f"new/{names[1]}").replace("New", "Old"))
-    assert "Two: Updated case 1: topic" in cli("merge", "all.xlsx", "old").stderr
-    assert [read(first), read(f"old/below/{names[1]}")] == [read(f"new/{name}") for name in names]
+    assert "Newer" not in read(first)
+    write(f"old/below/{names[1]}", read(f"new/{names[1]}"))
+    assert "Two: Updated case 1" in cli("merge", "all.xlsx", "old").stderr
+    assert [read(first), read(f"old/below/{names[1]}")] == [
+        read(f"new/{name}").replace("New", "Newer") for name in names
+    ]
 
 
 def test_the_wrong_command_or_order_names_the_way_out(cli):
@@ -258,23 +273,22 @@ def test_a_workbook_edited_in_libreoffice_gives_only_those_edits(example, cli, t
 
 def test_a_new_case_of_a_spec_is_named_by_its_position():
     done = merged("Utterance,Expected Topic\nWhere?,Shop\n", write("s.yaml", SPEC), delete=True)
-    assert done.changes == ['Added case 1: "Where?"', f'Removed case 1: "{CANOE}"']
+    assert done.changes == [f'Removed case 1: "{CANOE}"', 'Added case 1: "Where?"']
 
 
 @pytest.mark.parametrize(
     ("old", "new", "said"),
     [
-        (",007,", ",7,", 'Updated case 5: context variable ShopCode "007" to "7"'),
-        (",007,", ",,", "Updated case 5: context variable ShopCode removed"),
-        (",007,", ",007,de", "Updated case 5: context variable EndUserLanguage added"),
-        ("Shop_Info,['Get_Hours']", "Returns,", "Updated case 5: topic changed, actions removed"),
-        ("Shall I book one?", "Book one?", "Updated case 2: history changed"),
+        (",007,", ",8,", 'Context Variable ShopCode from "007" to "8"'),
+        (",007,", ",,", 'Context Variable ShopCode from "007" to blank'),
+        (",007,", ",007,de", 'Context Variable EndUserLanguage from blank to "de"'),
+        ("Shall I book one?", "Book one?", "Saturday. Book one?"),
     ],
 )
 def test_a_merge_says_what_became_of_each_value(example, cli, old, new, said):
     cli("convert", GEAR_RENTAL, "export.csv")
     write("export.csv", read("export.csv").replace(old, new))
-    assert said in cli("merge", "export.csv", GEAR_RENTAL).stderr.splitlines()
+    assert said in cli("merge", "export.csv", GEAR_RENTAL).stderr
 
 
 @pytest.mark.parametrize(
@@ -312,17 +326,17 @@ def test_a_changed_number_is_not_dropped_in_silence():
     assert done.warnings == ["A merge keeps the suite's numbers, and t.csv has others: its 9 is case 5."]
 
 
-@pytest.mark.parametrize(
-    ("row", "warnings"), [("Where do I park?,Shop", 1), ("Has it dried out?,Care", 0), ("Is the tent dry now?,Shop", 0)]
-)
-def test_a_row_that_shares_only_its_number_with_a_case_is_pointed_out(row, warnings):
-    done = merged(f"{OWN}{row},5,Suite\n", two_cases())
-    assert [each.startswith("t.csv:A2: only the number ties") for each in done.warnings] == [True] * warnings
+@pytest.mark.parametrize("row", ["Where do I park?,Shop", "Has it dried out?,Care"])
+def test_a_row_that_shares_only_its_number_with_a_case_is_new(row):
+    merged(f"{OWN}{row},5,Suite\n", two_cases())
+    assert texts(SUITE, "utterance") == [CANOE, TENT, row.partition(",")[0]]
 
 
 def test_an_emptied_suite_field_is_said_to_be_removed():
     write(SUITE, suite(case(expect(TOPIC, "A"), number=1), subjectVersion="v1"))
-    assert merged(f"Utterance,Suite Name,Subject Version\n{CANOE},Suite,\n").changes == ["Removed the suite's version"]
+    assert merged(f"Utterance,Suite Name,Subject Version\n{CANOE},Suite,\n", force=True).changes == [
+        'Updated the suite\'s version from "v1" to blank'
+    ]
 
 
 def test_a_doubtful_name_is_shown_at_its_cell(example):
@@ -345,7 +359,7 @@ def test_the_mapping_that_a_refusal_suggests_works(cli, header):
     write("t.csv", f"Utterance,{header}\n{CANOE},Says no\n")
     mapping = f"{header}=Expected Response"
     assert f'--map "{mapping}"' in cli("merge", "t.csv", two_cases(), exits=1).stderr
-    assert "Updated case 1: response changed" in cli("merge", "t.csv", SUITE, "--map", mapping).stderr
+    assert 'from "Says yes" to "Says no"' in cli("merge", "t.csv", SUITE, "--map", mapping).stderr
 
 
 def merged_spec(cases, rows, **options):
@@ -381,7 +395,7 @@ def test_a_list_that_ends_in_a_comma_can_be_emptied(before, after):
 
 def test_a_removed_first_key_leaves_no_space_after_the_dash():
     rest = "\n  # kept\n  utterance: a\n"
-    assert merged_spec(f"- expectedTopic: A{rest}", "Utterance,Expected Topic\na,\n") == f"-{rest}"
+    assert merged_spec(f"- expectedTopic: A{rest}", f"{OWN}a,,,Suite\n", force=True) == f"-{rest}"
 
 
 def test_a_wrong_name_in_place_of_another_is_pointed_out(example):

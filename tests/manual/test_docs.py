@@ -74,6 +74,18 @@ def type_the_five_tests():
     workbook.save("tests.xlsx")
 
 
+def edit_the_tests(in_conflict):
+    workbook = openpyxl.load_workbook("tests.xlsx")
+    if in_conflict:
+        [suite] = Path("force-app").rglob("Gear_Rental.*")
+        suite.write_bytes(suite.read_bytes().replace(b"Offers a swap", b"Apologises"))
+        workbook.active["D11"] = "Offers a refund"
+    else:
+        workbook.active["D11"] = "Offers a swap"
+        workbook.active.delete_rows(12)
+    workbook.save("tests.xlsx")
+
+
 def follow(page, cli, standin=None):
     """Without an org, the steps that need sf are left out, and so are those that read what they write."""
     missing, ran = set(), False
@@ -87,6 +99,8 @@ def follow(page, cli, standin=None):
             continue
         if page == WALKTHROUGH and step.command == "aieval-meta validate tests.xlsx":
             type_the_five_tests()
+        if page == WALKTHROUGH and words[1] == "merge" and ("--delete" in words or step.exits):
+            edit_the_tests(in_conflict=bool(step.exits))
         if step.command.startswith(NEEDS_SF):
             done = shell(step.command, standin.environment)
             printed = done.stdout + done.stderr

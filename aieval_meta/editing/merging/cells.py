@@ -13,7 +13,7 @@ from aieval_meta.formats.definitions.table.rows import RowReader
 from aieval_meta.formats.definitions.table.writing import Cells, remembered_cells
 from aieval_meta.formats.tables.sheet import Sheet
 from aieval_meta.matching.near import NearTexts
-from aieval_meta.model.definition import Case, DefinitionType
+from aieval_meta.model.definition import Case, DefinitionType, walk_nodes
 from aieval_meta.model.findings import Fault
 from aieval_meta.support.words import quoted, shorten
 
@@ -52,7 +52,26 @@ def update_lines(number: int, old: Case, new: Case) -> list[str]:
     lines = []
     for column, was, now in changed_cells(old, new):
         lines.append(f"{start}: {column.header} from {shown(was, now)} to {shown(now, was)}")
+    if lines:
+        return lines
+    before, after = _other_fields(old), _other_fields(new)
+    for name in before | after:
+        was, now = before.get(name, ""), after.get(name, "")
+        if was != now:
+            lines.append(f"{start}: {name.replace('_', ' ')} from {shown(was, now)} to {shown(now, was)}")
     return lines or [f"{start}: only its spelling"]
+
+
+def _other_fields(case: Case) -> dict[str, str]:
+    """Return the values of the fields that may have no column."""
+    texts: dict[str, list[str]] = {}
+    for node in walk_nodes(case):
+        for name, value in node.other_content().items():
+            if isinstance(value, tuple | list):
+                texts.setdefault(name, []).extend(map(str, value))
+            elif value:
+                texts.setdefault(name, []).append(str(value))
+    return {name: ", ".join(values) for name, values in texts.items()}
 
 
 def shown(text: str, other: str = "") -> str:

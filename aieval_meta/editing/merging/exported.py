@@ -1,7 +1,7 @@
 """Reads what the rows of an export remember, and finds the exported cases in the suite as it is now."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from typing import NamedTuple
 
 from aieval_meta.editing.merging.cells import is_near
@@ -136,7 +136,7 @@ def find_cases(export: Export, merged: Merged, suite: list[Row]) -> Found:
     )
 
 
-def _pairs(rows: dict[str, Hashable], cases: dict[int, Hashable], in_order: bool = False) -> dict[str, int]:
+def _pairs(rows: Mapping[str, Hashable], cases: Mapping[int, Hashable], in_order: bool = False) -> dict[str, int]:
     """Pair a row and a case that alone have a trait. With `in_order`, also several that share it."""
     keys, indexes = defaultdict(list), defaultdict(list)
     for key, trait in rows.items():

@@ -148,7 +148,7 @@ def _update_suite_fields(plan: Plan, source: Incoming, suite: Definition) -> Non
     if not scope.names_suite:
         _point_out_other_suite(plan, source, suite)
         return
-    for name, words in SUITE_FIELDS.items():
+    for name in SUITE_FIELDS:
         value = getattr(source.definition, name)
         if not scope.has(Column("suite", name)) or prose(value) == prose(getattr(suite, name)):
             continue

@@ -16,6 +16,7 @@ from aieval_meta.formats.definitions.table.json import CellError
 from aieval_meta.formats.definitions.table.memory import Hashes, cell_hash, column_hash, fingerprint
 from aieval_meta.formats.definitions.table.reading import TableSource
 from aieval_meta.formats.definitions.table.writing import Cells, remembered_cells, remembered_suite_cells
+from aieval_meta.matching.near import NearTexts
 from aieval_meta.model.changes import Replace
 from aieval_meta.model.definition import Case, Definition, Node
 from aieval_meta.suites.workspace import Workspace
@@ -64,6 +65,8 @@ class SheetMerge:
         self._last = self._note.merged_into(self._state)
         self._next = Merged(removed=list(self._last.removed))
         self._found = find_cases(self._export, self._last, self._cases)
+        self._retyped: dict[str, str] = {}  # the key that a row had before
+        self._follow_retyped_rows()
         self._columns = sorted(
             each for each in source.scope.columns if each.kind != "suite" and each not in _ABOUT_THE_ROW
         )
@@ -94,6 +97,7 @@ class SheetMerge:
                 self._record(key, row, row.case, 0)
             else:
                 gone += 1
+        self._point_out_changed_numbers()
         without_a_row = self._cases_of_deleted_rows(delete)
         removed = 0
         for each in without_a_row:
@@ -117,9 +121,26 @@ class SheetMerge:
             )
         self._note.save(self._state, after, self._next)
 
+    def _follow_retyped_rows(self) -> None:
+        """Give a new row the case of a row that is gone: one with its inputs, or one that it was before a rewording."""
+        rows, sure = self._export.rows, self._found.sure
+        gone = [key for key in sure if key not in rows]
+        by_inputs = {self._cases[sure[key]].fingerprint.inputs: key for key in gone}
+        added = [key for key in gone if key not in self._export.cases]
+        texts = NearTexts([input_text(self._cases[sure[key]].case) for key in added])
+        for key, row in rows.items():
+            if key in sure or self._base(key) is not None:
+                continue
+            old = by_inputs.get(row.fingerprint.inputs)
+            if old is None and (near := texts.nearest(input_text(row.case))) is not None:
+                old = added[near]
+            if old in sure:
+                sure[key] = sure.pop(old)
+                self._retyped[key] = old
+
     def _base(self, key: str) -> Hashes | None:
-        if key in self._last.rows:
-            return self._last.rows[key]
+        if (earlier := self._retyped.get(key, key)) in self._last.rows:
+            return self._last.rows[earlier]
         if key in self._export.memories:
             return _of_case(self._export.memories[key].cells)
         return None
@@ -138,13 +159,24 @@ class SheetMerge:
         in_sheet = dict.fromkeys([*row.cells, *self._columns])
         return [each for each in in_sheet if row.hashes.get(column_hash(each), "") != base.get(column_hash(each), "")]
 
+    def _point_out_changed_numbers(self) -> None:
+        cells = []
+        for key, typed in zip(self._export.rows, self._source.numbers, strict=True):
+            if typed and not typed.is_position and key in self._export.memories and key in self._found.sure:
+                known = (self._export.cases[key].number, self._cases[self._found.sure[key]].fingerprint.number)
+                if typed.value not in known:
+                    cells.append(self._cell(self._export.rows[key].case, columns.NUMBER))
+        if cells:
+            self._plan.warnings.append(f"A merge keeps the suite's numbers, and not those in {listed(cells)}.")
+
     def _refuse_gaps(self) -> None:
         """Numbered columns close up when they are read, so the second would be taken for the first."""
         for column in self._columns:
-            if column.ordinal > 1 and (before := column._replace(ordinal=column.ordinal - 1)) not in self._columns:
-                if column.kind in ("value", "variable", "prompt_input") or column.key == "expected":
-                    where = self._cell(self._source.definition, column)
-                    self._plan.damage.append(f"{where}: The column {before.header} is gone. Put it back.")
+            before = column._replace(ordinal=column.ordinal - 1)
+            closes_up = column.kind in ("value", "variable", "prompt_input") or column.key == "expected"
+            if closes_up and before.ordinal and before not in self._columns:
+                where = self._cell(self._source.definition, column)
+                self._plan.damage.append(f"{where}: The column {before.header} is gone. Put it back.")
 
     def _merge_suite_cells(self) -> None:
         given, suite = self._source.definition, self._suite
@@ -262,7 +294,8 @@ class SheetMerge:
         about = quoted(input_text(row.case))
         if changed:
             where = f"{self._cell(row.case, changed[0])}: {changed[0].header} of {about}"
-            message = f"{where} is {shown(row.cells.get(changed[0], ''))} in the sheet, and the case was deleted from the suite"
+            value = shown(row.cells.get(changed[0], ""))
+            message = f"{where} is {value} in the sheet, and the case was deleted from the suite"
             if key in self._found.possible:
                 other = self._cases[self._found.possible[key]]
                 message += f", or has become case {other.fingerprint.number}, {quoted(input_text(other.case))}"
@@ -278,6 +311,7 @@ class SheetMerge:
 
     def _cases_of_deleted_rows(self, delete: bool) -> list[Row]:
         export = self._export
+        retyped = set(self._retyped.values())
         cases: dict[int, Row] = {}
         if delete and (unknown := export.any_memory.case_count - len(export.cases)):
             self._plan.damage.append(
@@ -285,7 +319,7 @@ class SheetMerge:
                 "others added. Merge without --delete, then export again and delete the rows there."
             )
         for key, known in (export.cases | self._last.cases).items():
-            if key in export.rows or key in self._last.removed:
+            if key in export.rows or key in self._last.removed or key in retyped:
                 continue
             index = self._found.sure.get(key, self._found.possible.get(key))
             if delete:

@@ -2,7 +2,6 @@
 
 import re
 import shlex
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
@@ -20,7 +19,7 @@ from aieval_meta.suites.copies import find_fits, with_additions_of
 from aieval_meta.suites.workspace import Workspace, is_table
 from aieval_meta.support.errors import AievalError, ListingError
 from aieval_meta.support.files import display, file_identity
-from aieval_meta.support.words import count, listed, quoted, suggest
+from aieval_meta.support.words import count, listed, suggest
 
 
 def is_draft(part: DeclaredSuite) -> bool:
@@ -70,7 +69,9 @@ def find_suites(workspace: Workspace, parts: list[DeclaredSuite], target: Path) 
             others = [each for each, its_path in zip(parts, found_paths, strict=True) if its_path]
             raise _no_suite(part, others, paths, target)
         if (first := taken.setdefault(path, part)) is not part:
-            raise AievalError(f"{first.label} and {part.label} are both for {display(path)}. Merge one at a time.")
+            raise AievalError(
+                f"{first.label} and {part.label} are both for {display(path)}. Merge one at a time, with --sheet."
+            )
     return [_open(workspace, path) for path in taken]
 
 
@@ -150,16 +151,6 @@ def _argument(text: str) -> str:
     if re.search(r'["$`!]', text):
         return shlex.quote(text)
     return f'"{text}"'
-
-
-def chosen_sheets(parts: list[DeclaredSuite], names: Sequence[str]) -> list[DeclaredSuite]:
-    titles = [part.document.sheet for part in parts if part.document.sheet]
-    for name in names:
-        if name.casefold() not in map(str.casefold, titles):
-            hint = suggest(name, titles, f"Its sheets of tests are: {listed(titles) or 'none'}.")
-            raise AievalError(f"The source has no sheet of tests named {quoted(name)}. {hint}")
-    wanted = {name.casefold() for name in names}
-    return [part for part in parts if (part.document.sheet or "").casefold() in wanted]
 
 
 def _copies_of(workspace: Workspace, part: DeclaredSuite, paths: list[Path]) -> list[Path]:

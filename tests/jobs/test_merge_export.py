@@ -1,0 +1,285 @@
+"""`merge` of an export, after the suite has moved on."""
+
+import csv
+import io
+import random
+import shutil
+from pathlib import Path
+
+import pytest
+from builders import RESPONSE, ROOT, SUITE, TOPIC, case, comparison, expect, read, suite, texts, write
+
+import aieval_meta
+from aieval_meta.editing.merging.damage import lost_characters, was_retyped
+from aieval_meta.editing.merging.remembered import unmerged_rows
+from aieval_meta.jobs.arguments import open_workspace
+from aieval_meta.support.errors import AievalError
+
+CANOE, TENT, BIKE = ("Is the canoe free?", "Bookings"), ("My tent is wet", "Care"), ("Where are bikes?", "Shop")
+HEADERS = ["Utterance", "Expected Topic", "Expected Response"]
+
+
+def write_suite(*cases, **fields):
+    written = []
+    for number, (utterance, *values) in enumerate(cases, 1):
+        checks = [expect(scorer, value) for scorer, value in zip((TOPIC, RESPONSE), values, strict=False) if value]
+        written.append(case(*checks, utterance=utterance, number=number))
+    return write(SUITE, suite(*written, **fields))
+
+
+def export(*cases, path=SUITE, **fields):
+    if cases:
+        write_suite(*cases, **fields)
+    aieval_meta.convert(path, "t.csv", force=True)
+    return list(csv.DictReader(io.StringIO(Path("t.csv").read_text("utf-8-sig"))))
+
+
+def merge(rows, path=SUITE, name="t.csv", encoding="utf-8-sig", **options):
+    with Path(name).open("w", newline="", encoding=encoding, errors="replace") as file:
+        table = csv.DictWriter(file, list(dict.fromkeys(key for row in rows for key in row)))
+        table.writeheader()
+        table.writerows(rows)
+    return aieval_meta.merge(name, path, **options)
+
+
+def cases_in(path=SUITE):
+    cases = aieval_meta.read_suite(path).cases
+    return [(each.inputs[0].utterance, *(check.value for check in each.expectations)) for each in cases]
+
+
+def refusal(rows, **options):
+    before = read(SUITE)
+    with pytest.raises(AievalError) as refused:
+        merge(rows, **options)
+    assert read(SUITE) == before
+    return str(refused.value)
+
+
+def test_both_sides_edits_are_kept_through_sorting_and_renumbering():
+    rows = export(CANOE, TENT, description="Old")
+    write_suite(BIKE, (TENT[0], "Repairs"), CANOE, description="New")
+    rows[1]["Expected Response"] = "Dries it"
+    done = merge(rows[::-1], delete=True)
+    assert cases_in() == [BIKE, (TENT[0], "Repairs", "Dries it"), CANOE]
+    assert done.notes == ["Kept as the suite has it: 2 changed cells, 1 added case."]
+    assert texts(SUITE, "description") == ["New"]
+
+
+def test_a_conflict_shows_the_cell_and_both_values():
+    rows = export(CANOE)
+    write_suite((CANOE[0], "Theirs"))
+    rows[0]["Expected Topic"] = "Mine"
+    assert 't.csv:B2: Expected Topic of "Is the canoe free?" is "Mine" in the sheet, and "Theirs"' in refusal(rows)
+    merge(rows, force=True)
+    assert cases_in() == [(CANOE[0], "Mine")]
+
+
+def test_an_edit_never_lands_on_the_case_that_took_a_deleted_ones_number():
+    rows = export(CANOE, TENT)
+    write_suite(CANOE, (BIKE[0], "Care"))
+    assert merge(rows).changes == []
+    rows[1]["Expected Topic"] = "Mine"
+    assert "deleted from the suite" in refusal(rows)
+    merge(rows, force=True)
+    assert cases_in() == [CANOE, (BIKE[0], "Care"), (TENT[0], "Mine")]
+
+
+def test_a_case_that_a_colleague_reworded_takes_the_edit():
+    rows = export(CANOE, TENT)
+    write_suite(CANOE, ("My tent is very wet", "Care"))
+    rows[1]["Expected Topic"] = "Mine"
+    merge(rows)
+    assert cases_in() == [CANOE, ("My tent is very wet", "Mine")]
+
+
+def test_deleting_a_case_that_a_colleague_changed_is_a_conflict():
+    rows = export(CANOE, TENT)
+    write_suite(CANOE, (TENT[0], "Theirs"))
+    assert '"Theirs"' in refusal(rows[:1], delete=True)
+
+
+@pytest.mark.parametrize("rows_left", [1, 4])
+def test_few_rows_of_a_long_sheet_tell_deleted_cases_from_new_ones(rows_left):
+    cases = [(f"Question {number}", "Shop") for number in range(100)]
+    rows = export(*cases)
+    write_suite(*cases, BIKE)
+    merge(rows[:rows_left], delete=True)
+    assert cases_in() == [*cases[:rows_left], BIKE]
+
+
+def test_too_few_rows_of_a_changed_suite_are_refused():
+    cases = [(f"Question {number}", "Shop") for number in range(100)]
+    rows = export(*cases)
+    write_suite(BIKE, *cases)
+    assert "Too few rows" in refusal(rows[:3], delete=True, force=True)
+
+
+def test_a_copied_row_is_a_new_case_once(cli):
+    rows = export(CANOE, TENT)
+    rows.insert(0, rows[1] | {"Utterance": BIKE[0]})
+    merge(rows)
+    assert merge(rows).changes == []
+    assert cases_in() == [CANOE, TENT, (BIKE[0], "Care")]
+    assert "duplicate-number" not in cli("validate", "t.csv").output
+
+
+def test_an_added_row_can_be_reworded_and_keeps_a_colleagues_edit():
+    rows = [*export(CANOE), {"Utterance": "Where are the bikse?", "Expected Topic": "Shop"}]
+    merge(rows)
+    write(SUITE, read(SUITE).replace("Shop", "Theirs"))
+    rows[1]["Utterance"] = "Where are the bikes?"
+    merge(rows)
+    assert cases_in() == [CANOE, ("Where are the bikes?", "Theirs")]
+
+
+def test_a_reverted_merge_can_be_made_again():
+    rows, before = export(CANOE, TENT), read(SUITE)
+    rows = [rows[0] | {"Expected Topic": "Mine"}, {"Utterance": BIKE[0], "Expected Topic": "Shop"}]
+    for _ in range(2):
+        write(SUITE, before)
+        merge(rows, delete=True)
+        assert cases_in() == [(CANOE[0], "Mine"), BIKE]
+    write_suite(CANOE, TENT, ("Hi", "Shop"))
+    assert "has gone back" in refusal(rows)
+
+
+def test_a_sheet_goes_back_to_its_first_value_but_another_copy_undoes_nothing():
+    rows = export(CANOE)
+    merge([rows[0] | {"Expected Topic": "Mine"}])
+    assert merge(rows, name="colleague.csv").changes == []
+    merge(rows)
+    assert cases_in() == [CANOE]
+
+
+def test_an_edit_survives_converting_the_sheet():
+    export(CANOE)
+    write("t.csv", read("t.csv").replace("Bookings", "Mine"))
+    aieval_meta.convert("t.csv", "t.xlsx")
+    workspace = open_workspace()
+    [part] = workspace.load(Path("t.xlsx")).suites
+    assert len(unmerged_rows(workspace, part, aieval_meta.read_suite(SUITE))) == 1
+    aieval_meta.merge("t.xlsx", SUITE)
+    assert cases_in() == [(CANOE[0], "Mine")]
+    assert unmerged_rows(workspace, part, aieval_meta.read_suite(SUITE)) == []
+
+
+def test_a_check_that_moved_up_a_column_does_not_take_anothers_edit():
+    checks = [comparison("string", "equals", f"$.generatedData.{name}", "x") for name in ("topic", "outcome")]
+    write(SUITE, suite(case(*checks, number=1)))
+    rows = export()
+    write(SUITE, suite(case(checks[1], number=1)))
+    assert "several such checks" in refusal([rows[0] | {"Comparison 1 Expected": "y"}])
+
+
+@pytest.mark.parametrize("damage", [lambda cell: cell[:-4], str.upper, lambda cell: "v9" + cell[2:]])
+def test_a_damaged_memory_is_refused_at_its_cell(cli, damage):
+    [row] = export(CANOE)
+    refusal([row | {"Row Memory": damage(row["Row Memory"])}])
+    assert "2: error: Row Memory cannot be read" in cli("merge", "t.csv", SUITE, exits=1).stderr
+
+
+def test_force_does_not_take_text_that_an_encoding_damaged():
+    assert "t.csv:A2" in refusal(export(("Is Łukasz in?", "Shop")), encoding="cp1252", force=True)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_damage"),
+    [
+        ("007", "7", True),
+        ("+4930123", "4930123", True),
+        ("1.50", "1,5", True),
+        ("123456789012345678", "123456789012345000", True),
+        ("123456789012", "1.23457E+11", True),
+        ("2026-01-05", "1/5/2026", True),
+        ("3-4", "4-Mar", True),
+        ("true", "TRUE", True),
+        ("7", "007", False),
+        ("007", "8", False),
+        ("123456789012345678", "123456789012345679", False),
+        ("2026-01-05", "2026-05-01", False),
+    ],
+)
+def test_what_counts_as_retyped(old, new, is_damage):
+    assert was_retyped(old, new) == is_damage
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_damage"),
+    [("Café", "CafÃ©", True), ("OK 👍", "OK ?", True), ("Où est-il", "Where is it?", False), ("Café", "Cafe", False)],
+)
+def test_what_counts_as_a_wrong_encoding(old, new, is_damage):
+    assert lost_characters(old, new) == is_damage
+
+
+@pytest.mark.parametrize("target", [SUITE, "Suite.yaml", "."])
+def test_a_spec_and_its_xml_change_together(target):
+    write("sfdx-project.json", '{"packageDirectories": [{"path": "."}]}')
+    rows = export(CANOE, TENT)
+    aieval_meta.convert(SUITE, "Suite.yaml")
+    rows = [rows[0] | {"Utterance": "Any canoe?"}, {"Utterance": BIKE[0], "Expected Topic": "Shop"}]
+    assert merge(rows, target, delete=True).warnings == []
+    assert cases_in() == cases_in("Suite.yaml") == [("Any canoe?", "Bookings"), BIKE]
+
+
+def test_a_draft_that_repeats_an_utterance_only_adds():
+    write_suite((*CANOE, "Says yes"))
+    for _ in range(2):
+        merge([{"Utterance": CANOE[0], "Expected Topic": "Care", "Expected Response": "", "Untested In Agent": "Care"}])
+        assert cases_in() == [(*CANOE, "Says yes"), (CANOE[0], "Care")]
+
+
+@pytest.mark.parametrize("form", ["csv", "xlsx"])
+def test_a_stored_export_still_knows_that_it_was_not_edited(form):
+    shutil.copytree(ROOT / "fixtures" / "formats" / "test-table-v2", "stored")
+    write(SUITE, read("stored/suite.xml").replace("Shop_Info", "Theirs"))
+    done = aieval_meta.merge(f"stored/suite.{form}", SUITE, delete=True)
+    assert (done.changes, done.notes) == ([], ["Kept as the suite has it: 1 changed cell."])
+
+
+def edited(cases, chance, side):
+    """Return the cases by id, after some were changed, deleted and added. Each new value occurs once."""
+    result = {}
+    for key, values in cases.items():
+        if chance.random() > 0.15:
+            result[key] = [f"{side}{key}x{at}" if chance.random() < 0.15 else old for at, old in enumerate(values)]
+    if chance.random() < 0.5 or not result:
+        result[side] = [f"{side} asks", "Shop", f"{side} answers"]
+    return dict(chance.sample(list(result.items()), len(result)))
+
+
+@pytest.mark.parametrize("form", ["xml", "yaml"])
+def test_every_edit_of_either_side_is_in_the_result_or_nothing_is_written(form):
+    merged_count = 0
+    for seed in range(80):
+        chance = random.Random(seed)
+        words = ["canoe", "wet tent", "opening hours", "refund please"]
+        base = {key: [word, "Shop", f"About {word} {seed}"] for key, word in enumerate(words)}
+        rows = export(*base.values())
+        mine, theirs = edited(base, chance, "mine"), edited(base, chance, "theirs")
+        path = write_suite(*theirs.values())
+        if form == "yaml":
+            path = "Suite.yaml"
+            aieval_meta.convert(SUITE, path, force=True, allow_loss=True)
+            Path(SUITE).unlink()
+        sheet = [dict(enumerate(rows)).get(key, {}) | dict(zip(HEADERS, mine[key], strict=True)) for key in mine]
+        before = read(path)
+        try:
+            merge(sheet, path, delete=True)
+        except AievalError:
+            assert read(path) == before
+            continue
+        wanted = []
+        for key in mine | theirs:
+            if key not in base:
+                wanted.append(tuple((mine | theirs)[key]))
+            elif key in mine and key in theirs:
+                cells = list(zip(base[key], mine[key], theirs[key], strict=True))
+                assert all(old in (one, other) for old, one, other in cells), seed
+                wanted.append(tuple(other if one == old else one for old, one, other in cells))
+            elif key in mine:
+                assert mine[key] == base[key], seed
+            elif theirs[key] != base[key]:  # changed past recognition, it stays as a new case
+                wanted.append(tuple(theirs[key]))
+        assert sorted(cases_in(path)) == sorted(wanted), seed
+        merged_count += 1
+    assert merged_count > 20
