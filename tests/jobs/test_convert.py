@@ -70,7 +70,8 @@ def test_errors_and_existing_files_stop_it(cli):
     write(SUITE, suite(case(CHECK)))
     assert "--force" in cli("convert", SUITE, "t.csv", exits=2).stderr
     assert "[A" in read("t.csv")
-    cli("convert", SUITE, "t.csv", "--force")
+    assert "A2" in cli("convert", SUITE, "t.csv", "--force", exits=2).stderr
+    cli("convert", SUITE, "t.csv", "--force", "--allow-loss")
     assert "not an API name" in cli("convert", SUITE, "my tests.aiEvaluationDefinition-meta.xml", exits=2).stderr
 
 

@@ -57,6 +57,10 @@ def write_definitions(sources: list[DeclaredSuite], request: Request, conversion
         )
         way_out = "Add --allow-loss to leave these out, or convert to .csv or .xlsx, which hold every field of a suite."
         raise ListingError(heading, *(f"  {loss}" for loss in conversion.losses), way_out)
+    if request.force and request.format in _TABLES:
+        from aieval_meta.jobs.convert.replacing import check_replaced_tables  # loads the table readers and merge
+
+        check_replaced_tables(targets, request, conversion)
     write_files(contents)
     conversion.written = list(map(display, contents))
 

@@ -3,6 +3,7 @@
 from aieval_meta.formats.results.json.testing_center import write_testing_center
 from aieval_meta.formats.results.reading import read_results
 from aieval_meta.formats.results.records.folders import file_stems
+from aieval_meta.jobs.convert.replacing import check_replaced_tables
 from aieval_meta.jobs.convert.request import Conversion, Request
 from aieval_meta.jobs.outputs import Output
 from aieval_meta.jobs.score_outputs import render, write_outputs
@@ -45,6 +46,8 @@ def convert_results(request: Request, data: bytes | None, conversion: Conversion
             cards = {path: make_scorecard([run], card.policy, []) for path, run in zip(paths, card.runs, strict=True)}
         written = list(cards)
         request.refuse_to_replace(written)
+        if request.format != "json":
+            check_replaced_tables({path: [] for path in written}, request, conversion)
         write_files({path: _rendered(each, request.format) for path, each in cards.items()})
     conversion.written = list(map(display, written))
 
