@@ -202,7 +202,10 @@ def _unless_same(old: str | None, new: str | None, meaning: Callable[[str | None
 
 def _pair_expectations(old: list[Expectation], new: list[Expectation], rooms: list[Room]) -> dict[int, int]:
     """Pair checks. One that the source has no place for can be recognised, but never counts as edited."""
-    partners = _pair(old, new, [lambda each: (check_meaning(each), prose(each.label)), check_meaning])
+    alike = [lambda each: (check_meaning(each), prose(each.label)), check_meaning]
+    # Of two equal checks, the source states the one that it has a place for.
+    partners = _pair(old, new, alike, [index for index, room in enumerate(rooms) if room.itself])
+    partners = _pair(old, new, alike, paired=partners)
     if len(partners) in (len(old), len(new)):
         return partners
     for_edits = [index for index, room in enumerate(rooms) if room.itself or not takes_value(old[index].scorer)]
