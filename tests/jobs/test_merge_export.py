@@ -30,7 +30,8 @@ def write_suite(*cases, **fields):
 def export(*cases, path=SUITE, **fields):
     if cases:
         write_suite(*cases, **fields)
-    aieval_meta.convert(path, "t.csv", force=True)
+    Path("t.csv").unlink(missing_ok=True)
+    aieval_meta.convert(path, "t.csv")
     return list(csv.DictReader(io.StringIO(Path("t.csv").read_text("utf-8-sig"))))
 
 
