@@ -91,7 +91,9 @@ def merging(folder):
     subprocess.run([CLI, "convert", suite, folder / "export.csv"], check=True, capture_output=True)
     with open(folder / "export.csv", encoding="utf-8-sig", newline="") as file:
         header, *rows = csv.reader(file)
-    utterance, response, number = map(header.index, ("Utterance", "Expected Response", "Test Number"))
+    utterance, response, number, memory = map(
+        header.index, ("Utterance", "Expected Response", "Test Number", "Row Memory")
+    )
     jobs = {"No row edited": (0, response), "One row in ten edited": (100, response)}
     jobs |= {"Every row edited": (1000, response), "Every row new, and nearly an old one": (1000, utterance)}
     heading("1,000 rows into 1,000 cases", "`merge`", "`convert`", "Time")
@@ -100,11 +102,13 @@ def merging(folder):
         for row in table[:edited]:
             row[column] += " please"
             if column == utterance:
-                row[number] = ""
+                row[number] = row[memory] = ""
         with open(folder / "edited.csv", "w", encoding="utf-8", newline="") as file:
             csv.writer(file).writerows([header, *table])
         merge = [CLI, "merge", "edited.csv", suite, "--delete", "--diff"]
-        cost, base = paired(merge, [CLI, "convert", "edited.csv", "out.xml", "--force"], ROUNDS, folder)
+        if column == utterance:
+            merge.append("--force")  # no row remembers its case, so deleting needs it
+        cost, base = paired(merge, [CLI, "convert", "edited.csv", "out-{new}.xml"], ROUNDS, folder)
         time = cost.seconds / base.seconds
         line(name, cost, base, f"{time:.1f}x", holds=time <= 2)
 
@@ -129,8 +133,8 @@ def peer(folder):
     suite, results = write_suite(folder / f"Bench{SUFFIX}", 1000), write_results(folder / "run.json", 1000)
     subprocess.run([CLI, "convert", suite, folder / "spec.yaml", "--force"], check=True, capture_output=True)
     jobs = [
-        ("XML to YAML", ["convert", suite, "out.yaml", "--force"], ["yaml", suite, "peer.yaml"]),
-        ("YAML to XML", ["convert", "spec.yaml", "out.xml", "--force"], ["xml", "spec.yaml", "peer.xml"]),
+        ("XML to YAML", ["convert", suite, "out-{new}.yaml"], ["yaml", suite, "peer.yaml"]),
+        ("YAML to XML", ["convert", "spec.yaml", "out-{new}.xml"], ["xml", "spec.yaml", "peer.xml"]),
         ("Results to JUnit", ["score", results, "--format", "junit"], ["junit", results, "peer.junit.xml"]),
     ]
     heading("Job, 1,000 cases", "aieval-meta", "`@salesforce/agents`", "Speed", "Memory")
@@ -150,8 +154,9 @@ def scaling_jobs(folder, size):
     jobs |= {"coverage": ["coverage", project], "score JSON": ["score", results]}
     for form in ("yaml", "csv", "xlsx"):
         copy = folder / f"suite.{form}"
-        jobs[f"convert XML to {form}"] = ["convert", suite, copy, "--force"]
-        jobs[f"convert {form} to XML"] = ["convert", copy, folder / "back.xml", "--force"]
+        subprocess.run([CLI, "convert", suite, copy], check=True, capture_output=True)
+        jobs[f"convert XML to {form}"] = ["convert", suite, folder / f"suite-{{new}}.{form}"]
+        jobs[f"convert {form} to XML"] = ["convert", copy, folder / "back-{new}.xml"]
         jobs[f"validate {form}"] = ["validate", copy]
     for name in (
         "report.json",
