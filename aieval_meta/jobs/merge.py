@@ -19,6 +19,7 @@ from aieval_meta.formats.definitions import columns
 from aieval_meta.formats.definitions.declared import DeclaredSuite
 from aieval_meta.formats.definitions.editing import SuiteFile
 from aieval_meta.formats.definitions.table.json import CellError
+from aieval_meta.formats.definitions.table.spreadsheet_faults import is_about_damage
 from aieval_meta.formats.splices import EditError
 from aieval_meta.jobs.arguments import open_workspace
 from aieval_meta.jobs.convert.request import InvalidInputError
@@ -174,7 +175,12 @@ def _plan(
     plan = plan_merge(source, suite, delete, is_spec)
     lost_its_memory = delete and columns.MEMORY in source.scope.columns and not remembers(source.definition)
     is_export = source.scope.form == "table" and (source.scope.names_suite or lost_its_memory)
-    if is_export and plan.overwrites and not force:
+    damaged = list(filter(is_about_damage, part.document.faults))  # only an earlier export gets this far with any
+    added_lines = {source.places.place(case, "").line for case in plan.added}
+    for fault in damaged:
+        if fault.place.line in added_lines:
+            plan.damage.append(f"{source.path}:{fault.place.cell}: {fault.message} {fault.hint}")
+    if (is_export or damaged) and plan.overwrites and not force:
         plan.conflicts = [
             f"{part.label} has no Row Memory, so it cannot tell your edits from what others changed. It would do this:",
             *(f"  {line}" for line in plan.overwrites),

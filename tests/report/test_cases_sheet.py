@@ -64,3 +64,17 @@ def test_it_is_never_taken_for_tests(failed, cli, name):
     assert "table of results" in cli("merge", name, SUITE, exits=1).stderr and read(SUITE) == before
     assert "results" in cli("convert", name, "spec.yaml", exits=2).stderr
     assert "Score the whole workbook" in cli("score", "alone.csv", exits=2).stderr
+
+
+def test_it_prints_one_page_wide(in_empty_folder, cli):
+    cli("score", HELD, "-o", "r.xlsx", exits=3)
+    sheet = openpyxl.load_workbook("r.xlsx").active
+    assert sheet.sheet_properties.pageSetUpPr.fitToPage
+    assert sheet.page_setup.fitToHeight == 0
+
+
+def test_merge_says_only_that_the_workbook_holds_results(in_empty_folder, cli):
+    cli("convert", HELD.with_name("suite.csv"), SUITE)
+    said = cli("merge", HELD.with_suffix(".xlsx"), SUITE, exits=1).output
+    assert "a table of results" in said
+    assert "--map" not in said and "Utterance column" not in said

@@ -44,6 +44,7 @@ class Plan:
     changes: list[Change] = field(default_factory=list)
     lines: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    added: list[Case] = field(default_factory=list)  # as the source has them
     only_in_suite: list[int] = field(default_factory=list)  # numbers of cases that stay, though not in the source
     overwrites: list[str] = field(default_factory=list)  # the lines that change or remove what the suite has
     kept: list[str] = field(default_factory=list)  # counts of what others changed since the export
@@ -94,6 +95,7 @@ def plan_merge(source: Incoming, suite: Definition, delete: bool, is_spec: bool)
 def add_cases(plan: Plan, source: Incoming, cases: list[Case], suite: Definition, is_spec: bool, removed: int) -> None:
     if not cases:
         return
+    plan.added += cases
     numbered, spelling = list(suite.numbered_cases()), SuiteSpelling(suite)
     by_position = is_spec or (bool(suite.cases) and all(case.number is None for case in suite.cases))
     # A removed case's number is not used again: results and known failures may still refer to it.

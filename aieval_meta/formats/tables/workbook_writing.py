@@ -43,6 +43,7 @@ class Table(NamedTuple):
     hidden_columns: frozenset[int] = frozenset()
     grey_columns: frozenset[int] = frozenset()  # what the reader can pass over; not wrapped either
     above: Sequence[str] = ()  # lines of text over the header; the first is bold
+    prints_one_page_wide: bool = False
     opens_first: bool = False  # otherwise the first sheet does
 
 
@@ -117,6 +118,8 @@ def _lay_out(sheet: Any, table: Table, styles: dict[str, Any]) -> None:
     sheet.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
     sheet.set_landscape()
     sheet.repeat_rows(top)
+    if table.prints_one_page_wide:
+        sheet.fit_to_pages(1, 0)
     if table.opens_first:
         sheet.activate()
 

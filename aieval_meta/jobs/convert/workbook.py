@@ -4,7 +4,7 @@ from aieval_meta.formats.definitions import columns
 from aieval_meta.formats.definitions.columns import Column, parse_header
 from aieval_meta.formats.definitions.table.json import CellError, history_from_json
 from aieval_meta.formats.definitions.table.rows import read_typed_history
-from aieval_meta.formats.tables.damage import has_lost_letters
+from aieval_meta.formats.tables.damage import is_marked_as_meant, marked_as_meant
 from aieval_meta.formats.tables.workbook_writing import Table, fitting_width
 from aieval_meta.model.agent import Agent
 from aieval_meta.model.scorers import ACTIONS, TOPIC
@@ -41,8 +41,11 @@ def _history_as_lines(cell: str) -> str:
     """Return a JSON history as `User:` and `Agent:` lines if those read back the same, and otherwise as it is."""
     if not cell:
         return cell
+    as_json = cell
+    if is_marked_as_meant(cell):
+        as_json = cell[1:]
     try:
-        turns = history_from_json(cell)
+        turns = history_from_json(as_json)
         lines = []
         for turn in turns:
             speaker = (turn.role or "").title()
@@ -53,6 +56,6 @@ def _history_as_lines(cell: str) -> str:
         read_back = read_typed_history(text)
     except CellError:
         return cell
-    if read_back.turns != turns or read_back.doubtful_lines or has_lost_letters(text):
+    if read_back.turns != turns or read_back.doubtful_lines:
         return cell
-    return text
+    return marked_as_meant(text)

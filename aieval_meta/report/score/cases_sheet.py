@@ -39,6 +39,7 @@ def cases_sheet(card: Scorecard) -> Table:
         verdict_columns=frozenset({0}),
         number_columns=frozenset({header.index(_NUMBER)}),
         frozen_columns=2,
+        prints_one_page_wide=True,
         above=_gate_lines(card),
         widths={column: _WIDTHS[name] for column, name in enumerate(header) if name in _WIDTHS},
     )

@@ -1,6 +1,7 @@
 """What a spreadsheet did to a test table is named at its cell, and text that only looks damaged is kept."""
 
 import csv
+import json
 import subprocess
 from pathlib import Path
 
@@ -82,10 +83,41 @@ def test_doubtful_question_marks_draw_a_warning_only_where_a_code_page_is_possib
     assert "question marks" not in cli("validate", sheet(["Why??????", "T"])).output
 
 
-def test_an_earlier_export_with_question_marks_still_opens(cli):
-    write("t.csv", "\ufeffUtterance,Expected Topic,Suite Name,Subject Name\n????,Bookings,S,A\n")
+def earlier_export(*rows, name="S"):
+    header = "\ufeffUtterance,Expected Response,Suite Name,Subject Name\n"
+    return write("t.csv", header + "".join(f"{cells},{name},A\n" for cells in rows))
+
+
+@pytest.mark.parametrize("text", ["????", "#N/A", "1E+15"])
+def test_an_earlier_export_opens_with_a_warning(cli, text):
+    assert "A2" in cli("convert", earlier_export(f"{text},Yes"), SUITE).output
+    assert texts(SUITE, "utterance") == [text]
+    cli("merge", earlier_export(f"{text},Yes", "Hi,Hello"), SUITE)
+    assert texts(SUITE, "utterance") == [text, "Hi"]
+
+
+@pytest.mark.parametrize("name", ["S", "Other"])
+@pytest.mark.parametrize("text", ["????", "#N/A", "1E+15"])
+def test_an_earlier_export_brings_no_damage_into_a_suite(cli, text, name):
+    cli("convert", earlier_export("Hi,Hello"), SUITE)
+    before = read(SUITE)
+    assert "--force" in cli("merge", earlier_export(f"Hi,{text}", name=name), SUITE, exits=2).output
+    table = earlier_export("Hi,Hello", f'"Two\nlines",{text}', name=name)
+    for options in ([], ["--force"]):
+        assert "t.csv:B3" in cli("merge", table, SUITE, *options, exits=2).output
+    assert read(SUITE) == before
+
+
+@pytest.mark.parametrize("said", ["Hi\n??", "????"])
+def test_a_history_that_only_looks_damaged_is_exported_as_lines(cli, said):
+    turns = [{"role": "user", "message": said}, {"role": "agent", "message": "Yes", "topic": "T"}]
+    with Path("t.csv").open("w", encoding="utf-8-sig", newline="") as file:
+        header = ["Utterance", "Expected Topic", "Conversation History", "Suite Name", "Subject Name"]
+        csv.writer(file).writerows([header, ["Hi", "T", json.dumps(turns), "S", "A"]])
     cli("convert", "t.csv", SUITE)
-    assert texts(SUITE, "utterance") == ["????"]
+    cli("convert", SUITE, "t.xlsx")
+    assert f"\\User: {said}\nAgent (T): Yes" in list(openpyxl.load_workbook("t.xlsx").active.values)[1]
+    assert cli("convert", "t.xlsx", "-", "--to", "xml").stdout == read(SUITE)
 
 
 def test_a_guessed_encoding_is_shown_with_some_text(cli):

@@ -96,9 +96,9 @@ def test_a_workbook_is_made_for_editing(example, cli):
         ("=1+1", "s", "@"),
         ("007", "s", "@"),
     ]
-    assert (sheet.freeze_panes, sheet.auto_filter.ref, sheet["D2"].alignment.wrap_text) == ("A2", "A1:G2", True)
+    assert (sheet.freeze_panes, sheet.auto_filter.ref, sheet["D2"].alignment.wrap_text) == ("B2", "A1:H2", True)
     assert str(sheet.data_validations.dataValidation[0].sqref).startswith("B2:")
-    assert [cell.value for cell in book["(choices)"]["A"]] == ["Bookings", "Returns", "Shop_Info"]
+    assert [cell.value for cell in book["(choices)"]["A"] if cell.value] == ["Bookings", "Returns", "Shop_Info"]
 
 
 def test_text_too_long_for_a_cell_is_refused(cli):

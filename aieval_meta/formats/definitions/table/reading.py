@@ -62,6 +62,9 @@ def read_tables(
             if _may_hold_tests(sheet):
                 hint = _hint_without_header(sheet)
             documents.append(refused(Fault("own-column", sheet.place(0, 0), message, hint)))
+    of_another_kind = [each for each in documents if any(fault.rule == "wrong-root" for fault in each.faults)]
+    if of_another_kind and not any(each.definition for each in documents):
+        return of_another_kind  # no header would make tests of the other sheets of a results workbook
     for document in documents:
         if document.definition or any(fault.rule != "own-column" for fault in document.faults):
             return documents

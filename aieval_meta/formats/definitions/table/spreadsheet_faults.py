@@ -25,6 +25,11 @@ def spreadsheet_faults(sheet: Sheet, header: int, layout: dict[Column, int]) -> 
     return faults
 
 
+def is_about_damage(fault: Fault) -> bool:
+    """Return True for damaged text, also where an earlier export makes it only a warning."""
+    return fault.rule == "changed-cell" and fault.hint.endswith(_IF_MEANT)
+
+
 def _damaged_cells(sheet: Sheet, header: int, layout: dict[Column, int]) -> Iterator[Fault]:
     read = [index for column, index in layout.items() if column != columns.DRAFT]
     for row, cells in sheet.body(header):
@@ -37,7 +42,7 @@ def _damaged_cells(sheet: Sheet, header: int, layout: dict[Column, int]) -> Iter
             elif damage := find_damage(cell, is_csv=sheet.title is None):
                 hint = _KEEP_LETTERS if has_lost_letters(cell) else _KEEP_TEXT
                 fault = Fault("changed-cell", sheet.place(row, index), damage.message, f"{hint} {_IF_MEANT}", "error")
-                if has_lost_letters(cell) and not sheet.may_lack_letters and _is_earlier_export(cells, layout):
+                if not sheet.may_lack_letters and _is_earlier_export(cells, layout):
                     fault = fault._replace(severity="warning")
                 yield fault
             elif sheet.may_lack_letters and may_have_lost_letters(cell):
@@ -47,9 +52,9 @@ def _damaged_cells(sheet: Sheet, header: int, layout: dict[Column, int]) -> Iter
 
 
 def _is_earlier_export(cells: list[str], layout: dict[Column, int]) -> bool:
-    """Earlier releases exported question marks without a backslash, and those files must still open."""
+    """Earlier releases exported such text without a backslash, and those files must still open."""
     filled = {column for column, index in layout.items() if cells[index].strip()}
-    return {columns.SUITE_NAME, columns.SUBJECT_NAME} <= filled and columns.MEMORY not in filled
+    return {columns.SUITE_NAME, columns.SUBJECT_NAME} <= filled and columns.MEMORY not in layout
 
 
 def _merged_cells(sheet: Sheet, header: int, layout: dict[Column, int]) -> Iterator[Fault]:
