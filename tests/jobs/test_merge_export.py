@@ -284,3 +284,42 @@ def test_every_edit_of_either_side_is_in_the_result_or_nothing_is_written(form):
         assert sorted(cases_in(path)) == sorted(wanted), seed
         merged_count += 1
     assert merged_count > 20
+
+
+def test_a_merged_copy_stays_its_own_case_when_the_original_row_is_deleted():
+    rows = export(CANOE, TENT)
+    rows.append(rows[0] | {"Utterance": "Any kayaks left?"})
+    merge(rows)
+    kayak = ("Any kayaks left?", CANOE[1])
+    write_suite((CANOE[0], "Theirs"), TENT, kayak)
+    assert "The row of case 1 was deleted" in refusal(rows[1:], delete=True)
+    merge(rows[1:], delete=True, force=True)
+    assert cases_in() == [TENT, kayak]
+
+
+def test_a_merged_copy_does_not_swap_with_an_original_that_is_edited_later():
+    rows = export(CANOE, TENT)
+    rows.insert(0, rows[0] | {"Utterance": "Any kayaks left?"})
+    merge(rows)
+    kayak = ("Any kayaks left?", CANOE[1])
+    write_suite((*CANOE, "Theirs"), TENT, kayak)
+    rows[1] |= {"Utterance": "May I book a canoe?", "Expected Topic": "Mine"}
+    merge(rows)
+    assert cases_in() == [("May I book a canoe?", "Mine", "Theirs"), TENT, kayak]
+
+
+def test_deleting_a_merged_row_conflicts_with_a_change_that_the_merge_kept():
+    rows = export(CANOE, TENT)
+    write_suite((*CANOE, "Theirs"), TENT)
+    rows[0]["Expected Topic"] = "Mine"
+    merge(rows)
+    assert "The row of case 1 was deleted" in refusal(rows[1:], delete=True)
+
+
+def test_a_merged_row_that_nobody_else_changed_can_be_deleted():
+    rows = export(CANOE, TENT)
+    rows[0] |= {"Expected Topic": " Mine ", "Expected Actions": "Find, Book"}
+    rows.append({"Utterance": BIKE[0], "Expected Actions": "Find, Book"})
+    merge(rows)
+    merge(rows[1:2], delete=True)
+    assert cases_in() == [TENT]

@@ -55,29 +55,48 @@ class Export:
                 copies[memory.position].append(index)
         self.memories: dict[str, Memory] = {}
         self.cases: dict[str, Fingerprint] = {}  # also those whose rows were deleted
-        keys = {}
         for position, indexes in copies.items():
-            memory, original = memories[indexes[0]], indexes[0]
-            if len(indexes) > 1:
-                original = indexes[least_changed([rows[index].case for index in indexes], memory.cells)]
-            keys[original] = str(position)
-            self.memories[str(position)] = memory
+            memory = self.memories[str(position)] = memories[indexes[0]]
             if str(position) not in self.cases:
                 self.cases |= {str(place): each for place, each in memory.listed_cases().items()}
         self.any_memory = next(iter(self.memories.values()))
-        self.rows: dict[str, Row] = {}
+        self._in_order = rows
+        self._copies = {str(position): indexes for position, indexes in copies.items()}
+        self.rows = self._by_key(Merged())
+
+    def follow(self, merged: Merged) -> None:
+        """A copy that was merged stays a case of its own, whatever becomes of the row that it was copied from."""
+        self.rows = self._by_key(merged)
+
+    def _by_key(self, merged: Merged) -> dict[str, Row]:
+        rows, keys = self._in_order, {}
+        for key, indexes in self._copies.items():
+            own_inputs = merged.cases.get(key, self.cases[key]).inputs
+            inputs = {index: rows[index].fingerprint.inputs for index in indexes}
+            originals = [
+                index for index, each in inputs.items() if each == own_inputs or _new_key(each, 1) not in merged.rows
+            ]
+            if len(originals) > 1:
+                nearest = least_changed([rows[index].case for index in originals], self.memories[key].cells)
+                keys[originals[nearest]] = key
+            elif originals:
+                keys[originals[0]] = key
         seen: Counter[str] = Counter()
         for index, row in enumerate(rows):
             if index not in keys:
                 seen[row.fingerprint.inputs] += 1
-                keys[index] = f"new {row.fingerprint.inputs} {seen[row.fingerprint.inputs]}"
-            self.rows[keys[index]] = row
+                keys[index] = _new_key(row.fingerprint.inputs, seen[row.fingerprint.inputs])
+        return {keys[index]: row for index, row in enumerate(rows)}
 
     def complete_from(self, suite: list[Row]) -> None:
         """With few rows left, only a suite that still starts with the exported cases can name them all."""
         first = [row.fingerprint for row in suite[: self.any_memory.case_count]]
         if len(self.cases) < self.any_memory.case_count and export_id(first) == self.id:
             self.cases = {str(position): each for position, each in enumerate(first)}
+
+
+def _new_key(inputs: str, ordinal: int) -> str:
+    return f"new {inputs} {ordinal}"
 
 
 class Found(NamedTuple):

@@ -13,7 +13,7 @@ from aieval_meta.formats.definitions import columns
 from aieval_meta.formats.definitions.columns import Column
 from aieval_meta.formats.definitions.declared import DeclaredSuite
 from aieval_meta.formats.definitions.table.json import CellError
-from aieval_meta.formats.definitions.table.memory import Hashes, cell_hash, column_hash, fingerprint
+from aieval_meta.formats.definitions.table.memory import Fingerprint, Hashes, cell_hash, column_hash, fingerprint
 from aieval_meta.formats.definitions.table.reading import TableSource
 from aieval_meta.formats.definitions.table.writing import Cells, remembered_cells, remembered_suite_cells
 from aieval_meta.matching.near import NearTexts
@@ -63,6 +63,7 @@ class SheetMerge:
         suite_cells = sorted(each for each in self._export.any_memory.cells.items() if each[0] in _OF_SUITE)
         self._note = LastMerge(root, part, f"{self._export.id} {suite_cells}")
         self._last = self._note.merged_into(self._state)
+        self._export.follow(self._last)
         self._next = Merged(removed=list(self._last.removed))
         self._found = find_cases(self._export, self._last, self._cases)
         self._retyped: dict[str, str] = {}  # the key that a row had before
@@ -329,7 +330,7 @@ class SheetMerge:
             if index is None or not (delete or key in self._found.sure):
                 continue
             now = self._cases[index]
-            if delete and (now.fingerprint.inputs, now.fingerprint.checks) != (known.inputs, known.checks):
+            if delete and self._has_moved_on(key, known, now):
                 values = listed(f"{column.header} {shown(cell)}" for column, cell in now.cells.items())
                 self._conflict(
                     f"{self._source.path}: The row of case {now.fingerprint.number} was deleted, and the suite has "
@@ -337,6 +338,13 @@ class SheetMerge:
                 )
             cases[index] = now
         return list(cases.values())
+
+    def _has_moved_on(self, key: str, known: Fingerprint, now: Row) -> bool:
+        """Return True if a case differs from its deleted row, also by a change that an earlier merge kept."""
+        if (now.fingerprint.inputs, now.fingerprint.checks) != (known.inputs, known.checks):
+            return True
+        held = self._last.rows.get(key, now.hashes)
+        return any(held.get(column, "") != now.hashes.get(column, "") for column in held | now.hashes)
 
     def _conflict(self, message: str) -> None:
         if not self._force:
