@@ -135,6 +135,11 @@ class Case(Node):
     number: int | None = None
     inputs: list[Inputs] = field(default_factory=list)  # the WSDL lets it repeat; real suites have one
     expectations: list[Expectation] = field(default_factory=list)
+    # The team's own additions. No org receives them as tests.
+    tags: tuple[str, ...] = ()
+    forbidden_actions: tuple[str, ...] = ()
+    response_contains: tuple[str, ...] = ()
+    response_excludes: tuple[str, ...] = ()
     # The Row Memory cell, which may be blank. None for a case that was not read from a table.
     row_memory: str | None = field(default=None, kw_only=True, compare=False, repr=False)
 
