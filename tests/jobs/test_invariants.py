@@ -144,7 +144,7 @@ def test_reordering_or_renumbering_changes_no_verdict(shape):
         results = example.results(moved)
         for mode, old in zip(example.modes, before, strict=True):
             new = aieval_meta.score(results, **mode)
-            by_number = {case.number: verdicts(case) for case in own_cases(new)}
+            by_number = {case.result.test_number: verdicts(case) for case in own_cases(new)}
             wanted = [verdicts(own_cases(old)[place]) for place in order]
             assert (new.gate, [by_number[number] for number in numbers]) == (old.gate, wanted), (mode, order, example)
 
