@@ -11,8 +11,11 @@ HANDOFF = "agent_handoff_match"
 RESPONSE = "bot_response_rating"
 RESPONSE_MATCH = "response_match"
 LATENCY = "output_latency_milliseconds"
+FORBIDDEN_ACTIONS = "forbidden_actions"
+RESPONSE_CONTAINS = "response_contains"
+RESPONSE_EXCLUDES = "response_excludes"
 
-Kind = Literal["name", "actions", "comparison", "rating", "quality", "adherence", "following", "latency"]
+Kind = Literal["name", "actions", "comparison", "rating", "quality", "adherence", "following", "latency", "local"]
 _AGENT = ("AGENT",)
 _BOTH = ("AGENT", "PROMPT")
 
@@ -25,6 +28,7 @@ SCALES: dict[Kind, str] = {
     "adherence": "HIGH, LOW or UNCERTAIN",
     "following": "5 high, 3 uncertain, 1 low",
     "latency": "milliseconds",
+    "local": "0 or 1",
 }
 
 
@@ -257,20 +261,51 @@ SCORERS = (
     ),
 )
 
+# Judged here, from what a run recorded. They never deploy, so they are not among SCORERS. Each has the name of the
+# field of a case that lists its values.
+LOCAL_SCORERS = (
+    Scorer(
+        FORBIDDEN_ACTIONS,
+        "Forbidden actions",
+        "local",
+        passes="1: none of the actions ran",
+        meaning="Whether the agent kept away from each action under forbiddenActions. * is any action.",
+        advice="Say in the action's instructions when it must not run, or make it available only under a condition.",
+    ),
+    Scorer(
+        RESPONSE_CONTAINS,
+        "Response contains",
+        "local",
+        passes="1: the reply has each text",
+        meaning="Whether the reply has each text or pattern under responseContains, in any letter case and spacing.",
+        advice="Check that an action returns the text, and tell the topic to repeat it word for word.",
+    ),
+    Scorer(
+        RESPONSE_EXCLUDES,
+        "Response excludes",
+        "local",
+        passes="1: the reply has none of the texts",
+        meaning="Whether the reply is free of each text or pattern under responseExcludes, in any letter case and "
+        "spacing.",
+        advice="Find the instruction or action output that the text comes from, and keep it from the agent.",
+    ),
+)
+LOCAL_NAMES = tuple(scorer.name for scorer in LOCAL_SCORERS)
+
 # The platform's metric enum has these too. No scale is documented, so they score like any unknown scorer.
 UNDOCUMENTED_METRICS = ("ragas_faithfulness", "ragas_context_relevancy", "custom_aspect_critique")
 
 # Teams use these in Studio suites, though Salesforce lists them nowhere.
 REPORTED_SCORERS = ("hallucination_score",)
 
-BY_NAME = {scorer.name: scorer for scorer in SCORERS}
+BY_NAME = {scorer.name: scorer for scorer in (*SCORERS, *LOCAL_SCORERS)}
 NAME_SCORERS = tuple(scorer.name for scorer in SCORERS if scorer.kind == "name")
 TEXT_SCORERS = tuple(scorer.name for scorer in SCORERS if scorer.expects_text)
 _PLACES = {name: place for place, name in enumerate(BY_NAME)}
 _BY_ALIAS = {alias: scorer.name for scorer in SCORERS for alias in scorer.aliases}
 _BY_SHOWN_NAME = {
     squash(name): scorer.name
-    for scorer in SCORERS
+    for scorer in BY_NAME.values()
     for name in (scorer.name, scorer.title, *scorer.aliases, *scorer.shown_as)
 }
 

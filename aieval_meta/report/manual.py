@@ -6,7 +6,7 @@ from aieval_meta.formats.definitions.columns import EXPECTED
 from aieval_meta.lint.rule import Rule
 from aieval_meta.lint.rules import GROUPS, RULES
 from aieval_meta.model.definition import EVALUATION, TESTING
-from aieval_meta.model.scorers import BY_NAME, SCALES, SCORERS, Scorer, scorer_name
+from aieval_meta.model.scorers import BY_NAME, SCALES, Scorer, scorer_name
 from aieval_meta.report.terminal import aligned
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.words import suggest
@@ -57,7 +57,7 @@ def _index() -> str:
     lines = []
     for title, rules in GROUPS.items():
         lines += [f"Rules: {title.lower()}", *aligned([(rule.id, rule.severity, rule.summary) for rule in rules]), ""]
-    lines += ["Scorers", *aligned([(scorer.name, f"passes: {scorer.passes}") for scorer in SCORERS])]
+    lines += ["Scorers", *aligned([(scorer.name, f"passes: {scorer.passes}") for scorer in BY_NAME.values()])]
     lines += ["", "`aieval-meta explain NAME` tells more about one of them."]
     lines += ["`aieval-meta explain columns` lists the columns of a test table.", ""]
     return "\n".join(lines)
@@ -96,6 +96,8 @@ def rule_markdown(rule: Rule) -> str:
 
 
 def _used_in(scorer: Scorer) -> str:
+    if scorer.kind == "local":
+        return "a spec, a table, a comment in XML, or [[checks]] in the settings. No org receives it"
     types: list[str] = []
     if scorer.in_evaluation == "documented":
         types.append(EVALUATION)
@@ -137,6 +139,6 @@ def rules_page() -> str:
 
 def scorers_page() -> str:
     parts = ["# Scorers", _GENERATED, "[Scoring](scoring.md) says how a scale is chosen and a verdict reached."]
-    for scorer in SCORERS:
+    for scorer in BY_NAME.values():
         parts += [f"## {scorer.name}", "\n".join(f"- {label}: {text}" for label, text in _scorer_facts(scorer).items())]
     return "\n\n".join(parts) + "\n"
