@@ -1,4 +1,4 @@
-"""The part of `rename` that is outside the suites: `must-pass` in the settings, and the known failures."""
+"""The part of `rename` that is outside the suites: selectors and checks in the settings, and the known failures."""
 
 import tomllib
 from collections.abc import Callable
@@ -17,26 +17,40 @@ from aieval_meta.support.limits import MAX_DEFINITION_BYTES
 
 
 def renamed_settings(path: Path, renaming: Renaming, keep_old: bool) -> EditedText:
-    """With `keep_old`, the new topic is added beside the old one, so that no case stops being a must-pass."""
+    """With `keep_old`, the new name is added beside the old one, so that no case loses a check or a must-pass."""
     data = read_bytes(path, MAX_DEFINITION_BYTES)
     source = data.decode("utf-8-sig")
 
-    def renamed(selector: str) -> str:
-        kind, equals, topic = selector.partition("=")
-        if renaming.kind != "topic" or kind.strip().lower() not in ("topic", "subagent"):
+    def renamed_selector(selector: str) -> str:
+        kind, equals, name = selector.partition("=")
+        if not equals or kind.strip().lower().replace("subagent", "topic") != renaming.kind:
             return selector
-        if loose_text(topic).casefold() == renaming.old.casefold():  # as must-pass itself compares
-            return kind + equals + topic.replace(topic.strip(), renaming.new)
-        return kind + equals + renaming.applied(topic)
+        if loose_text(name).casefold() == renaming.old.casefold():  # as selectors themselves compare
+            return kind + equals + name.replace(name.strip(), renaming.new)
+        return kind + equals + renaming.applied(name)
+
+    def renamed_action(name: str) -> str:
+        if renaming.kind != "action":
+            return name
+        return renamed_selector(f"action={name}").removeprefix("action=")
 
     splices = []
-    for text in find_texts(source, lambda value: renamed(value) != value):
-        if text.steps[:2] == ("score", "must-pass"):
-            written = respelled(path, source, text, renamed(text.value))
-            if keep_old:
-                splices.append(Splice(text.end, text.end, f", {written}"))
-            else:
-                splices.append(Splice(text.start, text.end, written))
+    for text in find_texts(source, lambda value: renamed_selector(value) != value or renamed_action(value) != value):
+        check_key = text.steps[2] if len(text.steps) > 2 and text.steps[0] == "checks" else None
+        if text.steps[:2] == ("score", "must-pass") or check_key == "where":
+            value = renamed_selector(text.value)
+        elif check_key == "forbidden-actions":
+            value = renamed_action(text.value)
+        else:
+            continue
+        if value == text.value:
+            continue
+        written = respelled(path, source, text, value)
+        if keep_old:
+            written = f"{source[text.start : text.end]}, {written}"
+            if not isinstance(text.steps[-1], int):  # one text, where a list may stand
+                written = f"[{written}]"
+        splices.append(Splice(text.start, text.end, written))
     return _edited(path, data, source, splices)
 
 

@@ -96,12 +96,12 @@ class Scoring:
     def check_against_suites(self, suites: "list[DeclaredSuite]") -> None:
         """Unless --definition names others. Refuses a must-pass selector of the settings that protects nothing."""
         from aieval_meta.scoring.against_definition import against_suites
-        from aieval_meta.scoring.selectors import cases_of, matches
+        from aieval_meta.scoring.selectors import cases_of
 
         self._definition = self._definition or against_suites(suites)
         to_run = cases_of(suites)
         for selector in self.policy.must_pass:
-            if selector.from_settings and not any(matches(selector, case.values(selector)) for case in to_run):
+            if selector.from_settings and not any(case.matches(selector) for case in to_run):
                 self._project_cases.selected_by(selector)
 
     @cached_property

@@ -12,12 +12,13 @@ Scale = Literal["0-1", "0-5"]
 ScaleOption = Literal["auto", "0-1", "0-5"]
 ActionMatch = Literal["contains", "ordered", "exact"]
 PassIf = Literal["all", "most", "any"]
+SELECTOR_KINDS = ("suite", "case", "tag", "utterance", "topic", "action")
 
 
 class Selector(NamedTuple):
-    """Picks the cases that must pass."""
+    """Picks cases. `matching/selectors.py` says which."""
 
-    kind: str  # suite, topic or utterance
+    kind: str  # one of SELECTOR_KINDS
     value: str
     from_settings: bool = False
 

@@ -117,6 +117,10 @@ class ScoredCase(NamedTuple):
         return self.result.inputs.utterance
 
     @property
+    def tags(self) -> tuple[str, ...]:
+        return self.declared.tags if self.declared else ()
+
+    @property
     def faults(self) -> list[Check]:
         """The checks that failed or errored, advisory ones included."""
         return [check for check in self.checks if check.verdict in ("fail", "error")]

@@ -3,11 +3,13 @@
 from collections.abc import Callable
 
 from aieval_meta.matching.keys import loose_text
+from aieval_meta.matching.selectors import answer, did_you_mean, facts_of_scored
 from aieval_meta.model.policy import Selector
-from aieval_meta.model.scorers import TOPIC
 from aieval_meta.model.verdicts import Scorecard, ScoredCase, ScoredRun
-from aieval_meta.scoring.selectors import ProjectCase, ProjectCases, did_you_mean, matches
+from aieval_meta.scoring.selectors import ProjectCase, ProjectCases
 from aieval_meta.support.words import quoted
+
+_WHAT_IT_ASKS = {"tag": "tag", "case": "number"}
 
 
 def no_project() -> ProjectCases:
@@ -23,12 +25,15 @@ def apply_must_pass(card: Scorecard, project: Callable[[], ProjectCases] = no_pr
     if not selectors:
         return card
     used: set[Selector] = set()
+    # A run that names no suite is settled by the project's cases, further down.
+    about_cases = [selector for selector in selectors if selector.kind != "suite"]
     failed, unjudged, warnings = [], [], []
     marked = []
     for run in runs:
         cases = []
         for case in run.cases:
-            if selecting := [selector for selector in selectors if _selects(selector, run, case)]:
+            facts = facts_of_scored(run, case)
+            if selecting := [selector for selector in selectors if answer([selector], facts) == "yes"]:
                 used.update(selecting)
                 case = case._replace(must_pass=True)
                 if case.verdict == "fail":
@@ -37,7 +42,7 @@ def apply_must_pass(card: Scorecard, project: Callable[[], ProjectCases] = no_pr
                     unjudged.append(_name(run, case))
                 elif "fail" in case.strip:
                     warnings.append(f"The must-pass case {_name(run, case)} failed an attempt, which --pass-if allows.")
-            elif case.verdict == "error" and any(_may_select(selector, case) for selector in selectors):
+            elif case.verdict != "pass" and answer(about_cases, facts) == "unknown":
                 unjudged.append(f"{_name(run, case)}, which may be one,")
             cases.append(case)
         marked.append(run._replace(cases=cases))
@@ -60,36 +65,6 @@ def apply_must_pass(card: Scorecard, project: Callable[[], ProjectCases] = no_pr
     return card._replace(gate=gate, reason=" ".join(sentences), runs=marked, warnings=card.warnings + warnings)
 
 
-def _selects(selector: Selector, run: ScoredRun, case: ScoredCase) -> bool:
-    return matches(selector, _values(selector, run, case))
-
-
-def _values(selector: Selector, run: ScoredRun, case: ScoredCase) -> list[str]:
-    if selector.kind == "suite":
-        return [run.suite]
-    if selector.kind == "utterance":
-        return [case.utterance or ""]
-    return _expected_topics(case)
-
-
-def _expected_topics(case: ScoredCase) -> list[str]:
-    topics = []
-    for attempt in (case, *filter(None, case.attempts)):
-        topics += [check.expected for check in attempt.checks if check.scorer == TOPIC]
-        if attempt.declared:
-            topics += [each.value for each in attempt.declared.expectations if each.scorer == TOPIC]
-    return [topic.strip() for topic in topics if topic]
-
-
-def _may_select(selector: Selector, case: ScoredCase) -> bool:
-    """A case that broke off may not record what it asked or expected."""
-    if case.declared or (case.result.has_results and not case.result.errored):
-        return False
-    if selector.kind == "topic":
-        return not _expected_topics(case)
-    return selector.kind == "utterance" and not case.utterance
-
-
 def _name(run: ScoredRun, case: ScoredCase) -> str:
     if case.utterance:
         return f"{quoted(case.utterance)} ({run.suite} case {case.number})"
@@ -104,8 +79,11 @@ def _sentence(names: list[str], what: str) -> str:
 
 
 def _matches_nothing(selector: Selector, runs: list[ScoredRun]) -> str:
-    values = {value for run in runs for case in run.cases for value in _values(selector, run, case)}
-    return f"The must-pass {selector} matches no case.{did_you_mean(selector, values)}"
+    cases = [facts_of_scored(run, case) for run in runs for case in run.cases]
+    hint = did_you_mean(selector, cases)
+    if selector.kind == "tag" and not all(run.definition_used for run in runs):
+        hint += " Results hold no tags: add --definition."
+    return f"The must-pass {selector} matches no case.{hint}"
 
 
 def _why_not_left_alone(selector: Selector, runs: list[ScoredRun], project: ProjectCases) -> str | None:
@@ -118,13 +96,14 @@ def _why_not_left_alone(selector: Selector, runs: list[ScoredRun], project: Proj
     ran = set()
     for run in runs:
         suite = run.suite.casefold() if run.suite_is_known else None
-        ran |= {(suite, loose_text(case.utterance)) for case in run.cases}
+        told = [case for case in run.cases if answer([selector], facts_of_scored(run, case)) == "no"]
+        ran |= {(suite, loose_text(case.utterance)) for case in told}
     for case in selected:
         utterance = loose_text(case.utterance)
         if (case.suite.casefold(), utterance) in ran or (None, utterance) in ran:
             return (
                 f"The must-pass {selector} selects {quoted(case.utterance)} in the project, which ran without that "
-                "expectation. Run it again, or add --definition and --rescore."
+                f"{_WHAT_IT_ASKS.get(selector.kind, 'expectation')}. Run it again, or add --definition and --rescore."
             )
     return None
 

@@ -1,10 +1,20 @@
 """Checks the values of a team's policy, so that a typing mistake in it cannot loosen the gate."""
 
 import math
+import re
 from collections.abc import Iterable
 from typing import get_args
 
-from aieval_meta.model.policy import ActionMatch, PassIf, Policy, ScaleOption, ScoreRange, Selector, name_for
+from aieval_meta.model.policy import (
+    SELECTOR_KINDS,
+    ActionMatch,
+    PassIf,
+    Policy,
+    ScaleOption,
+    ScoreRange,
+    Selector,
+    name_for,
+)
 from aieval_meta.model.scorers import BY_NAME, LATENCY, scorer_name
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.words import listed, plain_number
@@ -30,14 +40,22 @@ def checked_policy(policy: Policy) -> Policy:
     return policy._replace(thresholds=thresholds, advisory=frozenset(map(scorer_name, policy.advisory)))
 
 
-def parse_selectors(texts: Iterable[str], from_settings: bool = False) -> tuple[Selector, ...]:
+def parse_selectors(
+    texts: Iterable[str], from_settings: bool = False, option: str = "must-pass"
+) -> tuple[Selector, ...]:
+    """Read KIND=VALUE texts. `option` is what an error calls them."""
     selectors = []
     for text in texts:
         kind, _, value = text.partition("=")
-        kind = kind.strip().lower().replace("subagent", "topic")
-        if kind not in ("suite", "topic", "utterance") or not value.strip():
-            raise AievalError(f"must-pass cannot be {text}. Write suite=NAME, topic=NAME or utterance=TEXT.")
-        selectors.append(Selector(kind, value.strip(), from_settings))
+        kind, value = kind.strip().lower().replace("subagent", "topic"), value.strip()
+        if kind == "case":
+            value = value.lstrip("0") if re.fullmatch("[0-9]+", value) else ""
+        if kind not in SELECTOR_KINDS or not value:
+            raise AievalError(
+                f"{option} cannot be {text}. "
+                "Write suite=NAME, case=NUMBER, tag=NAME, utterance=TEXT, topic=NAME or action=NAME."
+            )
+        selectors.append(Selector(kind, value, from_settings))
     return tuple(selectors)
 
 

@@ -43,11 +43,11 @@ def test_selectors_are_read_as_typed():
     assert parse_selectors(["suite=A"], True) == (Selector("suite", "A", True),)
 
 
-@pytest.mark.parametrize("text", ["suite", "suite= ", "case=1"])
+@pytest.mark.parametrize("text", ["suite", "suite= ", "case=one", "case=0", "label=1"])
 def test_a_bad_selector_is_refused(text):
     with pytest.raises(AievalError) as raised:
         parse_selectors([text])
-    assert str(raised.value) == f"must-pass cannot be {text}. Write suite=NAME, topic=NAME or utterance=TEXT."
+    assert str(raised.value).startswith(f"must-pass cannot be {text}. Write suite=NAME, case=NUMBER, tag=NAME")
 
 
 @pytest.mark.parametrize(
