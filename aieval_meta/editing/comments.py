@@ -2,7 +2,7 @@
 
 from aieval_meta.formats.definitions.document import Document
 from aieval_meta.formats.definitions.xml import XmlSource
-from aieval_meta.formats.xml.silences import silences
+from aieval_meta.formats.xml.silences import is_for_case, silences
 from aieval_meta.support.words import count, listed, quoted
 
 
@@ -18,7 +18,7 @@ def comment_notes(document: Document, label: str) -> list[str]:
         comments = []
         for comment in positions.comments:
             place = positions.place_between(comment.start, comment.end)
-            if place not in places:
+            if place not in places and not is_for_case(comment.text):
                 comments.append((place.line, comment.text))
         lines_by_rule: dict[str, list[str]] = {}
         for silence in silencing:

@@ -140,6 +140,8 @@ class Case(Node):
     forbidden_actions: tuple[str, ...] = ()
     response_contains: tuple[str, ...] = ()
     response_excludes: tuple[str, ...] = ()
+    # The tag that its file has only as the case's id.
+    own_id: str | None = field(default=None, kw_only=True, compare=False, repr=False)
     # The Row Memory cell, which may be blank. None for a case that was not read from a table.
     row_memory: str | None = field(default=None, kw_only=True, compare=False, repr=False)
 

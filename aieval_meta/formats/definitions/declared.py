@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from aieval_meta.formats.definitions.document import Document
 from aieval_meta.model.definition import TESTING, Case, Definition, Node
 from aieval_meta.model.scorers import BY_NAME
+from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import STANDARD_STREAM, display
 
 if TYPE_CHECKING:
@@ -29,6 +30,11 @@ class DeclaredSuite(NamedTuple):
     def label(self) -> str:
         """The file, and in a workbook also the sheet."""
         return self.document.label(self.path)
+
+    def refuse_unread_checks(self) -> None:
+        """Raise if a comment may hold a local check that was not read. Nothing may score or run by such a suite."""
+        for fault in self.document.unread_checks:
+            raise AievalError(f"{self.path}:{fault.place.line}: {fault.message} {fault.hint}")
 
     def locate(self, node: Node) -> "Location | None":
         from aieval_meta.model.verdicts import Location  # only scoring needs the model of results

@@ -44,6 +44,7 @@ class Document:
     source: Source
     faults: list[Fault] = field(default_factory=list)
     unread: list[str] = field(default_factory=list)  # content that the model has no place for
+    unread_checks: list[Fault] = field(default_factory=list)  # comments in XML whose local checks may be missing
     is_metadata: bool = False  # the XML that deploys; a flag, so that the rules need not load lxml
     has_comments: bool = False
     fits_xml: bool = False  # the reader can tell that no text has a character that XML forbids

@@ -29,7 +29,7 @@ def read_held_suite(xml: str) -> DeclaredSuite | None:
     """None if the XML is damaged. The suite has no path, and its API name is empty where the XML gives none."""
     document = read_definition_xml(XmlFile(utf8(xml)), None)
     definition = document.definition
-    if definition is None:
+    if definition is None or document.unread_checks:
         return None
     if origin := _ORIGIN.search(xml):
         document.is_metadata = False
@@ -46,3 +46,5 @@ def _restore_texts(definition: Definition) -> None:
         for name, value in node.content():
             if isinstance(value, str):
                 setattr(node, name, restore(value))
+            elif isinstance(value, tuple):
+                setattr(node, name, tuple(map(restore, value)))

@@ -7,8 +7,8 @@ from typing import Any
 
 from aieval_meta.formats.splices import EditError, Splice, break_before, line_ending, with_new_words
 from aieval_meta.formats.xml.parsing import Element, XmlFile, local_name
-from aieval_meta.formats.xml.silences import MARK, is_silenced
-from aieval_meta.formats.xml.writing import attributes_of, child_tags, escape, escape_attribute
+from aieval_meta.formats.xml.silences import is_for_case, is_silence, is_silenced
+from aieval_meta.formats.xml.writing import COMMENT, attributes_of, child_tags, escape, escape_attribute, write_comment
 
 _TRAILING_COMMENT = re.compile(r"[ \t]*<!--(?:(?!-->).)*-->(?=[ \t]*[\r\n])")
 _END_OF_LINE = re.compile(r"[ \t]*(?=[\r\n])")
@@ -22,8 +22,9 @@ class ElementEdits:
         assert file.root is not None
         self._root = file.root
         self._text = file.text
+        self._encoding = file.encoding
         self._positions = file.positions
-        self._newline = line_ending(file.text)
+        self.newline = line_ending(file.text)
 
     def set_text(self, element: Element, text: str) -> Splice:
         span = self._positions.span(element)
@@ -89,8 +90,26 @@ class ElementEdits:
         line_break = ""
         if _END_OF_LINE.match(self._text, span.end):
             line_break = self._break_before(element)
-        comments = "".join(line_break + comment for comment in self._comments_in(span.start, span.end))
-        return Splice(span.start - len(line_break), span.end, comments)
+        comments = self._comments_in(span.start, span.end)
+        if local_name(element) == "testCase":  # its tags and local checks go with it
+            comments = [comment for comment in comments if not is_for_case(comment[4:-3])]
+        return Splice(span.start - len(line_break), span.end, "".join(line_break + comment for comment in comments))
+
+    def set_comment(self, start: int, end: int, lines: tuple[str, ...]) -> Splice:
+        return Splice(start, end, self._comment(lines, break_before(self._text, start)))
+
+    def remove_comment(self, start: int, end: int) -> Splice:
+        if _END_OF_LINE.match(self._text, end):
+            start -= len(break_before(self._text, start))
+        return Splice(start, end, "")
+
+    def can_encode(self, text: str) -> bool:
+        return text.encode(self._encoding, errors="replace").decode(self._encoding) == text
+
+    def _comment(self, lines: tuple[str, ...], line_break: str) -> str:
+        """A comment has no entities, so a character that the encoding lacks gets an escape of YAML."""
+        text = write_comment(lines, (line_break or self.newline) + (self._indent or "    "))
+        return text.encode(self._encoding, errors="backslashreplace").decode(self._encoding)
 
     def regroup(self, stray: Element) -> list[Splice]:
         """Moves `stray` and later elements with its tag, and their comments, up behind the earlier ones."""
@@ -104,6 +123,8 @@ class ElementEdits:
         return splices
 
     def _written(self, prefix: str, tag: str, content: Any, line_break: str, depth: int) -> str:
+        if tag == COMMENT:
+            return line_break + self._comment(content, line_break)
         name = prefix + tag
         if isinstance(content, str):
             written = f"<{name}>{self._escaped(content)}</{name}>"
@@ -124,7 +145,7 @@ class ElementEdits:
         return "".join(pieces) + f"</{name}>"
 
     def _escaped(self, text: str) -> str:
-        text = escape(text).replace("\n", self._newline)
+        text = escape(text).replace("\n", self.newline)
         if self._has_plain_quotes:
             return text.replace("&apos;", "'").replace("&quot;", '"')
         return text
@@ -187,6 +208,6 @@ class ElementEdits:
     def _past_comment(self, offset: int) -> int:
         """A comment at the end of a line belongs to that line, unless it silences the next element."""
         comment = _TRAILING_COMMENT.match(self._text, offset)
-        if comment and MARK not in comment[0]:
+        if comment and not is_silence(comment[0][comment[0].index("<") + 4 : -3]):
             return comment.end()
         return offset

@@ -11,12 +11,30 @@ if TYPE_CHECKING:
     from aieval_meta.formats.xml.positions import Comment, Positions, Span
 
 MARK = "aieval-meta:"
+_LIKE_THE_MARK = re.compile(r"(?im)^[ \t]*aieval[-_ ]?meta\b")
+_LIKE_A_KEY = re.compile(r"(?im)(?:^|meta:?)[ \t]*tags\W?:|(?:forbidden_?actions|response_?(?:contains|excludes))\W?:")
+_LIKE_AN_IGNORE = re.compile(r"(?i)\s*(?:$|ign|disable|skip|allow)")
 
 
 class Silence(NamedTuple):
     rules: list[str]
     place: Place
     offsets: range
+
+
+def is_for_case(comment: str) -> bool:
+    """Return True if a comment is meant to hold a case's tags and local checks, also if it is mistyped."""
+    mark = _LIKE_THE_MARK.search(comment)
+    if mark is None:
+        return False
+    if _LIKE_A_KEY.search(comment, mark.start()):
+        return True
+    is_first = not comment[: mark.start()].strip()
+    return is_first and comment.startswith(":", mark.end()) and not _LIKE_AN_IGNORE.match(comment, mark.end() + 1)
+
+
+def is_silence(comment: str) -> bool:
+    return MARK in comment and not is_for_case(comment)
 
 
 def silences(file: XmlFile) -> list[Silence]:
@@ -27,7 +45,7 @@ def silences(file: XmlFile) -> list[Silence]:
     for comment in positions.comments:
         # Whatever follows the list of rules is the author's reason.
         directive = re.match(rf"\s*{MARK}\s*(?:ignore\s+([\w-]+(?:\s*,\s*[\w-]+)*))?", comment.text)
-        if directive and (target := _target(positions, comment)):
+        if directive and is_silence(comment.text) and (target := _target(positions, comment)):
             rules = re.findall(r"[\w-]+", directive[1] or "")
             place = positions.place_between(comment.start, comment.end)
             found.append(Silence(rules=rules, place=place, offsets=range(target.start, target.end)))
@@ -42,7 +60,7 @@ def is_silenced(positions: "Positions", span: "Span") -> bool:
     last = bisect_left(positions.comments, span.end, key=lambda each: each.start)
     for comment in positions.comments[first:last]:
         target = _target(positions, comment)
-        if MARK in comment.text and target and span.start <= target.start < span.end:
+        if is_silence(comment.text) and target and span.start <= target.start < span.end:
             return True
     return False
 

@@ -8,6 +8,7 @@ from aieval_meta.formats.xml import NAMESPACE
 
 # A tag's content is text, another Tree, a list of either, or None for no element. "@name" is an attribute.
 Tree = Mapping[str, Any]
+COMMENT = "!--"  # as a tag, it sorts first; its content is a tuple of lines
 
 
 @lru_cache(maxsize=1024)  # most texts of a large file are repeats
@@ -20,6 +21,10 @@ def escape(text: str) -> str:
 def escape_attribute(text: str) -> str:
     """Escape an attribute's value. A parser would turn a literal tab or line feed into a space."""
     return escape(text).replace("\n", "&#10;").replace("\t", "&#9;")
+
+
+def write_comment(lines: tuple[str, ...], line_break: str) -> str:
+    return f"<!-- {line_break.join(lines)} -->"
 
 
 def attributes_of(tree: Tree) -> str:
@@ -70,6 +75,9 @@ def _add_children(lines: list[str], tree: Tree, indent: str) -> None:
         content = tree[tag]
         if isinstance(content, str):  # by far the most common
             lines.append(f"{indent}<{tag}>{escape(content)}</{tag}>\n")
+            continue
+        if tag == COMMENT:
+            lines.append(indent + write_comment(content, f"\n{indent}    ") + "\n")
             continue
         if not isinstance(content, list):
             content = [content]

@@ -1,15 +1,16 @@
 """AiEvaluationDefinition and AiTestingDefinition XML."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from aieval_meta.formats.definitions.document import Document
+from aieval_meta.formats.definitions.xml.comments import comment_lines, may_have_case_comments
 from aieval_meta.formats.xml import NAMESPACE
 from aieval_meta.formats.xml.parsing import Element, XmlFile, local_name, move_into_namespace, qualified
 from aieval_meta.formats.xml.silences import is_silenced
 from aieval_meta.formats.xml.structure import check_structure
-from aieval_meta.formats.xml.writing import write_xml
+from aieval_meta.formats.xml.writing import COMMENT, write_xml
 from aieval_meta.model.changes import Change, Regroup, Remove
 from aieval_meta.model.definition import (
     EVALUATION,
@@ -27,6 +28,9 @@ from aieval_meta.model.definition import (
 )
 from aieval_meta.model.findings import Fault, Place
 from aieval_meta.support.words import nearest, quoted
+
+if TYPE_CHECKING:
+    from aieval_meta.formats.definitions.xml.comment_reading import CaseComment
 
 
 class Shape(NamedTuple):
@@ -87,8 +91,12 @@ _TYPED: dict[str, Callable[[str], Any]] = {
 
 class XmlSource(NamedTuple):
     file: XmlFile
+    case_comments: "Mapping[Element, list[CaseComment]]" = {}
 
     def place(self, node: Node, field: str) -> Place:
+        for comment in self.case_comments.get(node.origin, ()):
+            if field and field in (comment.content.origin or ()):
+                return comment.place(field)
         if tags := _tags(field):
             for child in node.origin.iterchildren(*tags):
                 return self.file.positions.place(child)
@@ -131,7 +139,17 @@ def read_definition_xml(file: XmlFile, named_type: DefinitionType | None) -> Doc
         for case in definition.cases:
             for scorer in case.expectations:
                 _read_type_attribute(scorer, file, document)
+    if may_have_case_comments(file):
+        _read_comments(file, definition, document)
     return document
+
+
+def _read_comments(file: XmlFile, definition: Definition, document: Document) -> None:
+    from aieval_meta.formats.definitions.xml.comment_reading import read_case_comments  # loads PyYAML
+
+    document.source = XmlSource(file, read_case_comments(file, definition.cases, document.unread_checks))
+    document.faults += document.unread_checks
+    document.unread += [f"line {each.place.line}: {each.message} {each.hint}" for each in document.unread_checks]
 
 
 def _read_type_attribute(scorer: Expectation, file: XmlFile, document: Document) -> None:
@@ -226,6 +244,8 @@ def as_tree(node: Node, shape: Shape) -> dict[str, Any]:
         value = getattr(node, field)
         if value is not None:
             tree[_unqualified(tag)] = as_text(value)
+    if isinstance(node, Case) and (lines := comment_lines(node)):
+        tree[COMMENT] = lines
     if SCORER_TYPE in tree and isinstance(node, Expectation) and node.type_is_attribute:
         tree[f"@{SCORER_TYPE}"] = tree.pop(SCORER_TYPE)
     for tag, (field, inner) in shape.lists.items():

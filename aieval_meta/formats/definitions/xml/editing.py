@@ -1,21 +1,26 @@
 """Turns the difference between two suites into splices of the first one's XML."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from enum import IntEnum
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from aieval_meta.formats.definitions.additions import additions_of
 from aieval_meta.formats.definitions.xml import SCORER_TYPE, SUITE_SHAPES, Shape, XmlSource, as_text, as_tree
+from aieval_meta.formats.definitions.xml.comments import comment_lines
 from aieval_meta.formats.splices import Splice
 from aieval_meta.formats.xml.edits import ElementEdits
 from aieval_meta.formats.xml.parsing import Element, local_name
+from aieval_meta.formats.xml.writing import COMMENT
 from aieval_meta.model.changes import Change, Regroup, RenameTag
-from aieval_meta.model.definition import Definition, Node
+from aieval_meta.model.definition import Case, Definition, Node
 
 
 class _Rank(IntEnum):
     """The order of new elements in one gap, so that elements with the same tag stay together."""
 
+    FIRST = -1
     JOINS_PREVIOUS = 0
     ALONE = 1
     JOINS_NEXT = 2
@@ -32,6 +37,7 @@ class XmlEditor:
     def __init__(self, source: XmlSource) -> None:
         self.text = source.file.text
         self._file = source.file
+        self._comments = source.case_comments
 
     @cached_property
     def _edits(self) -> ElementEdits:
@@ -42,7 +48,10 @@ class XmlEditor:
         return text.encode(self._file.encoding, errors="xmlcharrefreplace")
 
     def comparable(self, definition: Definition) -> Definition:
-        return definition
+        if not self._comments:
+            return definition
+        # A case's id is read as its first tag, wherever a change puts it.
+        return replace(definition, cases=[replace(case, tags=tuple(sorted(case.tags))) for case in definition.cases])
 
     def splices(self, old: Definition, new: Definition, changes: Sequence[Change]) -> list[Splice]:
         splices = list(self._node(old, new, SUITE_SHAPES[old.type]))
@@ -58,6 +67,13 @@ class XmlEditor:
             return
         element = old.origin
         additions: list[_Addition] = []
+        if isinstance(old, Case) and isinstance(new, Case) and additions_of(old) != additions_of(new):
+            if element in self._comments:
+                from aieval_meta.formats.definitions.xml.comment_editing import comment_splices  # loads PyYAML
+
+                yield from comment_splices(self._comments[element], new, self._edits)
+            else:
+                additions.append(_Addition(None, _Rank.FIRST, COMMENT, comment_lines(new)))
         for tag, field in shape.texts.items():
             value = getattr(new, field)
             if value == getattr(old, field):

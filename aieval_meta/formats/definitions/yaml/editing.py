@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
+from aieval_meta.formats.definitions.additions import ADDITION_KEYS, NAME_FIELDS, additions_of, split_names
 from aieval_meta.formats.definitions.document import Source
 from aieval_meta.formats.definitions.yaml.reading import CORE_KEYS, SUITE_KEYS, YamlSource
 from aieval_meta.formats.definitions.yaml.splicing import Keys, Splicer
@@ -58,7 +59,8 @@ class YamlEditor:
             if definition.type != TESTING:
                 expectations.sort(key=_legacy_order)
             inputs = [replace(each, history=self._indexed(each.history)) for each in case.inputs]
-            cases.append(replace(case, number=None, inputs=inputs, expectations=expectations))
+            tags = tuple(sorted(case.tags))  # a case's id is read as its first tag
+            cases.append(replace(case, number=None, inputs=inputs, expectations=expectations, tags=tags))
         return replace(definition, cases=cases)
 
     def _indexed(self, history: list[Turn]) -> list[Turn]:
@@ -88,7 +90,7 @@ class YamlEditor:
             keys["expectedActions"] = list(names)
         comparisons = [_comparison(each) for each in case.expectations if _is_comparison(each)]
         metrics = [each.name for each in case.expectations if each.name and _legacy_order(each) == _METRIC]
-        keys.update(customEvaluations=comparisons or None, metrics=metrics or None)
+        keys.update(customEvaluations=comparisons or None, metrics=metrics or None, **addition_keys(case))
         return keys
 
     def _studio_cases(self, cases: list[Case]) -> list[Keys]:
@@ -100,7 +102,7 @@ class YamlEditor:
             if node is None:
                 items += [self._studio_keys(None, [case]) for case in sharing]
                 continue
-            if node in seen or any(case.expectations != sharing[0].expectations for case in sharing):
+            if node in seen or any(_shared(case) != _shared(sharing[0]) for case in sharing):
                 message = "The inputs of this test case share their scorers, and the change would separate them."
                 hint = "Give the input its own item under testCases, then try again."
                 raise EditError(self._source.file.place(node), message, hint)
@@ -110,7 +112,8 @@ class YamlEditor:
 
     def _studio_keys(self, node: Any, cases: list[Case]) -> Keys:
         inputs = [self._inputs(case.inputs[0]) for case in cases if case.inputs]
-        return Keys(node, inputs=inputs, scorers=[self._scorer(each) for each in cases[0].expectations])
+        scorers = [self._scorer(each) for each in cases[0].expectations]
+        return Keys(node, inputs=inputs, scorers=scorers, **addition_keys(cases[0]))
 
     def _scorer(self, scorer: Expectation) -> Keys:
         keys = _keys(scorer, name=scorer.name, expected=scorer.value, scorerType=scorer.scorer_type)
@@ -135,6 +138,28 @@ class YamlEditor:
             conversationHistory=history or None,
             promptInput=_variables(inputs.prompt_inputs, "referenceName"),
         )
+
+
+def addition_keys(case: Case) -> dict[str, Any]:
+    """Return the keys for a case's tags and local checks. An id stays an id, and a single text stays one."""
+    written = case.origin or {}
+    keys: dict[str, Any] = {"id": None}
+    own_id = None
+    if "id" in written and str(written["id"].value).strip() in case.tags:
+        keys["id"], own_id = written["id"].value, case.own_id
+    for key, field in ADDITION_KEYS.items():
+        texts = [text for text in getattr(case, field) if field != "tags" or text != own_id]
+        keys[key] = texts or None
+        node = written.get(field)
+        was_single = node is not None and node is not written.get("id") and isinstance(node.value, str)
+        if was_single and len(texts) == 1 and (field not in NAME_FIELDS or split_names(texts[0]) == (texts[0],)):
+            keys[key] = texts[0]
+    return keys
+
+
+def _shared(case: Case) -> tuple[object, object]:
+    """Return what the inputs of one Studio item have in common."""
+    return case.expectations, additions_of(case)
 
 
 def _keys(node: Node, /, **values: Any) -> Keys:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from yaml import MappingNode, ScalarNode, SequenceNode
 from yaml import Node as YamlNode
 
+from aieval_meta.formats.definitions.additions import ADDITION_KEYS, NAME_FIELDS, set_own_id, split_names
 from aieval_meta.formats.definitions.document import Document, as_integer
 from aieval_meta.formats.definitions.yaml.parsing import YamlFile
 from aieval_meta.formats.definitions.yaml.sf import encoding_faults, spelling_faults
@@ -28,7 +29,8 @@ SUITE_KEYS = {
 }
 CORE_KEYS = {"expectedTopic": TOPIC, "expectedActions": ACTIONS, "expectedOutcome": RESPONSE}
 _INPUT_KEYS = ("utterance", "contextVariables", "conversationHistory")
-_LEGACY_KEYS = (*_INPUT_KEYS, *CORE_KEYS, "customEvaluations", "metrics")
+_OWN_KEYS = ("id", *ADDITION_KEYS)
+_LEGACY_KEYS = (*_INPUT_KEYS, *CORE_KEYS, "customEvaluations", "metrics", *_OWN_KEYS)
 _STUDIO_KEYS = ("inputs", "scorers")
 _XML_VARIABLE_KEYS = {"variableName": "name", "variableValue": "value"}
 _NULLS = {"", "~", "null", "Null", "NULL"}
@@ -83,6 +85,14 @@ def read_spec(data: bytes, decoded: Decoded) -> Document:
     document.faults += encoding_faults(data, decoded, document.definition)
     document.faults += spelling_faults(file, document.definition)
     return document
+
+
+def read_additions(file: YamlFile) -> tuple[Case, list[Fault]]:
+    """Read a mapping that has only tags and local checks, as a comment in XML does."""
+    assert file.root is not None
+    reader, case = _SpecReader(file), Case(origin=Origin({"": file.root}))
+    reader.additions(case, reader.entries(file.root, _OWN_KEYS))
+    return case, reader.faults
 
 
 def _xml_key_faults(file: YamlFile, keys: dict[int, YamlNode], suite: Definition) -> Iterator[Fault]:
@@ -144,10 +154,43 @@ class _SpecReader:
         for metric in self.items(entries.get("metrics"), "metrics"):
             if (text := self.text(metric, "A metric")) is not None:
                 case.expectations.append(Expectation(text, origin=Origin({"": metric})))
+        self.additions(case, entries)
         return case
 
+    def additions(self, case: Case, entries: Entries) -> None:
+        for key, field in ADDITION_KEYS.items():
+            if node := entries.get(key):
+                case.origin[field] = node
+                setattr(case, field, self.texts(node, key))
+        if node := entries.get("id"):
+            case.origin["id"] = node
+            case.origin.setdefault("tags", node)
+            set_own_id(case, self.text(node, "id"))
+
+    def texts(self, node: YamlNode, key: str) -> tuple[str, ...]:
+        """Read a list of texts, or one text in its place."""
+        hint = "Put quotes around text that starts with # or is the word null."
+        if _is_null(node):
+            if node.value or _CUT_TEXT.match(self.file.rest_of_line(node)):
+                self.fault("invalid-value", node, f"{key} has no value.", f"{hint} For none, write [].")
+            return ()
+        if isinstance(node, ScalarNode):
+            written = self.text(node, key) or ""
+            if ADDITION_KEYS[key] in NAME_FIELDS:
+                return split_names(written)
+            return (written,)
+        texts = []
+        for item in self.items(node, key):
+            if _is_null(item):
+                self.fault("invalid-value", item, f"An item of {key} has no value.", hint)
+            elif (text := self.text(item, f"An item of {key}")) is not None:
+                texts.append(text)
+        return tuple(texts)
+
     def studio_cases(self, item: YamlNode) -> Iterator[Case]:
-        entries = self.entries(item, _STUDIO_KEYS, _STUDIO_KEYS)
+        entries = self.entries(item, (*_STUDIO_KEYS, *_OWN_KEYS), _STUDIO_KEYS)
+        shared = Case(origin=Origin({"item": item}))
+        self.additions(shared, entries)
         scorers = [self.scorer(each) for each in self.mappings(entries, "scorers")]
         if isinstance(inputs := entries.get("inputs"), SequenceNode) and not inputs.value:
             self.fault("missing-element", inputs, "inputs is empty, so this case would vanish.", "Add an input.")
@@ -159,7 +202,8 @@ class _SpecReader:
             given = self.entries(each, (*_INPUT_KEYS, "promptInput"))
             # Each case has its own copies, so that a change to one case cannot reach the others unnoticed.
             own = [replace(scorer, origin=Origin(scorer.origin)) for scorer in scorers]
-            yield Case(inputs=[self.inputs(each, given)], expectations=own, origin=Origin({"": each, "item": item}))
+            origin = Origin(shared.origin | {"": each})
+            yield replace(shared, inputs=[self.inputs(each, given)], expectations=own, origin=origin)
 
     def scorer(self, item: YamlNode) -> Expectation:
         entries = self.entries(item, ("name", "expected", "scorerType"), ("name",))

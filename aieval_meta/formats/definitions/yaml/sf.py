@@ -8,6 +8,7 @@ from typing import Any
 
 from yaml import MappingNode, ScalarNode
 
+from aieval_meta.formats.definitions.additions import ADDITION_KEYS
 from aieval_meta.formats.definitions.yaml.parsing import YamlFile
 from aieval_meta.model.changes import Respell, SaveAsUtf8
 from aieval_meta.model.definition import Definition
@@ -19,6 +20,7 @@ _DECIMAL = re.compile(r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)
 _OCTAL_OR_HEX = re.compile(r"0o[0-7]+|0x[0-9a-fA-F]+")
 _INFINITY = re.compile(r"[-+]?\.(?:inf|Inf|INF)")
 _NOT_TEXT = ("index", "isReference")
+_IGNORED_BY_SF = ("id", *ADDITION_KEYS)
 _LINE_START = re.compile(r"\n( *)(?=[ \t]*(\S))")
 _MOST_ALIASES = 99  # of one anchor
 
@@ -91,7 +93,7 @@ class _Walk:
         self.file = file
         self.suite = suite
 
-    def inside(self, parent: Any, compares_numbers: bool = False) -> Iterator[Fault]:
+    def inside(self, parent: Any, compares_numbers: bool = False, is_ignored: bool = False) -> Iterator[Fault]:
         children = []
         if isinstance(parent, MappingNode):
             for key, value in parent.value:
@@ -103,19 +105,20 @@ class _Walk:
         for key, node in children:
             if node in self.file.aliases:
                 continue
+            sf_ignores = is_ignored or key in _IGNORED_BY_SF
             if not isinstance(node, ScalarNode):
-                yield from self.inside(node, compares_numbers)
+                yield from self.inside(node, compares_numbers, sf_ignores)
                 is_enclosed = node.flow_style
             else:
                 is_enclosed = node.style in ("'", '"')
                 if not node.style and key not in _NOT_TEXT:
-                    yield from self.unquoted(node, compares_numbers)
+                    yield from self.unquoted(node, compares_numbers, sf_ignores)
             if is_enclosed:
                 yield from self.touching_comment(node)
                 if not parent.flow_style and node.end_mark.line > node.start_mark.line:
                     yield from self.shallow_lines(node, parent)
 
-    def unquoted(self, node: Any, compares_numbers: bool) -> Iterator[Fault]:
+    def unquoted(self, node: Any, compares_numbers: bool, sf_ignores: bool) -> Iterator[Fault]:
         if node in self.file.shared:
             written = self.file.text[self.file.start(node) : self.file.end(node)]
             if tag := re.match(r"![^\s!<]\S*", written):
@@ -124,7 +127,7 @@ class _Walk:
             if "!" in written:  # a tag says what the value is
                 return
         read = as_sf_reads(node.value)
-        if read == node.value:
+        if sf_ignores or read == node.value:
             return
         if compares_numbers and _DECIMAL.fullmatch(node.value) and float(read) == float(node.value):
             return

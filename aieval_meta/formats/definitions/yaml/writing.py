@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from aieval_meta.formats.definitions.additions import ADDITION_KEYS
 from aieval_meta.formats.definitions.yaml.reading import SUITE_KEYS
 from aieval_meta.model.actions import action_names
 from aieval_meta.model.definition import TESTING, Case, Definition, Expectation, Inputs, Variable
@@ -12,7 +13,7 @@ from aieval_meta.model.scorers import ACTIONS, BY_NAME, RESPONSE, TOPIC
 _RESERVED = {"y", "n", "yes", "no", "on", "off", "true", "false", "null"}
 _SCALAR = (str, int)
 _NEEDS_QUOTES = re.compile(r": | #|[: ]$")
-_NEEDS_ESCAPE = re.compile(r'[\\"\x00-\x1f\x7f-\xa0\u2028\u2029\ufeff]')
+_NEEDS_ESCAPE = re.compile(r'[\\"\x00-\x1f\x7f-\xa0\u2028\u2029\ufeff\ufffe\uffff]')
 _ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 
 
@@ -21,8 +22,12 @@ def write_spec(definition: Definition) -> bytes:
     if definition.type == TESTING:
         write_case = _studio_case
     spec = {key: getattr(definition, field) for key, field in SUITE_KEYS.items()}
-    spec["testCases"] = [write_case(case) for case in definition.cases]
+    spec["testCases"] = [write_case(case) | _additions(case) for case in definition.cases]
     return ("\n".join(_mapping_lines(spec)) + "\n").encode("utf-8")
+
+
+def _additions(case: Case) -> dict[str, Any]:
+    return {key: getattr(case, field) or None for key, field in ADDITION_KEYS.items()}
 
 
 def _legacy_case(case: Case) -> dict[str, Any]:
