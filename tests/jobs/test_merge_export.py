@@ -152,6 +152,37 @@ def test_a_sheet_goes_back_to_its_first_value_but_another_copy_undoes_nothing():
     assert cases_in() == [CANOE]
 
 
+@pytest.mark.parametrize("first", ["edits", "adds", "deletes"])
+def test_another_copy_saved_over_a_merged_file_undoes_nothing(first):
+    rows = export(CANOE, TENT)
+    sheets = {
+        "edits": [rows[0] | {"Expected Topic": "Mine"}, rows[1]],
+        "adds": [*rows, {"Utterance": BIKE[0], "Expected Topic": "Shop"}],
+        "deletes": rows[1:],
+    }
+    merge(sheets[first], delete=True)
+    second = [rows[0], rows[1] | {"Expected Topic": "Theirs"}]
+    assert "another copy" in refusal(second, delete=True)
+    merge(second, delete=True, force=True)
+    assert sorted(cases_in()) == [CANOE, (TENT[0], "Theirs")]
+
+
+def test_one_of_two_merged_edits_can_be_taken_back_but_not_both_at_once():
+    rows = export(CANOE, TENT, BIKE)
+    edited = [row | {"Expected Topic": "Mine"} for row in rows]
+    merge([*edited[:2], rows[2]])
+    assert "another copy" in refusal(rows)
+    merge([rows[0], *edited[1:]])
+    assert cases_in() == [CANOE, (TENT[0], "Mine"), (BIKE[0], "Mine")]
+
+
+def test_of_a_reworded_row_and_its_copy_the_nearer_one_keeps_the_case():
+    [row] = export(CANOE)
+    assert "not clear which is case 1" in refusal([row | {"Utterance": f"Is the canoe free {day}?"} for day in "12"])
+    merge([row | {"Utterance": "Any kayaks left?"}, row | {"Utterance": "Is the canoe free today?"}])
+    assert [each[0] for each in cases_in()] == ["Is the canoe free today?", "Any kayaks left?"]
+
+
 def test_an_edit_survives_converting_the_sheet():
     export(CANOE)
     write("t.csv", read("t.csv").replace("Bookings", "Mine"))

@@ -2,9 +2,10 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Mapping
+from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from aieval_meta.editing.merging.cells import is_near
+from aieval_meta.editing.merging.cells import input_text, is_near
 from aieval_meta.editing.merging.last_merge import Merged
 from aieval_meta.formats.definitions import columns
 from aieval_meta.formats.definitions.table.memory import (
@@ -23,6 +24,9 @@ from aieval_meta.model.scorers import RESPONSE
 
 _UTTERANCE = column_hash(columns.UTTERANCE)
 _RESPONSE = column_hash(columns.Column("value", RESPONSE))
+# How like the suite's utterance one of several reworded rows must be, and by how much more than the next.
+_LEAST_LIKENESS, _LEAST_LEAD = 0.5, 0.15
+_COMPARED = 300  # characters
 
 
 class Row(NamedTuple):
@@ -62,21 +66,31 @@ class Export:
         self.any_memory = next(iter(self.memories.values()))
         self._in_order = rows
         self._copies = {str(position): indexes for position, indexes in copies.items()}
-        self.rows = self._by_key(Merged())
+        self.unclear: dict[str, list[Row]] = {}  # a row and its copies, where any of them may be the case
+        self.rows = self._by_key(Merged(), [])
 
-    def follow(self, merged: Merged) -> None:
+    def follow(self, merged: Merged, suite: list[Row]) -> None:
         """A copy that was merged stays a case of its own, whatever becomes of the row that it was copied from."""
-        self.rows = self._by_key(merged)
+        self.rows = self._by_key(merged, suite)
 
-    def _by_key(self, merged: Merged) -> dict[str, Row]:
+    def _by_key(self, merged: Merged, suite: list[Row]) -> dict[str, Row]:
         rows, keys = self._in_order, {}
+        utterances = {row.hashes.get(_UTTERANCE): input_text(row.case) for row in suite}
         for key, indexes in self._copies.items():
             own_inputs = merged.cases.get(key, self.cases[key]).inputs
             inputs = {index: rows[index].fingerprint.inputs for index in indexes}
             originals = [
                 index for index, each in inputs.items() if each == own_inputs or _new_key(each, 1) not in merged.rows
             ]
-            if len(originals) > 1:
+            unchanged = [index for index in originals if inputs[index] == own_inputs]
+            originals = unchanged or originals
+            utterance = utterances.get(merged.rows.get(key, self.memories[key].cells).get(_UTTERANCE))
+            if len(originals) > 1 and not unchanged and utterance is not None:
+                nearest, is_clear = _nearest([rows[index] for index in originals], utterance)
+                keys[originals[nearest]] = key
+                if not is_clear:
+                    self.unclear[key] = [rows[index] for index in originals]
+            elif len(originals) > 1:
                 nearest = least_changed([rows[index].case for index in originals], self.memories[key].cells)
                 keys[originals[nearest]] = key
             elif originals:
@@ -93,6 +107,16 @@ class Export:
         first = [row.fingerprint for row in suite[: self.any_memory.case_count]]
         if len(self.cases) < self.any_memory.case_count and export_id(first) == self.id:
             self.cases = {str(position): each for position, each in enumerate(first)}
+
+
+def _nearest(rows: list[Row], utterance: str) -> tuple[int, bool]:
+    """Return the index of the row that is most like the utterance, and whether it clearly is."""
+    wanted = utterance[:_COMPARED].casefold()
+    texts = [input_text(row.case)[:_COMPARED].casefold() for row in rows]
+    likeness = [SequenceMatcher(None, wanted, text, autojunk=False).ratio() for text in texts]
+    best, second = sorted(likeness, reverse=True)[:2]
+    is_only_exact = best == 1 and second < 1
+    return likeness.index(best), is_only_exact or (best >= _LEAST_LIKENESS and best - second >= _LEAST_LEAD)
 
 
 def _new_key(inputs: str, ordinal: int) -> str:

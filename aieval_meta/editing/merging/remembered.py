@@ -7,6 +7,7 @@ from aieval_meta.editing.merging.damage import lost_characters, was_retyped
 from aieval_meta.editing.merging.exported import Export, Row, find_cases, rows_of
 from aieval_meta.editing.merging.last_merge import LastMerge, Merged, state_of
 from aieval_meta.editing.merging.planning import SUITE_FIELDS, Incoming, Plan, add_cases, remove_case, set_suite_field
+from aieval_meta.editing.merging.replaced_sheet import SUITE_ROW, seems_replaced
 from aieval_meta.editing.merging.sources import as_part_of, incoming
 from aieval_meta.editing.merging.spelling import SuiteSpelling
 from aieval_meta.formats.definitions import columns
@@ -22,7 +23,7 @@ from aieval_meta.model.definition import Case, Definition, Node
 from aieval_meta.suites.workspace import Workspace
 from aieval_meta.support.words import count, listed, quoted
 
-_SUITE_ROW = "suite"
+_REPLACED = "No edit of the last merge is left in this file, so it may be another copy of the export."
 _OF_SUITE = frozenset(map(column_hash, columns.SUITE_COLUMNS))
 _ABOUT_THE_ROW = (columns.NUMBER, columns.POSITION, columns.MEMORY, columns.DRAFT)
 
@@ -63,7 +64,7 @@ class SheetMerge:
         suite_cells = sorted(each for each in self._export.any_memory.cells.items() if each[0] in _OF_SUITE)
         self._note = LastMerge(root, part, f"{self._export.id} {suite_cells}")
         self._last = self._note.merged_into(self._state)
-        self._export.follow(self._last)
+        self._export.follow(self._last, self._cases)
         self._next = Merged(removed=list(self._last.removed))
         self._found = find_cases(self._export, self._last, self._cases)
         self._retyped: dict[str, str] = {}  # the key that a row had before
@@ -74,6 +75,7 @@ class SheetMerge:
         self._spelling = SuiteSpelling(suite)
         self._plan = Plan()
         self._force = False
+        self._is_replaced = seems_replaced(self._export, self._last, self._all_hashes(), set(self._retyped.values()))
         self._kept_cells = 0
         self.unmerged: list[Case] = []
 
@@ -87,6 +89,7 @@ class SheetMerge:
     def make_plan(self, *, delete: bool, force: bool, is_spec: bool) -> Plan:
         self._force = force
         self._refuse_gaps()
+        self._refuse_unclear_copies()
         self._merge_suite_cells()
         new_cases, gone = [], 0
         for key, row in self._export.rows.items():
@@ -139,6 +142,24 @@ class SheetMerge:
                 sure[key] = sure.pop(old)
                 self._retyped[key] = old
 
+    def _all_hashes(self) -> dict[str, Hashes]:
+        blank = {column_hash(each): "" for each in self._columns}
+        hashes = {key: blank | row.hashes for key, row in self._export.rows.items()}
+        hashes[SUITE_ROW] = {column_hash(each): cell_hash(each, cell) for each, cell in self._suite_cells().items()}
+        return hashes
+
+    def _refuse_unclear_copies(self) -> None:
+        for key, rows in self._export.unclear.items():
+            if key not in self._found.sure:
+                continue
+            now = self._cases[self._found.sure[key]]
+            places = listed(self._source.location(row.case) for row in rows)
+            self._conflict(
+                f"{places} are a row and its copy, and the inputs of each were changed. It is not clear which is case "
+                f"{now.fingerprint.number}, {quoted(input_text(now.case))}. Empty the Row Memory cell of each new "
+                f"case. With --force, it is {self._source.location(self._export.rows[key].case)}."
+            )
+
     def _base(self, key: str) -> Hashes | None:
         if (earlier := self._retyped.get(key, key)) in self._last.rows:
             return self._last.rows[earlier]
@@ -179,9 +200,8 @@ class SheetMerge:
                 where = self._cell(self._source.definition, column)
                 self._plan.damage.append(f"{where}: The column {before.header} is gone. Put it back.")
 
-    def _merge_suite_cells(self) -> None:
-        given, suite = self._source.definition, self._suite
-        base = self._last.rows.get(_SUITE_ROW, self._export.any_memory.cells)
+    def _suite_cells(self) -> Cells:
+        given = self._source.definition
         cells = remembered_suite_cells(given)
         in_sheet = [
             each for each in columns.SUITE_COLUMNS if each.key in SUITE_FIELDS and each in self._source.scope.columns
@@ -190,13 +210,18 @@ class SheetMerge:
         texts = {each: cells.get(each, "") for each in in_sheet if each in cells or each not in needed}
         if "subject_name" not in given.origin:  # the suite's own agent stands in for blank cells
             texts.pop(columns.SUBJECT_NAME, None)
+        return texts
+
+    def _merge_suite_cells(self) -> None:
+        given, suite, texts = self._source.definition, self._suite, self._suite_cells()
+        base = self._last.rows.get(SUITE_ROW, self._export.any_memory.cells)
         for column, cell in self._edits(
-            given, "the suite", texts, base, remembered_suite_cells(suite), _SUITE_ROW
+            given, "the suite", texts, base, remembered_suite_cells(suite), SUITE_ROW
         ).items():
             set_suite_field(self._plan, suite, column.key, cell or None)
         now = base | {column_hash(column): cell_hash(column, cell) for column, cell in texts.items()}
-        if _SUITE_ROW in self._last.rows or any(hashed != base.get(column, "") for column, hashed in now.items()):
-            self._next.rows[_SUITE_ROW] = now
+        if SUITE_ROW in self._last.rows or any(hashed != base.get(column, "") for column, hashed in now.items()):
+            self._next.rows[SUITE_ROW] = now
 
     def _merge_row(self, key: str, row: Row, now: Row) -> None:
         number, case = now.fingerprint.number, now.case
@@ -232,7 +257,7 @@ class SheetMerge:
             if ours == theirs:
                 continue
             first = ""
-            if key in self._export.memories or key == _SUITE_ROW:
+            if key in self._export.memories or key == SUITE_ROW:
                 first = exported.get(name, "")
             if ours == was and ours == first:
                 self._kept_cells += 1
@@ -255,6 +280,8 @@ class SheetMerge:
                 self._conflict(f"{where} is {values}. It was merged before, and the suite has gone back since.")
             elif theirs != was:
                 self._conflict(f"{where} is {values}. Both were changed.")
+            elif self._is_replaced and was != first and (key in self._export.memories or key == SUITE_ROW):
+                self._conflict(f"{where} is {values}. {_REPLACED}")
             edits[column] = cell
         return edits
 
@@ -287,6 +314,9 @@ class SheetMerge:
     def _is_to_add(self, key: str, row: Row) -> bool:
         """Decide about a row whose case is not in the suite."""
         base = self._base(key)
+        if key in self._last.removed and self._is_replaced:
+            where = self._source.location(row.case)
+            self._conflict(f"{where}: {quoted(input_text(row.case))} was removed by an earlier merge. {_REPLACED}")
         if base is None or key in self._last.removed:
             return True
         changed = self._changed(row, base)
@@ -336,6 +366,9 @@ class SheetMerge:
                     f"{self._source.path}: The row of case {now.fingerprint.number} was deleted, and the suite has "
                     f"changed that case. It now has {values}."
                 )
+            elif delete and self._is_replaced and key in self._last.rows:
+                about = f"Case {now.fingerprint.number}, {quoted(input_text(now.case))}"
+                self._conflict(f"{self._source.path}: {about}, was merged before, and has no row. {_REPLACED}")
             cases[index] = now
         return list(cases.values())
 
