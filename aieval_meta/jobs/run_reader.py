@@ -20,7 +20,7 @@ class RunReader:
 
     def __init__(self, *, settings: StrPath | None, encoding: str | None, column_map: Mapping[str, str] | None) -> None:
         self.settings = load_settings(settings)
-        self.placeholders = ProjectPlaceholders(lambda: self.workspace)
+        self.placeholders = ProjectPlaceholders(lambda: self.workspace, has_values=bool(self.settings.values))
         self._settings_file = settings
         self._encoding = encoding
         self._column_map = team_map(self.settings, column_map)

@@ -1,6 +1,6 @@
 """Runs the rules on one file, and turns what they find into findings."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ from aieval_meta.model.changes import Change
 from aieval_meta.model.definition import type_by_file_name
 from aieval_meta.model.findings import Fault, Finding, Place
 from aieval_meta.project.discovery import Projects
+from aieval_meta.project.replacements import Replacement, refuse_named_twice
 from aieval_meta.suites.workspace import Workspace
 from aieval_meta.support.files import display, file_identity
 from aieval_meta.support.words import suggest
@@ -30,10 +31,16 @@ class Linter(NamedTuple):
     house_rules: Callable[[Document], Iterable[Fault]] | None = None
     unchecked_names: dict[str, str] | None = None  # if given, it gets the reason for each such file
     xml_of: Callable[[Path], Path | None] | None = None  # finds the XML that is one suite with a spec
+    values: Sequence[Replacement] = ()  # of the settings
 
     @classmethod
     def of(cls, workspace: Workspace) -> "Linter":
-        return cls(projects=workspace.projects, ignore=workspace.settings.ignore, xml_of=workspace.xml_of)
+        return cls(
+            projects=workspace.projects,
+            ignore=workspace.settings.ignore,
+            xml_of=workspace.xml_of,
+            values=workspace.settings.replacements,
+        )
 
     def findings(self, document: Document, path: Path) -> list[Finding]:
         """Check a suite that is about to be used. An error of its reader cannot be ignored then."""
@@ -61,7 +68,9 @@ class Linter(NamedTuple):
             index = self.projects.index_for(path)
             if document.is_metadata:  # it deploys with its own project, whose API version may be another
                 index = self.projects.index_around(path)
-            suite = Suite(document.definition, document, path, index, self.xml_of)
+            suite = Suite(document.definition, document, path, index, self.xml_of, self.values)
+            if self.values:
+                refuse_named_twice(suite.replacements)
             faults = without_replaced_values(suite, faults)
             faults += self._run_rules(suite, document)
             if self.unchecked_names is not None and (reason := why_names_are_unchecked(suite)):

@@ -1,7 +1,7 @@
 """What a rule is, what it sees, and what it reports."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -31,7 +31,9 @@ class Suite:
         path: Path,
         index: "AgentIndex | None",
         xml_of: Callable[[Path], Path | None] | None = None,
+        values: "Sequence[Replacement]" = (),
     ) -> None:
+        self._values = values
         self._xml_of = xml_of
         self.definition = definition
         self.path = path
@@ -72,6 +74,10 @@ class Suite:
 
     @cached_property
     def replacements(self) -> "list[Replacement]":
+        """Those of the project, and the [values] of the settings."""
+        return [*self._project_replacements(), *self._values]
+
+    def _project_replacements(self) -> "list[Replacement]":
         if self.index is None:
             return []
         project = self.index.project

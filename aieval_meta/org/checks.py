@@ -1,12 +1,14 @@
 """The free checks before a run: that the org is safe to test in, and that its agent is the project's."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from aieval_meta.org.agent_source import AgentCheck, check_agent
 from aieval_meta.org.connection import Org, query
 from aieval_meta.org.suite import SuiteToRun
+from aieval_meta.org.values import fetch_value
 from aieval_meta.project.agents import AgentIndex
 from aieval_meta.support.errors import AievalError, ListingError
 from aieval_meta.support.words import listed
@@ -38,9 +40,22 @@ class OrgChecks(NamedTuple):
 
     def versions_to_test(self, suites: list[SuiteToRun], deployed: Mapping[str, str | None]) -> dict[str, AgentVersion]:
         """Return each suite's version, or raise if a check fails. `deployed` has the versions that were sent before."""
+        with self._pool() as pool:
+            return self._check(suites, deployed, pool)
+
+    def fetch_values(self, queries: Mapping[str, str]) -> dict[str, str]:
+        """Return the value of each placeholder. No record is read before the org has passed the production check."""
+        if not self.allow_production:
+            _refuse_production(self.org)
+        with self._pool() as pool:
+            values = pool.map(lambda name: fetch_value(self.org, name, queries[name]), queries)
+            return dict(zip(queries, values, strict=True))
+
+    @contextmanager
+    def _pool(self) -> Iterator[ThreadPoolExecutor]:
         with ThreadPoolExecutor(_CALLS_AT_ONCE) as pool:
             try:
-                return self._check(suites, deployed, pool)
+                yield pool
             except BaseException:
                 pool.shutdown(wait=False, cancel_futures=True)
                 self.org.sf.end_calls()

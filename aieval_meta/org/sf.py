@@ -19,6 +19,7 @@ from typing import Any, NamedTuple
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.words import shorten
 
+HIDDEN = "[hidden]"  # in the place of a secret that sf printed
 _PLAIN = re.compile(r"[A-Za-z0-9_@.+/-]+")
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 # An auth URL, an access token, and either one under its name.
@@ -118,7 +119,7 @@ class Sf:
         def hidden(found: re.Match[str]) -> str:
             if html.unescape(found[0]) in self.test_text:
                 return found[0]
-            return "[hidden]"
+            return HIDDEN
 
         return _SECRET.sub(hidden, _COLOUR.sub("", data.decode("utf-8", errors="replace")))
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -12,9 +13,13 @@ from aieval_meta.formats.definitions.xml import write_definition_xml
 from aieval_meta.formats.xml.parsing import XmlFile
 from aieval_meta.model.definition import TESTING, Definition, walk_nodes
 from aieval_meta.project.agents import AgentIndex
-from aieval_meta.project.replacements import Replacement, apply_replacements, with_values
+from aieval_meta.project.replacements import Replacement, apply_replacements, escaped, with_values
 from aieval_meta.suites.placeholders import hide_values
+from aieval_meta.suites.placeholders.values import filled, finder_of
+from aieval_meta.support.errors import AievalError
 from aieval_meta.support.text import utf8
+
+_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 class SuiteToRun(NamedTuple):
@@ -23,6 +28,7 @@ class SuiteToRun(NamedTuple):
     sent_xml: bytes  # likewise
     values: Mapping[str, str]  # by placeholder
     agents: AgentIndex | None  # of its project
+    queries: Mapping[str, str] = {}  # by placeholder, for the values still to fetch. A runner gets none
 
     @property
     def name(self) -> str:
@@ -61,9 +67,29 @@ def xml_with_values(suite: DeclaredSuite, data: bytes, replacements: Sequence[Re
     label = suite.definition.name or suite.api_name
     if suite.definition.type == TESTING:
         label = suite.api_name  # in this type the name is an API name
-    filled, for_xml = with_values(replace(suite.definition, name=label), replacements, os.environ)
-    text = write_definition_xml(filled).decode("utf-8")
+    definition, for_xml = with_values(replace(suite.definition, name=label), replacements, os.environ)
+    text = write_definition_xml(definition).decode("utf-8")
     return utf8(apply_replacements(text, [each for each in for_xml if each.pattern.search(text)], os.environ))
+
+
+def fill_xml(xml: bytes, values: Mapping[str, str]) -> bytes:
+    """Return the XML with these [values] as text. A comment keeps its placeholders, since no test needs them."""
+    if not values:
+        return xml
+    for placeholder, value in values.items():
+        if _NOT_IN_XML.search(value):
+            raise AievalError(f"The value of {placeholder} has a control character, which XML cannot hold. Remove it.")
+    as_text = {placeholder: escaped(value) for placeholder, value in values.items()}
+    in_cdata = {placeholder: f"]]>{text}<![CDATA[" for placeholder, text in as_text.items()}
+
+    def with_value(found: re.Match[str]) -> str:
+        if found[0].startswith("<![CDATA["):
+            return filled(found[0], in_cdata)
+        return as_text.get(found[0], found[0])
+
+    file = XmlFile(xml)
+    text = re.sub(rf"(?s)<!--.*?-->|<!\[CDATA\[.*?]]>|{finder_of(values).pattern}", with_value, file.text)
+    return text.encode(file.encoding, errors="xmlcharrefreplace")
 
 
 def without_values(message: str, suites: Sequence[SuiteToRun]) -> str:

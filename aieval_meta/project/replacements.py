@@ -1,7 +1,7 @@
 """The `replacements` of sfdx-project.json: strings that sf rewrites in a file before it deploys it."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -27,6 +27,7 @@ class Replacement(NamedTuple):
     allow_unset: bool
     conditions: list[tuple[str, str]]
     is_text: bool = False  # in a spec or a sheet, where & and < are no markup
+    in_settings: bool = False  # one of [values]: plain text, from `variable` or else from a query
 
     def is_for(self, path: Path) -> bool:
         """`path` is absolute. sf compares only its end."""
@@ -45,9 +46,22 @@ class Replacement(NamedTuple):
 
     def value(self, environment: Mapping[str, str]) -> str:
         """Return the value as XML spells it. One that was escaped for the XML copy means the same in its spec."""
+        if self.in_settings:
+            return escaped(self._value_of_settings(environment))
         value = self._given_value(environment)
         if self.is_text:
             return _BARE_AMPERSAND.sub("&amp;", value).replace("<", "&lt;").replace(">", "&gt;")
+        return value
+
+    def _value_of_settings(self, environment: Mapping[str, str]) -> str:
+        if self.variable is None:
+            raise AievalError(f"Only the org has the value of {self.placeholder}.")
+        value = environment.get(self.variable, "")
+        if not value.strip():  # CI gives a secret that is missing as an empty text
+            raise AievalError(
+                f"[values] takes {self.placeholder} from the environment variable {self.variable}, which is not set "
+                "or is empty. Set it."
+            )
         return value
 
     def _given_value(self, environment: Mapping[str, str]) -> str:
@@ -71,6 +85,8 @@ class Replacement(NamedTuple):
         return text
 
     def replace(self, text: str, value: str) -> str:
+        if self.in_settings:
+            return text.replace(self.placeholder, value)
         return self.pattern.sub(lambda found: _expand(value, found), text)
 
     def replace_or_mark(self, text: str, mark: str, environment: Mapping[str, str]) -> str:
@@ -81,6 +97,38 @@ class Replacement(NamedTuple):
             with suppress(AievalError):
                 return self.replace(text, self.value(environment))
         return self.pattern.sub(lambda found: re.sub(r"(?m)(?<=\S)(?=[ \t\r]*$)", mark, found[0]), text)
+
+
+def escaped(value: str) -> str:
+    """Return plain text as XML spells it."""
+    return value.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;").replace("\r", "&#13;")
+
+
+def replacement_for_value(placeholder: str, variable: str | None) -> Replacement:
+    """Return one of the settings' [values] as a replacement. It counts for every suite."""
+    return Replacement(
+        placeholder=placeholder,
+        pattern=re.compile(re.escape(placeholder)),
+        filename=None,
+        glob=None,
+        variable=variable,
+        value_file=None,
+        allow_unset=False,
+        conditions=[],
+        in_settings=True,
+    )
+
+
+def refuse_named_twice(replacements: Sequence[Replacement]) -> None:
+    """Raise if sfdx-project.json replaces a placeholder of [values], or a part of one."""
+    of_project = [each for each in replacements if not each.in_settings]
+    for name in (each.placeholder for each in replacements if each.in_settings):
+        for other in of_project:
+            if other.pattern.search(name) or name in other.placeholder:
+                raise AievalError(
+                    f"{name} is in [values] of the settings, and sfdx-project.json replaces {other.placeholder} too. "
+                    "Remove or rename one of them."
+                )
 
 
 def apply_replacements(text: str, replacements: Iterable[Replacement], environment: Mapping[str, str]) -> str:

@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 
 
 class ProjectPlaceholders:
-    def __init__(self, workspace: "Callable[[], Workspace]") -> None:
+    def __init__(self, workspace: "Callable[[], Workspace]", has_values: bool) -> None:
+        self._has_values = has_values  # in the settings
         self._workspace = workspace
 
     def restore(self, run: Run, warnings: list[str]) -> Run:
@@ -45,10 +46,12 @@ class ProjectPlaceholders:
         """Those that a replacement names. A file that cannot be read is for `validate` to report."""
         try:
             file = find_upward("sfdx-project.json", Path())
-            if file is None or b"replacements" not in read_bytes(file):
+            if not self._has_values and (file is None or b"replacements" not in read_bytes(file)):
                 return []
             from aieval_meta.suites.for_runs import DeclaredSuites, project_root
 
-            return DeclaredSuites(self._workspace(), project_root(Path())).with_replacements()
+            workspace = self._workspace()
+            root = project_root(Path() if file else workspace.settings.folder)
+            return DeclaredSuites(workspace, root).with_replacements()
         except AievalError:
             return []

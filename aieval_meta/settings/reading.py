@@ -10,13 +10,21 @@ from pydantic import ValidationError
 from aieval_meta.model.policy import ZERO_TO_FIVE, Policy, parse_range
 from aieval_meta.model.scorers import BY_NAME, scorer_name
 from aieval_meta.settings.policy import check_threshold, checked_policy, parse_selectors
-from aieval_meta.settings.sections import JudgeSection, ScorerSection, ScoreSection, SettingsFile, explain_error
-from aieval_meta.settings.values import JudgeSettings, ScorerSettings, Settings
+from aieval_meta.settings.sections import (
+    JudgeSection,
+    ScorerSection,
+    ScoreSection,
+    SettingsFile,
+    ValueSection,
+    explain_error,
+)
+from aieval_meta.settings.values import JudgeSettings, ScorerSettings, Settings, ValueSource
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import display, read_bytes
 from aieval_meta.support.limits import MEBIBYTE
 from aieval_meta.support.toml import parse_toml
 
+_PLACEHOLDER = re.compile(r"__[^\W_]\w*__|[$#%@{]+[\w.-]+[$#%@}]+|[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+")
 _SYNTAX_HINT = "Write numbers without % or ms, and check the quotes and brackets, and for a repeated key."
 
 
@@ -33,6 +41,7 @@ def read_settings(path: Path) -> Settings:
             judge=_judge(file.judge),
             scorers=scorers,
             column_map=file.tables.map,
+            values=_values(file.values),
         )
     except ValidationError as fault:
         raise AievalError(f"{display(path)}: {explain_error(fault)}") from None
@@ -100,6 +109,17 @@ def _scorer(name: str, section: ScorerSection) -> ScorerSettings:
     if threshold is not None:
         check_threshold(name, threshold, scale)
     return ScorerSettings(section.prompt, threshold, scale)
+
+
+def _values(sections: dict[str, ValueSection]) -> dict[str, ValueSource]:
+    for name, section in sections.items():
+        if not _PLACEHOLDER.fullmatch(name):
+            raise AievalError(f"values.{name} could replace ordinary text. Give it a name such as __ORDER_ID__.")
+        if longer := next((other for other in sections if name in other and other != name), None):
+            raise AievalError(f"values.{name} is part of {longer}. Rename one of them.")
+        if (section.query is None) == (section.env is None):
+            raise AievalError(f"values.{name} needs either query or env.")
+    return {name: ValueSource(query=section.query, env=section.env) for name, section in sections.items()}
 
 
 def _judge(section: JudgeSection | None) -> JudgeSettings | None:

@@ -59,12 +59,18 @@ class ScorerSection(_Section):
     scale: Text | None = None
 
 
+class ValueSection(_Section):
+    query: Text | None = None
+    env: Text | None = None
+
+
 class SettingsFile(_Section):
     validating: ValidateSection = Field(ValidateSection(), alias="validate")
     score: ScoreSection = ScoreSection()
     tables: TablesSection = TablesSection()
     judge: JudgeSection | None = None
     scorers: dict[str, ScorerSection] = {}
+    values: dict[str, ValueSection] = {}
 
 
 _SECTIONS: dict[str, type[_Section]] = {
@@ -73,6 +79,7 @@ _SECTIONS: dict[str, type[_Section]] = {
     "tables": TablesSection,
     "judge": JudgeSection,
     "scorers": ScorerSection,
+    "values": ValueSection,
 }
 
 
@@ -85,6 +92,8 @@ def explain_error(fault: ValidationError) -> str:
         return _unknown_key(steps)
     if error["type"] == "literal_error":
         return f"{key} must be one of: {listed(get_args(_CHOICES[steps[-1]]))}."
+    if steps[0] == "values" and error["type"] == "model_type":
+        return f'{key} must be {{ query = "SELECT ..." }} or {{ env = "NAME" }}.'
     return f"{key} {_WANTED.get(error['type'], 'has the wrong kind of value')}."
 
 

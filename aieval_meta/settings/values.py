@@ -3,9 +3,12 @@
 import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from aieval_meta.model.policy import Policy, ScoreRange
+
+if TYPE_CHECKING:
+    from aieval_meta.project.replacements import Replacement
 
 SETTINGS_FILE = "aieval-meta.toml"
 
@@ -24,6 +27,13 @@ class ScorerSettings(NamedTuple):
     scale: ScoreRange | None
 
 
+class ValueSource(NamedTuple):
+    """Where a placeholder's value comes from. One of the two is set."""
+
+    query: str | None
+    env: str | None
+
+
 class Settings(NamedTuple):
     folder: Path = Path()
     ignore: frozenset[str] = frozenset()
@@ -32,6 +42,13 @@ class Settings(NamedTuple):
     judge: JudgeSettings | None = None
     scorers: Mapping[str, ScorerSettings] = {}
     column_map: Mapping[str, str] = {}
+    values: Mapping[str, ValueSource] = {}  # by placeholder
+
+    @property
+    def replacements(self) -> "list[Replacement]":
+        from aieval_meta.project.replacements import replacement_for_value
+
+        return [replacement_for_value(name, source.env) for name, source in self.values.items()]
 
     def excludes(self, paths: list[Path]) -> set[Path]:
         if self.is_excluded is None:

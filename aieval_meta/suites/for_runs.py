@@ -125,13 +125,14 @@ class DeclaredSuites:
         return [name for name in dict.fromkeys(names) if name.casefold() not in ran]
 
     def replacements_of(self, suite: DeclaredSuite, also_of_other_tests: bool = True) -> list[Replacement]:
-        """Return the replacements that name the suite or its other copy.
+        """Return the replacements that name the suite or its other copy, and the [values] of the settings.
 
         An export has the placeholders of its suite, so a spec or table may also have those of any definition.
         """
+        values = self._workspace.settings.replacements
         index = self._workspace.project_of(suite.file)
         if index is None or not self._may_replace(index.project.root):
-            return []
+            return values
         project = index.project
         copies = self.copies_of(suite)
         paired_xml = next((each.file for each in copies if each.document.is_metadata), None)
@@ -145,7 +146,7 @@ class DeclaredSuites:
         for replacement in more:
             if all(each._replace(is_text=replacement.is_text) != replacement for each in replacements):
                 replacements.append(replacement)
-        return replacements
+        return replacements + values
 
     def with_replacements(self) -> list[tuple[DeclaredSuite, list[Replacement]]]:
         """Return the suites that a replacement names. One with faults counts, since it has values to hide too."""

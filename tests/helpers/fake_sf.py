@@ -68,7 +68,10 @@ def result(number, case, studio):
         return {"testNumber": number, "subjectResponse": reply, "testScorerResults": [scorer]}
     row = {"name": "topic_assertion", "status": "COMPLETED", "score": int(actual == expected), **values}
     row["result"] = "PASS" if actual == expected else "FAILURE"
-    return {"testNumber": number, "status": "COMPLETED", "inputs": {"utterance": utterance}, "testResults": [row]}
+    done = {"testNumber": number, "status": "COMPLETED", "inputs": {"utterance": utterance}, "testResults": [row]}
+    if "reply" in ORG:
+        done["generatedData"] = {"outcome": ORG["reply"]}
+    return done
 
 
 def report(address):
@@ -88,6 +91,9 @@ if WORDS[0] == "config":
 if WORDS[0] == "data" and b"FROM Organization" in Path(WORDS[3]).read_bytes():
     log("kind")
     answer({"result": {"records": ORG.get("organization", [{"IsSandbox": True}])}})
+if WORDS[0] == "data" and b"FROM BotVersion" not in Path(WORDS[3]).read_bytes():
+    log("value")
+    answer({"result": {"records": ORG.get("records", [])}})
 if WORDS[0] == "data":
     log("query")
     versions = ORG.get("versions", {"v1": "Active"})

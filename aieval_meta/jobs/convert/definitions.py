@@ -202,7 +202,8 @@ def _compare(source: DeclaredSuite, document: Document, path: Path, request: Req
     migrated = request.type_for(source.definition) != source.definition.type
     faults = document.faults
     if migrated or source.definition.needs_run_eval:  # other rules apply now
-        faults = Linter(Projects(False), request.workspace.settings.ignore).check(document, path)
+        settings = request.workspace.settings
+        faults = Linter(Projects(False), settings.ignore, values=settings.replacements).check(document, path)
     known = {(each.rule, each.severity) for each in conversion.findings if each.path == source.path}
     for fault in faults:
         if fault.rule == "changed-cell":  # no spreadsheet has touched what was just written

@@ -9,7 +9,7 @@ from typing import NamedTuple, Unpack
 
 from aieval_meta.jobs.arguments import Paths
 from aieval_meta.jobs.outputs import Output
-from aieval_meta.jobs.run.suites import suites_to_run
+from aieval_meta.jobs.run.suites import suites_to_run, with_fetched_values
 from aieval_meta.jobs.run.writable import check_outputs
 from aieval_meta.jobs.score import ScoreArguments, Scoring
 from aieval_meta.model.findings import Finding
@@ -87,7 +87,8 @@ def run(
         raise AievalError(f"repeat must be 1 to {MOST_REPEATS}, and wait 0 to {MOST_MINUTES:,} minutes.")
     scoring = Scoring(arguments)
     to_run, findings = suites_to_run(scoring.workspace, as_paths(suites), subject_name)
-    runner: Runner = DeployRunner(to_run, no_deploy)
+    make_runner: Callable[[list[SuiteToRun]], Runner] = partial(DeployRunner, no_deploy=no_deploy)
+    runner = make_runner(to_run)  # it refuses what it cannot run, before any call
     names = [suite.name for suite in to_run]
     parent = Path(save or project_root() / DEFAULT_FOLDER)
     scoring.check_against_suites([suite.declared for suite in to_run])
@@ -96,11 +97,18 @@ def run(
     on_step(result)
 
     with connected(target_org) as org, ExitStack() as locks:
-        org.sf.test_text = "\n".join(text for suite in to_run for text in suite.texts())
         checks = OrgChecks(org, allow_production, as_deployed, runner.why_version_is_unknown)
         saved = None
         if resume:
             saved = _open_to_resume(parent, names, org.name, locks)
+        if queries := {name: soql for suite in to_run for name, soql in suite.queries.items()}:
+            if saved and all(each.state != "queued" for each in saved.runs):
+                checks = checks._replace(allow_production=True)  # fetching runs no action
+            to_run = with_fetched_values(scoring.workspace, to_run, checks.fetch_values(queries))
+            runner = make_runner(to_run)
+            checks = checks._replace(allow_production=True)  # that check has passed
+        org.sf.test_text = "\n".join(text for suite in to_run for text in suite.texts())
+        if saved:
             plan = plan_to_resume(checks, to_run, saved.runs)
         else:
             plan = plan_runs(checks, to_run, repeat)

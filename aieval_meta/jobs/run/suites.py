@@ -1,6 +1,7 @@
 """Validates the suites to run, as they are written and with the values of their placeholders."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,13 +10,14 @@ from aieval_meta.jobs.run.choosing import choose_files
 from aieval_meta.lint.engine import Linter
 from aieval_meta.model.definition import FILE_SUFFIXES, to_api_name
 from aieval_meta.model.findings import Finding
-from aieval_meta.org.suite import SuiteToRun, xml_with_values
+from aieval_meta.org.suite import SuiteToRun, fill_xml, xml_with_values
 from aieval_meta.project.discovery import Projects
-from aieval_meta.project.replacements import Replacement
+from aieval_meta.project.replacements import Replacement, refuse_named_twice
 from aieval_meta.project.sfdx import Project
 from aieval_meta.suites.for_runs import DeclaredSuites
 from aieval_meta.suites.placeholders import hide_values, values_in
-from aieval_meta.suites.placeholders.values import placeholders_in
+from aieval_meta.suites.placeholders.hiding import is_unmistakable, is_unusual
+from aieval_meta.suites.placeholders.values import placeholders_in, texts_of_local_checks
 from aieval_meta.suites.workspace import LoadedFile, Workspace
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import display
@@ -79,34 +81,76 @@ def _load(workspace: Workspace, path: Path, agent: str | None) -> LoadedFile:
 def _with_values(workspace: Workspace, suite: DeclaredSuite, data: bytes) -> SuiteToRun:
     index = workspace.project_of(suite.file)
     replacements = _replacements(workspace, index.project, suite) if index else []
+    of_settings = workspace.settings.replacements
+    sources = workspace.settings.values
+    used = sorted(placeholders_in(suite.definition, of_settings))
+    queries = {name: soql for name in used if (soql := sources[name].query)}
+    from_environment: dict[str, str] = {}
+    for replacement in of_settings:
+        if replacement.variable:  # one at a time, so that no value is taken for another's placeholder
+            from_environment |= values_in(suite.definition, [replacement], os.environ)
     xml = xml_with_values(suite, data, replacements)
-    if xml == data:
-        return SuiteToRun(declared=suite, sent=suite.definition, sent_xml=xml, values={}, agents=index)
+    values = {}
+    if xml != data:
+        values = values_in(suite.definition, replacements, os.environ)
+    to_run = SuiteToRun(
+        declared=suite, sent=suite.definition, sent_xml=xml, values=values, agents=index, queries=queries
+    )
+    if xml == data and not from_environment:
+        return to_run
+    return _filled(workspace, to_run, from_environment)
 
-    # A value may be wrong, and a rule that only warns of a table may refuse its XML.
-    values = values_in(suite.definition, replacements, os.environ)
+
+def with_fetched_values(workspace: Workspace, suites: list[SuiteToRun], fetched: Mapping[str, str]) -> list[SuiteToRun]:
+    """Return the suites with what their queries found, validated again."""
+    complete = []
+    for suite in suites:
+        if suite.queries:
+            suite = _filled(workspace, suite._replace(queries={}), {name: fetched[name] for name in suite.queries})
+        complete.append(suite)
+    return complete
+
+
+def _filled(workspace: Workspace, to_run: SuiteToRun, new_values: Mapping[str, str]) -> SuiteToRun:
+    """Fill in and validate. A value may be wrong, and a rule that only warns of a table may refuse its XML."""
+    suite = to_run.declared
+    xml = fill_xml(to_run.sent_xml, new_values)
+    values = {**to_run.values, **new_values}
+    _refuse_ordinary_values(suite, new_values)
+    to_fetch = [each for each in workspace.settings.replacements if each.placeholder in to_run.queries]
+    linter = Linter(Projects(False), workspace.settings.ignore, values=to_fetch)
     path = suite.file
     if not suite.document.is_metadata:
         path = Path(suite.api_name + FILE_SUFFIXES[suite.definition.type])
     (sent,) = workspace.load(path, xml).documents
     errors = [
         replace(each, message=hide_values(each.message, values), hint=hide_values(each.hint, values), source_line="")
-        for each in _errors(Linter(Projects(False), workspace.settings.ignore).findings(sent, path))
+        for each in _errors(linter.findings(sent, path))
     ]
     if errors and suite.document.is_metadata:
         raise InvalidSuiteError(errors)
-    to_run = SuiteToRun(
-        declared=suite, sent=sent.definition or suite.definition, sent_xml=xml, values=values, agents=index
-    )
+    to_run = to_run._replace(sent=sent.definition or suite.definition, sent_xml=xml, values=values)
     if errors and not to_run.needs_run_eval:  # the runner has a better message for that
         raise AievalError(f"{suite.path} would not deploy: {errors[0].message} {errors[0].hint}")
     return to_run
 
 
+def _refuse_ordinary_values(suite: DeclaredSuite, values: Mapping[str, str]) -> None:
+    """A local check sees the reply with its placeholders, and a value such as `5` or `Paris` never becomes one."""
+    texts = "\n".join(text for case in suite.definition.cases for text in texts_of_local_checks(case))
+    for placeholder, value in values.items():
+        if placeholder in texts and not (is_unusual(value.strip()) or is_unmistakable(value.strip())):
+            raise AievalError(
+                f"A local check in {suite.path} has {placeholder}, whose value is too like ordinary text to be found "
+                "in a reply. Write the text itself in that check."
+            )
+
+
 def _replacements(workspace: Workspace, project: Project, suite: DeclaredSuite) -> list[Replacement]:
-    """Return the replacements that scoring puts back, and name the placeholders that they leave."""
+    """Return the project's replacements that scoring puts back, and name the placeholders that they leave."""
     project.check_replacements()
     own = DeclaredSuites(workspace, suite.file).replacements_of(suite, also_of_other_tests=False)
+    refuse_named_twice(own)
     if not suite.document.is_metadata:
         of_others = placeholders_in(suite.definition, project.replacements_in_tests())
         if left := sorted(of_others - placeholders_in(suite.definition, own)):
@@ -114,7 +158,7 @@ def _replacements(workspace: Workspace, project: Project, suite: DeclaredSuite) 
                 f"{suite.path} is sent with {listed(left)} as it is written. To replace that, add this file to the "
                 "replacements in sfdx-project.json."
             )
-    return own
+    return [each for each in own if not each.in_settings]
 
 
 def _refuse_namesakes(suites: list[SuiteToRun]) -> None:

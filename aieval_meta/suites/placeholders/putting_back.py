@@ -40,7 +40,10 @@ _PLATFORM_KEY = re.compile(
 
 
 def hide_values(text: str, values: Values) -> str:
-    """A message, with the placeholder for each value that cannot be ordinary text."""
+    """A message, with the placeholder for each value that cannot be ordinary text, or that is quoted alone."""
+    for placeholder, value in values.items():
+        if value.strip():
+            text = text.replace(f'"{value.strip()}"', f'"{placeholder}"')
     return _OtherSpellings([values], sent=values).hide(Hider(values, sent=values).hide(text))
 
 

@@ -32,7 +32,7 @@ def put_back_in_run(
     if unknown := sorted(placeholders - values.keys() - already):
         warning = (
             f"{suite.path}: the value of {listed(unknown)} is not known, so it may show in the results. "
-            "Set the environment variables that the replacements in sfdx-project.json name."
+            "Set the environment variables that sfdx-project.json or [values] name. Only `run` makes a query."
         )
         if warning not in warnings:
             warnings.append(warning)

@@ -2,9 +2,9 @@
 
 import html
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
-from aieval_meta.model.definition import Case, Definition, walk_nodes
+from aieval_meta.model.definition import Case, Definition, Node, walk_nodes
 from aieval_meta.project.replacements import Replacement
 
 Values = Mapping[str, str]  # by placeholder
@@ -16,8 +16,18 @@ def finder_of(placeholders: Iterable[str]) -> re.Pattern[str]:
 
 
 def placeholders_of(case: Case, finder: re.Pattern[str]) -> list[str]:
-    texts = [text for node in walk_nodes(case) for _, text in node.content() if isinstance(text, str)]
-    return finder.findall("\n".join(texts))
+    return finder.findall("\n".join(_texts_of(case)))
+
+
+def _texts_of(top: Node) -> Iterator[str]:
+    for node in walk_nodes(top):
+        yield from (text for name, text in node.content() if isinstance(text, str) and name != "type")
+        if isinstance(node, Case):
+            yield from texts_of_local_checks(node)
+
+
+def texts_of_local_checks(case: Case) -> list[str]:
+    return [*case.forbidden_actions, *case.response_contains, *case.response_excludes]
 
 
 def filled(text: str, values: Values) -> str:
@@ -75,9 +85,4 @@ def _value_at(found: re.Match[str], replacement: Replacement, value: str) -> str
 
 
 def _matches(written: Definition, replacement: Replacement) -> list[re.Match[str]]:
-    matches = []
-    for node in walk_nodes(written):
-        for name, text in node.content():
-            if isinstance(text, str) and name != "type":
-                matches += [found for found in replacement.pattern.finditer(text) if found[0]]
-    return matches
+    return [found for text in _texts_of(written) for found in replacement.pattern.finditer(text) if found[0]]

@@ -1,0 +1,154 @@
+"""[values] reach the org, and nothing else."""
+
+import json
+from pathlib import Path
+
+import pytest
+from builders import TOPIC, case, comparison, expect, read, suite, write
+from fake_org import RUN, SHEET, SPEC, TESTS, files
+
+import aieval_meta
+
+pytestmark = pytest.mark.usefixtures("org")
+ID, PIN = "500000000000001AAA", "R&amp;D <$&> 4417"
+ROW = {"attributes": {"type": "Case"}, "Id": ID}
+SETTINGS = """[values]
+__ID__ = { query = "SELECT Id FROM Case WHERE Subject = 'Test'" }
+__PIN__ = { env = "TEST_PIN" }
+__UNUSED__ = { query = "SELECT Id FROM Order" }
+__UNSET__ = { env = "NEVER_SET" }
+"""
+ASKED = "Is __ID__ ready for __PIN__?"
+
+
+@pytest.fixture(autouse=True)
+def project(org, monkeypatch):
+    monkeypatch.setenv("TEST_PIN", PIN)
+    write("aieval-meta.toml", SETTINGS)
+    write(TESTS, suite(case(expect(TOPIC, "Bookings"), utterance=ASKED, number=1)))
+    org.set(records=[ROW])
+
+
+def sent(org):
+    [file] = org.home.glob("*.xml")
+    return aieval_meta.read_suite(file).cases[0].inputs[0].utterance
+
+
+@pytest.mark.parametrize("form", ["xml", "cdata", "spec", "sheet"])
+def test_values_are_sent_as_text_and_never_shown(cli, org, form):
+    path = TESTS
+    if form == "cdata":
+        write(TESTS, read(TESTS).replace(ASKED, f"<![CDATA[{ASKED}]]>"))
+    elif form == "spec":
+        path = write("Spec.yaml", SPEC.replace("Hi", ASKED))
+    elif form == "sheet":
+        path = write("Sheet.csv", SHEET.replace("Is the canoe free?", ASKED))
+    said = cli(*RUN, str(path), "--subject-name", "Trail_Agent").output
+    assert sent(org) == f"Is {ID} ready for {PIN}?"
+    assert [each["call"] for each in org.log()][:3] == ["kind", "value", "query"]
+    stored = read(files()[0])
+    assert ASKED in stored
+    assert not any(value in said + stored for value in (ID, "4417"))
+
+
+@pytest.mark.parametrize(
+    ("field", "text"), [({"attributes": {}, "Name": "Acme"}, "Acme"), (5.0, "5"), (False, "false")]
+)
+def test_a_field_of_any_kind_becomes_text(cli, org, field, text):
+    org.set(records=[{"Field": field}])
+    cli(*RUN)
+    assert sent(org).startswith(f"Is {text} ready")
+
+
+@pytest.mark.parametrize("records", [[], [ROW, ROW], [ROW | {"Subject": "Test"}], [{"Account": None}]])
+def test_a_query_must_find_one_value(cli, org, records):
+    org.set(records=records)
+    said = cli(*RUN, "--dry-run", exits=2).stderr
+    assert "__ID__ has no value" in said
+    assert ID not in said
+
+
+def test_production_is_not_queried(cli, org):
+    org.set(organization=[{"OrganizationType": "Enterprise Edition"}], records=[ROW])
+    assert "production" in cli(*RUN, exits=2).stderr
+    assert org.calls() == []
+
+
+def test_an_empty_variable_stops_before_any_call(cli, org, monkeypatch):
+    monkeypatch.setenv("TEST_PIN", "")
+    assert "TEST_PIN" in cli("run", exits=2).stderr
+    assert org.log() == []
+
+
+def test_a_placeholder_is_no_fault_but_its_value_may_be(cli, org):
+    write(TESTS, suite(case(comparison("numeric", "equals", "$.generatedData.outcome", "__ID__"), number=1)))
+    cli("validate", TESTS)
+    cli("convert", TESTS, "out.csv")
+    cli("convert", "out.csv", "Back.aiEvaluationDefinition-meta.xml")
+    assert '"__ID__" is not a number' in cli(*RUN, exits=1).output
+    assert org.calls() == ["value"]
+    org.set(records=[{"Total": "few"}])
+    assert '"__ID__" is not a number' in cli(*RUN, exits=1).output
+    org.set(records=[{"Total": 3}])
+    cli(*RUN, "--dry-run")
+
+
+def test_a_resumed_run_gets_its_placeholders(cli, org):
+    org.set(records=[ROW], ends={"1": {"status": "IN_PROGRESS"}})
+    cli(*RUN, "--wait", "0", exits=3)
+    org.set(records=[{"Id": "500000000000002AAA"}], reply=f"{ID} is ready.")
+    cli(*RUN, "--resume")
+    assert "__ID__ is ready." in read(files()[0])
+    assert ID not in read(files()[0])
+
+
+def test_a_value_in_a_local_check_is_found_in_the_reply(cli, org, monkeypatch):
+    write("Spec.yaml", SPEC + "  responseExcludes: [__PIN__]\n")
+    monkeypatch.setenv("TEST_PIN", "Paris")
+    assert "ordinary text" in cli(*RUN, "Spec.yaml", exits=2).stderr
+    monkeypatch.setenv("TEST_PIN", "4417")
+    org.set(reply="Your PIN is 4417.")
+    cli(*RUN, "Spec.yaml", "--min-pass-rate", "0")
+    assert "Your PIN is __PIN__." in read(files()[0])
+
+
+@pytest.mark.parametrize(
+    "command",
+    [["score"], ["score", "--definition", TESTS], ["compare", "--baseline", "raw.json", "--candidate"], ["trend"]],
+)
+def test_raw_results_get_their_placeholders(cli, command):
+    row = {
+        "name": "topic_assertion",
+        "result": "PASS",
+        "score": 1,
+        "expectedValue": "Bookings",
+        "actualValue": "Bookings",
+    }
+    result = {"testNumber": 1, "inputs": {"utterance": f"Is {ID} ready for {PIN}?"}, "testResults": [row]}
+    write("raw.json", {"status": "COMPLETED", "subjectName": "Trail_Agent", "testCases": [result]})
+    write("other.json", read("raw.json").replace(ID, "500000000000002AAA"))
+    said = cli(*command, "other.json", "--format", "json").output
+    assert ASKED in said
+    assert "50000000000000" not in said
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ('a = { env = "A" }', "ordinary text"),
+        ('__ID__2__ = { env = "A" }', "is part of"),
+        ("__A__ = {}", "either query or env"),
+        ('__A__ = { env = "A", query = "B" }', "either query or env"),
+        ('__A__ = { qery = "B" }', "Did you mean query"),
+    ],
+)
+def test_a_wrong_entry_is_refused(cli, line, message):
+    write("aieval-meta.toml", SETTINGS + line)
+    assert message in cli("validate", TESTS, exits=2).stderr
+
+
+@pytest.mark.parametrize("command", [RUN, ("validate", TESTS)])
+def test_a_placeholder_has_one_source(cli, command):
+    replacement = {"filename": Path(TESTS).name, "stringToReplace": "__PIN__", "replaceWithEnv": "TEST_PIN"}
+    write("sfdx-project.json", json.loads(read("sfdx-project.json")) | {"replacements": [replacement]})
+    assert "__PIN__ is in [values]" in cli(*command, exits=2).output
