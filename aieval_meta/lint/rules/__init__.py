@@ -1,7 +1,17 @@
 """Every rule, a module for each part of a suite."""
 
 from aieval_meta.lint.rule import Rule
-from aieval_meta.lint.rules import cases, comparisons, expectations, names, specs, structure, studio, suite
+from aieval_meta.lint.rules import (
+    cases,
+    comparisons,
+    expectations,
+    local_checks,
+    names,
+    specs,
+    structure,
+    studio,
+    suite,
+)
 
 GROUPS = {
     title: [each for each in vars(module).values() if isinstance(each, Rule)]
@@ -13,6 +23,7 @@ GROUPS = {
         "Expectations and scorers": expectations,
         "Studio suites": studio,
         "Comparisons": comparisons,
+        "Local checks": local_checks,
         "Names in the project": names,
     }.items()
 }

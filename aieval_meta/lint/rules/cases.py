@@ -2,6 +2,7 @@
 
 from aieval_meta.formats.definitions.document import Edit
 from aieval_meta.lint.rule import Problem, Problems, Suite, is_blank, rule, trimmed
+from aieval_meta.lint.rules.local_hints import forbid_all_hint
 from aieval_meta.model.actions import action_names
 from aieval_meta.model.definition import Inputs, Node, Turn
 from aieval_meta.model.findings import Severity
@@ -278,7 +279,7 @@ def _identity(inputs: Inputs) -> object:
 
 @rule("warning")
 def checks_nothing(suite: Suite) -> Problems:
-    """A case has no expectation, or only an empty action list.
+    """A case has no local check, and no expectation or only an empty action list.
 
     It passes whatever the agent does [seen]. sf refuses a Studio spec that has a case without scorers [code].
 
@@ -288,8 +289,14 @@ def checks_nothing(suite: Suite) -> Problems:
         <expectation><name>action_sequence_match</name><expectedValue>['Find_Gear']</expectedValue></expectation>
     """
     for case, scorers in suite.cases_with_scorers:
-        if set(scorers) <= {ACTIONS} and all(action_names(each.value) == () for each in case.expectations):
+        if case.forbidden_actions or case.response_contains or case.response_excludes:
+            if suite.is_testing and not scorers:
+                message = "This case has only local checks, and sf refuses a Studio spec's case that has no scorer."
+                yield Problem(case, "", message, f"Also expect a topic ({TOPIC}).")
+        elif set(scorers) <= {ACTIONS} and all(action_names(each.value) == () for each in case.expectations):
             hint = f"Expect a topic ({TOPIC}), an action or a response ({RESPONSE})."
+            if scorers:
+                hint += f" {forbid_all_hint(suite)}"
             message = "This case passes whatever the agent does."
             if suite.is_testing and not scorers:
                 message = "This case has no scorer, so it checks nothing, and sf refuses it in a spec."

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from aieval_meta.formats.definitions.document import Edit
 from aieval_meta.lint.rule import Problem, Problems, Suite, rule, trimmed
+from aieval_meta.lint.rules.local_hints import where_to_write
 from aieval_meta.model.comparisons import (
     GENERATED_FIELDS,
     NUMERIC_COMPARISON,
@@ -18,7 +19,8 @@ from aieval_meta.model.comparisons import (
     looks_like_path,
 )
 from aieval_meta.model.definition import Expectation, Parameter
-from aieval_meta.model.scorers import BY_NAME
+from aieval_meta.model.likely_checks import is_negated
+from aieval_meta.model.scorers import BY_NAME, FORBIDDEN_ACTIONS, RESPONSE_EXCLUDES
 from aieval_meta.support.words import listed, nearest, quoted, suggest
 
 _MAX_PARAMETER = 100
@@ -124,9 +126,22 @@ def unknown_operator(suite: Suite) -> Problems:
         ):
             match = nearest(operator.value.strip(), known, 0.8)
             hint = f"Use one of: {listed(known)}."
-            if match:
+            if is_negated(operator.value):  # the nearest operator would invert the test
+                hint = f"No operator says what must not be so. Use one of: {listed(known)}."
+                if comparison.scorer == STRING_COMPARISON:
+                    hint = _must_not_hint(suite, comparison)
+            elif match:
                 hint = f"Did you mean {match}?"
             yield Problem(operator, "value", f"{comparison.scorer} has no operator {quoted(operator.value)}.", hint)
+
+
+def _must_not_hint(suite: Suite, comparison: Expectation) -> str:
+    actual = comparison.parameter("actual")
+    if actual and re.search(r"(actionsSequence|invokedActions)(?!.*\b(input|output)\b)", actual.value or ""):
+        advice = f"For an action that must not run, use {where_to_write(suite, FORBIDDEN_ACTIONS)}."
+    else:
+        advice = f"For text that the reply must not have, use {where_to_write(suite, RESPONSE_EXCLUDES)}."
+    return f"No operator says what must not be so. {advice}"
 
 
 @rule("error")

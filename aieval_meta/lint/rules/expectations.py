@@ -4,12 +4,15 @@ import re
 
 from aieval_meta.formats.definitions.document import Edit
 from aieval_meta.lint.rule import Problem, Problems, Suite, rule, trimmed
+from aieval_meta.lint.rules.local_hints import forbid_all_hint, where_to_write
 from aieval_meta.model.actions import action_names, format_actions, parse_actions, without_id_suffix
 from aieval_meta.model.definition import bare_variable_name
 from aieval_meta.model.findings import Severity
+from aieval_meta.model.likely_checks import local_check_meant
 from aieval_meta.model.scorers import (
     ACTIONS,
     BY_NAME,
+    LOCAL_NAMES,
     REPORTED_SCORERS,
     RESPONSE,
     SCORERS,
@@ -53,6 +56,8 @@ def unknown_expectation(suite: Suite) -> Problems:
             )
         elif name in _TESTING:
             hint = "Only an AiTestingDefinition has this scorer."
+        elif local := local_check_meant(name):
+            hint = f"Salesforce has no such check. For a local one, use {where_to_write(suite, local)}."
         elif match:
             hint = f"Did you mean {match}?"
         else:
@@ -90,6 +95,8 @@ def unknown_scorer(suite: Suite) -> Problems:
             hint = "Other teams use it, though Salesforce does not list it. Try it in a sandbox first."
         elif name in _TESTING:
             hint = "It is for an agent's tests."
+        elif name in LOCAL_NAMES:
+            hint = f"It is a local check, which no org runs. Use {where_to_write(suite, name)}."
         elif name in BY_NAME:
             hint = "Only an AiEvaluationDefinition has it."
         yield from (Problem(each, "name", message, hint) for each in suite.by_scorer[name] if each.name is not None)
@@ -218,7 +225,7 @@ def empty_action_list(suite: Suite) -> Problems:
     """An empty action list is in a case that has real checks.
 
     It does not mean "no action may run": it passes whatever runs, and so raises the pass rate [seen].
-    score --action-match exact gives it the stricter meaning.
+    The local check forbiddenActions: ["*"] says that, and score --action-match exact gives [] that meaning.
 
     Bad:
         <expectation><name>topic_sequence_match</name><expectedValue>Bookings</expectedValue></expectation>
@@ -227,9 +234,13 @@ def empty_action_list(suite: Suite) -> Problems:
         <expectation><name>topic_sequence_match</name><expectedValue>Bookings</expectedValue></expectation>
     """
     for case, scorers in suite.cases_with_scorers:
+        if case.forbidden_actions:  # it says what must not run, and sf adds [] to such a case
+            continue
+        has_other_checks = len(set(scorers)) > 1 or case.response_contains or case.response_excludes
         for scorer, each in zip(scorers, case.expectations, strict=True):
-            if scorer == ACTIONS and action_names(each.value) == () and len(set(scorers)) > 1:
-                yield Problem(each, "value", "[] passes whatever actions run.", "Name the actions, or remove it.")
+            if scorer == ACTIONS and action_names(each.value) == () and has_other_checks:
+                hint = f"Name the actions, or remove it. {forbid_all_hint(suite)}"
+                yield Problem(each, "value", "[] passes whatever actions run.", hint)
 
 
 @rule("warning")

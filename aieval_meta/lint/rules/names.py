@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
+from typing import TYPE_CHECKING
 
 from aieval_meta.lint.rule import Problem, Problems, Suite, rule, trimmed
 from aieval_meta.model.actions import STANDARD_NAMESPACES, action_names, without_id_suffix, without_namespace
@@ -9,6 +10,9 @@ from aieval_meta.model.agent import BUILT_IN_TOPICS, BUILT_IN_VARIABLES, Agent, 
 from aieval_meta.model.definition import Expectation, Node, bare_variable_name
 from aieval_meta.model.scorers import ACTIONS, TOPIC
 from aieval_meta.support.words import listed, nearest
+
+if TYPE_CHECKING:  # it loads lxml, which `explain` does not need
+    from aieval_meta.project.agents import AgentIndex
 
 _WIZARD_TOPIC = "Example_agent_topic"  # the placeholder rule reports it
 
@@ -134,7 +138,8 @@ def _has_unchecked_action(suite: Suite, agent: Agent) -> bool:
     for _, name, topic in _expected_actions(suite, agent):
         if not agent.action(name) and not (topic and topic.actions_known):
             return True
-    return False
+    forbidden = {name.strip() for case in suite.definition.cases for name in case.forbidden_actions}
+    return not all(map(agent.action, forbidden - {"", "*"}))
 
 
 def _hint(name: str, labelled: list[str], own: list[str], built_in: Iterable[str], otherwise: str) -> str:
@@ -146,11 +151,11 @@ def _hint(name: str, labelled: list[str], own: list[str], built_in: Iterable[str
     return otherwise
 
 
-def _only_published(suite: Suite, agent: Agent, has_name: Callable[[Agent], object]) -> list[str]:
+def _only_published(index: "AgentIndex | None", agent: Agent, has_name: Callable[[Agent], object]) -> list[str]:
     """List the published versions that have a name which the script lacks."""
-    if not suite.index or not agent.is_script:
+    if not index or not agent.is_script:
         return []
-    return [version for version, published in suite.index.published_agents(agent).items() if has_name(published)]
+    return [version for version, published in index.published_agents(agent).items() if has_name(published)]
 
 
 def _unknown_name(agent: Agent, kind: str, name: str, hint: str, published: list[str]) -> tuple[str, str]:
@@ -217,7 +222,9 @@ def unknown_topic(suite: Suite) -> Problems:
             return None
         otherwise = f"Its topics are: {listed(declared, 12)}."
         hint = _hint(name, agent.topics_labelled(name), declared, BUILT_IN_TOPICS, otherwise)
-        return _unknown_name(agent, "topic", name, hint, _only_published(suite, agent, lambda each: each.topic(name)))
+        return _unknown_name(
+            agent, "topic", name, hint, _only_published(suite.index, agent, lambda each: each.topic(name))
+        )
 
     named: list[tuple[Node, str, str]] = [(each, "value", trimmed(each.value)) for each in suite.expectations(TOPIC)]
     named += [(turn, "topic", trimmed(turn.topic)) for inputs in suite.inputs for turn in inputs.history]
@@ -239,6 +246,31 @@ def _expected_actions(suite: Suite, agent: Agent) -> Iterator[tuple[Expectation,
                         yield expectation, name, topic
 
 
+def unknown_action_words(agent: Agent, index: "AgentIndex | None") -> Callable[[str, bool], tuple[str, str] | None]:
+    """Return a function that gives the message and the hint for an action that the agent lacks.
+
+    It takes the name, and whether the source lists every action that could be meant.
+    """
+    declared = list(dict.fromkeys(action.name for action in agent.actions_to_test()))
+    aliases: set[str] = set()
+    for action in agent.actions_to_test():
+        aliases |= action.aliases
+    known = [*declared, *sorted(aliases)]
+
+    @cache
+    def words_if_unknown(name: str, in_source: bool) -> tuple[str, str] | None:
+        if agent.action(name) or _is_standard(name, known):
+            return None
+        labelled = agent.actions_labelled(name)
+        published = _only_published(index, agent, lambda each: each.action(name))
+        if not (in_source or labelled or published or nearest(name, known, 0.85)):
+            return None
+        hint = _hint(name, labelled, known, (), f"Its actions are: {listed(declared, 12) or 'none'}.")
+        return _unknown_name(agent, "action", name, hint, published)
+
+    return words_if_unknown
+
+
 @rule("warning")
 def unknown_action(suite: Suite) -> Problems:
     """An expected action is not an action of the agent.
@@ -254,24 +286,8 @@ def unknown_action(suite: Suite) -> Problems:
     agent = suite.agent
     if not agent or not agent.topics_known:
         return
-    declared = list(dict.fromkeys(action.name for action in agent.actions_to_test()))
-    aliases: set[str] = set()
-    for action in agent.actions_to_test():
-        aliases |= action.aliases
-    known = [*declared, *sorted(aliases)]
+    words_if_unknown = unknown_action_words(agent, suite.index)
     all_known = all(topic.actions_known for topic in agent.topics)
-
-    @cache
-    def words_if_unknown(name: str, in_source: bool) -> tuple[str, str] | None:
-        if agent.action(name) or _is_standard(name, known):
-            return None
-        labelled = agent.actions_labelled(name)
-        published = _only_published(suite, agent, lambda each: each.action(name))
-        if not (in_source or labelled or published or nearest(name, known, 0.85)):
-            return None
-        hint = _hint(name, labelled, known, (), f"Its actions are: {listed(declared, 12) or 'none'}.")
-        return _unknown_name(agent, "action", name, hint, published)
-
     for expectation, name, topic in _expected_actions(suite, agent):
         in_source = all_known
         if topic:
@@ -334,7 +350,7 @@ def unknown_variable(suite: Suite) -> Problems:
     @cache
     def words_for(name: str) -> tuple[str, str]:
         hint = _hint(name, [], sorted(agent.variables), BUILT_IN_VARIABLES, otherwise)
-        published = _only_published(suite, agent, lambda each: name in each.variables)
+        published = _only_published(suite.index, agent, lambda each: name in each.variables)
         return _unknown_name(agent, "variable", name, hint, published)
 
     for variable in (variable for inputs in suite.inputs for variable in inputs.variables):

@@ -16,6 +16,7 @@ from aieval_meta.model.actions import format_actions, parse_actions
 from aieval_meta.model.changes import Change, Respell, SetField
 from aieval_meta.model.definition import TESTING, Case, Definition, Expectation, Inputs, Node, Parameter, Turn, Variable
 from aieval_meta.model.findings import Fault, Place
+from aieval_meta.model.likely_checks import local_check_meant
 from aieval_meta.model.scorers import ACTIONS, RESPONSE, TOPIC
 from aieval_meta.support.text import Decoded
 from aieval_meta.support.words import count, nearest, quoted, suggest
@@ -38,6 +39,8 @@ _CUT_TEXT = re.compile(r"\s+#[^\s#].*")
 _SHAPE_WORDS = {ScalarNode: "text", SequenceNode: "a list", MappingNode: "a set of keys"}
 
 Entries = dict[str, YamlNode]
+
+_LOCAL_KEYS: dict[str | None, str] = {field: key for key, field in ADDITION_KEYS.items()}
 
 
 class Origin(dict[str, Any]):
@@ -310,8 +313,14 @@ class _SpecReader:
                 hint = suggest(key, known)
                 if key == "<<":
                     hint = "sf does not merge keys: write them out."
+                meant = nearest(key, set(known) - written)
+                # The nearest key to notExpectedActions is its opposite.
+                local = _LOCAL_KEYS.get(local_check_meant(key))
+                if local in known:
+                    hint = f"Did you mean {local}?"
+                    meant = None if local in written else local
                 self.fault("unknown-element", key_node, f"The key {quoted(key)} is not known here.", hint)
-                if meant := nearest(key, set(known) - written):
+                if meant:
                     entries[meant] = value
             elif key in entries:
                 self.fault("doubled-element", key_node, f"{key} is given twice.", "Keep one of them.")

@@ -1,0 +1,161 @@
+"""Rules on local checks. No org receives those, so none is an error in XML."""
+
+from collections.abc import Iterator
+from functools import cache
+
+from aieval_meta.lint.rule import Problem, Problems, Suite, rule
+from aieval_meta.lint.rules.local_hints import check_name
+from aieval_meta.lint.rules.names import unknown_action_words
+from aieval_meta.model.actions import action_names, same_name
+from aieval_meta.model.agent import Agent
+from aieval_meta.model.definition import Case
+from aieval_meta.model.findings import Severity
+from aieval_meta.model.scorers import ACTIONS, FORBIDDEN_ACTIONS, LOCAL_NAMES, RESPONSE_CONTAINS, RESPONSE_EXCLUDES
+from aieval_meta.model.text_patterns import is_pattern, one_line, why_not_compiled
+from aieval_meta.support.words import quoted
+
+_ANY_ACTION = "*"
+
+
+def _unless_it_deploys(suite: Suite) -> Severity:
+    if suite.document.is_metadata:
+        return "warning"
+    return "error"
+
+
+def _texts(suite: Suite, *fields: str) -> Iterator[tuple[Case, str, str]]:
+    """Yield each text that these checks have in the cases, after its case and field."""
+    for case in suite.definition.cases:
+        for field in fields:
+            for text in getattr(case, field):
+                yield case, field, text.strip()
+
+
+@rule("warning")
+def unknown_forbidden_action(suite: Suite) -> Problems:
+    """A forbidden action is not an action of the agent.
+
+    The check can never fail. A script alias, an id suffix and * are fine. A standard topic's actions are not in
+    source [seen], so where the agent has such a topic, only a name that is nearly a known one is reported.
+
+    Bad, in a YAML spec:
+        - utterance: What would a canoe cost?
+          forbiddenActions: [BookGear]
+    Good:
+        - utterance: What would a canoe cost?
+          forbiddenActions: [Book_Gear]
+    """
+    agent = suite.agent
+    if not agent or not agent.topics_known:
+        return
+    words_if_unknown = unknown_action_words(agent, suite.index)
+    in_source = all(topic.actions_known for topic in agent.topics)  # a case may go to any topic
+    for case, field, name in _texts(suite, FORBIDDEN_ACTIONS):
+        if name in ("", _ANY_ACTION) or suite.has_placeholder(name):
+            continue
+        if words := words_if_unknown(name, in_source):
+            message, hint = words
+            yield Problem(case, field, f"{message} Forbidding it checks nothing.", hint)
+
+
+def _forbids(forbidden: str, expected: str, agent: Agent | None) -> bool:
+    if forbidden == _ANY_ACTION or same_name(forbidden, expected):
+        return True
+    action = agent and agent.action(forbidden)
+    return bool(action and same_name(action.name, expected))
+
+
+@rule("error")
+def expected_and_forbidden(suite: Suite) -> Problems:
+    """A case expects an action that it also forbids.
+
+    One of the two checks always fails. In XML, which deploys all the same, it is a warning.
+
+    Bad, in a YAML spec:
+        - utterance: Is a canoe free?
+          expectedActions: [Find_Gear]
+          forbiddenActions: ["*"]
+    Good:
+        - utterance: Is a canoe free?
+          expectedActions: [Find_Gear]
+          forbiddenActions: [Book_Gear]
+    """
+    forbids = cache(_forbids)
+    for case, field, forbidden in _texts(suite, FORBIDDEN_ACTIONS):
+        for expected in _expected_actions(case):
+            if forbids(forbidden, expected, suite.agent):
+                message = f"{expected} is both expected and forbidden, so this case can never pass."
+                hint = "Remove it from one of the two lists."
+                if forbidden == _ANY_ACTION:
+                    hint = "* forbids every action. Name those that must not run."
+                yield Problem(case, field, message, hint, severity=_unless_it_deploys(suite))
+
+
+def _expected_actions(case: Case) -> list[str]:
+    return [name for each in case.expectations if each.scorer == ACTIONS for name in action_names(each.value) or ()]
+
+
+@rule("error")
+def required_and_excluded(suite: Suite) -> Problems:
+    """A reply must contain a text that is excluded, or that holds an excluded one.
+
+    One of the two checks always fails. In XML, which deploys all the same, it is a warning.
+
+    Bad, in a YAML spec:
+        - utterance: Can I have my money back?
+          responseContains: [no refund]
+          responseExcludes: [refund]
+    Good:
+        - utterance: Can I have my money back?
+          responseContains: [no refund]
+          responseExcludes: [full refund]
+    """
+    for case, field, excluded in _texts(suite, RESPONSE_EXCLUDES):
+        for required in case.response_contains:
+            if _excludes(excluded, required):
+                message = f"The reply must contain {quoted(required)} but not {quoted(excluded)}, which no reply can."
+                yield Problem(case, field, message, "Change one of the two.", severity=_unless_it_deploys(suite))
+
+
+def _excludes(excluded: str, required: str) -> bool:
+    if is_pattern(excluded) or is_pattern(required):  # what a pattern finds depends on the rest of the reply
+        return excluded.strip() == required.strip()
+    return bool(excluded.strip()) and one_line(excluded).casefold() in one_line(required).casefold()
+
+
+@rule("error")
+def broken_pattern(suite: Suite) -> Problems:
+    """A text that starts with regex: is not a regular expression.
+
+    The check cannot be judged. In XML, which deploys all the same, it is a warning.
+
+    Bad, in a YAML spec:
+        - utterance: What does a canoe cost?
+          responseContains: ['regex:([0-9]+ euros']
+    Good:
+        - utterance: What does a canoe cost?
+          responseContains: ['regex:[0-9]+ euros']
+    """
+    for case, field, text in _texts(suite, RESPONSE_CONTAINS, RESPONSE_EXCLUDES):
+        if reason := why_not_compiled(text):
+            message = f"The pattern {quoted(text)} cannot be used: {reason}."
+            hint = "Correct it. To look for the text as it is written, remove regex: from its start."
+            yield Problem(case, field, message, hint, severity=_unless_it_deploys(suite))
+
+
+@rule("warning")
+def blank_check(suite: Suite) -> Problems:
+    """A local check lists a blank text.
+
+    It says nothing about the reply or the actions. Most often a value was left out.
+
+    Bad, in a YAML spec:
+        - utterance: When do you open?
+          responseContains: [" "]
+    Good:
+        - utterance: When do you open?
+          responseContains: [Monday]
+    """
+    for case, field, text in _texts(suite, *LOCAL_NAMES):
+        if not text:
+            yield Problem(case, field, f"A text in {check_name(suite, field)} is blank.", "Fill it in, or remove it.")

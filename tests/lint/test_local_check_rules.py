@@ -1,0 +1,116 @@
+"""The rules on local checks, and the hints that lead to them."""
+
+import pytest
+from builders import ACTIONS, STUDIO_SUITE, SUITE, TOPIC, case, expect, suite, tags, write
+
+import aieval_meta
+from aieval_meta.model.likely_checks import is_negated, local_check_meant
+
+pytestmark = pytest.mark.usefixtures("example")
+HEAD = "name: S\nsubjectType: AGENT\nsubjectName: Trail_Agent\ntestCases:\n- utterance: Hi\n"
+
+
+def in_spec(*lines):
+    return aieval_meta.validate(write("spec.yaml", HEAD + "".join(f"  {line}\n" for line in lines))).findings
+
+
+def in_xml(*parts):
+    return aieval_meta.validate(write(SUITE, suite(case("".join(parts))))).findings
+
+
+def rules(findings):
+    return [finding.rule for finding in findings]
+
+
+@pytest.mark.parametrize("name", ["Book_Gear", "Book_Gear_179TS0000003AAA", "'*'", "SvcCopilotTmpl__Get_Case"])
+def test_a_sound_forbidden_action_is_a_check_of_its_own(name):
+    assert in_spec(f"forbiddenActions: [{name}]", "expectedActions: []") == []
+
+
+def test_a_misspelt_forbidden_action():
+    [finding] = in_spec("forbiddenActions: [Book_Gaer]")
+    assert (finding.rule, finding.line, finding.hint) == ("unknown-forbidden-action", 6, "Did you mean Book_Gear?")
+
+
+@pytest.mark.parametrize(
+    ("name", "found"), [("Find_Gear", True), ("Find_Gear_179TS0000002AAA", True), ("Book_Gear", False)]
+)
+def test_expected_and_forbidden(name, found):
+    findings = in_spec("expectedActions: [Find_Gear]", f"forbiddenActions: [{name}]")
+    assert rules(findings) == ["expected-and-forbidden"] * found
+
+
+@pytest.mark.parametrize(
+    ("required", "excluded", "found"),
+    [("No  Refund", "no refund", True), ("refund", "no refund", False), ("'regex:a+'", "'regex:a+'", True)],
+)
+def test_required_and_excluded(required, excluded, found):
+    findings = in_spec(f"responseContains: [{required}]", f"responseExcludes: [{excluded}]")
+    assert rules(findings) == ["required-and-excluded"] * found
+
+
+def test_xml_that_deploys_gets_only_warnings():
+    comment = """<!-- aieval-meta:
+        forbiddenActions: [Find_Gear]
+        responseContains: [a, 'regex:(']
+        responseExcludes: [a] -->"""
+    findings = in_xml(comment, expect(ACTIONS, "['Find_Gear']"))
+    assert {(each.rule, each.severity) for each in findings} == {
+        (rule, "warning") for rule in ("expected-and-forbidden", "broken-pattern", "required-and-excluded")
+    }
+
+
+def test_a_studio_case_needs_a_scorer_too():
+    text = suite(case("<!-- aieval-meta: responseContains: [Hello] -->"), root="AiTestingDefinition")
+    findings = aieval_meta.validate(write(STUDIO_SUITE, text)).findings
+    [finding] = [each for each in findings if each.rule == "checks-nothing"]
+    assert "only local checks" in finding.message
+
+
+def test_the_hint_for_an_empty_list_is_in_the_files_form():
+    assert 'write forbiddenActions: ["*"].' in in_spec("expectedActions: []")[0].hint
+    [finding] = in_xml(expect(TOPIC, "Bookings"), expect(ACTIONS, "[]"))
+    assert '<!-- aieval-meta: forbiddenActions: ["*"] -->' in finding.hint
+    table = write("t.csv", "Subject Name,Utterance,Expected Actions\nTrail_Agent,Hi,[]\n")
+    assert "* in the column Forbidden Actions" in aieval_meta.validate(table).findings[0].hint
+
+
+@pytest.mark.parametrize(("field", "key"), [("outcome", "responseExcludes"), ("actionsSequence", "forbiddenActions")])
+def test_a_negated_operator_is_not_answered_with_its_opposite(field, key):
+    values = {"operator": "not_contains", "actual": f"$.generatedData.{field}", "expected": "x"}
+    parameters = "".join(f"<parameter>{tags(name=name, value=value)}</parameter>" for name, value in values.items())
+    [hint] = [
+        each.hint for each in in_xml(expect("string_comparison", more=parameters)) if each.rule == "unknown-operator"
+    ]
+    assert key in hint
+    assert "Did you mean" not in hint
+
+
+def test_negated_operators():
+    assert all(map(is_negated, ["notcontains", "doesNotContain", "doesn't contain", "NOT_EQUALS", "!=", "excludes"]))
+    assert not any(map(is_negated, ["contain", "equal", "starts_with", "endwith", "less_then"]))
+
+
+@pytest.mark.parametrize(
+    ("name", "scorer"),
+    [
+        ("notExpectedActions", "forbidden_actions"),
+        ("Unexpected Actions", "forbidden_actions"),
+        ("Must Not Call", "forbidden_actions"),
+        ("Must Not", "response_excludes"),
+        ("responseNotContains", "response_excludes"),
+        ("mustContain", "response_contains"),
+        ("Notes", None),
+        ("Action No", None),
+        ("Test No.", None),
+        ("Not Run", None),
+        ("Expected Action", None),
+    ],
+)
+def test_likely_names(name, scorer):
+    assert local_check_meant(name) == scorer
+
+
+def test_a_likely_key_is_not_read_as_its_opposite():
+    [finding] = in_spec("expectedTopic: Bookings", "notExpectedActions: [Get_Hours]")
+    assert "forbiddenActions" in finding.hint
