@@ -19,6 +19,12 @@ _SUITE_FIELDS = {
     "subject_version": "subjectVersion",
     "full_name": "fullName",
 }
+_ONE_OF = {
+    "tags": "tag",
+    "forbidden_actions": "forbidden action",
+    "response_contains": "check that the response contains",
+    "response_excludes": "check that the response excludes",
+}
 Fact = tuple[str, str, object]  # what it is, the value to show, and whatever else must stay the same
 
 
@@ -51,7 +57,7 @@ def _other_facts(node: Node) -> Iterator[Fact]:
         values = content if isinstance(content, tuple | list) else [content]
         for value in values:
             if value not in (None, ""):
-                yield f"the {field.replace('_', ' ')}", str(value), None
+                yield f"the {_ONE_OF.get(field) or field.replace('_', ' ')}", str(value), None
 
 
 def _facts(case: Case) -> Iterator[Fact]:

@@ -43,13 +43,18 @@ class Use(NamedTuple):
 
     @property
     def text(self) -> str:
-        return getattr(self.node, self.field) or ""
+        value = getattr(self.node, self.field)
+        if isinstance(value, tuple):
+            return "\n".join(value)
+        return value or ""
 
     @property
     def names(self) -> list[str]:
         return [name for start, end in self.spans if (name := self.text[start:end].strip())]
 
     def change(self, renaming: Renaming) -> SetField:
+        if isinstance(names := getattr(self.node, self.field), tuple):
+            return SetField(self.node, self.field, tuple(map(renaming.applied, names)))
         text = self.text
         for start, end in reversed(self.spans):
             text = text[:start] + renaming.applied(text[start:end]) + text[end:]
@@ -60,6 +65,9 @@ def name_uses(definition: Definition, kind: NameKind) -> Iterator[Use]:
     if kind == "agent" and not definition.tests_prompt:
         yield _whole(None, definition, "subject_name")
     for case in definition.cases:
+        if kind == "action" and case.forbidden_actions:
+            names = re.finditer(r"(?m)^ *[\w.]+ *$", "\n".join(case.forbidden_actions))  # not * or a pattern
+            yield Use(case, case, "forbidden_actions", [name.span() for name in names])
         for inputs in case.inputs:
             if kind == "topic":
                 yield from (_whole(case, turn, "topic") for turn in inputs.history)

@@ -20,6 +20,10 @@ EVIDENCE = (
 )
 _OTHER_COLUMNS = {
     "Metrics": "scorers without a value, with commas: coherence, conciseness",
+    "Forbidden Actions": "actions that must not run, with commas or one on a line; * is any action",
+    "Response Contains": "texts that the reply must have, one on a line; regex: starts a pattern",
+    "Response Excludes": "texts that the reply must not have, likewise",
+    "Tags": "names for choosing cases, with commas or one on a line; your own ID column is a tag too",
     "Conversation History": 'lines of User: Hi and Agent (Topic): Hello, or [{"role": "user", "message": "Hi"}]',
     "Context Variable NAME": "the variable's value",
     "Prompt Input NAME": "the value of a prompt template's input",

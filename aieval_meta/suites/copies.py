@@ -5,15 +5,18 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from aieval_meta.formats.definitions.additions import ADDITIONS, additions_of, joined, listed_texts
 from aieval_meta.formats.definitions.declared import DeclaredSuite
 from aieval_meta.matching.cases import match_cases
 from aieval_meta.matching.keys import expected_text, key_of_declared, loose_inputs, loose_text
 from aieval_meta.model.actions import action_names
 from aieval_meta.model.definition import Case, Definition, Expectation
 from aieval_meta.model.scorers import ACTIONS, RESPONSE, TOPIC
+from aieval_meta.support.errors import AievalError
 from aieval_meta.support.words import listed
 
 _ADDED_BY_SF = (TOPIC, ACTIONS, RESPONSE)
+_MAY_HIDE_A_CHECK = ("unknown-element", "doubled-element", "invalid-value")
 
 
 @dataclass(frozen=True)
@@ -69,7 +72,18 @@ class Pair:
         spec, xml = self.spec.definition, self.xml.definition
         of_spec = [self._meaning(case) for case in spec.cases]
         of_xml = [self._meaning(case) for case in xml.cases]
-        return _without(spec, of_spec, of_xml), _without(xml, of_xml, of_spec)
+        in_spec, in_xml = _without(spec, of_spec, of_xml), _without(xml, of_xml, of_spec)
+        alike: dict[Hashable, list[tuple[int, Case]]] = {}
+        for numbered, meaning in zip(xml.numbered_cases(), of_xml, strict=True):
+            alike.setdefault(meaning, []).append(numbered)
+        for (number, case), meaning in zip(spec.numbered_cases(), of_spec, strict=True):
+            if not (others := alike.get(meaning)):
+                continue
+            index = next((index for index, (_, other) in enumerate(others) if not _disagree(case, other)), 0)
+            other_number, other = others.pop(index)
+            if _disagree(case, other):
+                in_spec[number], in_xml[other_number] = case, other
+        return dict(sorted(in_spec.items())), dict(sorted(in_xml.items()))
 
     def _meaning(self, case: Case) -> Hashable:
         """What a case sends and checks, as far as both forms have a place for it."""
@@ -139,7 +153,10 @@ def find_fits(specs: list[DeclaredSuite], definitions: Iterable[DeclaredSuite]) 
 
 
 def with_additions_of(target: Definition, source: Definition) -> Definition:
-    """Return `source` with sf's empty checks as `target` has them. They then merge as equal."""
+    """Return `source` with sf's empty checks as `target` has them, and the tags and local checks that only it has.
+
+    They then merge as equal.
+    """
     cases = list(source.cases)
     for position, other in _partners(source.cases, target.cases).items():
         own, theirs = cases[position].expectations, target.cases[other].expectations
@@ -147,7 +164,51 @@ def with_additions_of(target: Definition, source: Definition) -> Definition:
         checks = [each for each in own if each.scorer in asked]
         checks += [each for each in theirs if each.scorer not in asked]
         cases[position] = replace(cases[position], expectations=checks)
+        case, partner = cases[position], target.cases[other]
+        for field, texts in additions_of(partner).items():
+            if not listed_texts(case, field):
+                setattr(case, field, joined(texts, getattr(case, field)))
+        if partner.own_id:
+            case.tags = joined((partner.own_id,), case.tags)
     return replace(source, cases=cases)
+
+
+def with_checks_of_copies(suite: DeclaredSuite, copies: Iterable[DeclaredSuite]) -> DeclaredSuite:
+    """Return the suite with the tags and local checks of its other copies too."""
+    for copy in copies:
+        if not any(map(additions_of, copy.definition.cases)):
+            continue
+        cases = list(suite.definition.cases)
+        for position, other in _partners(cases, copy.definition.cases).items():
+            case = cases[position] = replace(cases[position])
+            for field, texts in additions_of(copy.definition.cases[other]).items():
+                setattr(case, field, joined(getattr(case, field), texts))
+        suite = suite._replace(definition=replace(suite.definition, cases=cases))
+    return suite
+
+
+def to_score_by(suite: DeclaredSuite, copies: list[DeclaredSuite]) -> DeclaredSuite:
+    """Return the suite with the tags and local checks of its copies. Raise if one of those may not have been read."""
+    for each in (suite, *copies):
+        each.refuse_unread_checks()
+    for spec in (copy for copy in copies if not copy.document.is_metadata):
+        for fault in spec.document.faults:
+            if fault.rule in _MAY_HIDE_A_CHECK:
+                raise AievalError(
+                    f"{spec.path}:{fault.place.line}: {fault.message} {fault.hint} This is the spec of {suite.path}, "
+                    "so its local checks count too."
+                )
+    return with_checks_of_copies(suite, copies)
+
+
+def _disagree(one: Case, other: Case) -> bool:
+    """Return True if both have tags, or a kind of local check, and not the same ones."""
+    for field in ADDITIONS:
+        ids = {one.own_id, other.own_id} if field == "tags" else set()
+        first, second = (set(getattr(case, field)) - ids for case in (one, other))
+        if first and second and first != second:
+            return True
+    return False
 
 
 def _key(suite: DeclaredSuite, name: str | None) -> Hashable:

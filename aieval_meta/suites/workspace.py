@@ -178,15 +178,27 @@ class Workspace:
         """Return the XML that is one suite with this spec."""
         return next((pair.xml.file for pair in self.pairs([spec])), None)
 
+    def with_both_copies(self, suite: DeclaredSuite) -> DeclaredSuite:
+        """Return the suite with the tags and local checks of its spec and its XML. Raise if some cannot be read."""
+        from aieval_meta.suites.copies import to_score_by  # loads the matcher
+
+        pairs = self.pairs([suite.file])
+        return to_score_by(suite, [pair.spec if suite.document.is_metadata else pair.xml for pair in pairs])
+
     def one_of_each(self, suites: Iterable[DeclaredSuite]) -> list[DeclaredSuite]:
-        """Return the suites without each spec whose XML is among them too."""
+        """Return the suites without each spec whose XML is among them too. That XML gets its tags and checks."""
+        from aieval_meta.suites.copies import with_checks_of_copies  # loads the matcher
+
         suites = list(suites)
         given = {file_identity(suite.file) for suite in suites}
         copies = set()
+        specs: dict[object, list[DeclaredSuite]] = {}
         for pair in self.pairs(suite.file for suite in suites):
             if file_identity(pair.xml.file) in given:
                 copies.add(file_identity(pair.spec.file))
-        return [suite for suite in suites if file_identity(suite.file) not in copies]
+                specs.setdefault(file_identity(pair.xml.file), []).append(pair.spec)
+        kept = [suite for suite in suites if file_identity(suite.file) not in copies]
+        return [with_checks_of_copies(suite, specs.get(file_identity(suite.file), [])) for suite in kept]
 
     @cached_property
     def _fits_by_project(self) -> "dict[AgentIndex, list[SpecFit]]":

@@ -7,7 +7,7 @@ import pytest
 from builders import ACTIONS, RESPONSE, ROOT, SUITE, TOPIC, case, expect, suite, tags, write
 from hypothesis import given, reject
 from hypothesis import strategies as st
-from strategies import name, suites, text, variables, words
+from strategies import case_comment, name, suites, text, variables, words
 
 import aieval_meta
 from aieval_meta.jobs.arguments import open_workspace
@@ -45,7 +45,7 @@ def studio_suites(draw):
             ):
                 inputs += f"<conversationHistory>{turn}</conversationHistory>"
         scorers = draw(st.lists(studio_scorers(), min_size=1, max_size=4))
-        cases.append(case(*scorers, utterance=draw(words), number=number, inputs=inputs))
+        cases.append(case(draw(case_comment), *scorers, utterance=draw(words), number=number, inputs=inputs))
     return suite(*cases, root="AiTestingDefinition", description=draw(st.none() | words))
 
 

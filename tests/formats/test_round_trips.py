@@ -18,10 +18,15 @@ from strategies import AWKWARD, suites
 import aieval_meta
 
 
+def additions(path):
+    return [case.other_content() for case in aieval_meta.read_suite(path).cases]
+
+
 def assert_comes_back(xml, form):
     aieval_meta.convert(write(SUITE, xml), f"middle.{form}", force=True)
     aieval_meta.convert(f"middle.{form}", "back.xml", force=True)
     assert meaning("back.xml") == meaning(SUITE)
+    assert additions("back.xml") == additions(SUITE)
 
 
 @pytest.mark.parametrize("form", ["xml", "csv", "xlsx"])

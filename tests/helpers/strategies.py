@@ -1,5 +1,7 @@
 """Hypothesis strategies for awkward texts, and for suites made of them."""
 
+import json
+
 from builders import (
     ACTIONS,
     RESPONSE,
@@ -36,6 +38,24 @@ def turn(index, message):
 history = st.lists(text, max_size=4).map(lambda said: "".join(map(turn, range(len(said) // 2 * 2), said)))
 
 
+def comment(lists):
+    lines = [f"{key}: {json.dumps(texts, ensure_ascii=False)}" for key, texts in lists.items()]
+    body = "\n".join(lines).translate({ord(each): f"\\u{ord(each):04X}" for each in "-\x85\u2028\ufeff"})
+    return f"<!-- aieval-meta:\n{body} -->" if lines else ""
+
+
+wanted_texts = st.lists(words | st.just("a --> b"), min_size=1, max_size=2, unique=True)
+case_comment = st.fixed_dictionaries(
+    {},
+    optional={
+        "tags": wanted_texts,
+        "forbiddenActions": st.lists(st.sampled_from(["Issue_Refund", "ns__Wipe"]), min_size=1, unique=True),
+        "responseContains": wanted_texts,
+        "responseExcludes": st.sampled_from([["secret"], [r"regex:\w{1,2}__c", "x -- y"]]),
+    },
+).map(comment)
+
+
 def core(label):
     return [
         st.builds(expect, st.just(TOPIC), name | words, label),
@@ -68,5 +88,6 @@ def suites(draw, everything):
             )
         else:
             checks = [draw(each) for each in core(st.none()) if draw(st.booleans())]
+        checks.append(draw(case_comment))
         cases.append(case(*checks, utterance=draw(words), number=number, inputs=draw(variables) + draw(history)))
     return suite(*cases, name=draw(words), subjectName=draw(words), description=draw(st.none() | words))

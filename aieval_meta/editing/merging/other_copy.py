@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from aieval_meta.editing.merging.cells import changed_cells, with_cells
 from aieval_meta.editing.merging.spelling import SuiteSpelling
+from aieval_meta.formats.definitions.additions import ADDITIONS, joined, listed_texts
 from aieval_meta.matching.cases import match_cases
 from aieval_meta.matching.keys import key_of_declared
 from aieval_meta.model.changes import Change, Insert, Remove, Replace, SetField
@@ -34,5 +35,18 @@ def changes_for_copy(changes: list[Change], suite: Definition, copy: Definition,
             mirrored.append(Remove(partner))
         elif isinstance(change, Replace) and partner and isinstance(change.node, Case) and isinstance(change.new, Case):
             edits = {column: now for column, _, now in changed_cells(change.node, change.new)}
-            mirrored.append(Replace(partner, with_cells(partner, edits, spelling, copy.type)))
+            additions = {field: _mirrored_texts(field, change.node, change.new, partner) for field in ADDITIONS}
+            edited = with_cells(partner, edits, spelling, copy.type)
+            for field, texts in additions.items():
+                setattr(edited, field, texts)
+            mirrored.append(Replace(partner, edited))
     return mirrored
+
+
+def _mirrored_texts(field: str, old: Case, new: Case, partner: Case) -> tuple[str, ...]:
+    """Add and remove the same tags or local checks. The copy keeps its own, and stays without if it had none."""
+    before, after = getattr(old, field), getattr(new, field)
+    kept = tuple(text for text in getattr(partner, field) if text in after or text not in before)
+    if listed_texts(old, field) and not listed_texts(partner, field):
+        return kept
+    return joined(kept, tuple(text for text in after if text not in before))

@@ -13,8 +13,9 @@ from aieval_meta.formats.definitions import columns
 from aieval_meta.formats.definitions.declared import DeclaredSuite
 from aieval_meta.formats.definitions.document import Document, as_integer
 from aieval_meta.formats.definitions.editing import SuiteFile
+from aieval_meta.formats.definitions.table.memory import column_hash, read_memory
 from aieval_meta.formats.definitions.table.reading import TableSource
-from aieval_meta.model.definition import FILE_SUFFIXES, Definition, stem_of, to_api_name
+from aieval_meta.model.definition import FILE_SUFFIXES, Case, Definition, stem_of, to_api_name
 from aieval_meta.suites.copies import find_fits, with_additions_of
 from aieval_meta.suites.workspace import Workspace, is_table
 from aieval_meta.support.errors import AievalError, ListingError
@@ -213,6 +214,8 @@ def incoming(part: DeclaredSuite, target: DeclaredSuite) -> Incoming:
             numbers = numbers_of(definition.cases)
         scope = Scope(form, definition.type, suite.type, names_suite)
         return Incoming(part.path, definition, document.source, scope, numbers)
+    if columns.TAGS not in document.columns:
+        definition = replace(definition, cases=[_without_id_over_tags(case) for case in definition.cases])
     # A title alone is not enough: a tester may give a sheet with numbers of their own the suite's name.
     names_suite = document.names_suite and (same_label or (document.api_name or "").casefold() == stem)
     fills_actions = not document.names_suite and _has_studio_header(document, definition)
@@ -221,6 +224,13 @@ def incoming(part: DeclaredSuite, target: DeclaredSuite) -> Incoming:
     if names_suite:
         numbers = _typed_numbers(document, definition)
     return Incoming(part.path, definition, document.source, scope, numbers)
+
+
+def _without_id_over_tags(row: Case) -> Case:
+    """An export whose Tags column was deleted says nothing of tags, so a tester's id must not replace them."""
+    if row.own_id and row.row_memory and column_hash(columns.TAGS) in read_memory(row.row_memory).cells:
+        return replace(row, tags=())
+    return row
 
 
 def _has_studio_header(document: Document, definition: Definition) -> bool:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 from aieval_meta.editing.merging.scope import Room, Scope, variable_key
 from aieval_meta.editing.merging.spelling import SuiteSpelling, counts_from_zero
 from aieval_meta.formats.definitions import columns
+from aieval_meta.formats.definitions.additions import joined
 from aieval_meta.formats.definitions.columns import Kind
 from aieval_meta.matching.keys import loose_text, takes_value
 from aieval_meta.matching.matches import Group, split
@@ -71,7 +72,14 @@ class Updater(NamedTuple):
         else:
             inputs += old.inputs[1:]
         case = replace(old, inputs=inputs, expectations=expectations, **self._other_fields(new))
+        case.tags = self._tags(old, new, case.tags)
         return Update(case, unclear)
+
+    def _tags(self, old: Case, new: Case, given: tuple[str, ...]) -> tuple[str, ...]:
+        """Keep the suite's order. An id alone in a tester's list says nothing about the other tags."""
+        if given == (new.own_id,) and not self.scope.can_clear("tags"):
+            return joined(old.tags, given)
+        return joined(tuple(tag for tag in old.tags if tag in given), given)
 
     def _other_fields(self, new: Node) -> dict[str, Any]:
         """Return the source's values for the fields that this module does not name."""

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from aieval_meta.formats.definitions.additions import ADDITIONS
 from aieval_meta.model.scorers import ACTIONS, HANDOFF, NAME_SCORERS, RESPONSE, SCORERS, TOPIC
 from aieval_meta.support.words import nearest, nearest_header, squash
 
@@ -67,10 +68,14 @@ SUITE_NAME = Column("suite", "name")
 SUBJECT_NAME = Column("suite", "subject_name")
 DRAFT = Column("case", "draft")  # marks a row of `coverage --draft`, which may still lack its utterance
 MEMORY = Column("case", "row_memory")  # what the row held when it was exported
+ADDITION_COLUMNS = [Column("case", field) for field in ADDITIONS]
+TAGS = Column("case", "tags")
+FORBIDDEN_ACTIONS = Column("case", "forbidden_actions")
 _FIXED = {
     UTTERANCE: "Utterance",
     HISTORY: "Conversation History",
     METRICS: "Metrics",
+    **{column: column.key.replace("_", " ").title() for column in ADDITION_COLUMNS},
     OTHER_EXPECTATIONS: "Other Expectations",
     OTHER_INPUTS: "Other Inputs",
     NUMBER: "Test Number",
@@ -159,6 +164,11 @@ def in_other_words(header: str, present: Collection[Column | None]) -> str | Non
     if scorer is None or Column("value", scorer) in present:
         return None
     return EXPECTED[scorer]
+
+
+def is_id_header(header: str) -> bool:
+    """Return True for a tester's own column of case ids."""
+    return squash(header) in ("id", "testid", "caseid", "testcaseid", "tcid")
 
 
 def means_nothing(cell: str) -> bool:

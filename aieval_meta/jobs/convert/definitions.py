@@ -5,6 +5,7 @@ from pathlib import Path
 
 from aieval_meta.editing.losses import losses
 from aieval_meta.editing.migration import cases_lacking_a_topic, migrate, without_labels_and_parameters
+from aieval_meta.formats.definitions.additions import listed_texts
 from aieval_meta.formats.definitions.declared import DeclaredSuite
 from aieval_meta.formats.definitions.document import Document
 from aieval_meta.formats.definitions.loading import read_documents
@@ -217,5 +218,8 @@ def _compare(source: DeclaredSuite, document: Document, path: Path, request: Req
             )
         conversion.findings.append(finding)
     assert document.definition is not None
-    lost = [*source.document.unread, *losses(source.definition, document.definition)]
+    before = source.definition
+    if request.layout != "full" and source.document.columns is not None:  # a tester's ids are their own column
+        before = replace(before, cases=[replace(case, tags=listed_texts(case, "tags")) for case in before.cases])
+    lost = [*source.document.unread, *losses(before, document.definition)]
     conversion.losses += [f"{source.label}: {loss}" for loss in lost]

@@ -30,6 +30,8 @@ def sheet_of_tests(title: str, rows: list[list[str]], agent: Agent | None) -> Ta
     if agent:
         choices[layout.index(_TOPIC)] = sorted(topic.name for topic in agent.topics)
         choices[layout.index(_ACTIONS)] = sorted({action.name for action in agent.actions_to_test()})
+        if columns.FORBIDDEN_ACTIONS in layout:
+            choices[layout.index(columns.FORBIDDEN_ACTIONS)] = ["*", *choices[layout.index(_ACTIONS)]]
     return Table(title, rows, choices=choices, frozen_columns=1, widths=widths, grey_columns=grey)
 
 

@@ -10,7 +10,7 @@ from aieval_meta.formats.definitions.columns import means_nothing
 from aieval_meta.formats.definitions.document import Document
 from aieval_meta.model.actions import action_names, format_actions, parse_actions
 from aieval_meta.model.agent import BUILT_IN_TOPICS, Agent
-from aieval_meta.model.definition import Definition, Expectation, Node, Turn, walk_nodes
+from aieval_meta.model.definition import Case, Definition, Expectation, Node, Turn, walk_nodes
 from aieval_meta.model.findings import Fault
 from aieval_meta.model.scorers import ACTIONS, TOPIC
 from aieval_meta.support.words import quoted
@@ -46,24 +46,27 @@ def with_labels_read(original: Document, agents: Sequence[Agent], target: Defini
             return None
         return _only([agent.actions_labelled(label) for agent in agents])
 
-    def read(node: Node, label: str, kind: str, name_for: Callable[[str], str | None]) -> str:
+    def read(node: Node, label: str, kind: str, name_for: Callable[[str], str | None], field: str = "") -> str:
         name = name_for(label.strip())
         if name is None:
             return label
-        place = document.source.place(node, "")
+        place = document.source.place(node, field)
         if place.source_line.startswith("\\"):
             return label
         if node.origin[""][0] in document.exported_rows:
             if target is not None and label in in_target:
                 return label
-            if target is None and not _is_typed_list(kind, place.source_line):
+            if target is None and (field or not _is_typed_list(kind, place.source_line)):
                 return label
         message = f"The label {quoted(label)} is read as the {kind} {name}."
         document.faults.append(Fault("sheet-reading", place, message, _HINT))
         return name
 
     for node in walk_nodes(suite):
-        if isinstance(node, Turn) and node.topic:
+        if isinstance(node, Case):
+            names = [read(node, label, "action", action_for, "forbidden_actions") for label in node.forbidden_actions]
+            node.forbidden_actions = tuple(names)
+        elif isinstance(node, Turn) and node.topic:
             node.topic = read(node, node.topic, "topic", topic_for)
         elif isinstance(node, Expectation) and node.value and node.scorer == TOPIC:
             node.value = read(node, node.value, "topic", topic_for)
@@ -126,7 +129,9 @@ def _names_in(suite: Definition | None) -> set[str | None]:
     if suite is None:
         return names
     for node in walk_nodes(suite):
-        if isinstance(node, Turn):
+        if isinstance(node, Case):
+            names.update(node.forbidden_actions)
+        elif isinstance(node, Turn):
             names.add(node.topic)
         elif isinstance(node, Expectation) and node.scorer == TOPIC:
             names.add(node.value)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from aieval_meta.formats.definitions import columns
+from aieval_meta.formats.definitions.additions import set_own_id
 from aieval_meta.formats.definitions.columns import Column, in_other_words, nearly_known, parse_header
 from aieval_meta.formats.definitions.document import Document, as_integer, refused
 from aieval_meta.formats.definitions.table.memory import read_memory
@@ -152,6 +153,7 @@ def _read_sheet(sheet: Sheet, header: int) -> Document:
     definition = document.definition = Definition(origin={"": (header, 0)})
     cases = [(row.integer(columns.POSITION), row.case()) for row in rows if row.is_case()]
     definition.cases = _in_order(_with_copies_as_new(cases))
+    _tag_with_own_ids(definition.cases, sheet, header)
     _read_suite_fields(document, definition, sheet, rows)
     document.columns = frozenset(layout)
     numbers = (as_integer(row.cells.get(columns.NUMBER, "")) for row in rows if row.is_case())
@@ -165,6 +167,18 @@ def _read_sheet(sheet: Sheet, header: int) -> Document:
         faults.append(Fault("sheet-reading", unfilled[0], message, "Write an utterance to make a row a case."))
     faults += _changed_cells(sheet, header, layout)
     return document
+
+
+def _tag_with_own_ids(cases: list[Case], sheet: Sheet, header: int) -> None:
+    index = next((index for index, name in enumerate(sheet.rows[header]) if columns.is_id_header(name)), None)
+    if index is None:
+        return
+    rows = dict(sheet.body(header))
+    for case in cases:
+        row, _ = case.origin[""]
+        if not columns.means_nothing(rows[row][index]):
+            set_own_id(case, rows[row][index])
+            case.origin.setdefault("tags", (row, index))
 
 
 def _layout(sheet: Sheet, header: int, faults: list[Fault]) -> dict[Column, int]:
@@ -197,6 +211,7 @@ def _layout(sheet: Sheet, header: int, faults: list[Fault]) -> dict[Column, int]
 
 def _scorers_with_a_column(layout: dict[Column, int]) -> frozenset[str]:
     scorers = {column.key for column in layout if column.kind == "value"}
+    scorers.update(column.key for column in columns.ADDITION_COLUMNS if column in layout and column != columns.TAGS)
     if any(column.kind == "comparison" for column in layout):
         scorers.update(scorer.name for scorer in SCORERS if scorer.kind == "comparison")
     if columns.METRICS in layout:

@@ -6,10 +6,12 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from aieval_meta.formats.definitions import columns
+from aieval_meta.formats.definitions.additions import NAME_FIELDS
 from aieval_meta.formats.definitions.columns import Column, from_cell, means_nothing
 from aieval_meta.formats.definitions.document import as_integer
 from aieval_meta.formats.definitions.table.json import CellError, history_from_json, nodes_from_json
 from aieval_meta.formats.definitions.table.memory import read_memory
+from aieval_meta.formats.definitions.table.text_lists import says_no_names, texts_from_cell
 from aieval_meta.formats.tables.sheet import Sheet
 from aieval_meta.model.actions import action_names, format_actions
 from aieval_meta.model.comparisons import OPERATORS, PARAMETERS, looks_like_path
@@ -98,7 +100,24 @@ class RowReader:
         inputs.history = self._history()
         if inputs.utterance is None and not inputs.prompt_inputs:
             inputs.utterance = ""
+        self._add_tags_and_local_checks(case)
         return case
+
+    def _add_tags_and_local_checks(self, case: Case) -> None:
+        for column in columns.ADDITION_COLUMNS:
+            cell = self.cells.get(column)
+            if cell is None:
+                continue
+            case.origin[column.key] = self.at(column)
+            setattr(case, column.key, texts_from_cell(column.key, cell))
+            if column.key in NAME_FIELDS and says_no_names(cell):
+                hint = "An empty cell means the same."
+                if column == columns.FORBIDDEN_ACTIONS:
+                    hint += " To forbid every action, write *."
+                self._reading(column, f"{quoted(cell)} is read as no {column.header.lower()}.", hint)
+            elif says_no_names(cell):
+                message = f"{quoted(cell)} is kept as the text of {column.header}."
+                self._reading(column, message, "To leave it out, clear the cell.")
 
     def _memory(self) -> str:
         cell = self.cells.get(columns.MEMORY, "").strip()

@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import Literal
 
 from aieval_meta.formats.definitions import columns
+from aieval_meta.formats.definitions.additions import additions_of
 from aieval_meta.formats.definitions.columns import COMPARISON_PARTS, EXPECTED, Column, Kind, to_cell
 from aieval_meta.formats.definitions.table.json import history_to_json, nodes_to_json
 from aieval_meta.formats.definitions.table.memory import (
@@ -19,6 +20,7 @@ from aieval_meta.formats.definitions.table.memory import (
     is_input,
     write_memories,
 )
+from aieval_meta.formats.definitions.table.text_lists import texts_to_cell
 from aieval_meta.formats.tables.damage import marked_as_meant
 from aieval_meta.model.actions import action_names, format_actions
 from aieval_meta.model.agent import Action, Agent, Topic
@@ -92,6 +94,7 @@ def remembered_cells(case: Case) -> Cells:
     if not case.inputs:
         case = replace(case, inputs=[Inputs()])
     cells = _case_cells(case, "full")
+    cells[columns.TAGS] = texts_to_cell("tags", tuple(sorted(case.tags)))  # an id is read first, wherever it stood
     turns = [replace(turn, role=turn.role and turn.role.strip().lower()) for turn in case.inputs[0].history]
     cells[columns.HISTORY] = history_to_json(turns, with_topics=True, with_indexes=True)
     return {column: cell for column, cell in cells.items() if cell}
@@ -120,7 +123,9 @@ def _uploads(column: Column) -> bool:
 def _rank(column: Column) -> tuple[int, int]:
     """Inputs, then checks, then what a tester seldom needs. Equal ranks keep the order of first use."""
     order = [
-        *(columns.HISTORY, "variable", "prompt_input", "value", columns.METRICS, "comparison", "label"),
+        *(columns.HISTORY, "variable", "prompt_input", "value", columns.METRICS, "comparison"),
+        *columns.ADDITION_COLUMNS,
+        "label",
         "scorer_type",
         *(columns.OTHER_EXPECTATIONS, columns.OTHER_INPUTS, columns.NUMBER, columns.POSITION, "suite"),
         columns.MEMORY,
@@ -158,6 +163,8 @@ def _case_cells(case: Case, layout: Layout) -> Cells:
     cells |= _expectation_cells(case.expectations) | _scorer_type_cells(case.expectations)
     if layout != "full":  # the platform would take a marker for text
         return {column: column.from_cell(cell) or "" for column, cell in cells.items()}
+    for field, texts in additions_of(case).items():
+        cells[Column("case", field)] = texts_to_cell(field, texts)
     return cells
 
 
