@@ -19,6 +19,7 @@ from aieval_meta.formats.tables.sheet import HEADER_SEARCH_ROWS, ColumnMap, Shee
 from aieval_meta.formats.tables.workbook_writing import CHOICES_SHEET
 from aieval_meta.model.definition import FILE_SUFFIXES, TESTING, Case, Definition, Node, default_subject_type
 from aieval_meta.model.findings import Fault, Place
+from aieval_meta.model.likely_checks import local_check_meant
 from aieval_meta.model.scorers import SCORERS
 from aieval_meta.support.text import UndecodableError
 from aieval_meta.support.words import count, listed, quoted, squash, unused_name
@@ -197,16 +198,26 @@ def _layout(sheet: Sheet, header: int, faults: list[Fault]) -> dict[Column, int]
         elif column:
             layout[column] = index
         elif meant := nearly_known(name) or in_other_words(name, present):
+            meant = _local_header(name) or meant  # the nearest to Not Expected Actions is its opposite
             hint = near_header_hint(name, meant)
             faults.append(Fault("unknown-element", place, f"The column {quoted(name)} is not known.", hint))
             if (column := parse_header(meant)) and column not in present:
                 layout[column] = index  # read on, so that one slip is not reported twice
+        elif meant := _local_header(name):
+            message = f"The column {quoted(name)} is left out as your own, so it checks nothing."
+            faults.append(Fault("own-column", place, message, near_header_hint(name, meant), "warning"))
         elif name.strip():
             own.append(index)
     if own:
         message = f"Left out as your own: {listed((quoted(names[index]) for index in own), 30)}."
         faults.append(Fault("own-column", sheet.place(header, own[0]), message, _KNOWN_HINT))
     return dict(sorted(layout.items(), key=lambda item: item[0].ordinal))
+
+
+def _local_header(name: str) -> str | None:
+    """The header of the local check that a column such as Must Not Say stands for."""
+    scorer = local_check_meant(name)
+    return scorer and Column("case", scorer).header
 
 
 def _scorers_with_a_column(layout: dict[Column, int]) -> frozenset[str]:
