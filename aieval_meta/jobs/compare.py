@@ -18,6 +18,7 @@ from aieval_meta.scoring.gate import make_scorecard
 from aieval_meta.scoring.held_suites import score_as_saved
 from aieval_meta.scoring.policy import ScorersSeen, with_arguments
 from aieval_meta.scoring.saved import saved_run_warnings
+from aieval_meta.scoring.team_checks import TeamChecks
 from aieval_meta.support.files import StrPath
 
 FORMAT_BY_SUFFIX = {".txt": "text", ".json": "json", ".md": "markdown", ".html": "html"}
@@ -41,12 +42,14 @@ def compare(
     old = reader.read(baseline)
     new = reader.read(candidate)
     inputs = [*old.files, *new.files]
+    checks = TeamChecks(policy.checks, lambda: reader.workspace)
     runs = []
     for side in (old, new):
-        runs += [
-            score_as_saved(reader.placeholders.restore(run, side.warnings), policy, side.warnings) for run in side.runs
-        ]
-    warnings = ScorersSeen(runs, policy).warnings()
+        for run in side.runs:
+            restored = reader.placeholders.restore(checks.add_to(run, side.warnings), side.warnings)
+            runs.append(score_as_saved(restored, policy, side.warnings, checks.search))
+    checks.note_matches(runs)
+    warnings = ScorersSeen(runs, policy).warnings() + checks.doubts()
     if policy.known is not None:
         inputs.append(Path(policy.known))
         marked = KnownFailures(Path(policy.known)).mark(runs)
@@ -60,7 +63,7 @@ def compare(
 
 
 def _scorecard(results: Results, runs: list[ScoredRun], policy: Policy) -> Scorecard:
-    return make_scorecard(runs, policy, results.warnings + saved_run_warnings(runs))
+    return make_scorecard(runs, policy, list(dict.fromkeys(results.warnings)) + saved_run_warnings(runs))
 
 
 def _render(comparison: Comparison, form: str) -> str:

@@ -21,6 +21,7 @@ from aieval_meta.scoring.gate import make_scorecard
 from aieval_meta.scoring.held_suites import held_suite, own_cases, score_as_saved
 from aieval_meta.scoring.policy import ScorersSeen, pass_rate_hints, with_arguments
 from aieval_meta.scoring.saved import with_scored_under
+from aieval_meta.scoring.team_checks import TeamChecks
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import StrPath, display
 
@@ -69,6 +70,7 @@ class Scoring:
         )
         self.outputs = parse_outputs(arguments.get("outputs", ()), FORMAT_BY_SUFFIX)
         self.policy = policy = with_arguments(self._reader.settings.policy, arguments, ScoreArguments)
+        self.checks = TeamChecks(policy.checks, lambda: self.workspace)
         self._columns = arguments.get("columns") or {}
         check_paths(self._columns)
         self._gating: Gating | None = None
@@ -103,6 +105,7 @@ class Scoring:
         for selector in self.policy.must_pass:
             if selector.from_settings and not any(case.matches(selector) for case in to_run):
                 self._project_cases.selected_by(selector)
+        self.checks.refuse_misspelt(to_run, lambda: self._project_cases)
 
     @cached_property
     def _project_cases(self) -> "ProjectCases":
@@ -129,6 +132,9 @@ class Scoring:
 
             results.warnings.extend(changes_since(self.workspace, results.runs))
         card, updated_known = self._score(results)
+        if doubts := self.checks.doubts(self._definition.files if self._definition else []):
+            gate = "failed" if card.gate == "failed" else "inconclusive"
+            card = card._replace(gate=gate, reason=" ".join([*doubts, card.reason]))
         card = with_scored_under(card)
         warnings = [f"The column {name} matches nothing in any case." for name in empty_columns(card, self._columns)]
         card = card._replace(warnings=card.warnings + warnings)
@@ -141,20 +147,26 @@ class Scoring:
     def _score(self, results: Results) -> "tuple[Scorecard, KnownFailures | None]":
         policy, warnings = self.policy, list(results.warnings)
         placeholders = self._definition or self._reader.placeholders
-        runs = [placeholders.restore(run, warnings) for run in results.runs]  # before the judge sees a value
+        runs = [self._with_checks(run, warnings) for run in results.runs]
+        runs = [placeholders.restore(run, warnings) for run in runs]  # before the judge sees a value
         if self._judge:
             runs, judge_warnings = self._judge.judge_runs([(run, self._own_cases(run)) for run in runs])
             warnings += judge_warnings
         if self._definition:
-            scored, not_covered = self._definition.score(runs, policy, warnings)
+            scored, not_covered = self._definition.score(runs, policy, warnings, self.checks.search)
         else:
-            scored, not_covered = [score_as_saved(run, policy, warnings) for run in runs], []
+            scored, not_covered = [score_as_saved(run, policy, warnings, self.checks.search) for run in runs], []
+        self.checks.note_matches(scored)
         warnings += ScorersSeen(scored, policy).warnings()
         warnings += pass_rate_hints(policy)
         warnings = list(dict.fromkeys(warnings))
         if self._gating:
             return self._gating.decide(scored, warnings, not_covered)
         return make_scorecard(scored, policy, warnings, not_covered), None
+
+    def _with_checks(self, run: Run, warnings: list[str]) -> Run:
+        suite = self._definition.suite_of(run, []) if self._definition else None
+        return self.checks.add_to(run, warnings, suite, self.policy.rescore)
 
     def _own_cases(self, run: Run) -> list[JoinedCase]:
         if self._definition:

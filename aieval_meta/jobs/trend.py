@@ -19,6 +19,7 @@ from aieval_meta.report.trend.text import trend_markdown, trend_text
 from aieval_meta.scoring.held_suites import score_as_saved
 from aieval_meta.scoring.policy import ScorersSeen, with_arguments
 from aieval_meta.scoring.saved import saved_run_warnings
+from aieval_meta.scoring.team_checks import TeamChecks
 from aieval_meta.support.files import StrPath
 
 FORMAT_BY_SUFFIX = {".txt": "text", ".json": "json", ".md": "markdown", ".html": "html"}
@@ -47,14 +48,18 @@ def trend(
     summaries, scorers = Summaries(), ScorersSeen([], policy)
     wants_page = any(output.format == "html" for output in planned)
     warnings: list[str] = []
+    checks = TeamChecks(policy.checks, lambda: reader.workspace)
     for run in stream:
-        scored = score_as_saved(reader.placeholders.restore(run, warnings), policy, warnings)
+        restored = reader.placeholders.restore(checks.add_to(run, warnings), warnings)
+        scored = score_as_saved(restored, policy, warnings, checks.search)
+        checks.note_matches([scored])
         details = b""
         if wants_page:
             details = packed_details(scored)
         summaries.add(scored, details)
         scorers.add(scored)
         warnings += saved_run_warnings([scored])
+    warnings = list(dict.fromkeys(warnings + checks.doubts()))
     history = make_trend(summaries.runs, policy, entries, date.today(), stream.warnings + warnings + scorers.warnings())
     write_reports(planned, lambda form: _report(history, form), inputs + stream.files)
     return history

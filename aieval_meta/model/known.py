@@ -5,8 +5,11 @@ from typing import NamedTuple
 
 from aieval_meta.model.policy import name_for
 from aieval_meta.model.results import NamedValues
+from aieval_meta.model.scorers import LOCAL_NAMES
 from aieval_meta.model.verdicts import Check, ScoredCase, Verdict
 from aieval_meta.support.words import listed, quoted
+
+NOT_JUDGED = "(not judged)"  # a line in the label of a local check that has an error beside its failure
 
 
 class CheckBrief(NamedTuple):
@@ -63,9 +66,21 @@ class KnownFailure(NamedTuple):
         return self.scorers is None and self.label is None
 
     def covers(self, check: CheckBrief) -> bool:
-        if self.label is not None and plain_label(self.label) != plain_label(check.label):
+        if check.scorer in LOCAL_NAMES:
+            if not self._covers_local(check):
+                return False
+        elif self.label is not None and plain_label(self.label) != plain_label(check.label):
             return False
         return self.scorers is None or name_for(check.scorer, self.scorers) is not None
+
+    def _covers_local(self, check: CheckBrief) -> bool:
+        """The label of a failed local check has the actions or texts that failed, one on a line."""
+        if check.verdict != "fail":
+            return self.label is None or self.scorers is not None
+        failed = set(map(plain_label, check.label.splitlines()))
+        if NOT_JUDGED in failed:
+            return False
+        return self.label is None or failed <= set(map(plain_label, self.label.splitlines()))
 
     def has_expired(self, today: date) -> bool:
         return self.until is not None and today > self.until

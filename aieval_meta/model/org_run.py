@@ -28,6 +28,7 @@ class OrgRun(NamedTuple):
     version_is_active: bool | None = None
     not_compared: str | None = "An earlier release made this run."  # None if the agent matched the project's source
     suite_xml: str | None = None  # with its placeholders; format version 1 has none
+    held_checks: str | None = None  # `HeldChecks` as text
 
     @property
     def title(self) -> str:

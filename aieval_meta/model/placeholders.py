@@ -7,6 +7,9 @@ from aieval_meta.model.results import CaseResult
 PLACEHOLDERS = "placeholders"
 # Without the values a comparison cannot be worked out again. For these the platform's verdict is known to hold.
 SETTLED = "settledComparisons"
+# The texts of local checks that were looked for while the reply still had its values.
+IN_REPLY = "textsInReply"
+NOT_IN_REPLY = "textsNotInReply"
 
 
 def noted(case: CaseResult, key: str) -> list[str]:

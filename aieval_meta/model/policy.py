@@ -26,6 +26,15 @@ class Selector(NamedTuple):
         return f"{self.kind}={self.value}"
 
 
+class SharedChecks(NamedTuple):
+    """One [[checks]] table of the settings. The lists have the names of their scorers, as in a case."""
+
+    where: tuple[Selector, ...] = ()  # without any, every case
+    forbidden_actions: tuple[str, ...] = ()
+    response_contains: tuple[str, ...] = ()
+    response_excludes: tuple[str, ...] = ()
+
+
 class ScoreRange(NamedTuple):
     lowest: float
     highest: float
@@ -61,6 +70,7 @@ class Policy(NamedTuple):
     pass_if: PassIf | None = None  # without it, the cases of every run count one by one
     custom_scorers: Mapping[str, ScoreRange | None] = {}  # those of the settings, with their scale where it is known
     prompt_thresholds: Mapping[str, float] = {}  # of those with a prompt, for the platform's rows of that name
+    checks: tuple[SharedChecks, ...] = ()
 
 
 class PolicyArguments(TypedDict, total=False):
@@ -95,6 +105,9 @@ def name_for(scorer: str, names: Iterable[str]) -> str | None:
 
 def _bare(name: str) -> str:
     return squash(name.removeprefix("evaluator.")).removesuffix("evaluation") or name
+
+
+LOCAL_CHECKS = "local-checks"  # the setting that holds `HeldChecks`. It counts again when the run is read
 
 
 class Setting(NamedTuple):
@@ -141,4 +154,4 @@ def settings_of(policy: Policy) -> tuple[Setting, ...]:
 def own_settings(settings: tuple[Setting, ...]) -> list[Setting]:
     """Those that are not defaults. A run that was saved before a setting existed had its default."""
     defaults = settings_of(Policy())
-    return [setting for setting in settings if setting not in defaults]
+    return [setting for setting in settings if setting not in defaults and setting.name != LOCAL_CHECKS]

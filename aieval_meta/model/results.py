@@ -18,6 +18,7 @@ NamedValues = tuple[tuple[str, str], ...]
 BY_DEFINITION = "definition"
 BY_JUDGE = "judge"
 BY_RESPONSE = "response"  # a time that Studio recorded with the reply, where no scorer asked for it
+BY_LOCAL_CHECK = "local"  # saved to be seen, and left out when read, since it is judged afresh
 NEVER_DECLARED = (BY_JUDGE, BY_RESPONSE)
 
 _FINISHED = {"COMPLETED", "SUCCESS"}
@@ -213,6 +214,8 @@ class Run(NamedTuple):
     runs_in_folder: int | None = None  # how many runs `run` saved together with this one, itself included
     tested: Tested | None = None  # only for a run that `run` made
     suite_xml: str | None = None  # the suite that a saved run holds, as definition XML with its placeholders
+    held_checks: str | None = None  # `HeldChecks` as text, where they are not those of `saved`
+    had_local_rows: bool = False
 
     @property
     def fingerprint(self) -> Hashable:

@@ -1,5 +1,6 @@
 """What a local check looks for in a reply: a text, or a pattern that starts with `regex:`."""
 
+import time
 import unicodedata
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -8,7 +9,8 @@ if TYPE_CHECKING:
     import regex
 
 PREFIX = "regex:"
-TIME_LIMIT = 1.0  # in seconds, for one search
+TIME_LIMIT = 1.0  # in seconds, for all the searches with one pattern
+_TIME_PER_REPLY = 0.002  # what each reply adds to that, so that a large run does not use it up
 _MAX_REPEATS = 100_000
 
 
@@ -40,6 +42,7 @@ class TextSearch:
 
     def __init__(self) -> None:
         self._too_slow: set[str] = set()
+        self._time_left: dict[str, float] = {}
 
     def find(self, text: str, reply: str) -> tuple[int, int] | None:
         """Return where the text or pattern starts and ends in `one_line(reply)`. Raises PatternError."""
@@ -59,16 +62,20 @@ class TextSearch:
     def _find_pattern(self, text: str, reply: str) -> tuple[int, int] | None:
         if text not in self._too_slow:
             pattern = _compiled(text)
+            limit = min(self._time_left.get(text, TIME_LIMIT) + _TIME_PER_REPLY, TIME_LIMIT)
+            started = time.process_time()
             try:
-                if found := pattern.search(_forms(reply)[0], timeout=TIME_LIMIT):
+                if found := pattern.search(_forms(reply)[0], timeout=limit):
                     return found.span()
                 # A pattern may ask for a line break.
-                if found := pattern.search(reply, timeout=TIME_LIMIT):
+                if found := pattern.search(reply, timeout=limit):
                     return len(one_line(reply[: found.start()])), len(one_line(reply[: found.end()]))
                 return None
             except (TimeoutError, MemoryError):
                 self._too_slow.add(text)
-        raise PatternError(f"it takes more than {TIME_LIMIT:g} s on a reply. Avoid a repeat inside a repeat")
+            finally:
+                self._time_left[text] = max(limit - (time.process_time() - started), 0)
+        raise PatternError(f"it ran past the time limit of {TIME_LIMIT:g} s. Avoid a repeat inside a repeat")
 
 
 @lru_cache(maxsize=8)

@@ -10,9 +10,11 @@ from aieval_meta.formats.definitions.declared import DeclaredSuite
 from aieval_meta.formats.definitions.held import write_held_suite
 from aieval_meta.model.policy import Policy
 from aieval_meta.model.results import Run
+from aieval_meta.model.text_patterns import TextSearch
 from aieval_meta.model.verdicts import JoinedCase, ScoredRun
 from aieval_meta.scoring.held_suites import held_suite, own_cases, score_as_saved
 from aieval_meta.scoring.joining import JoinedRun, join_run, join_warnings
+from aieval_meta.scoring.local_checks import with_local_checks
 from aieval_meta.scoring.placeholders import restore_run, score_with_placeholders
 from aieval_meta.scoring.selectors import ProjectCases, cases_of
 from aieval_meta.suites.for_runs import DeclaredSuites, project_root
@@ -35,14 +37,16 @@ class AgainstDefinition(NamedTuple):
     def own_cases(self, run: Run) -> list[JoinedCase]:
         return own_cases(run, self.suite_of(run, []) or held_suite(run))
 
-    def score(self, runs: list[Run], policy: Policy, warnings: list[str]) -> tuple[list[ScoredRun], list[str]]:
+    def score(
+        self, runs: list[Run], policy: Policy, warnings: list[str], search: TextSearch
+    ) -> tuple[list[ScoredRun], list[str]]:
         """The scored runs, and the names of the suites that have no run."""
         scored, ran = [], []
         as_xml: dict[str, str] = {}
         for run in runs:
             suite = self.suite_of(run, warnings)
             if suite is None:
-                scored.append(score_as_saved(run, policy, warnings))
+                scored.append(score_as_saved(run, policy, warnings, search))
                 continue
             joined = join_run(run, suite)
             judged = score_with_placeholders(run, joined, policy)
@@ -50,6 +54,7 @@ class AgainstDefinition(NamedTuple):
                 improved = policy.rescore and _rescoring_improves(judged, joined, policy)
                 warnings.append(_refuse_or_warn_of_other_name(run, suite, self.folder, improved))
             warnings += join_warnings(joined, policy.rescore)
+            judged = with_local_checks(judged, joined, policy, search, warnings)
             if suite.label not in as_xml:
                 as_xml[suite.label] = write_held_suite(suite)
             holding = judged.run._replace(suite_xml=as_xml[suite.label])

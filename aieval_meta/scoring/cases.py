@@ -27,7 +27,7 @@ def score_case(result: CaseResult, scorer: RowScorer) -> ScoredCase:
     return ScoredCase(result=result, checks=checks, verdict=verdict, reason=reason)
 
 
-def case_verdict(case: CaseResult, checks: list[Check]) -> tuple[Verdict, str]:
+def case_verdict(case: CaseResult, checks: list[Check], needs_rows: bool = True) -> tuple[Verdict, str]:
     failed, errored = [], []
     asked = False
     for check in checks:
@@ -45,7 +45,7 @@ def case_verdict(case: CaseResult, checks: list[Check]) -> tuple[Verdict, str]:
         return "error", case.why_errored
     if errored:
         return "error", f"Could not be judged: {listed(errored)}."
-    if not case.has_results:
+    if needs_rows and not case.has_results:
         return "error", "The case has no results."
     if asked:
         return "pass", "Every counted check passed."

@@ -7,19 +7,26 @@ from typing import TYPE_CHECKING
 
 from aieval_meta.model.policy import Policy
 from aieval_meta.model.results import Run
+from aieval_meta.model.text_patterns import TextSearch
 from aieval_meta.model.verdicts import JoinedCase, ScoredRun, without_definition
 from aieval_meta.scoring.cases import score_run, suite_name
+from aieval_meta.scoring.local_checks import with_local_checks
 from aieval_meta.support.errors import AievalError
 
 if TYPE_CHECKING:
     from aieval_meta.formats.definitions.declared import DeclaredSuite
 
+_LOST_CHECKS = "It was saved with local checks, but the note that holds them is missing."
 
-def score_as_saved(run: Run, policy: Policy, warnings: list[str]) -> ScoredRun:
+
+def score_as_saved(run: Run, policy: Policy, warnings: list[str], search: TextSearch | None = None) -> ScoredRun:
     """Scores a run for which no definition is given. One that was saved after --rescore is rescored again."""
     suite = held_suite(run)
+    search = search or TextSearch()
     if suite is None:
-        return score_run(run, policy)
+        if run.had_local_rows and run.saved is None and _LOST_CHECKS not in run.missing_work:
+            run = run.with_missing_work(_LOST_CHECKS)
+        return with_local_checks(score_run(run, policy), None, policy, search, warnings)
     from aieval_meta.scoring.joining import join_run, join_warnings
     from aieval_meta.scoring.placeholders import score_with_placeholders
 
@@ -27,7 +34,8 @@ def score_as_saved(run: Run, policy: Policy, warnings: list[str]) -> ScoredRun:
         policy = policy._replace(rescore=True)
     joined = join_run(run, suite)
     warnings += join_warnings(joined, policy.rescore)
-    return score_with_placeholders(run, joined, policy)._replace(rescored=policy.rescore)
+    scored = score_with_placeholders(run, joined, policy)._replace(rescored=policy.rescore)
+    return with_local_checks(scored, joined, policy, search, warnings)
 
 
 def held_suite(run: Run) -> "DeclaredSuite | None":

@@ -1,7 +1,7 @@
 """Puts a run's cases and rows beside those that a definition declares. The run itself stays as it was read."""
 
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import NamedTuple
 
 from aieval_meta.formats.definitions.declared import DeclaredSuite
@@ -9,8 +9,9 @@ from aieval_meta.matching.cases import match_cases
 from aieval_meta.matching.checks import declared_literal, key_of_expectation, key_of_row, match_checks, same_expected
 from aieval_meta.matching.keys import expected_text, key_of_declared, key_of_result, takes_value
 from aieval_meta.model.definition import Case, Expectation
+from aieval_meta.model.local_checks import values_of
 from aieval_meta.model.results import NEVER_DECLARED, CaseResult, ResultInputs, Row, Run
-from aieval_meta.model.scorers import scorer_name
+from aieval_meta.model.scorers import LOCAL_NAMES, scorer_name
 from aieval_meta.model.verdicts import JoinedCase, JoinedCheck
 from aieval_meta.support.words import count, listed
 
@@ -21,6 +22,7 @@ class JoinedRun(NamedTuple):
     suite: DeclaredSuite
     cases: list[JoinedCase]  # the run's own in their order, then the declared ones that it lacks
     undeclared: list[int]  # the numbers of the run's cases that the definition lacks
+    differing_local: Mapping[int, frozenset[str]] = {}  # by index: the local scorers in which the cases like it differ
 
 
 def join_run(run: Run, suite: DeclaredSuite) -> JoinedRun:
@@ -33,6 +35,7 @@ def join_run(run: Run, suite: DeclaredSuite) -> JoinedRun:
     joined: dict[int, JoinedCase] = {}
     with_result = set(matches.pairs)
     surplus = []
+    differing_local = {}
     in_definition = {right: declared[left][0] for left, right in matches.pairs.items()}
     alike: set[int] = set()  # if one of these has no result, it cannot be told which
     for left, right in matches.pairs.items():
@@ -44,6 +47,7 @@ def join_run(run: Run, suite: DeclaredSuite) -> JoinedRun:
         candidates = _Candidates([declared[left] for left in group.left], [results[right] for right in group.right])
         for right in group.right:
             joined[right] = candidates.join(results[right])
+            differing_local[right] = candidates.differing_local
         with_result.update(group.left[: len(group.right)])
         in_definition.update((right, declared[left][0]) for left, right in zip(group.left, group.right, strict=False))
         alike.update(group.left)
@@ -65,7 +69,12 @@ def join_run(run: Run, suite: DeclaredSuite) -> JoinedRun:
         numbers = in_definition | {index: cases[index].number for index in range(len(results), len(cases))}
         numbers = _without_repeats(numbers)
     cases = _numbered(cases, numbers, last=max((number for number, _ in declared), default=0))
-    return JoinedRun(suite=suite, cases=cases, undeclared=[cases[index].number for index in undeclared])
+    return JoinedRun(
+        suite=suite,
+        cases=cases,
+        undeclared=[cases[index].number for index in undeclared],
+        differing_local=differing_local,
+    )
 
 
 def _without_repeats(numbers: dict[int, int]) -> dict[int, int]:
@@ -172,6 +181,9 @@ class _Candidates:
         self._doubt = (
             f"It cannot be told which case of the definition this is: the run records nothing that tells case "
             f"{numbers} from the others like it. Give each its own utterance, and run them again."
+        )
+        self.differing_local = frozenset(
+            scorer for scorer in LOCAL_NAMES if len({frozenset(values_of([case], scorer)) for _, case in cases}) > 1
         )
         by_case = [_by_scorer(case) for _, case in cases]
         self._expectations: list[Expectation] = []

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from aieval_meta.matching.selectors import answer, facts_of_scored
+from aieval_meta.model.known import NOT_JUDGED
 from aieval_meta.model.local_checks import held_checks, values_of
 from aieval_meta.model.policy import Policy, Selector, SharedChecks, name_for
 from aieval_meta.model.results import BY_LOCAL_CHECK, added_row
@@ -107,8 +108,9 @@ def _check(scorer: str, outcomes: dict[str, Outcome], case: ScoredCase, policy: 
     expected = "\n".join(filter(None, outcomes)) or None
     actual = case.result.actions if scorer == FORBIDDEN_ACTIONS else case.result.reply
     # A known failure goes by the label, so it excuses neither another action or text, nor an error.
-    at_fault = [one_line(value) or "?" for value, each in outcomes.items() if each.verdict != "pass"]
-    label = "\n".join(at_fault) if failed else None
+    label = "\n".join(map(one_line, failed)) or None
+    if label and errors:
+        label += f"\n{NOT_JUDGED}"
     return Check(
         row=added_row(scorer, BY_LOCAL_CHECK, label, expected)._replace(actual_value=actual),
         scorer=scorer,

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from aieval_meta.matching.excuses import unclear_checks
 from aieval_meta.matching.keys import CaseInputs, inputs_of_scored, loose_text
 from aieval_meta.matching.known import CaseIndex, RunInputs, match_entries
-from aieval_meta.model.known import CaseBrief, CheckBrief, KnownFailure, brief_of, brief_of_check
+from aieval_meta.model.known import NOT_JUDGED, CaseBrief, CheckBrief, KnownFailure, brief_of, brief_of_check
+from aieval_meta.model.scorers import LOCAL_NAMES
 from aieval_meta.model.verdicts import Check, ScoredCase, ScoredRun
 from aieval_meta.scoring.known import run_inputs
 from aieval_meta.support.text import utf8
@@ -82,7 +83,9 @@ def _failed_checks(case: ScoredCase) -> dict[CheckBrief, Check]:
     for attempt in (case, *filter(None, case.attempts)):
         for check in attempt.checks:
             if check.verdict == "fail" and not check.advisory and not check.known:
-                failed[brief_of_check(check)] = check
+                brief = brief_of_check(check)
+                if not brief.label.endswith(NOT_JUDGED):  # no entry excuses an error
+                    failed[brief] = check
     return failed
 
 
@@ -91,7 +94,7 @@ def _for_checks(entry: KnownFailure, checks: list[Check], cases: list[CaseBrief]
     by_scorer, labelled = [], []
     for check in checks:
         own = entry._replace(reason=_reason(check, today), scorers=(check.scorer,))
-        if unclear_checks(own, cases):
+        if check.scorer in LOCAL_NAMES or unclear_checks(own, cases):
             labelled.append(own._replace(label=brief_of_check(check).label))
         else:
             by_scorer.append(check)

@@ -6,10 +6,12 @@ from aieval_meta.formats.definitions.declared import DeclaredSuite
 from aieval_meta.matching.checks import same_expected
 from aieval_meta.model.comparisons import OPERATORS, STRING_COMPARISON
 from aieval_meta.model.definition import Expectation, Parameter
+from aieval_meta.model.local_checks import held_checks, values_of
 from aieval_meta.model.placeholders import PLACEHOLDERS, SETTLED, comparison_text, noted
 from aieval_meta.model.policy import Policy
 from aieval_meta.model.results import CaseResult, Row, Run
-from aieval_meta.model.scorers import ACTIONS, NAME_SCORERS
+from aieval_meta.model.scorers import ACTIONS, NAME_SCORERS, RESPONSE_CONTAINS, RESPONSE_EXCLUDES
+from aieval_meta.model.text_patterns import TextSearch
 from aieval_meta.model.verdicts import Check, ScoredRun
 from aieval_meta.project.replacements import Replacement
 from aieval_meta.scoring.cases import case_verdict
@@ -17,6 +19,7 @@ from aieval_meta.scoring.checks import RowScorer
 from aieval_meta.scoring.comparisons import compare_values
 from aieval_meta.scoring.declared import score_joined_run
 from aieval_meta.scoring.joining import JoinedRun, join_run
+from aieval_meta.scoring.local_outcomes import search_with_values
 from aieval_meta.scoring.outcome import with_verdict
 from aieval_meta.suites.placeholders.runs import put_back_in_run
 from aieval_meta.suites.placeholders.values import Values, filled, finder_of
@@ -30,7 +33,29 @@ def restore_run(
     restored, values = put_back_in_run(run, suite, replacements, warnings, trust_run)
     if not values:
         return run
-    return _with_settled_comparisons(restored, run, suite, values)
+    return _with_searched_replies(_with_settled_comparisons(restored, run, suite, values), run, suite, values)
+
+
+def _with_searched_replies(restored: Run, as_read: Run, suite: DeclaredSuite, values: Values) -> Run:
+    cases = []
+    for case, notes in zip(restored.test_cases, reply_notes(restored, as_read, suite, values), strict=True):
+        cases.append(case._replace(other_fields={**(case.other_fields or {}), **notes}) if notes else case)
+    return restored._replace(test_cases=tuple(cases))
+
+
+def reply_notes(restored: Run, as_read: Run, suite: DeclaredSuite, values: Values) -> list[dict[str, list[str]]]:
+    """For each case, search the reply for the texts of its local checks while the values are still at hand."""
+    shared, scorers = held_checks(restored).shared, (RESPONSE_CONTAINS, RESPONSE_EXCLUDES)
+    if not values_of([*shared, *suite.definition.cases], *scorers):
+        return [{} for _ in restored.test_cases]
+    search = TextSearch()
+    notes = []
+    for before, joined in zip(as_read.test_cases, join_run(restored, suite).cases, strict=False):
+        texts = values_of([*shared, *filter(None, [joined.declared])], *scorers)
+        if joined.result.reply == before.reply:  # it hides nothing, so only a text with a placeholder needs a note
+            texts = [text for text in texts if any(placeholder in text for placeholder in values)]
+        notes.append({} if noted(before, PLACEHOLDERS) else search_with_values(texts, before, values, search))
+    return notes
 
 
 def _with_settled_comparisons(restored: Run, as_read: Run, suite: DeclaredSuite, values: Values) -> Run:

@@ -4,15 +4,30 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from aieval_meta.model.scorers import ACTIONS, BY_NAME, RESPONSE, TOPIC, title_of
+from aieval_meta.model.known import NOT_JUDGED
+from aieval_meta.model.scorers import (
+    ACTIONS,
+    BY_NAME,
+    FORBIDDEN_ACTIONS,
+    RESPONSE,
+    RESPONSE_CONTAINS,
+    RESPONSE_EXCLUDES,
+    TOPIC,
+    title_of,
+)
 from aieval_meta.model.verdicts import Check, Scorecard, ScoredCase
 from aieval_meta.scoring.names import topic_hint
 from aieval_meta.support.words import shorten
 
-Kind = Literal["topic-confusion", "missing-action", "weak-topic", "repeated-error"]
+Kind = Literal["topic-confusion", "missing-action", "weak-topic", "repeated-error", "local-check"]
 Cause = tuple[Kind, str, str]  # with its title and advice
 _ERROR_ADVICE = "These say nothing of the agent's quality. Fix the cause, then run the cases again."
 _EMPTY_TOPIC_ADVICE = "Name the expected topic, remove the check with `validate --fix`, or score with --definition."
+_LOCAL_TITLES = {
+    FORBIDDEN_ACTIONS: "A forbidden action runs",
+    RESPONSE_CONTAINS: "The reply lacks a text",
+    RESPONSE_EXCLUDES: "The reply has an excluded text",
+}
 
 
 class Recurring(NamedTuple):
@@ -56,6 +71,9 @@ def _causes(case: ScoredCase) -> Iterator[Cause]:
         elif check.scorer == TOPIC and check.expected and check.actual:
             title = f"{shorten(check.expected)} is taken for {shorten(check.actual)}"
             yield "topic-confusion", title, topic_hint(check.expected, check.actual) or BY_NAME[TOPIC].advice
+        elif check.scorer in _LOCAL_TITLES:
+            for value in (check.row.metric_label or "").removesuffix(NOT_JUDGED).splitlines():
+                yield "local-check", f"{_LOCAL_TITLES[check.scorer]}: {shorten(value)}", BY_NAME[check.scorer].advice
         for name in check.missing_actions:
             yield "missing-action", f"{shorten(name)} does not run", BY_NAME[ACTIONS].advice
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+from aieval_meta.model.local_checks import held_settings
 from aieval_meta.model.policy import ScoredUnder, settings_of
 from aieval_meta.model.verdicts import Scorecard, ScoredRun
 from aieval_meta.support.words import count
@@ -14,7 +15,7 @@ def with_scored_under(card: Scorecard) -> Scorecard:
     def noted(run: ScoredRun) -> ScoredRun:
         scored_under = ScoredUnder(
             gate=card.gate,
-            settings=settings,
+            settings=settings + held_settings(run.run),
             definition_used=run.definition_used,
             rescored=_was_rescored(run),
             cases_with_missing_results=_with_missing_results(run),

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from aieval_meta.formats.definitions.declared import DeclaredSuite
     from aieval_meta.model.definition import Case
     from aieval_meta.project.agents import AgentIndex
-    from aieval_meta.scoring.selectors import ProjectCases
+    from aieval_meta.scoring.selectors import ProjectCase, ProjectCases
     from aieval_meta.suites.workspace import Workspace
 
 
@@ -35,9 +35,7 @@ class TeamChecks:
         self._workspace = workspace
         self._unmatched = list(dict.fromkeys(selector for each in shared for selector in each.where))
 
-    def add_to(
-        self, run: Run, warnings: list[str], suite: "DeclaredSuite | None" = None, rescore: bool = False
-    ) -> Run:
+    def add_to(self, run: Run, warnings: list[str], suite: "DeclaredSuite | None" = None, rescore: bool = False) -> Run:
         """Add today's checks to those that a saved run holds. With `rescore`, they replace them."""
         held = held_checks(run)
         if rescore:
@@ -76,6 +74,12 @@ class TeamChecks:
                     return
                 facts = facts_of_scored(run, case)
                 self._unmatched = [each for each in self._unmatched if answer([each], facts) != "yes"]
+
+    def refuse_misspelt(self, to_run: "list[ProjectCase]", project: "Callable[[], ProjectCases]") -> None:
+        """Raise for a `where` that matches no case of the project, before a run is paid for."""
+        for selector in self._unmatched:
+            if not any(case.matches(selector) for case in to_run):
+                _why_in_doubt(selector, project())
 
     def doubts(self, definitions: Iterable[Path] = ()) -> list[str]:
         """Say which `where` matched no case and may be misspelt. Raises if it matches no case of the project."""

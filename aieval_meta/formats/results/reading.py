@@ -14,6 +14,7 @@ from aieval_meta.formats.results.json.files import parse_documents, read_json_ru
 from aieval_meta.formats.results.values import TOO_DEEP
 from aieval_meta.formats.tables.sheet import ColumnMap
 from aieval_meta.model.definition import type_by_file_name
+from aieval_meta.model.local_checks import held_text
 from aieval_meta.model.results import Run
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import display, read_bytes, walk
@@ -130,7 +131,10 @@ def _is_a_copy(run: Run, seen: dict[Hashable, str], warnings: list[str]) -> bool
     judgements = frozenset(row.judgement for case in run.test_cases for row in case.test_results if row.judgement)
     rescored = bool(run.saved and run.saved.rescored)
     lacked = run.saved.cases_with_missing_results if run.saved else 0
-    key = run.run_id, hash((run.fingerprint, run.suite_xml, judgements, rescored, lacked, tuple(run.unfinished)))
+    key = (
+        run.run_id,
+        hash((run.fingerprint, run.suite_xml, held_text(run), judgements, rescored, lacked, tuple(run.unfinished))),
+    )
     if key not in seen:
         seen[key] = run.source
         return False

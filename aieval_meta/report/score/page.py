@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping
 
 from aieval_meta.formats.results.table.writing import check_columns
-from aieval_meta.model.scorers import SCALES, SCORERS
+from aieval_meta.model.scorers import BY_NAME, SCALES
 from aieval_meta.model.verdicts import Scorecard, ScoredCase, ScoredRun
 from aieval_meta.report.page.document import page_parts
 from aieval_meta.report.score.charts import histogram
@@ -20,7 +20,7 @@ _MOST_RUNS_IN_THE_HEADER = 6
 _WORST_FIRST = ("fail", "error", "known", "skipped", "pass", "measured")
 _MANUALS = {
     each.name: {"scale": SCALES[each.kind], "passes": each.passes, "meaning": each.meaning, "advice": each.advice}
-    for each in SCORERS
+    for each in BY_NAME.values()
 }
 
 

@@ -15,6 +15,7 @@ from aieval_meta.formats.results.values import Fields, as_text, check_depth, map
 from aieval_meta.model.comparisons import as_finite_float
 from aieval_meta.model.policy import parse_range
 from aieval_meta.model.results import (
+    BY_LOCAL_CHECK,
     CaseResult,
     Generated,
     Judgement,
@@ -75,6 +76,7 @@ def run_from_json(raw: Fields, escaped: Escaped = lambda _: False) -> Run:
         runner=runner_of(raw, cases, numbered),
         agents=agents_of(cases),
         agent_version=_agent_version(raw.get("agentVersion")),
+        had_local_rows=reader.had_local_rows,
     )
 
 
@@ -87,12 +89,16 @@ def _agent_version(given: Any) -> str | None:
 class _Reader:
     def __init__(self, escaped: Escaped) -> None:
         self._escaped = escaped
+        self.had_local_rows = False
 
     def case(self, raw: Fields, position: int) -> CaseResult:
         number = _test_number(raw.pop("testNumber", None), position)
         inputs = self._inputs(_object(raw.pop("inputs", None), "inputs"))
         generated = self.fields(_object(raw.pop("generatedData", None), "generatedData"), api_names.GENERATED_TEXTS)
         rows = tuple(map(self._row, _objects(raw.pop("testResults", None), "testResults")))
+        if any(row.added_by == BY_LOCAL_CHECK for row in rows):
+            self.had_local_rows = True
+            rows = tuple(row for row in rows if row.added_by != BY_LOCAL_CHECK)
         test_id = None
         if raw.get("id"):
             test_id = as_text(raw["id"])

@@ -38,6 +38,7 @@ _KEYS = {
     "version_is_active": "agentVersionIsActive",
     "not_compared": "whyNotCompared",
     "suite_xml": "suiteDefinition",
+    "held_checks": "localChecks",
 }
 _ADAPTER = TypeAdapter(OrgRun)
 _WITHOUT_RESULT = {
@@ -80,7 +81,9 @@ def read_saved_run(document: Fields) -> Run:
         org=asked.org, agent=asked.agent, is_active=asked.version_is_active, not_compared=asked.not_compared
     )
     run = _with_result(asked, document.get("result"))
-    return run._replace(runs_in_folder=asked.runs_in_folder, tested=tested, suite_xml=asked.suite_xml)
+    return run._replace(
+        runs_in_folder=asked.runs_in_folder, tested=tested, suite_xml=asked.suite_xml, held_checks=asked.held_checks
+    )
 
 
 def _with_result(asked: OrgRun, result: object) -> Run:

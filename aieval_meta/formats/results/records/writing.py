@@ -97,7 +97,7 @@ def _case(case: CaseResult, records: Fields) -> Fields:
     fields["testNumber"] = str(case.test_number)
     fields["inputs"] = inputs or None
     fields["generatedData"] = _fields(case.generated_data, api_names.GENERATED_TEXTS) or None
-    if case.test_results:
+    if any(records.values()):
         fields["testResults"] = records
     return fields
 

@@ -14,6 +14,7 @@ from aieval_meta.model.scorers import (
     ACTIONS,
     BY_NAME,
     LATENCY,
+    LOCAL_NAMES,
     SCORERS,
     TEXT_SCORERS,
     TOPIC,
@@ -55,6 +56,8 @@ _LONGEST_HEADER = 200
 def parse_download_header(header: str) -> Column | None:
     key = squash(header)
     if len(header) > _LONGEST_HEADER:
+        return None
+    if scorer_name(header) in LOCAL_NAMES:  # a column of the tests, and no result
         return None
     if key in _CASE_FIELD_BY_KEY:
         return "", _CASE_FIELD_BY_KEY[key]
