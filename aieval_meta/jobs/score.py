@@ -133,8 +133,9 @@ class Scoring:
             results.warnings.extend(changes_since(self.workspace, results.runs))
         card, updated_known = self._score(results)
         if doubts := self.checks.doubts(self._definition.files if self._definition else []):
-            gate = "failed" if card.gate == "failed" else "inconclusive"
-            card = card._replace(gate=gate, reason=" ".join([*doubts, card.reason]))
+            card = card._replace(reason=" ".join([*doubts, card.reason]))
+            if card.gate == "passed":
+                card = card._replace(gate="inconclusive")
         card = with_scored_under(card)
         warnings = [f"The column {name} matches nothing in any case." for name in empty_columns(card, self._columns)]
         card = card._replace(warnings=card.warnings + warnings)

@@ -61,7 +61,7 @@ class TeamChecks:
         index = workspace.project_of(suite.file if suite and suite.has_file else workspace.settings.folder)
         if index is None:
             return held
-        placeholders = set()
+        placeholders: set[str] = set()
         for replacement in index.project.replacements_in_tests():
             placeholders.update(found[0] for text in texts for found in replacement.pattern.finditer(text) if found[0])
         aliases = _aliases(values_of(owners, FORBIDDEN_ACTIONS), index, suite)
@@ -107,7 +107,7 @@ def _aliases(forbidden: list[str], index: "AgentIndex", suite: "DeclaredSuite | 
     agents = index.possible_agents(suite.definition) if suite else []
     agents = agents or [agent for agent in map(index.agent, index.names()) if agent]
     keys = set(map(action_key, forbidden))
-    pairs = set()
+    pairs: set[tuple[str, str]] = set()
     for agent in agents:
         for version in (agent, *index.published_agents(agent).values()):  # the org may run an older script
             for action in version.all_actions():
