@@ -59,12 +59,14 @@ class TeamChecks:
             return held
         workspace = self._workspace()
         index = workspace.project_of(suite.file if suite and suite.has_file else workspace.settings.folder)
-        if index is None:
-            return held
+        replacements = workspace.settings.replacements
+        aliases: tuple[tuple[str, str], ...] = ()
+        if index:
+            replacements += index.project.replacements_in_tests()
+            aliases = _aliases(values_of(owners, FORBIDDEN_ACTIONS), index, suite)
         placeholders: set[str] = set()
-        for replacement in index.project.replacements_in_tests():
+        for replacement in replacements:
             placeholders.update(found[0] for text in texts for found in replacement.pattern.finditer(text) if found[0])
-        aliases = _aliases(values_of(owners, FORBIDDEN_ACTIONS), index, suite)
         return held.plus(HeldChecks(aliases=aliases, placeholders=tuple(placeholders)))
 
     def note_matches(self, runs: Iterable[ScoredRun]) -> None:

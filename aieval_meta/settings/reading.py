@@ -7,10 +7,13 @@ from urllib.parse import urlsplit
 
 from pydantic import ValidationError
 
-from aieval_meta.model.policy import ZERO_TO_FIVE, Policy, parse_range
+from aieval_meta.model.actions import action_names
+from aieval_meta.model.policy import ZERO_TO_FIVE, Policy, SharedChecks, parse_range
 from aieval_meta.model.scorers import BY_NAME, scorer_name
+from aieval_meta.model.text_patterns import is_pattern, why_not_compiled
 from aieval_meta.settings.policy import check_threshold, checked_policy, parse_selectors
 from aieval_meta.settings.sections import (
+    ChecksSection,
     JudgeSection,
     ScorerSection,
     ScoreSection,
@@ -37,7 +40,7 @@ def read_settings(path: Path) -> Settings:
             folder=path.parent,
             ignore=frozenset(file.validating.ignore),
             is_excluded=_exclusions(file.validating.exclude),
-            policy=_policy(file.score, scorers, path.parent),
+            policy=_policy(file.score, scorers, path.parent)._replace(checks=tuple(map(_checks, file.checks))),
             judge=_judge(file.judge),
             scorers=scorers,
             column_map=file.tables.map,
@@ -84,6 +87,30 @@ def _policy(score: ScoreSection, scorers: dict[str, ScorerSettings], folder: Pat
             known = known.relative_to(Path.cwd())
         policy = policy._replace(known=known.as_posix())
     return checked_policy(policy)
+
+
+def _checks(section: ChecksSection) -> SharedChecks:
+    texts = [*section.response_contains, *section.response_excludes]
+    if not texts and not section.forbidden_actions:
+        raise AievalError("[[checks]] needs forbidden-actions, response-contains or response-excludes.")
+    if section.where == []:
+        raise AievalError("checks.where is empty. Leave it out to check every case.")
+    for text in texts:
+        if why := why_not_compiled(text):
+            raise AievalError(f"the pattern {text} of [[checks]] does not compile: {why}.")
+        if is_pattern(text) and "\b" in text:
+            raise AievalError(
+                "a pattern of [[checks]] has \\b in double quotes, which TOML changes. Use single quotes."
+            )
+    for name in section.forbidden_actions:
+        if action_names(name) != (name.strip(),) or is_pattern(name) or ("*" in name and name.strip() != "*"):
+            raise AievalError(f'checks.forbidden-actions cannot have {name}. List whole names, or "*" for any action.')
+    return SharedChecks(
+        where=parse_selectors(section.where or (), from_settings=True, option="checks.where"),
+        forbidden_actions=tuple(section.forbidden_actions),
+        response_contains=tuple(section.response_contains),
+        response_excludes=tuple(section.response_excludes),
+    )
 
 
 def _scorer(name: str, section: ScorerSection) -> ScorerSettings:

@@ -64,6 +64,13 @@ class ValueSection(_Section):
     env: Text | None = None
 
 
+class ChecksSection(_Section):
+    where: list[str] | None = None
+    forbidden_actions: list[Text] = []
+    response_contains: list[Text] = []
+    response_excludes: list[Text] = []
+
+
 class SettingsFile(_Section):
     validating: ValidateSection = Field(ValidateSection(), alias="validate")
     score: ScoreSection = ScoreSection()
@@ -71,6 +78,7 @@ class SettingsFile(_Section):
     judge: JudgeSection | None = None
     scorers: dict[str, ScorerSection] = {}
     values: dict[str, ValueSection] = {}
+    checks: list[ChecksSection] = []
 
 
 _SECTIONS: dict[str, type[_Section]] = {
@@ -80,6 +88,7 @@ _SECTIONS: dict[str, type[_Section]] = {
     "judge": JudgeSection,
     "scorers": ScorerSection,
     "values": ValueSection,
+    "checks": ChecksSection,
 }
 
 
@@ -92,6 +101,8 @@ def explain_error(fault: ValidationError) -> str:
         return _unknown_key(steps)
     if error["type"] == "literal_error":
         return f"{key} must be one of: {listed(get_args(_CHOICES[steps[-1]]))}."
+    if key == "checks":
+        return "checks must be written as [[checks]], with two brackets on each side."
     if steps[0] == "values" and error["type"] == "model_type":
         return f'{key} must be {{ query = "SELECT ..." }} or {{ env = "NAME" }}.'
     return f"{key} {_WANTED.get(error['type'], 'has the wrong kind of value')}."
@@ -103,7 +114,8 @@ def _unknown_key(steps: list[str]) -> str:
         return f"{key} is not known. The key comes only from the environment: OPENAI_API_KEY."
     for title, section in _SECTIONS.items():
         if title != steps[0] and name.replace("_", "-") in _keys(section):
-            return f"{key} is in the wrong place. Put it under [{title}]."
+            heading = "[[checks]]" if title == "checks" else f"[{title}]"
+            return f"{key} is in the wrong place. Put it under {heading}."
     known = _keys(SettingsFile)
     if len(steps) > 1:
         known = _keys(_SECTIONS[steps[0]])

@@ -6,10 +6,11 @@ from pathlib import Path
 
 import pytest
 import shapes
-from builders import ACTIONS, RESPONSE, TOPIC
+from builders import ACTIONS, RESPONSE, TOPIC, read, write
 from shapes import COMPARISON, METRICS, Asked, Sample
 
 import aieval_meta
+from aieval_meta.model.scorers import LOCAL_NAMES
 
 EXAMPLES = int(os.environ.get("INVARIANT_EXAMPLES", "9"))
 WRITERS = {
@@ -23,6 +24,15 @@ WRITERS = {
 SAVED = {"records": "saved.xml", "result table": "saved.csv"}
 TOPICS = ("Bookings", "Returns")
 ACTION_LISTS = ((), ("Find",), ("Find", "Book"), ("Book", "Find"), ("acme__Find",), ("Find", "Find"))
+
+LOCAL_SETTINGS = """
+[[checks]]
+where = ["topic=Returns", "case=2"]
+forbidden-actions = ["Book"]
+
+[[checks]]
+response-contains = ["FREE &"]
+"""
 
 every_shape = pytest.mark.parametrize("shape", [*WRITERS, *SAVED])
 
@@ -60,6 +70,19 @@ class Example:
         if self.saved_as:
             return shapes.saved(name, self.saved_as)
         return name
+
+    def add_local_checks(self):
+        """Make the definition a spec in which some cases have local checks, and put more in the settings."""
+        self.form = "yaml"
+        self.definition = shapes.yaml_definition(self.samples, self.shape in ("studio", "prompt"))
+        own = [
+            '"forbiddenActions": ["Find"], ',
+            '"responseExcludes": ["regex:read[y]"], ',
+            '"responseExcludes": ["x"], ',
+        ]
+        first, *cases = read(self.definition).split("\n  - {")
+        write(self.definition, "\n  - {".join([first, *(self.random.choice([*own, ""]) + case for case in cases)]))
+        write("aieval-meta.toml", LOCAL_SETTINGS)
 
     def _chance(self, share):
         return self.random.random() < share
@@ -218,3 +241,22 @@ def test_scoring_changes_nothing_that_was_read(shape):
         assert stored[0].test_cases == stored[1].test_cases == stored[2].test_cases, (name, example)
         assert len(stored[0].test_cases) == len(example.samples) - 1, (name, example)
         assert Path(results).read_bytes() == given
+
+
+@pytest.mark.parametrize("shape", WRITERS)
+def test_local_checks_clear_no_failure_and_are_the_same_when_rescored(shape):
+    for example in examples(shape):
+        results = example.results()
+        plain = shapes.yaml_definition(example.samples, shape in ("studio", "prompt"))
+        Path("aieval-meta.toml").unlink(missing_ok=True)
+        before = aieval_meta.score(results, definition=plain)
+        example.add_local_checks()
+        cards = [aieval_meta.score(results, definition=example.definition, rescore=each) for each in (False, True)]
+        for old, new in zip(before.cases(), cards[0].cases(), strict=True):
+            assert old.verdict != "fail" or new.verdict == "fail", example
+            assert (old.verdict, new.verdict) != ("error", "pass") or not old.result.has_results, example
+        local = [
+            [(check.scorer, check.verdict) for check in own_checks(card) if check.scorer in LOCAL_NAMES]
+            for card in cards
+        ]
+        assert local[0] and local[0] == local[1], example
