@@ -12,7 +12,7 @@ from aieval_meta.model.definition import Case, stem_of, type_by_file_name
 from aieval_meta.model.results import Run
 from aieval_meta.project.replacements import Replacement
 from aieval_meta.project.sfdx import PROJECT_FILE
-from aieval_meta.suites.copies import Pair
+from aieval_meta.suites.copies import Pair, to_score_by, with_checks_of_copies
 from aieval_meta.suites.workspace import Workspace, is_table
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import display, file_identity, find_upward, read_bytes
@@ -57,19 +57,20 @@ class DeclaredSuites:
 
     def readable(self) -> tuple[list[DeclaredSuite], list[str]]:
         """Return the suites that can be read whole, and what is wrong with the others."""
-        return self._all, list(self._faults.values())
+        suites = [with_checks_of_copies(suite, self.copies_of(suite)) for suite in self._all]
+        return suites, list(self._faults.values())
 
     def suite_of(self, run: Run) -> DeclaredSuite | None:
         """Return the run's suite. None for a run with no known name and no case, which has not finished anyway."""
         if not self._path.is_dir() and len(only := self._sound(self._path)) == 1:
-            return only[0]
+            return to_score_by(only[0], self.copies_of(only[0]))
         if not self._matcher.named(run.suite):
             if not run.test_cases:
                 return None
             self.readable()  # a file that cannot be read may be the run's own
         best = self._matcher.best_for(run, may_be_any=not self._faults)
         if len(best) == 1:
-            return best[0]
+            return to_score_by(best[0], self.copies_of(best[0]))
         subject = f"{run.source}: its suite"
         if run.suite:
             subject = f"{run.source}: the suite {run.suite}"
@@ -169,7 +170,7 @@ class DeclaredSuites:
         if not same_form:  # it may have come from outside the project
             return []
         for suite in same_form:
-            as_held = read_held_suite(write_held_suite(suite))
+            as_held = read_held_suite(write_held_suite(with_checks_of_copies(suite, self.copies_of(suite))))
             if as_held and _cases_of(as_held) == _cases_of(held):
                 return self.about_copies(suite)
         path = same_form[0].path
@@ -224,6 +225,9 @@ class DeclaredSuites:
     def _read_suites(self, path: Path) -> list[DeclaredSuite]:
         loaded = self._workspace.load(path)
         for document in loaded.documents:
+            for fault in document.unread_checks:
+                self._faults[path] = f"{display(path)}:{fault.place.line}: {fault.message} {fault.hint}"
+                return []
             for fault in document.faults:
                 is_damaged = fault.rule == "changed-cell" and fault.severity == "error"
                 if is_damaged or (fault.rule in _UNSAFE and fault.severity != "warning"):

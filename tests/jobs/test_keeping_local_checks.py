@@ -4,7 +4,7 @@ import csv
 from pathlib import Path
 
 import pytest
-from builders import write
+from builders import TOPIC, result, row, run, write
 
 import aieval_meta
 from aieval_meta.jobs.arguments import open_workspace
@@ -115,3 +115,11 @@ def test_an_unread_comment_in_the_other_copy_is_refused(pair):
     workspace = open_workspace()
     with pytest.raises(aieval_meta.AievalError, match="cannot be read"):
         workspace.with_both_copies(workspace.load(Path("Desk.yaml")).suites[0])
+
+
+def test_scoring_refuses_an_unread_comment_that_validate_only_warns_of():
+    aieval_meta.convert(write("first.yaml", SPEC), XML)
+    replace_in(XML, "forbiddenActions", "mustNotRun")
+    assert {finding.severity for finding in aieval_meta.validate(XML).findings} == {"warning"}
+    with pytest.raises(aieval_meta.AievalError, match="mustNotRun"):
+        aieval_meta.score(write("run.json", run(result(row(TOPIC, 1, "PASS"), utterance="Hi"))), definition=XML)
