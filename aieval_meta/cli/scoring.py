@@ -9,6 +9,7 @@ from aieval_meta.jobs.outputs import Output
 from aieval_meta.jobs.score_outputs import FORMATS
 from aieval_meta.model.verdicts import Scorecard
 
+SELECTORS = "suite=, case=, tag=, utterance=, topic= or action="
 _EXITS = {"passed": 0, "failed": EXIT_FOUND, "inconclusive": EXIT_INCONCLUSIVE}
 _GATE_OPTIONS = [
     options.output_format(*FORMATS),
@@ -46,7 +47,7 @@ _GATE_OPTIONS = [
         multiple=True,
         metavar="KIND=VALUE",
         callback=lambda _context, _option, given: given or None,
-        help="Cases that may never fail: suite=NAME, topic=NAME or utterance=TEXT. Repeatable.",
+        help=f"Cases that may never fail: {SELECTORS}. Repeatable.",
     ),
     click.option(
         "--pass-if",

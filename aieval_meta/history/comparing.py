@@ -1,5 +1,6 @@
 """Compares baseline runs with candidate runs, check by check."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
@@ -13,6 +14,7 @@ from aieval_meta.matching.variables import differing_variables
 from aieval_meta.model.policy import Policy
 from aieval_meta.model.scorers import LATENCY
 from aieval_meta.model.verdicts import Check, Scorecard, ScoredCase, ScoredRun, counted_cases
+from aieval_meta.scoring.selection import selection_line, suites_not_selected
 from aieval_meta.support.words import listed
 
 Outcome = Literal["regressed", "inconclusive", "passed"]
@@ -68,8 +70,12 @@ def compare_runs(baseline: Scorecard, candidate: Scorecard, strict: bool = False
     baseline = baseline._replace(runs=[run for index, run in enumerate(baseline.runs) if index not in shared])
     gaps = [*_gaps("baseline", baseline), *_gaps("candidate", candidate)]
     single_runs = False
+    not_compared: list[ScoredCase] = []
     for given in suites:
         suite = _without_baseline_runs(given, shared)
+        if _is_not_selected(given, baseline, candidate):
+            not_compared += [case for run in suite.baseline + suite.candidate for case in run.cases]
+            continue
         if not suite.candidate:
             gaps.append(f"The candidate has no run of {given.baseline[0].suite}.")
         elif given.baseline and not suite.baseline:
@@ -77,10 +83,15 @@ def compare_runs(baseline: Scorecard, candidate: Scorecard, strict: bool = False
             continue
         single_runs |= 1 in (len(suite.baseline), len(suite.candidate))
         lines = line_up_cases(suite.baseline + suite.candidate, across_orgs=True)
+        not_compared += [case for line in lines if not _is_selected(suite, line) for case in line.items if case]
+        lines = [line for line in lines if _is_selected(suite, line)]
         gaps += _taken_as_one_suite(suite, lines)
         gaps += _most_cases_missing(suite, lines)
         for line in lines:
             tally.add_case(suite, line)
+    for side, card in (("Baseline", baseline), ("Candidate", candidate)):
+        if selected := selection_line(card.runs):
+            warnings.append(f"{side}: {selected} Only the cases that both sides selected are compared.")
     checks, evidence = weigh(tally.cases)
     changes = {check.change for check in checks if not check.advisory}
     if not gaps and changes <= {"added", "removed"}:
@@ -95,8 +106,8 @@ def compare_runs(baseline: Scorecard, candidate: Scorecard, strict: bool = False
     return Comparison(
         outcome=outcome,
         checks=checks,
-        baseline=_pass_rate(baseline),
-        candidate=_pass_rate(candidate),
+        baseline=_pass_rate(baseline, not_compared),
+        candidate=_pass_rate(candidate, not_compared),
         worse=tally.worse,
         better=tally.better,
         p_value=sign_test(tally.worse, tally.better),
@@ -109,6 +120,22 @@ def compare_runs(baseline: Scorecard, candidate: Scorecard, strict: bool = False
         strict=strict,
         cases=count_cases(tally.cases),
     )
+
+
+def _is_not_selected(suite: _Suite, baseline: Scorecard, candidate: Scorecard) -> bool:
+    """Whether one side has no run of the suite because it selected none of its cases."""
+    if not suite.candidate:
+        return suite.baseline[0].suite in suites_not_selected(candidate.runs)
+    return not suite.baseline and suite.candidate[0].suite in suites_not_selected(baseline.runs)
+
+
+def _is_selected(suite: _Suite, line: Line[ScoredCase]) -> bool:
+    """False if a side lacks the case, and that side's runs are all selections."""
+    split = len(suite.baseline)
+    for runs, cases in ((suite.baseline, line.items[:split]), (suite.candidate, line.items[split:])):
+        if runs and not any(cases) and all(run.run.selection for run in runs):
+            return False
+    return True
 
 
 def _most_cases_missing(suite: _Suite, lines: list[Line[ScoredCase]]) -> list[str]:
@@ -163,7 +190,8 @@ class _Tally:
         variables = differing_variables(inputs_of_scored(each) for each in case.items if each)
         for check in line_up_checks(case.items):
             attempts = list(map(CheckAttempt, suite.baseline + suite.candidate, case.items, check.items, suite.indexes))
-            if compared := compare_check(attempts[:split], attempts[split:], case.undecided | check.undecided):
+            before, after = _that_selected_it(attempts[:split]), _that_selected_it(attempts[split:])
+            if compared := compare_check(before, after, case.undecided | check.undecided):
                 self.cases[-1].append(compared._replace(case_index=len(self.cases) - 1, differing_variables=variables))
             self._add_scores(check.items[:split], check.items[split:])
 
@@ -190,6 +218,10 @@ class _Tally:
         return shifts
 
 
+def _that_selected_it(attempts: list[CheckAttempt]) -> list[CheckAttempt]:
+    return [attempt for attempt in attempts if attempt.case or not attempt.run.run.selection]
+
+
 def _passes(cases: Sequence[ScoredCase | None]) -> list[float]:
     return [float(case.verdict == "pass") for case in cases if case and case.verdict in ("pass", "fail")]
 
@@ -205,8 +237,9 @@ def _scores(checks: Sequence[Check | None]) -> list[float]:
     return scores
 
 
-def _pass_rate(card: Scorecard) -> PassRate:
-    counts = card.counts
+def _pass_rate(card: Scorecard, not_compared: list[ScoredCase]) -> PassRate:
+    left_out = set(map(id, not_compared))
+    counts = Counter(case.standing for case in card.cases() if id(case) not in left_out)
     total = counted_cases(counts)
     interval = None
     if total:

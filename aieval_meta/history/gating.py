@@ -20,6 +20,7 @@ class Gating(NamedTuple):
     known: KnownFailures | None
     update_known: bool
     project: Callable[[], ProjectCases] = no_project  # where a must-pass selector of the settings is looked for
+    other_runs: Sequence[ScoredRun] = ()  # those of which no case was selected
 
     def decide(
         self, runs: list[ScoredRun], warnings: Sequence[str], not_covered: Sequence[str]
@@ -46,7 +47,7 @@ class Gating(NamedTuple):
             warnings = [*warnings, *known_warnings]
         if self.policy.pass_if:
             runs = reduce_repeats(runs, self.policy.pass_if)
-        return apply_must_pass(make_scorecard(runs, self.policy, warnings, not_covered), self.project)
+        return apply_must_pass(make_scorecard(runs, self.policy, warnings, not_covered), self.project, self.other_runs)
 
 
 def team_gating(policy: Policy, update_known: bool) -> Gating:

@@ -13,6 +13,7 @@ from aieval_meta.model.known import CaseBrief, KnownFailure, brief_of
 from aieval_meta.model.run_start import StartTime, start_of
 from aieval_meta.model.scorers import LATENCY
 from aieval_meta.model.verdicts import Check, ScoredCase, ScoredRun, Standing, Verdict
+from aieval_meta.scoring.selection import selection_line
 from aieval_meta.support.words import shorten
 
 PERCENT_PASSED = "% passed"
@@ -28,6 +29,7 @@ class CaseAttempt(NamedTuple):
     reason: str | None = None  # where it failed or errored
     brief: CaseBrief = CaseBrief()
     known: str | None = None  # the team's reason, where all its failures are known ones
+    tags: tuple[str, ...] = ()
 
     @property
     def has_error(self) -> bool:
@@ -59,6 +61,7 @@ class RunSummary(NamedTuple):
     keys: list[CaseKey]
     attempts: list[CaseAttempt]
     details: bytes  # its replies and checks, packed for the page; empty if no page is wanted
+    selection: str | None = None  # how many cases of how many, unless it holds its whole suite
 
 
 class Summaries:
@@ -88,13 +91,14 @@ class Summaries:
             keys=[self._keys.setdefault(key, key) for key in keys],
             attempts=[self._attempts.setdefault(attempt, attempt) for attempt in attempts],
             details=details,
+            selection=selection_line([scored]) if len(scored.cases) < scored.cases_in_all else None,
         )
         self.runs.append(summary)
 
 
 def _attempt(place: int, case: ScoredCase, brief: CaseBrief) -> CaseAttempt:
     if case.verdict not in ("fail", "error"):
-        return CaseAttempt(place=place, number=case.number, verdict=case.verdict, brief=brief)
+        return CaseAttempt(place=place, number=case.number, verdict=case.verdict, brief=brief, tags=case.tags)
     faults = [check for check in case.faults if not check.advisory]
     reasons = [f"{check.title}: {check.reason}" for check in faults]
     if case.result.errored:
@@ -105,6 +109,7 @@ def _attempt(place: int, case: ScoredCase, brief: CaseBrief) -> CaseAttempt:
         verdict=case.verdict,
         reason=shorten(" ".join(reasons) or case.reason, _LONGEST_REASON),
         brief=brief,
+        tags=case.tags,
     )
 
 
@@ -140,7 +145,8 @@ def mark_known_attempts(
     """Mark the known failures. Return the runs, and a warning for each entry that excuses nothing."""
     inputs = []
     for number, run in zip(suite_numbers, runs, strict=True):
-        inputs.append(RunInputs(suite_number=number, suite=run.suite, cases=[key.inputs for key in run.keys]))
+        cases = [key.inputs for key in run.keys]
+        inputs.append(RunInputs(suite_number=number, suite=run.suite, cases=cases, is_selection=bool(run.selection)))
     found = find_excuses(entries, inputs, lambda place: runs[place[0]].attempts[place[1]].brief, today)
     marked = [run._replace(attempts=list(run.attempts)) for run in runs]
     for (run_index, case_index), excuse in found.by_index.items():

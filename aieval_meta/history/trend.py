@@ -30,11 +30,12 @@ class TrendRun(NamedTuple):
     counts: Counter[Standing]
     means: dict[Measure, float]
     details: bytes  # as in its summary
+    selection: str | None = None  # as in its summary
 
     @property
     def pass_rate(self) -> float | None:
-        """In percent. A run that did not finish has none: the few cases that it reached may all have passed."""
-        if self.unfinished or not counted_cases(self.counts):
+        """In percent. A selection has none, nor a run that did not finish: its few cases may all have passed."""
+        if self.unfinished or self.selection or not counted_cases(self.counts):
             return None
         return 100 * self.counts["pass"] / counted_cases(self.counts)
 
@@ -175,21 +176,24 @@ def _trend_run(run: RunSummary) -> TrendRun:
         counts=counts,
         means=run.means,
         details=run.details,
+        selection=run.selection,
     )
 
 
 def _follow_cases(suite: str, indexes: list[int], runs: list[RunSummary]) -> Iterator[TrendCase]:
     lineup = lineup_across_orgs([run.keys for run in runs])
     by_line = [dict(zip(lineup.add(run.keys), run.attempts, strict=True)) for run in runs]
-    last_finished = max((index for index, run in enumerate(runs) if not run.unfinished), default=None)
     for group in lineup.groups():
         undecided = len(group) > 1 and choice_matters([_verdicts(list(map(run.get, group))) for run in by_line])
         for line in group:
             attempts = [run.get(line) for run in by_line]
+            # A selection says nothing of the cases that it left out.
+            asked = [index for index, run in enumerate(runs) if attempts[index] or not run.selection]
+            last_finished = max((index for index in asked if not runs[index].unfinished), default=None)
             finished = None if last_finished is None else attempts[last_finished]
-            latest = attempts[-1]
-            if latest is None and runs[-1].unfinished:
-                latest = attempts[-2]
+            latest = attempts[asked[-1]]
+            if latest is None and runs[asked[-1]].unfinished:
+                latest = attempts[asked[-2]]
             keys = [run.keys[attempt.place] for run, attempt in zip(runs, attempts, strict=True) if attempt]
             yield TrendCase(
                 suite=suite,
@@ -238,6 +242,8 @@ def _remarks(runs: list[RunSummary]) -> Iterator[str]:
     for number, run in enumerate(runs, 1):
         if run.unfinished:
             yield f"Run {number} ({run.source}) did not finish. {' '.join(run.unfinished)}"
+        if run.selection:
+            yield f"Run {number} ({run.source}) has no pass rate for the suite. {run.selection}"
     if sources := [run.source for run in runs if run.start.time is None]:
         yield (
             f"No start time could be read in {listed(sources)}. Such runs are placed last, in the order of their file "

@@ -3,7 +3,7 @@
 Definitions, the judge and known failures need modules that are slow to import, so each loads when it is asked for.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
@@ -15,13 +15,15 @@ from aieval_meta.jobs.run_reader import RunReader
 from aieval_meta.jobs.score_outputs import FORMAT_BY_SUFFIX, write_outputs
 from aieval_meta.model.policy import GateArguments
 from aieval_meta.model.results import Run
-from aieval_meta.model.verdicts import JoinedCase, Scorecard
+from aieval_meta.model.verdicts import JoinedCase, Scorecard, ScoredRun
 from aieval_meta.report.score.own_columns import check_paths, empty_columns
 from aieval_meta.scoring.gate import make_scorecard
 from aieval_meta.scoring.held_suites import held_suite, own_cases, score_as_saved
 from aieval_meta.scoring.policy import ScorersSeen, pass_rate_hints, with_arguments
 from aieval_meta.scoring.saved import with_scored_under
+from aieval_meta.scoring.selection import select_cases
 from aieval_meta.scoring.team_checks import TeamChecks
+from aieval_meta.settings.policy import parse_selectors
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import StrPath, display
 
@@ -48,20 +50,28 @@ class ScoreArguments(GateArguments, total=False):
     settings: StrPath | None
 
 
-def score(results: Paths | None = None, **arguments: Unpack[ScoreArguments]) -> Scorecard:
+def score(
+    results: Paths | None = None,
+    *,
+    only: Iterable[str] = (),
+    skip: Iterable[str] = (),
+    **arguments: Unpack[ScoreArguments],
+) -> Scorecard:
     """Score runs and decide the gate. Without `results`, take the project's latest `run`.
 
-    The keywords are the command's options: `min_pass_rate`, `must_pass`, `pass_if`, `thresholds`, `scale`,
-    `action_match`, `advisory`, `known`, `update_known`, `definition`, `rescore`, `judge`, `columns`, `encoding`,
-    `column_map`, `settings`, and `outputs`, where each report is `[FORMAT=]PATH`.
+    The keywords are the command's options: `only`, `skip`, `min_pass_rate`, `must_pass`, `pass_if`, `thresholds`,
+    `scale`, `action_match`, `advisory`, `known`, `update_known`, `definition`, `rescore`, `judge`, `columns`,
+    `encoding`, `column_map`, `settings`, and `outputs`, where each report is `[FORMAT=]PATH`.
     """
-    return Scoring(arguments).score_files(results)
+    return Scoring(arguments, only, skip).score_files(results)
 
 
 class Scoring:
     """Checks its options when it is made, so that `run` spends nothing on a typing mistake."""
 
-    def __init__(self, arguments: ScoreArguments) -> None:
+    def __init__(self, arguments: ScoreArguments, only: Iterable[str] = (), skip: Iterable[str] = ()) -> None:
+        self._only = parse_selectors(only, option="--only")
+        self._skip = parse_selectors(skip, option="--skip")
         self.update_known = arguments.get("update_known", False)
         self._reader = RunReader(
             settings=arguments.get("settings"),
@@ -161,8 +171,12 @@ class Scoring:
         warnings += ScorersSeen(scored, policy).warnings()
         warnings += pass_rate_hints(policy)
         warnings = list(dict.fromkeys(warnings))
+        other_runs: list[ScoredRun] = []
+        if self._only or self._skip:
+            scored, other_runs, about_selection = select_cases(scored, self._only, self._skip)
+            warnings += about_selection
         if self._gating:
-            return self._gating.decide(scored, warnings, not_covered)
+            return self._gating._replace(other_runs=other_runs).decide(scored, warnings, not_covered)
         return make_scorecard(scored, policy, warnings, not_covered), None
 
     def _with_checks(self, run: Run, warnings: list[str]) -> Run:

@@ -137,6 +137,8 @@ def unmatched_warnings(
         if not of_its_suite:
             of_other_suites.append(entry)
             continue
+        if any(run.is_selection for run in of_its_suite):
+            continue  # its case may not have been selected
         if entry.suite not in by_suite:
             by_suite[entry.suite] = _Utterances(of_its_suite)
         warnings.append(by_suite[entry.suite].warning(entry))

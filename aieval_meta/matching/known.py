@@ -15,6 +15,7 @@ class RunInputs(NamedTuple):
     suite: str
     cases: Sequence[CaseInputs]
     nameless_source: str | None = None  # its file, where only a definition could name its suite
+    is_selection: bool = False  # its suite may have further cases
 
 
 class EntryMatch(NamedTuple):

@@ -8,7 +8,7 @@ from collections.abc import Hashable, Mapping
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from aieval_meta.model.policy import ScoredUnder
+from aieval_meta.model.policy import Scale, ScoredUnder
 from aieval_meta.model.scorers import ACTIONS, TEXT_SCORERS, TOPIC, scorer_name
 
 PlatformVerdict = Literal["pass", "fail"]
@@ -195,6 +195,17 @@ class Tested(NamedTuple):
     not_compared: str | None = None  # why the agent was not compared with the project's source; None if they matched
 
 
+class Selection(NamedTuple):
+    """Marks a run that holds only some cases of its suite. `Run.suite_xml` stays the whole suite."""
+
+    chosen_by: str  # the options, as a report shows them
+    cases: int  # how many were selected. A run with fewer has not finished
+    cases_in_all: int
+    without_result: tuple[str, ...] = ()  # the utterances of selected cases that had no result
+    other_suites: tuple[tuple[str, int], ...] = ()  # those of which nothing was selected, with their numbers of cases
+    scales: tuple[tuple[str, Scale | None], ...] = ()  # by scorer, as the whole run showed them
+
+
 class Run(NamedTuple):
     test_cases: tuple[CaseResult, ...] = ()
     suite: str | None = None  # the definition's API name
@@ -216,6 +227,7 @@ class Run(NamedTuple):
     suite_xml: str | None = None  # the suite that a saved run holds, as definition XML with its placeholders
     held_checks: str | None = None  # `HeldChecks` as text, where they are not those of `saved`
     had_local_rows: bool = False
+    selection: Selection | None = None
 
     @property
     def fingerprint(self) -> Hashable:

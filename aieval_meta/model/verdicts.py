@@ -151,6 +151,13 @@ class ScoredRun(NamedTuple):
     scored_under: ScoredUnder | None = None  # what a saved copy will say of this scoring
     repeats: tuple["ScoredRun", ...] = ()  # with --pass-if, the runs that this one stands for; `run` is one of them
     rescored: bool = False
+    left_out: tuple[ScoredCase, ...] = ()  # the cases that were not selected, as far as they are known
+
+    @property
+    def cases_in_all(self) -> int:
+        """With those that were not selected."""
+        known = len(self.cases) + len(self.left_out)
+        return max(known, self.run.selection.cases_in_all) if self.run.selection else known
 
     @property
     def suite_is_known(self) -> bool:
@@ -165,6 +172,8 @@ class ScoredRun(NamedTuple):
         # `run` asked the org for every case, so no pass rate excuses a missing one.
         if self.run.tested and not reasons and (missing := [case.number for case in self.cases if not case.recorded]):
             reasons.append(f"It has no result for case {listed(missing)} of its suite.")
+        if (selection := self.run.selection) and len(self.cases) < selection.cases:
+            reasons.append(f"It has results for only {len(self.cases):,} of its {selection.cases:,} selected cases.")
         saved = self.run.saved
         if saved and not self.definition_used:  # format version 2 holds no suite
             if saved.cases_with_missing_results:

@@ -16,6 +16,7 @@ from aieval_meta.scoring.held_suites import held_suite, own_cases, score_as_save
 from aieval_meta.scoring.joining import JoinedRun, join_run, join_warnings
 from aieval_meta.scoring.local_checks import with_local_checks
 from aieval_meta.scoring.placeholders import restore_run, score_with_placeholders
+from aieval_meta.scoring.selection import as_selected
 from aieval_meta.scoring.selectors import ProjectCases, cases_of
 from aieval_meta.suites.for_runs import DeclaredSuites, project_root
 from aieval_meta.suites.workspace import Workspace
@@ -58,7 +59,7 @@ class AgainstDefinition(NamedTuple):
             if suite.label not in as_xml:
                 as_xml[suite.label] = write_held_suite(suite)
             holding = judged.run._replace(suite_xml=as_xml[suite.label])
-            scored.append(judged._replace(run=holding, rescored=policy.rescore))
+            scored.append(as_selected(judged._replace(run=holding, rescored=policy.rescore)))
             ran.append(suite)
         if self.folder is None:
             return scored, []

@@ -187,6 +187,10 @@ def choose_scales(run: Run, option: ScaleOption) -> dict[str, ScaleChoice]:
             scales[name] = settled[name]
         else:
             scales[name] = _by_other_scorers(settled)
+    if run.selection:  # its few scores could suggest another scale
+        for name, scale in run.selection.scales:
+            if name in scales and scales[name].scale != scale and (option == "auto" or name == RESPONSE):
+                scales[name] = ScaleChoice(scale, "the run that these cases were selected from had it so")
     return scales
 
 

@@ -8,6 +8,7 @@ from aieval_meta.model.policy import Policy
 from aieval_meta.model.results import Run
 from aieval_meta.model.scorers import title_of
 from aieval_meta.model.verdicts import Gate, Scorecard, ScoredRun, Standing, Verdict, counted_cases
+from aieval_meta.scoring.selection import selection_line, suites_not_selected
 from aieval_meta.support.words import count, listed, percent, plain_number
 
 
@@ -24,6 +25,10 @@ def make_scorecard(
             if repeat.unfinished:
                 unfinished.append(repeat.run)
     gate, reason = _gate(counts, unfinished, policy.min_pass_rate)
+    if selected := selection_line(runs):
+        reason += f" {selected}"
+        not_selected = suites_not_selected(runs)
+        suites_without_run = [suite for suite in suites_without_run if suite not in not_selected]
     if suites_without_run:
         reason += f" Not covered, because there is no run of it: {listed(suites_without_run)}."
     return Scorecard(gate=gate, reason=reason, runs=runs, policy=policy, warnings=all_warnings)
@@ -61,7 +66,7 @@ def _meets(passed: int, total: int, minimum: float) -> bool:
 
 def _unlike_own_summary(scored: ScoredRun, policy: Policy) -> Iterator[str]:
     """Studio gives no verdict for topics and actions, so its summary is the only test of those worked out here."""
-    if policy.rescore or policy.action_match != "contains":
+    if policy.rescore or policy.action_match != "contains" or scored.run.selection:
         return
     for scorer, said in scored.run.pass_percents:
         verdicts: Counter[Verdict] = Counter()

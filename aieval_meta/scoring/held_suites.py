@@ -11,6 +11,7 @@ from aieval_meta.model.text_patterns import TextSearch
 from aieval_meta.model.verdicts import JoinedCase, ScoredRun, without_definition
 from aieval_meta.scoring.cases import score_run, suite_name
 from aieval_meta.scoring.local_checks import with_local_checks
+from aieval_meta.scoring.selection import as_selected
 from aieval_meta.support.errors import AievalError
 
 if TYPE_CHECKING:
@@ -35,7 +36,7 @@ def score_as_saved(run: Run, policy: Policy, warnings: list[str], search: TextSe
     joined = join_run(run, suite)
     warnings += join_warnings(joined, policy.rescore)
     scored = score_with_placeholders(run, joined, policy)._replace(rescored=policy.rescore)
-    return with_local_checks(scored, joined, policy, search, warnings)
+    return as_selected(with_local_checks(scored, joined, policy, search, warnings))
 
 
 def held_suite(run: Run) -> "DeclaredSuite | None":

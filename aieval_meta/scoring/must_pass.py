@@ -1,13 +1,13 @@
 """The cases that may never fail, whatever the pass rate and the known failures say."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from aieval_meta.matching.keys import loose_text
 from aieval_meta.matching.selectors import answer, did_you_mean, facts_of_scored
-from aieval_meta.model.policy import Selector
+from aieval_meta.model.policy import Selector, Setting
 from aieval_meta.model.verdicts import Scorecard, ScoredCase, ScoredRun
 from aieval_meta.scoring.selectors import ProjectCase, ProjectCases
-from aieval_meta.support.words import quoted
+from aieval_meta.support.words import count, quoted
 
 _WHAT_IT_ASKS = {"tag": "tag", "case": "number"}
 
@@ -16,10 +16,13 @@ def no_project() -> ProjectCases:
     return ProjectCases([], doubt="There is no project to look in.")
 
 
-def apply_must_pass(card: Scorecard, project: Callable[[], ProjectCases] = no_project) -> Scorecard:
+def apply_must_pass(
+    card: Scorecard, project: Callable[[], ProjectCases] = no_project, other_runs: Sequence[ScoredRun] = ()
+) -> Scorecard:
     """Marks the selected cases. If one did not pass, the gate's reason names it first.
 
     `project` is called only for a selector of the settings that matches no case of the runs.
+    `other_runs` are those of which no case was selected.
     """
     runs, selectors = card.runs, card.policy.must_pass
     if not selectors:
@@ -49,20 +52,36 @@ def apply_must_pass(card: Scorecard, project: Callable[[], ProjectCases] = no_pr
     doubts = []
     if unjudged:
         doubts.append(_sentence(unjudged, "could not be judged"))
+    notes = []
+    not_selected = [facts_of_scored(run, case) for run in runs for case in run.left_out]
+    not_selected += [facts_of_scored(run, case) for run in other_runs for case in (*run.cases, *run.left_out)]
     for selector in selectors:
+        if left_out := sum(answer([selector], facts) == "yes" for facts in not_selected):
+            notes.append(f"Not selected, so not checked: {count(left_out, 'case')} of the must-pass {selector}.")
+            continue
         if selector in used:
+            continue
+        if _was_left_out_when_saved(selector, runs):
+            notes.append(f"Not selected, so not checked: the must-pass {selector}.")
             continue
         if not selector.from_settings:
             doubts.append(_matches_nothing(selector, runs))
         elif doubt := _why_not_left_alone(selector, runs, project()):
             doubts.append(doubt)
-    gate, sentences = card.gate, [*doubts, card.reason]
+    gate, sentences = card.gate, [*doubts, card.reason, *notes]
     if failed:
         gate = "failed"
         sentences.insert(0, _sentence(failed, "failed"))
     elif doubts and gate == "passed":
         gate = "inconclusive"
     return card._replace(gate=gate, reason=" ".join(sentences), runs=marked, warnings=card.warnings + warnings)
+
+
+def _was_left_out_when_saved(selector: Selector, runs: list[ScoredRun]) -> bool:
+    """A saved selection may no longer show its other cases. If its gate passed, the selector was no typing mistake."""
+    setting = Setting("must-pass", str(selector))
+    saved = [run.run.saved for run in runs if run.run.selection]
+    return any(each and each.gate == "passed" and setting in each.settings for each in saved)
 
 
 def _name(run: ScoredRun, case: ScoredCase) -> str:

@@ -45,7 +45,7 @@ def parse_selectors(
 ) -> tuple[Selector, ...]:
     """Read KIND=VALUE texts. `option` is what an error calls them."""
     selectors = []
-    for text in texts:
+    for text in [texts] if isinstance(texts, str) else texts:
         kind, _, value = text.partition("=")
         kind, value = kind.strip().lower().replace("subagent", "topic"), value.strip()
         if kind == "case":

@@ -133,6 +133,7 @@ def _is_a_copy(run: Run, seen: dict[Hashable, str], warnings: list[str]) -> bool
     lacked = run.saved.cases_with_missing_results if run.saved else 0
     key = (
         run.run_id,
+        run.selection,
         hash((run.fingerprint, run.suite_xml, held_text(run), judgements, rescored, lacked, tuple(run.unfinished))),
     )
     if key not in seen:

@@ -1,12 +1,13 @@
 """How a saved run was scored and what it tested, in one form: records hold it as XML, and the others as JSON."""
 
+import json
 import re
 from typing import get_args
 
 from aieval_meta.formats.results.errors import ShapeError
 from aieval_meta.formats.results.values import Fields
-from aieval_meta.model.policy import ScoredUnder, Setting
-from aieval_meta.model.results import Tested
+from aieval_meta.model.policy import Scale, ScoredUnder, Setting
+from aieval_meta.model.results import Selection, Tested
 from aieval_meta.model.verdicts import Gate, ScoredRun
 
 FORMAT_VERSION = 3  # of records and result tables
@@ -75,6 +76,42 @@ def read_tested(fields: object) -> Tested | None:
     if "notCompared" in fields:
         tested = tested._replace(not_compared=str(fields["notCompared"]))
     return tested
+
+
+def selection_text(selection: Selection | None) -> str | None:
+    """Return the selection as JSON, which every stored form holds as one text."""
+    if selection is None:
+        return None
+    fields = {
+        "chosenBy": selection.chosen_by,
+        "cases": selection.cases,
+        "casesInAll": selection.cases_in_all,
+        "withoutResult": selection.without_result,
+        "otherSuites": dict(selection.other_suites),
+        "scales": dict(selection.scales),
+    }
+    return json.dumps(fields)
+
+
+def read_selection(text: object) -> Selection | None:
+    if text is None:
+        return None
+    damaged = ShapeError("the note of which cases were selected is damaged. Restore it.")
+    try:
+        fields = json.loads(str(text))
+        selection = Selection(
+            chosen_by=str(fields["chosenBy"]),
+            cases=int(fields["cases"]),
+            cases_in_all=int(fields["casesInAll"]),
+            without_result=tuple(map(str, fields["withoutResult"])),
+            other_suites=tuple((name, int(cases)) for name, cases in fields["otherSuites"].items()),
+            scales=tuple(fields["scales"].items()),
+        )
+    except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError):
+        raise damaged from None
+    if any(scale not in (None, *get_args(Scale)) for _, scale in selection.scales):
+        raise damaged
+    return selection
 
 
 def _is_true(value: object) -> bool:

@@ -77,6 +77,7 @@ def _case_data(checks: list[ComparedCheck]) -> dict[str, Any]:
         suite=worst.suite,
         number=worst.number,
         utterance=worst.utterance or case.result.test_id,
+        tags=case.tags or None,
         history=inputs.history,
         inputs=[*(inputs.variables or ()), *(inputs.prompt_inputs or ())],
         variables=variables_line(worst.differing_variables) if worst.differing_variables else None,

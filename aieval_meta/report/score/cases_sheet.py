@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from aieval_meta.formats.results.table.columns import VERDICT, WHAT_FAILED
+from aieval_meta.formats.results.table.columns import TAGS, VERDICT, WHAT_FAILED
 from aieval_meta.formats.results.table.writing import own_header
 from aieval_meta.formats.tables.workbook_writing import Table
 from aieval_meta.model.verdicts import Scorecard, ScoredCase
@@ -30,6 +30,8 @@ def cases_sheet(card: Scorecard) -> Table:
     header = [*_WIDTHS, _NUMBER, "Suite"]
     if len({run.suite for run in card.runs}) < len(card.runs):
         header.append("Run")
+    if any(row[TAGS] for row in rows):
+        header.append(TAGS)
     if not any(row.get(_HISTORY) for row in rows):
         header.remove(_HISTORY)
     header += [name for name in own if name not in header]
@@ -62,6 +64,7 @@ def _case_cells(case: ScoredCase) -> dict[str, str]:
         _HISTORY: _history(case),
         _REPLY: case.result.reply or "",
         WHAT_FAILED: "\n".join(_what_failed(case)),
+        TAGS: ", ".join(case.tags),
         _NUMBER: str(case.number),
     }
 

@@ -100,6 +100,12 @@ def _run(run: ScoredRun) -> dict[str, Any]:
         fields["agent_version"] = run.run.agent_version
     if tested := run.run.tested:
         fields["tested"] = tested._asdict()
+    if selection := run.run.selection:
+        fields["selection"] = {
+            "chosen_by": selection.chosen_by,
+            "cases": len(run.cases),
+            "cases_in_all": run.cases_in_all,
+        }
     if run.repeats:
         fields["repeats"] = list(map(_run, run.repeats))
     if saved := run.run.saved:
@@ -119,6 +125,8 @@ def _case(case: ScoredCase) -> dict[str, Any]:
         fields["counts_as"] = case.shown_as
     if case.known:
         fields["known"] = case.known
+    if case.tags:
+        fields["tags"] = case.tags
     if case.must_pass:
         fields["must_pass"] = True
     if case.attempts:

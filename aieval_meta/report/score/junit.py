@@ -8,6 +8,7 @@ from aieval_meta.formats.xml.writing import escape
 from aieval_meta.model.verdicts import Scorecard, ScoredCase, ScoredRun
 from aieval_meta.report import phrases
 from aieval_meta.report.tested import tested_lines
+from aieval_meta.scoring.selection import selection_line
 from aieval_meta.support.text import protect
 
 _TAGS = {"fail": "failure", "error": "error", "skipped": "skipped", "known": "skipped"}
@@ -19,6 +20,8 @@ def score_junit(card: Scorecard) -> bytes:
         f"      <property{_attributes(name='gate', value=card.gate)}/>",
         f"      <property{_attributes(name='policy', value=phrases.policy_line(card.policy))}/>",
     ]
+    if selected := selection_line(card.runs):
+        properties.append(f"      <property{_attributes(name='selection', value=selected)}/>")
     gate_test = _test_for_the_gate(card)
     lines = []
     total_counts = Counter[str]()
@@ -96,8 +99,16 @@ def _case(run: ScoredRun, case: ScoredCase) -> str:
     elif text:
         child = f"<system-out>{text}</system-out>"
     else:
+        child = ""
+    children = "".join(f"      {each}\n" for each in (_tag_properties(case), child) if each)
+    if not children:
         return f"    <testcase{attributes}/>"
-    return f"    <testcase{attributes}>\n      {child}\n    </testcase>"
+    return f"    <testcase{attributes}>\n{children}    </testcase>"
+
+
+def _tag_properties(case: ScoredCase) -> str:
+    properties = "".join(f"<property{_attributes(name='tag', value=tag)}/>" for tag in case.tags)
+    return properties and f"<properties>{properties}</properties>"
 
 
 def _details(case: ScoredCase) -> str:

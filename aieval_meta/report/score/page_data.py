@@ -108,6 +108,8 @@ class CasePacker:
         if case.location:
             packed["location"] = texts[str(case.location)]
             packed["definition"] = texts[case.location.path]
+        if case.tags:
+            packed["tags"] = [texts[tag] for tag in case.tags]
         if case.must_pass:
             packed["mustPass"] = True
         if case.known:

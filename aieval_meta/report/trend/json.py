@@ -22,7 +22,7 @@ def _run(run: TrendRun) -> dict[str, Any]:
     start = None
     if run.start:
         start = run.start.isoformat().replace("+00:00", "Z")
-    return {
+    fields = {
         "suite": run.suite,
         "start": start,
         "pass_rate": run.pass_rate,
@@ -32,6 +32,9 @@ def _run(run: TrendRun) -> dict[str, Any]:
         "counts": dict(run.counts),
         "means": [{"scorer": scorer, "unit": unit, "mean": mean} for (scorer, unit), mean in run.means.items()],
     }
+    if run.selection:
+        fields["selection"] = run.selection
+    return fields
 
 
 def _case(case: TrendCase) -> dict[str, Any]:

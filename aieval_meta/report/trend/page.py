@@ -110,6 +110,7 @@ def _case(case: TrendCase, trend: Trend, suites: list[Suite]) -> dict[str, Any]:
         "question": wording.question(case) or "",
         "variables": case.key.inputs.variables or (),
         "history": case.key.inputs.history or (),
+        "tags": case.latest.tags,
         "state": case.state,
         "removed": case.removed,
         "story": wording.story(case, trend),

@@ -13,7 +13,10 @@ from aieval_meta.support.words import count, listed, percent, shorten
 
 Row = tuple[str, ...]
 
-LEGEND = "Oldest run first: P passed, F failed, K known failure, E errored, S skipped, - absent, ? run did not finish."
+LEGEND = (
+    "Oldest run first: P passed, F failed, K known failure, E errored, S skipped, - absent, . not selected, "
+    "? run did not finish."
+)
 UNDECIDED = (
     "Several cases look the same in these runs, and their verdicts differ, so it cannot be told which is which. "
     "Give each its own utterance."
@@ -73,6 +76,8 @@ def passed_line(run: TrendRun) -> str:
     passed, total = run.counts["pass"], counted_cases(run.counts)
     if not total:
         return "none counted"
+    if run.selection:
+        return f"{passed:,} of {total:,} selected"
     return f"{passed:,} of {total:,} ({percent(passed, total)})"
 
 
@@ -88,8 +93,8 @@ def run_notes(run: TrendRun) -> str:
 
 
 def mean_table(trend: Trend) -> list[Row]:
-    """Return the table of mean scores with its header, or no rows. An unfinished run gets none: they would mislead."""
-    finished = {number: run for number, run in enumerate(trend.runs, 1) if not run.unfinished}
+    """Return the table of mean scores with its header, or no rows. A selection or an unfinished run gets none."""
+    finished = {number: run for number, run in enumerate(trend.runs, 1) if not run.unfinished and not run.selection}
     seen: set[Measure] = set()
     for run in finished.values():
         seen.update(run.means)
@@ -158,6 +163,8 @@ def strip(case: TrendCase, trend: Trend) -> str:
     for place, attempt in zip(case.runs, case.attempts, strict=True):
         if attempt:
             letters.append(_LETTERS[attempt.standing])
+        elif trend.runs[place].selection and not trend.runs[place].unfinished:
+            letters.append(".")
         elif trend.runs[place].unfinished:
             letters.append("?")
         else:

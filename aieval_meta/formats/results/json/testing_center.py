@@ -9,8 +9,10 @@ from aieval_meta.formats.results.json.api_writing import run_to_json
 from aieval_meta.formats.results.scored_under import (
     FORMAT_VERSION,
     read_scored_under,
+    read_selection,
     read_tested,
     scored_under_fields,
+    selection_text,
     tested_fields,
 )
 from aieval_meta.formats.results.values import Fields, map_texts, value_at
@@ -39,7 +41,8 @@ def _with_own_fields(run: Run, own: object) -> Run:
     if own.get("formatVersion") != FORMAT_VERSION:
         raise ShapeError(f"{_OWN_KEY} has another format version than {FORMAT_VERSION}. Upgrade aieval-meta.")
     saved, tested = read_scored_under(own.get("scoredUnder")), read_tested(own.get("tested"))
-    return run._replace(saved=saved, tested=tested, suite_xml=own.get("suiteXml"))
+    selection = read_selection(own.get("selection"))
+    return run._replace(saved=saved, tested=tested, selection=selection, suite_xml=own.get("suiteXml"))
 
 
 def _escaped_fields(raw: Fields) -> Escaped:
@@ -77,6 +80,7 @@ def write_testing_center(scored: ScoredRun) -> bytes:
     own = {
         "scoredUnder": scored_under_fields(scored),
         "tested": tested_fields(scored.run.tested),
+        "selection": selection_text(scored.run.selection),
         "suiteXml": scored.run.suite_xml,
     }
     if given := {key: value for key, value in own.items() if value}:

@@ -11,7 +11,7 @@ from lxml import etree
 from aieval_meta.formats.forms import RECORD_ROOT, RECORD_ROOTS, RUN_ROOT
 from aieval_meta.formats.results.errors import NoScoresError, OtherFileError, ShapeError
 from aieval_meta.formats.results.json.api_reading import TESTING_CENTER, run_from_json
-from aieval_meta.formats.results.scored_under import FORMAT_VERSION, read_scored_under, read_tested
+from aieval_meta.formats.results.scored_under import FORMAT_VERSION, read_scored_under, read_selection, read_tested
 from aieval_meta.formats.results.values import Fields, json_or_text, merge_other_fields
 from aieval_meta.formats.xml import NAMESPACE
 from aieval_meta.formats.xml.parsing import (
@@ -174,6 +174,7 @@ def read_run(document: Fields, beside: dict[str, Fields]) -> Run:
     document.pop("formatVersion")
     saved = read_scored_under(document.pop("scoredUnder", None))
     tested = read_tested(document.pop("tested", None))
+    selection = read_selection(document.pop("selection", None))
     suite_xml = "".join(document.pop("suiteXml", [])) or None
     lost = []
     document["testCases"] = document.pop(_CASE, [])
@@ -190,7 +191,7 @@ def read_run(document: Fields, beside: dict[str, Fields]) -> Run:
             if record.get("generatedData") == case["generatedData"].get("generatedResponse"):
                 record.pop("generatedData", None)
             case["testResults"].append(record)
-    run = run_from_json(document)._replace(saved=saved, tested=tested, suite_xml=suite_xml)
+    run = run_from_json(document)._replace(saved=saved, tested=tested, selection=selection, suite_xml=suite_xml)
     if lost:
         run = run.with_missing_work(f"Its folder lacks {count(len(lost), 'record')}: {listed(lost, 4)}.")
     return run

@@ -11,7 +11,7 @@ from aieval_meta.formats.forms import RECORD_ROOT, RUN_ROOT
 from aieval_meta.formats.results import api_names
 from aieval_meta.formats.results.json.api_writing import own_fields, run_to_json
 from aieval_meta.formats.results.records.reading import MANIFEST
-from aieval_meta.formats.results.scored_under import FORMAT_VERSION, scored_under_fields, tested_fields
+from aieval_meta.formats.results.scored_under import FORMAT_VERSION, scored_under_fields, selection_text, tested_fields
 from aieval_meta.formats.results.values import Fields, map_texts
 from aieval_meta.formats.xml.writing import stream_xml, write_xml
 from aieval_meta.model.definition import to_api_name
@@ -82,6 +82,7 @@ def _run(scored: ScoredRun, cases: list[Fields]) -> Fields:
     more: Fields = {"formatVersion": str(FORMAT_VERSION), "missingWork": list(map(protect, run.missing_work))}
     more["scoredUnder"] = map_texts(scored_under_fields(scored), protect)
     more["tested"] = map_texts(tested_fields(run.tested), protect)
+    more["selection"] = map_texts(selection_text(run.selection), protect)
     xml = run.suite_xml or ""
     more["suiteXml"] = [protect(xml[start : start + _LONGEST_TEXT]) for start in range(0, len(xml), _LONGEST_TEXT)]
     return _fields(run, api_names.RUN_TEXTS) | more | {"AiEvalTestCaseResult": cases}

@@ -26,6 +26,7 @@ RUN_COLUMNS = {
     "Suite Missing Work": "missingWork",
     "Suite Other Fields": "otherFields",
     "Suite Scored Under": "scoredUnder",
+    "Suite Selection": "selection",
     "Suite Tested": "tested",
     "Suite Definition Parts": "suiteParts",
     "Suite Format Version": "formatVersion",
@@ -79,7 +80,7 @@ SUITE_PART = "Suite Definition"  # see grid_suite.py
 RUN_ORDINAL, CASE_COUNT, CHECK_COUNT = "Suite Ordinal", "Suite Case Count", "Check Count"
 
 # This product's view. It is worked out afresh on reading.
-VERDICT, REASON = "Verdict", "Reason"
+VERDICT, REASON, TAGS = "Verdict", "Reason", "Tags"
 KNOWN, COUNTS_AS, MUST_PASS, ATTEMPTS = "Known Failure", "Case Counts As", "Must-Pass Case", "Case Attempts"
 GATE_VIEW = (COUNTS_AS, KNOWN, MUST_PASS, ATTEMPTS)
 CHECK_VIEW = (VERDICT, REASON, KNOWN, "Judge", "Judge Score", "Judge Reasoning")
@@ -96,6 +97,7 @@ HEADERS = (
     CHECK_COUNT,
     VERDICT,
     REASON,
+    TAGS,
     *GATE_VIEW,
     SUITE_PART,
     FINGERPRINT,

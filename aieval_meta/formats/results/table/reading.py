@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from aieval_meta.formats.results.errors import ShapeError
 from aieval_meta.formats.results.json.api_reading import run_from_json
-from aieval_meta.formats.results.scored_under import FORMAT_VERSION, read_scored_under, read_tested
+from aieval_meta.formats.results.scored_under import FORMAT_VERSION, read_scored_under, read_selection, read_tested
 from aieval_meta.formats.results.table import columns
 from aieval_meta.formats.results.table.columns import score_in_cell, suite_from_parts
 from aieval_meta.formats.results.values import Fields, json_or_text, merge_other_fields
@@ -95,6 +95,7 @@ def _run(rows: list[tuple[int, dict[Column, str]]]) -> Run:
     _check_version(raw.pop("formatVersion", "1"))
     saved = read_scored_under(raw.pop("scoredUnder", None))
     tested = read_tested(raw.pop("tested", None))
+    selection = read_selection(raw.pop("selection", None))
     parts = [values["", columns.SUITE_PART] for _, values in rows if ("", columns.SUITE_PART) in values]
     held_a_suite = raw.pop("suiteParts", None) or parts
     cases, cut = [], 0
@@ -108,7 +109,7 @@ def _run(rows: list[tuple[int, dict[Column, str]]]) -> Run:
         cut += len(cases[-1]["testResults"]) < _count(values, columns.CHECK_COUNT)
     run = run_from_json(merge_other_fields(raw) | {"testCases": cases})
     run = run._replace(saved=saved, test_cases=tuple(sorted(run.test_cases, key=lambda case: case.test_number)))
-    run = run._replace(tested=tested, suite_xml=suite_from_parts(parts))
+    run = run._replace(tested=tested, selection=selection, suite_xml=suite_from_parts(parts))
     if held_a_suite and run.suite_xml is None:
         run = run.with_missing_work(f"Cells of its {columns.SUITE_PART} column are missing or were changed.")
     if len(run.test_cases) < max(_count(values, columns.CASE_COUNT) for _, values in rows):

@@ -7,7 +7,7 @@ from itertools import cycle, repeat
 
 from aieval_meta.formats.results import api_names
 from aieval_meta.formats.results.json.api_writing import own_fields
-from aieval_meta.formats.results.scored_under import FORMAT_VERSION, scored_under_fields, tested_fields
+from aieval_meta.formats.results.scored_under import FORMAT_VERSION, scored_under_fields, selection_text, tested_fields
 from aieval_meta.formats.results.table import columns
 from aieval_meta.formats.results.table.columns import score_cell, suite_parts
 from aieval_meta.formats.results.table.download import parse_download_header
@@ -19,7 +19,7 @@ from aieval_meta.model.verdicts import Check, Scorecard, ScoredCase
 from aieval_meta.support.progress import progress
 from aieval_meta.support.words import plain_number, unused_name
 
-_LEADING = ["Suite", "Test Number", "Utterance", columns.VERDICT, *columns.GATE_VIEW, "Agent Response"]
+_LEADING = ["Suite", "Test Number", "Utterance", columns.VERDICT, *columns.GATE_VIEW, columns.TAGS, "Agent Response"]
 _ALWAYS = ["Test Number", "Utterance", columns.VERDICT, columns.CASE_COUNT]
 _READ_FIRST = [
     columns.VERDICT,
@@ -75,6 +75,7 @@ def grid_rows(card: Scorecard, extra: Mapping[str, list[str]]) -> Iterator[list[
             "missingWork": run.missing_work or None,
             "otherFields": run.other_fields,
             "scoredUnder": scored_under_fields(scored),
+            "selection": selection_text(run.selection),
             "tested": tested_fields(run.tested),
             "suiteParts": len(parts) or None,
             "formatVersion": FORMAT_VERSION,
@@ -145,7 +146,7 @@ def _case_cells(case: ScoredCase, checks: dict[str, Check]) -> dict[str, str]:
 
 def _gate_cells(attempt: ScoredCase, case: ScoredCase) -> dict[str, str]:
     """A row is one attempt. Without --pass-if, that is the case."""
-    cells = {columns.KNOWN: attempt.known or ""}
+    cells = {columns.KNOWN: attempt.known or "", columns.TAGS: ", ".join(attempt.tags)}
     if case.known or case.attempts:
         cells[columns.COUNTS_AS] = case.shown_as
     if case.must_pass:

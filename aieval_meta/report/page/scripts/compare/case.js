@@ -115,7 +115,7 @@ function caseBody(testCase, view) {
   return element(
     "div",
     "case-body",
-    facts([...testCase.inputs, ...(testCase.history ?? []).map(([role, message]) => [`Earlier, ${role}`, message])]),
+    facts([...(testCase.tags ? [["Tags", testCase.tags.join(", ")]] : []), ...testCase.inputs, ...(testCase.history ?? []).map(([role, message]) => [`Earlier, ${role}`, message])]),
     element("ul", "changes", changes.map(changeView)),
     testCase.variables && userText("p", "note small", testCase.variables),
     testCase.alike && element("p", "note small", "Another case shows the same inputs, so a reply here may be that case's."),

@@ -2,6 +2,7 @@
 
 import { byId, data } from "../shared/dom.js";
 import { fold, hasWords, searchWords } from "../shared/search.js";
+import { hasTag, offerTags } from "../shared/tags.js";
 import { caseView, CHANGES, isKnown } from "./case.js";
 
 const FIRST_CASES = 50;
@@ -36,7 +37,7 @@ function matchingCases() {
   const words = searchWords(byId("search").value);
   const filter = FILTERS[byId("show").value];
   return [...data.cases.keys()].filter(
-    (index) => data.cases[index].checks.some(filter) && (!words.length || hasWords(searchText(index), words)),
+    (index) => data.cases[index].checks.some(filter) && hasTag(data.cases[index], byId("tag").value) && (!words.length || hasWords(searchText(index), words)),
   );
 }
 
@@ -49,6 +50,7 @@ function render() {
 
   const conditions = [`${matching.length} of ${data.cases.length}`];
   if (byId("show").selectedIndex) conditions.push(byId("show").value.toLowerCase());
+  if (byId("tag").value) conditions.push(`tag ${byId("tag").selectedOptions[0].text}`);
   if (byId("search").value.trim()) conditions.push(`with “${byId("search").value.trim()}”`);
   byId("shown").textContent = conditions.join(", ");
   byId("none").hidden = matching.length > 0;
@@ -67,9 +69,12 @@ for (const [name, filter] of Object.entries(FILTERS)) {
 }
 byId("search").addEventListener("input", () => update({ showAll: false }));
 byId("show").addEventListener("change", () => update({ showAll: false }));
+offerTags(byId("tag"), data.cases);
+byId("tag").addEventListener("change", () => update({ showAll: false }));
 byId("clear").addEventListener("click", () => {
   byId("search").value = "";
   byId("show").selectedIndex = 0;
+  byId("tag").value = "";
   update({ showAll: false });
 });
 byId("more").addEventListener("click", () => {

@@ -29,6 +29,7 @@ cases.forEach((item, position) => {
   item.position = position;
   item.label = textAt(item.label);
   item.topics = item.topics.map(textAt);
+  item.tags = (item.tags ?? []).map(textAt);
   item.own = (item.own ?? []).map(textAt);
   item.notes ??= [];
   item.inputs ??= {};
@@ -80,7 +81,7 @@ const foldedCases = [];
 
 export function searchText(item) {
   if (foldedCases[item.position] === undefined) {
-    const texts = new Set([data.runs[item.run].name, item.label, item.reason, item.reply, ...item.topics, ...item.notes, ...item.own]);
+    const texts = new Set([data.runs[item.run].name, item.label, item.reason, item.reply, ...item.topics, ...item.tags, ...item.notes, ...item.own]);
     for (const text of Object.values(item.inputs).flat(2)) texts.add(text);
     for (const attempt of item.attempts) texts.add(attempt?.reply);
     for (const check of allChecks(item)) texts.add(check.reason).add(check.expected).add(check.actual).add(check.reasoning).add(check.error);

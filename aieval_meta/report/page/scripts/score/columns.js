@@ -57,6 +57,7 @@ export const CASE_COLUMNS = [
   },
 ];
 if (data.runs.length > 1) CASE_COLUMNS.push(textColumn("run", "Run", (item) => data.runs[item.run].name));
+if (cases.some((item) => item.tags.length)) CASE_COLUMNS.push(textColumn("tags", "Tags", (item) => item.tags.join(", ")));
 
 export const CHECK_COLUMNS = data.titles.map(checkColumn);
 export const OWN_COLUMNS = data.ownColumns.map((name, index) => textColumn(`own ${name}`, name, (item) => item.own[index]));

@@ -42,8 +42,8 @@ function printedWidth(column) {
 }
 
 function columnsBySheet() {
-  const run = columnById("run");
-  const room = SHEET_WIDTH - (run ? printedWidth(run) : 0);
+  const onEverySheet = ["run", "tags"].map(columnById).filter(Boolean);
+  const room = onEverySheet.reduce((left, column) => left - printedWidth(column), SHEET_WIDTH);
   const sheets = [[]];
   let used = 0;
   for (const column of [...CHECK_COLUMNS, ...userColumns()]) {

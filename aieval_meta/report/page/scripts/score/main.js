@@ -1,6 +1,7 @@
 // Starts the results page, and draws its filters, recurring failures and list of added columns.
 
 import { button, byId, data, element, present, userText } from "../shared/dom.js";
+import { offerTags } from "../shared/tags.js";
 import { cases, isFault, prepareSearch, tables, wholeNumber, WORST_FIRST } from "./cases.js";
 import { columnFlag } from "./paths.js";
 import { cut } from "./columns.js";
@@ -36,6 +37,7 @@ offer("mark", counted(Object.keys(MARKS), (item, mark) => MARKS[mark](item)));
 offer("scorer", data.titles.filter(hasFaults).map((title) => [title, title]));
 offer("run", data.runs.length > 1 ? data.runs.map((run, place) => [place, `${run.name}: ${run.facts[0]}`]) : []);
 offer("topic", distinct(cases.flatMap((item) => item.topics).filter(Boolean)).map((topic) => [topic, cut(topic)]));
+offerTags(filters.elements.tag, cases);
 
 function addedLine(added) {
   const remove = button("Remove", () => {

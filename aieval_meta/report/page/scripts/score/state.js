@@ -2,12 +2,13 @@
 
 import { byId, data } from "../shared/dom.js";
 import { searchWords } from "../shared/search.js";
+import { hasTag } from "../shared/tags.js";
 import { allChecks, attemptVerdicts, cases, isFault, searchText } from "./cases.js";
 import { nameOf, pathOf } from "./paths.js";
 import { addedColumn, CASE_COLUMNS, CHECK_COLUMNS, OWN_COLUMNS } from "./columns.js";
 
 export const FIRST_ROWS = 100;
-export const NO_FILTERS = { text: "", verdict: "", mark: "", scorer: "", run: "", topic: "", column: "", value: "", group: null };
+export const NO_FILTERS = { text: "", verdict: "", mark: "", scorer: "", run: "", topic: "", tag: "", column: "", value: "", group: null };
 export const state = { ...NO_FILTERS, sort: null, added: [], rows: FIRST_ROWS };
 export const drawers = [];
 
@@ -42,6 +43,7 @@ function filtered() {
       (!state.scorer || allChecks(item).some((check) => check.kind.column === state.scorer && isFault(check))) &&
       (!state.run || item.run === Number(state.run)) &&
       (!state.topic || item.topics.includes(state.topic)) &&
+      hasTag(item, state.tag) &&
       (!column || valueChoice(column.text(item)) === state.value) &&
       (item.number === number || words.every((word) => mentions(item, word))),
   );

@@ -10,6 +10,7 @@ export const OUTCOMES = {
   E: { kind: "error", word: "errored" },
   S: { kind: "skipped", word: "skipped" },
   "-": { kind: "missing", word: "absent" },
+  ".": { kind: "missing", word: "not selected" },
   "?": { kind: "missing", word: "the run did not finish" },
 };
 
@@ -22,7 +23,7 @@ async function unpackRun(place) {
 export async function attemptContent(item, column) {
   const place = data.suites[item.suite].runs[column];
   const run = data.runs[place];
-  let body = paragraph("This run has no result for the case.");
+  let body = paragraph(item.strip[column] === "." ? "The case was not selected for this run." : "This run has no result for the case.");
   if (column in item.places) {
     try {
       body = attemptBody((await unpackRun(place))[item.places[column]], run);
@@ -34,7 +35,7 @@ export async function attemptContent(item, column) {
   const content = element(
     "div",
     "",
-    element("p", "", badge(OUTCOMES[item.strip[column]].kind), userText("bdi", "small", run.source)),
+    element("p", "", item.strip[column] !== "." && badge(OUTCOMES[item.strip[column]].kind), userText("bdi", "small", run.source)),
     run.unfinished.length > 0 && element("p", "warning", `This run did not finish. ${run.unfinished.join(" ")}`),
     section("Known failure", paragraph(known), known && item.strip[column] === "E" && paragraph("It does not excuse the error.")),
     section("Variables", item.variables.map(([name, value]) => element("p", "", `${name}: `, userText("bdi", "", value)))),

@@ -2,11 +2,12 @@
 
 import { byId, data, element, present, userText } from "../shared/dom.js";
 import { fold, hasWords, searchWords } from "../shared/search.js";
+import { hasTag, offerTags } from "../shared/tags.js";
 import { showPanel } from "../shared/panel.js";
 import { attemptContent, OUTCOMES } from "./attempt.js";
 
 const ROWS_AT_A_TIME = 100;
-const view = { words: [], state: "", limit: ROWS_AT_A_TIME, printing: false, opened: null };
+const view = { words: [], state: "", tag: "", limit: ROWS_AT_A_TIME, printing: false, opened: null };
 const grids = byId("grids");
 
 for (const [index, item] of data.cases.entries()) {
@@ -16,7 +17,7 @@ for (const [index, item] of data.cases.entries()) {
 
 function matches(item) {
   const inState = !view.state || item.state === view.state || (view.state === "known" && item.known);
-  return inState && hasWords(item.text, view.words);
+  return inState && hasTag(item, view.tag) && hasWords(item.text, view.words);
 }
 
 function render() {
@@ -28,6 +29,7 @@ function render() {
   for (const scroller of grids.querySelectorAll(".scroller")) scroller.scrollLeft = scroller.scrollWidth;
   let said = `${found.length} of ${data.cases.length} cases`;
   if (view.state) said += `, ${view.state}`;
+  if (view.tag) said += `, tag ${view.tag}`;
   if (view.words.length) said += `, with "${byId("search").value.trim()}"`;
   if (shown.length < found.length) said += `; the first ${shown.length} are shown`;
   byId("shown").textContent = said;
@@ -62,6 +64,7 @@ function caseRow(item) {
     "case",
     userText("p", "question", item.question),
     element("p", "small", `Case ${item.number}, `, element("b", "", item.state), item.removed && ", removed"),
+    item.tags.length > 0 && element("p", "small", "Tags: ", userText("bdi", "", item.tags.join(", "))),
     item.known && element("p", "small", "Known failure: ", userText("bdi", "", item.known)),
   );
   name.scope = "row";
@@ -143,10 +146,12 @@ function update(changes) {
 }
 
 function applyFilters() {
-  update({ words: searchWords(byId("search").value), state: byId("state").value, limit: ROWS_AT_A_TIME });
+  update({ words: searchWords(byId("search").value), state: byId("state").value, tag: byId("tag").value, limit: ROWS_AT_A_TIME });
 }
 
 byId("search").addEventListener("input", applyFilters);
+offerTags(byId("tag"), data.cases);
+byId("tag").addEventListener("change", applyFilters);
 byId("state").addEventListener("change", applyFilters);
 byId("more").addEventListener("click", () => {
   const firstNew = data.cases.filter(matches)[view.limit];
@@ -156,6 +161,7 @@ byId("more").addEventListener("click", () => {
 for (const shortcut of document.querySelectorAll("[data-state]")) {
   shortcut.addEventListener("click", () => {
     byId("search").value = "";
+    byId("tag").value = "";
     byId("state").value = shortcut.dataset.state;
     applyFilters();
     byId("cases").focus();
