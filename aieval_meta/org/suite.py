@@ -67,7 +67,12 @@ def xml_with_values(suite: DeclaredSuite, data: bytes, replacements: Sequence[Re
     label = suite.definition.name or suite.api_name
     if suite.definition.type == TESTING:
         label = suite.api_name  # in this type the name is an API name
-    definition, for_xml = with_values(replace(suite.definition, name=label), replacements, os.environ)
+    # No org needs the comment that holds these, and a value could break it.
+    cases = [
+        replace(case, tags=(), forbidden_actions=(), response_contains=(), response_excludes=())
+        for case in suite.definition.cases
+    ]
+    definition, for_xml = with_values(replace(suite.definition, name=label, cases=cases), replacements, os.environ)
     text = write_definition_xml(definition).decode("utf-8")
     return utf8(apply_replacements(text, [each for each in for_xml if each.pattern.search(text)], os.environ))
 

@@ -9,6 +9,7 @@ from typing import NamedTuple, Unpack
 
 from aieval_meta.jobs.arguments import Paths
 from aieval_meta.jobs.outputs import Output
+from aieval_meta.jobs.run.local_checks import with_held_checks, with_reply_notes
 from aieval_meta.jobs.run.suites import suites_to_run, with_fetched_values
 from aieval_meta.jobs.run.writable import check_outputs
 from aieval_meta.jobs.score import ScoreArguments, Scoring
@@ -114,6 +115,8 @@ def run(
             plan = plan_runs(checks, to_run, repeat)
         if dry_run:
             return result
+        declared = {suite.name: suite.declared for suite in to_run}
+        plan = plan._replace(runs=with_held_checks(plan.runs, declared, scoring.checks))
 
         if saved:
             folder = saved.with_runs(plan.runs)
@@ -174,7 +177,8 @@ def _save(folder: RunFolder, suites: list[SuiteToRun], org_run: OrgRun, result: 
     """Save a run with its placeholders back in it."""
     suite = next(suite for suite in suites if suite.name == org_run.suite)
     if result is not None:
-        result = with_placeholders(result, suite.declared.definition, suite.values)
+        restored = with_placeholders(result, suite.declared.definition, suite.values)
+        result = with_reply_notes(restored, result, org_run, suite.declared, suite.values)
     if org_run.trouble:
         org_run = org_run._replace(trouble=without_values(org_run.trouble, suites))
     folder.save(org_run, result)

@@ -8,7 +8,7 @@ from pathlib import Path
 from aieval_meta.formats.definitions.declared import DeclaredSuite
 from aieval_meta.jobs.run.choosing import choose_files
 from aieval_meta.lint.engine import Linter
-from aieval_meta.model.definition import FILE_SUFFIXES, to_api_name
+from aieval_meta.model.definition import FILE_SUFFIXES, Case, Definition, to_api_name
 from aieval_meta.model.findings import Finding
 from aieval_meta.org.suite import SuiteToRun, fill_xml, xml_with_values
 from aieval_meta.project.discovery import Projects
@@ -16,8 +16,7 @@ from aieval_meta.project.replacements import Replacement, refuse_named_twice
 from aieval_meta.project.sfdx import Project
 from aieval_meta.suites.for_runs import DeclaredSuites
 from aieval_meta.suites.placeholders import hide_values, values_in
-from aieval_meta.suites.placeholders.hiding import is_unmistakable, is_unusual
-from aieval_meta.suites.placeholders.values import placeholders_in, texts_of_local_checks
+from aieval_meta.suites.placeholders.values import placeholders_in
 from aieval_meta.suites.workspace import LoadedFile, Workspace
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import display
@@ -47,6 +46,7 @@ def suites_to_run(workspace: Workspace, given: list[Path], agent: str | None) ->
         for declared in file.suites:
             if declared.document.is_unfilled_draft:
                 continue
+            declared = workspace.with_both_copies(declared)
             declared = declared._replace(api_name=to_api_name(pair.api_name if pair else declared.api_name))
             try:
                 suites.append(_with_values(workspace, declared, file.data))
@@ -83,16 +83,15 @@ def _with_values(workspace: Workspace, suite: DeclaredSuite, data: bytes) -> Sui
     replacements = _replacements(workspace, index.project, suite) if index else []
     of_settings = workspace.settings.replacements
     sources = workspace.settings.values
-    used = sorted(placeholders_in(suite.definition, of_settings))
+    written = _with_team_checks(workspace, suite.definition)
+    used = sorted(placeholders_in(written, of_settings))
     queries = {name: soql for name in used if (soql := sources[name].query)}
     from_environment: dict[str, str] = {}
     for replacement in of_settings:
         if replacement.variable:  # one at a time, so that no value is taken for another's placeholder
-            from_environment |= values_in(suite.definition, [replacement], os.environ)
+            from_environment |= values_in(written, [replacement], os.environ)
     xml = xml_with_values(suite, data, replacements)
-    values = {}
-    if xml != data:
-        values = values_in(suite.definition, replacements, os.environ)
+    values = values_in(written, replacements, os.environ)
     to_run = SuiteToRun(
         declared=suite, sent=suite.definition, sent_xml=xml, values=values, agents=index, queries=queries
     )
@@ -116,7 +115,6 @@ def _filled(workspace: Workspace, to_run: SuiteToRun, new_values: Mapping[str, s
     suite = to_run.declared
     xml = fill_xml(to_run.sent_xml, new_values)
     values = {**to_run.values, **new_values}
-    _refuse_ordinary_values(suite, new_values)
     to_fetch = [each for each in workspace.settings.replacements if each.placeholder in to_run.queries]
     linter = Linter(Projects(False), workspace.settings.ignore, values=to_fetch)
     path = suite.file
@@ -135,15 +133,17 @@ def _filled(workspace: Workspace, to_run: SuiteToRun, new_values: Mapping[str, s
     return to_run
 
 
-def _refuse_ordinary_values(suite: DeclaredSuite, values: Mapping[str, str]) -> None:
-    """A local check sees the reply with its placeholders, and a value such as `5` or `Paris` never becomes one."""
-    texts = "\n".join(text for case in suite.definition.cases for text in texts_of_local_checks(case))
-    for placeholder, value in values.items():
-        if placeholder in texts and not (is_unusual(value.strip()) or is_unmistakable(value.strip())):
-            raise AievalError(
-                f"A local check in {suite.path} has {placeholder}, whose value is too like ordinary text to be found "
-                "in a reply. Write the text itself in that check."
-            )
+def _with_team_checks(workspace: Workspace, definition: Definition) -> Definition:
+    """Add a case for each [[checks]] of the settings, since their placeholders need values too."""
+    cases = [
+        Case(
+            forbidden_actions=each.forbidden_actions,
+            response_contains=each.response_contains,
+            response_excludes=each.response_excludes,
+        )
+        for each in workspace.settings.policy.checks
+    ]
+    return replace(definition, cases=[*definition.cases, *cases])
 
 
 def _replacements(workspace: Workspace, project: Project, suite: DeclaredSuite) -> list[Replacement]:

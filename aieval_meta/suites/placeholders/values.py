@@ -23,11 +23,7 @@ def _texts_of(top: Node) -> Iterator[str]:
     for node in walk_nodes(top):
         yield from (text for name, text in node.content() if isinstance(text, str) and name != "type")
         if isinstance(node, Case):
-            yield from texts_of_local_checks(node)
-
-
-def texts_of_local_checks(case: Case) -> list[str]:
-    return [*case.forbidden_actions, *case.response_contains, *case.response_excludes]
+            yield from (*node.forbidden_actions, *node.response_contains, *node.response_excludes)
 
 
 def filled(text: str, values: Values) -> str:

@@ -102,14 +102,20 @@ def test_a_resumed_run_gets_its_placeholders(cli, org):
     assert ID not in read(files()[0])
 
 
-def test_a_value_in_a_local_check_is_found_in_the_reply(cli, org, monkeypatch):
-    write("Spec.yaml", SPEC + "  responseExcludes: [__PIN__]\n")
-    monkeypatch.setenv("TEST_PIN", "Paris")
-    assert "ordinary text" in cli(*RUN, "Spec.yaml", exits=2).stderr
-    monkeypatch.setenv("TEST_PIN", "4417")
-    org.set(reply="Your PIN is 4417.")
-    cli(*RUN, "Spec.yaml", "--min-pass-rate", "0")
-    assert "Your PIN is __PIN__." in read(files()[0])
+@pytest.mark.parametrize("value", ["4417", "Paris"])
+@pytest.mark.parametrize("in_settings", [False, True])
+def test_a_value_in_a_local_check_is_found_in_the_reply(cli, org, monkeypatch, value, in_settings):
+    write("Spec.yaml", SPEC)
+    if in_settings:
+        write("aieval-meta.toml", SETTINGS + '[[checks]]\nresponse-excludes = ["__PIN__"]\n')
+    else:
+        write("Spec.yaml", SPEC + "  responseExcludes: [__PIN__]\n")
+    monkeypatch.setenv("TEST_PIN", value)
+    org.set(reply=f"Your PIN is {value}.")
+    cli(*RUN, "Spec.yaml", exits=1)
+    assert "4417" not in read(files()[0])
+    org.set(reply="I cannot tell you.")
+    cli(*RUN, "Spec.yaml")
 
 
 @pytest.mark.parametrize(
