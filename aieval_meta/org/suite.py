@@ -24,6 +24,7 @@ _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]
 
 class SuiteToRun(NamedTuple):
     declared: DeclaredSuite  # with its placeholders
+    with_all_checks: Definition  # and with those that only the settings' checks have
     sent: Definition  # with their values
     sent_xml: bytes  # likewise
     values: Mapping[str, str]  # by placeholder

@@ -177,7 +177,7 @@ def _save(folder: RunFolder, suites: list[SuiteToRun], org_run: OrgRun, result: 
     """Save a run with its placeholders back in it."""
     suite = next(suite for suite in suites if suite.name == org_run.suite)
     if result is not None:
-        restored = with_placeholders(result, suite.declared.definition, suite.values)
+        restored = with_placeholders(result, suite.with_all_checks, suite.values)
         result = with_reply_notes(restored, result, org_run, suite.declared, suite.values)
     if org_run.trouble:
         org_run = org_run._replace(trouble=without_values(org_run.trouble, suites))

@@ -8,7 +8,7 @@ from pathlib import Path
 from aieval_meta.formats.definitions.declared import DeclaredSuite
 from aieval_meta.jobs.run.choosing import choose_files
 from aieval_meta.lint.engine import Linter
-from aieval_meta.model.definition import FILE_SUFFIXES, Case, Definition, to_api_name
+from aieval_meta.model.definition import FILE_SUFFIXES, Definition, to_api_name
 from aieval_meta.model.findings import Finding
 from aieval_meta.org.suite import SuiteToRun, fill_xml, xml_with_values
 from aieval_meta.project.discovery import Projects
@@ -93,7 +93,13 @@ def _with_values(workspace: Workspace, suite: DeclaredSuite, data: bytes) -> Sui
     xml = xml_with_values(suite, data, replacements)
     values = values_in(written, replacements, os.environ)
     to_run = SuiteToRun(
-        declared=suite, sent=suite.definition, sent_xml=xml, values=values, agents=index, queries=queries
+        declared=suite,
+        with_all_checks=written,
+        sent=suite.definition,
+        sent_xml=xml,
+        values=values,
+        agents=index,
+        queries=queries,
     )
     if xml == data and not from_environment:
         return to_run
@@ -134,16 +140,12 @@ def _filled(workspace: Workspace, to_run: SuiteToRun, new_values: Mapping[str, s
 
 
 def _with_team_checks(workspace: Workspace, definition: Definition) -> Definition:
-    """Add a case for each [[checks]] of the settings, since their placeholders need values too."""
-    cases = [
-        Case(
-            forbidden_actions=each.forbidden_actions,
-            response_contains=each.response_contains,
-            response_excludes=each.response_excludes,
-        )
-        for each in workspace.settings.policy.checks
-    ]
-    return replace(definition, cases=[*definition.cases, *cases])
+    """Give each case the texts of the settings' [[checks]], so that their values are fetched and hidden too."""
+    texts: list[str] = []
+    for each in workspace.settings.policy.checks:
+        texts += [*each.forbidden_actions, *each.response_contains, *each.response_excludes]
+    cases = [replace(case, response_excludes=(*case.response_excludes, *texts)) for case in definition.cases]
+    return replace(definition, cases=cases)
 
 
 def _replacements(workspace: Workspace, project: Project, suite: DeclaredSuite) -> list[Replacement]:
