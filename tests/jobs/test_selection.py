@@ -144,3 +144,12 @@ def test_a_selection_of_any_shape_is_saved_as_finished(shape, saved):
     again = aieval_meta.score(saved)
     assert (again.gate, again.reason) == (card.gate, card.reason)
     assert again.counts.total() == 1
+
+
+def test_rename_follows_selectors_and_forbidden_actions(cli):
+    write("Suite.yaml", SPEC.replace("tags: [smoke]", "expectedActions: [Old]"))
+    settings = '[score]\nmust-pass = ["action={0}", "tag=Old"]\n'
+    settings += '[[checks]]\nwhere = ["action={0}"]\nforbidden-actions = ["{0}"]\nresponse-excludes = ["Old"]\n'
+    write("aieval-meta.toml", settings.format("Old"))
+    cli("rename", "action", "Old", "New", "Suite.yaml")
+    assert read("aieval-meta.toml") == settings.format("New")
