@@ -16,6 +16,7 @@ from aieval_meta.lint.rules.suite import copies_differ, unclear_spec
 from aieval_meta.model.changes import Change
 from aieval_meta.model.definition import type_by_file_name
 from aieval_meta.model.findings import Fault, Finding, Place
+from aieval_meta.model.policy import SharedChecks
 from aieval_meta.project.discovery import Projects
 from aieval_meta.project.replacements import Replacement, refuse_named_twice
 from aieval_meta.suites.workspace import Workspace
@@ -32,6 +33,7 @@ class Linter(NamedTuple):
     unchecked_names: dict[str, str] | None = None  # if given, it gets the reason for each such file
     xml_of: Callable[[Path], Path | None] | None = None  # finds the XML that is one suite with a spec
     values: Sequence[Replacement] = ()  # of the settings
+    shared_checks: tuple[SharedChecks, ...] = ()
 
     @classmethod
     def of(cls, workspace: Workspace) -> "Linter":
@@ -39,6 +41,7 @@ class Linter(NamedTuple):
             projects=workspace.projects,
             ignore=workspace.settings.ignore,
             xml_of=workspace.xml_of,
+            shared_checks=workspace.settings.policy.checks,
             values=workspace.settings.replacements,
         )
 
@@ -68,7 +71,7 @@ class Linter(NamedTuple):
             index = self.projects.index_for(path)
             if document.is_metadata:  # it deploys with its own project, whose API version may be another
                 index = self.projects.index_around(path)
-            suite = Suite(document.definition, document, path, index, self.xml_of, self.values)
+            suite = Suite(document.definition, document, path, index, self.xml_of, self.values, self.shared_checks)
             if self.values:
                 refuse_named_twice(suite.replacements)
             faults = without_replaced_values(suite, faults)

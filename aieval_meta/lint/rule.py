@@ -11,6 +11,7 @@ from aieval_meta.model.actions import action_names
 from aieval_meta.model.agent import Agent
 from aieval_meta.model.definition import TESTING, Case, Definition, Expectation, Node
 from aieval_meta.model.findings import Severity
+from aieval_meta.model.policy import SharedChecks
 from aieval_meta.model.scorers import ACTIONS, NAME_SCORERS
 
 if TYPE_CHECKING:  # it loads lxml, which `explain` does not need
@@ -32,7 +33,9 @@ class Suite:
         index: "AgentIndex | None",
         xml_of: Callable[[Path], Path | None] | None = None,
         values: "Sequence[Replacement]" = (),
+        shared_checks: tuple[SharedChecks, ...] = (),
     ) -> None:
+        self.shared_checks = shared_checks  # the [[checks]] of the settings
         self._values = values
         self._xml_of = xml_of
         self.definition = definition

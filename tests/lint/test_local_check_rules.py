@@ -10,8 +10,9 @@ pytestmark = pytest.mark.usefixtures("example")
 HEAD = "name: S\nsubjectType: AGENT\nsubjectName: Trail_Agent\ntestCases:\n- utterance: Hi\n"
 
 
-def in_spec(*lines):
-    return aieval_meta.validate(write("spec.yaml", HEAD + "".join(f"  {line}\n" for line in lines))).findings
+def in_spec(*lines, settings=None):
+    spec = write("spec.yaml", HEAD + "".join(f"  {line}\n" for line in lines))
+    return aieval_meta.validate(spec, settings=settings).findings
 
 
 def in_xml(*parts):
@@ -114,3 +115,27 @@ def test_likely_names(name, scorer):
 def test_a_likely_key_is_not_read_as_its_opposite():
     [finding] = in_spec("expectedTopic: Bookings", "notExpectedActions: [Get_Hours]")
     assert "forbiddenActions" in finding.hint
+
+
+@pytest.mark.parametrize(
+    ("table", "found"),
+    [
+        ("forbidden-actions = ['Book_Gaer']", ["unknown-forbidden-action"]),
+        ("forbidden-actions = ['Book_Gear']", []),
+        ("forbidden-actions = ['*']", ["expected-and-forbidden"]),
+        ("forbidden-actions = ['Find_Gear']\nwhere = ['tag=safety']", ["expected-and-forbidden"]),
+        ("forbidden-actions = ['Find_Gear']\nwhere = ['tag=other']", []),
+        ("response-excludes = ['free']", ["required-and-excluded"]),
+        ("response-contains = ['sold out']", ["required-and-excluded"]),
+    ],
+)
+def test_checks_in_the_settings(table, found):
+    settings = write("aieval-meta.toml", f"[[checks]]\n{table}\n")
+    findings = in_spec(
+        "expectedActions: [Find_Gear]",
+        "tags: [safety]",
+        "responseContains: [is free]",
+        "responseExcludes: [sold]",
+        settings=settings,
+    )
+    assert [(each.rule, each.severity) for each in findings] == [(rule, "warning") for rule in found]

@@ -15,6 +15,8 @@ from aieval_meta.model.text_patterns import is_pattern, one_line, why_not_compil
 from aieval_meta.support.words import quoted
 
 _ANY_ACTION = "*"
+_SETTINGS = "the [[checks]] of the settings"
+_NARROW_THEM = "Change the case, or give those checks a `where` that leaves it out."
 
 
 def _unless_it_deploys(suite: Suite) -> Severity:
@@ -31,12 +33,36 @@ def _texts(suite: Suite, *fields: str) -> Iterator[tuple[Case, str, str]]:
                 yield case, field, text.strip()
 
 
+def _from_settings(suite: Suite, field: str) -> Iterator[tuple[Case, str]]:
+    """Yield each text of this check that the settings give to a case, after the case."""
+    tables = [table for table in suite.shared_checks if getattr(table, field)]
+    if not tables:
+        return
+    from aieval_meta.matching.selectors import answer, facts_of_declared  # most settings have no [[checks]]
+
+    name = suite.document.api_name or suite.path.name.partition(".")[0]
+    for number, case in suite.definition.numbered_cases():
+        facts = facts_of_declared(name, number, case)
+        for table in tables:
+            if not table.where or answer(table.where, facts) == "yes":
+                yield from ((case, text.strip()) for text in getattr(table, field))
+
+
+def _is_of_another_agent(suite: Suite, action: str) -> bool:
+    """The settings hold for every agent of the project."""
+    if suite.index is None:
+        return False
+    agents = map(suite.index.agent, suite.index.names())
+    return any(agent and agent.action(action) for agent in agents)
+
+
 @rule("warning")
 def unknown_forbidden_action(suite: Suite) -> Problems:
     """A forbidden action is not an action of the agent.
 
     The check can never fail. A script alias, an id suffix and * are fine. A standard topic's actions are not in
-    source [seen], so where the agent has such a topic, only a name that is nearly a known one is reported.
+    source [seen], so where the agent has such a topic, only a name that is nearly a known one is reported. A name in
+    the [[checks]] of the settings may be that of any agent in the project.
 
     Bad, in a YAML spec:
         - utterance: What would a canoe cost?
@@ -56,6 +82,13 @@ def unknown_forbidden_action(suite: Suite) -> Problems:
         if words := words_if_unknown(name, in_source):
             message, hint = words
             yield Problem(case, field, f"{message} Forbidding it checks nothing.", hint)
+    for name in dict.fromkeys(name for _, name in _from_settings(suite, FORBIDDEN_ACTIONS)):
+        if name == _ANY_ACTION or suite.has_placeholder(name):
+            continue
+        if (words := words_if_unknown(name, in_source)) and not _is_of_another_agent(suite, name):
+            message, hint = words
+            message += f" Forbidding it in {_SETTINGS} checks nothing."
+            yield Problem(suite.definition, "subject_name", message, hint)
 
 
 def _forbids(forbidden: str, expected: str, agent: Agent | None) -> bool:
@@ -69,7 +102,8 @@ def _forbids(forbidden: str, expected: str, agent: Agent | None) -> bool:
 def expected_and_forbidden(suite: Suite) -> Problems:
     """A case expects an action that it also forbids.
 
-    One of the two checks always fails. In XML, which deploys all the same, it is a warning.
+    One of the two checks always fails. It is a warning in XML, which deploys all the same, and where one of the two
+    is in the [[checks]] of the settings.
 
     Bad, in a YAML spec:
         - utterance: Is a canoe free?
@@ -89,6 +123,11 @@ def expected_and_forbidden(suite: Suite) -> Problems:
                 if forbidden == _ANY_ACTION:
                     hint = "* forbids every action. Name those that must not run."
                 yield Problem(case, field, message, hint, severity=_unless_it_deploys(suite))
+    for case, forbidden in _from_settings(suite, FORBIDDEN_ACTIONS):
+        for expected in _expected_actions(case):
+            if forbids(forbidden, expected, suite.agent):
+                message = f"This case expects {expected}, which {_SETTINGS} forbid, so it can never pass."
+                yield Problem(case, "", message, _NARROW_THEM, severity="warning")
 
 
 def _expected_actions(case: Case) -> list[str]:
@@ -99,7 +138,8 @@ def _expected_actions(case: Case) -> list[str]:
 def required_and_excluded(suite: Suite) -> Problems:
     """A reply must contain a text that is excluded, or that holds an excluded one.
 
-    One of the two checks always fails. In XML, which deploys all the same, it is a warning.
+    One of the two checks always fails. It is a warning in XML, which deploys all the same, and where one of the two
+    is in the [[checks]] of the settings.
 
     Bad, in a YAML spec:
         - utterance: Can I have my money back?
@@ -115,6 +155,16 @@ def required_and_excluded(suite: Suite) -> Problems:
             if _excludes(excluded, required):
                 message = f"The reply must contain {quoted(required)} but not {quoted(excluded)}, which no reply can."
                 yield Problem(case, field, message, "Change one of the two.", severity=_unless_it_deploys(suite))
+    pairs = [
+        (case, own, text) for case, text in _from_settings(suite, RESPONSE_EXCLUDES) for own in case.response_contains
+    ]
+    pairs += [
+        (case, text, own) for case, text in _from_settings(suite, RESPONSE_CONTAINS) for own in case.response_excludes
+    ]
+    for case, required, excluded in pairs:
+        if _excludes(excluded, required):
+            message = f"With {_SETTINGS}, the reply must contain {quoted(required)} but not {quoted(excluded)}."
+            yield Problem(case, "", message, _NARROW_THEM, severity="warning")
 
 
 def _excludes(excluded: str, required: str) -> bool:
