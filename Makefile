@@ -33,11 +33,14 @@ $(BIOME):
 		--prefix build/biome-$(BIOME_VERSION) @biomejs/biome@$(BIOME_VERSION)
 
 # The example's run has two failing cases, so exit 1 is what `score` should give.
+# In its safety run, a local check fails a case that the org passed.
 demo: .venv/installed
 	cd $(EXAMPLE) && "$(BIN)/aieval-meta" validate
 	cd $(EXAMPLE) && { "$(BIN)/aieval-meta" score results/branch/run-1.json -o "$(OUT)/report.html" -o "$(OUT)/run.xml"; test $$? -eq 1; }
 	cd $(EXAMPLE) && "$(BIN)/aieval-meta" convert force-app "$(OUT)/tests.xlsx" --force
 	cd $(EXAMPLE) && "$(BIN)/aieval-meta" convert new-tests.csv "$(OUT)/New_Tests.aiEvaluationDefinition-meta.xml" --subject-name Trail_Agent --force
+	cd $(EXAMPLE)/safety && "$(BIN)/aieval-meta" validate Safety.csv
+	cd $(EXAMPLE)/safety && { "$(BIN)/aieval-meta" score run.json --definition Safety.csv -o "$(OUT)/safety.html"; test $$? -eq 1; }
 
 demo-run: .venv/installed $(SF)
 	"$(BIN)/python" demo/run_demo.py
