@@ -27,7 +27,7 @@ ACTION_LISTS = ((), ("Find",), ("Find", "Book"), ("Book", "Find"), ("acme__Find"
 
 LOCAL_SETTINGS = """
 [[checks]]
-where = ["topic=Returns", "case=2"]
+where = ["case=2"]
 forbidden-actions = ["Book"]
 
 [[checks]]
@@ -248,10 +248,10 @@ def test_local_checks_clear_no_failure_and_are_the_same_when_rescored(shape):
     for example in examples(shape):
         results = example.results()
         plain = shapes.yaml_definition(example.samples, shape in ("studio", "prompt"))
-        Path("aieval-meta.toml").unlink(missing_ok=True)
         before = aieval_meta.score(results, definition=plain)
         example.add_local_checks()
-        cards = [aieval_meta.score(results, definition=example.definition, rescore=each) for each in (False, True)]
+        given = {"definition": example.definition, "settings": "aieval-meta.toml"}
+        cards = [aieval_meta.score(results, **given, rescore=each) for each in (False, True)]
         for old, new in zip(before.cases(), cards[0].cases(), strict=True):
             assert old.verdict != "fail" or new.verdict == "fail", example
             assert (old.verdict, new.verdict) != ("error", "pass") or not old.result.has_results, example

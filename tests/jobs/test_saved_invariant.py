@@ -4,7 +4,6 @@ A new stored form is one line in FORMS, a new policy one in POLICIES, and a new 
 """
 
 import os
-from pathlib import Path
 
 import pytest
 from builders import RESPONSE, TOPIC, write
@@ -35,10 +34,10 @@ POLICIES = {
     "must pass": {"min_pass_rate": 30, "must_pass": ["suite=Suite"]},
     "known failures": {"known": "known.toml"},
     "pass if": {"pass_if": "any"},
-    "local checks": {},  # in the suite and in settings that are gone when the run is read
-    "local checks, rescored": {"rescore": True},
+    "local checks": {"settings": "aieval-meta.toml"},
+    "local checks, rescored": {"settings": "aieval-meta.toml", "rescore": True},
 }
-ONLY_WHEN_SAVED = ("rescore",)
+ONLY_WHEN_SAVED = ("rescore", "settings")
 KNOWN = '[[failure]]\nutterance = "Yes"\nreason = "Ticket 412"\n'
 
 
@@ -84,10 +83,9 @@ def test_a_saved_run_never_improves_by_itself(form, policy):
     for seed in range(first, first + EXAMPLES):
         example = Example(list(WRITERS)[seed // 3 % len(WRITERS)], seed)
         results = example.results(example.random.choice(TROUBLES)(example.samples))
-        if policy.startswith("local checks"):
+        if "settings" in keywords:
             example.add_local_checks()
         then, name = store(results, example.definition, form, keywords)
-        Path("aieval-meta.toml").unlink(missing_ok=True)
 
         now = aieval_meta.score(name, **taken_by(aieval_meta.score, keywords))
         assert WORST_FIRST.index(now.gate) <= WORST_FIRST.index(then.gate), example

@@ -3,12 +3,14 @@ import os
 from pathlib import Path
 
 import pytest
+import yaml
 from builders import PASSING, TOPIC, checks_of, read, result, row, run, write
 
 import aieval_meta
 from aieval_meta.model import text_patterns
 
 ACTIONS, CONTAINS, EXCLUDES = "forbiddenActions", "responseContains", "responseExcludes"
+SETTINGS = "aieval-meta.toml"
 SCRIPT = """config:
     developer_name: "Desk"
 start_agent Bookings:
@@ -36,13 +38,14 @@ def results(*cases, name="run.json", **more):
 def spec(*cases):
     cases = [{"utterance": "Hi", "expectedTopic": "Bookings"} | each for each in cases]
     write(
-        "Suite.yaml", json.dumps({"name": "Suite", "subjectType": "AGENT", "subjectName": "Desk", "testCases": cases})
+        "Suite.yaml",
+        yaml.safe_dump({"name": "Suite", "subjectType": "AGENT", "subjectName": "Desk", "testCases": cases}),
     )
     return "Suite.yaml"
 
 
 def settings(text):
-    write("aieval-meta.toml", f"[[checks]]\n{text}\n")
+    write(SETTINGS, f"[[checks]]\n{text}\n")
 
 
 def project(**more):
@@ -161,7 +164,10 @@ def test_checks_of_the_settings_hold_for_the_selected_cases_in_every_command(rep
     report("score", "run.json", "--advisory", "response_excludes")
     changes = report("compare", "--baseline", "old.json", "--candidate", "run.json", exits=1)["checks"]
     assert [each["scorer"] for each in changes if each["change"] == "regressed"] == ["response_excludes"]
-    assert [night.counts["fail"] for night in aieval_meta.trend(["old.json", "run.json"]).runs] == [0, 1]
+    assert [night.counts["fail"] for night in aieval_meta.trend(["old.json", "run.json"], settings=SETTINGS).runs] == [
+        0,
+        1,
+    ]
 
 
 def test_a_where_that_cannot_be_told_or_is_misspelt_is_not_silent(cli):
@@ -180,9 +186,9 @@ def test_a_where_that_cannot_be_told_or_is_misspelt_is_not_silent(cli):
 
 def test_only_rescoring_drops_a_saved_check_of_the_settings():
     settings('response-excludes = ["sorry"]')
-    aieval_meta.score(results(answer("Sorry.")), outputs=["saved.csv"])
+    aieval_meta.score(results(answer("Sorry.")), settings=SETTINGS, outputs=["saved.csv"])
     assert "Response excludes: Verdict" in read("saved.csv")
-    Path("aieval-meta.toml").unlink()
+    Path(SETTINGS).unlink()
     assert aieval_meta.score("saved.csv", definition=spec({})).gate == "failed"
     assert aieval_meta.score("saved.csv", definition=spec({}), rescore=True).gate == "passed"
 
@@ -192,7 +198,7 @@ def test_a_known_failure_excuses_only_the_actions_that_it_names():
 
     def gate(*actions, **more):
         return aieval_meta.score(
-            results(answer(actions=actions), answer(utterance="Ho")), known="known.toml", **more
+            results(answer(actions=actions), answer(utterance="Ho")), known="known.toml", settings=SETTINGS, **more
         ).gate
 
     gate("Refund", "Cancel", update_known=True)
