@@ -158,3 +158,13 @@ def test_a_placeholder_has_one_source(cli, command):
     replacement = {"filename": Path(TESTS).name, "stringToReplace": "__PIN__", "replaceWithEnv": "TEST_PIN"}
     write("sfdx-project.json", json.loads(read("sfdx-project.json")) | {"replacements": [replacement]})
     assert "__PIN__ is in [values]" in cli(*command, exits=2).output
+
+
+@pytest.mark.parametrize(("excluded", "exits"), [(r"regex:500\w{15}", 1), (r"regex:\w+__c", 0)])
+def test_the_saved_folder_keeps_the_checks_of_the_settings(cli, org, excluded, exits):
+    before = read("aieval-meta.toml")
+    write("aieval-meta.toml", f"{before}\n[[checks]]\nresponse-excludes = ['{excluded}']\n")
+    org.set(records=[ROW], reply=f"{ID} is ready.")
+    cli(*RUN, exits=exits)
+    write("aieval-meta.toml", before)
+    assert "Response excludes" in cli("score", exits=exits).stdout
