@@ -1,7 +1,5 @@
 """Finds the suite that each part of a merge's source is for. A part is a file, or one sheet of a workbook."""
 
-import re
-import shlex
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
@@ -18,6 +16,7 @@ from aieval_meta.formats.definitions.table.reading import TableSource
 from aieval_meta.model.definition import FILE_SUFFIXES, Case, Definition, stem_of, to_api_name
 from aieval_meta.suites.copies import find_fits, with_additions_of
 from aieval_meta.suites.workspace import Workspace, is_table
+from aieval_meta.support.commands import command_line
 from aieval_meta.support.errors import AievalError, ListingError
 from aieval_meta.support.files import display, file_identity
 from aieval_meta.support.words import count, listed, suggest
@@ -142,16 +141,7 @@ def _no_suite(part: DeclaredSuite, others: list[DeclaredSuite], paths: list[Path
 
 
 def _command(arguments: list[str]) -> str:
-    return "  aieval-meta " + " ".join(map(_argument, arguments))
-
-
-def _argument(text: str) -> str:
-    """Between double quotes, a shell would still act on some characters."""
-    if re.fullmatch(r"[\w/.:-]+", text):
-        return text
-    if re.search(r'["$`!]', text):
-        return shlex.quote(text)
-    return f'"{text}"'
+    return f"  {command_line(arguments)}"
 
 
 def _copies_of(workspace: Workspace, part: DeclaredSuite, paths: list[Path]) -> list[Path]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from aieval_meta.model.scorers import TOPIC
 from aieval_meta.model.verdicts import Scorecard, ScoredCase
 from aieval_meta.report import phrases
 from aieval_meta.report.terminal import aligned, paint, safe
@@ -73,5 +74,8 @@ def _case_lines(suite: str, case: ScoredCase, colour: bool) -> Iterator[str]:
         if fault and check.verdict == "error" and (check.row.added_by or check.row.error_message == fault):
             continue  # the case's line has said it
         yield safe(f"  {phrases.check_line(check)}")
-        for label, text in phrases.check_details(check, case):
+        details = phrases.check_details(check, case)
+        if check.scorer == TOPIC and check.verdict == "fail" and case.result.reply:
+            details.append(("reply", case.result.reply))  # it often shows why the agent went elsewhere
+        for label, text in details:
             yield safe(f"    {label + ':':<11} {shorten(text, _TEXT_WIDTH)}")
