@@ -15,13 +15,14 @@ from aieval_meta.settings.policy import check_threshold, checked_policy, parse_s
 from aieval_meta.settings.sections import (
     ChecksSection,
     JudgeSection,
+    RunSection,
     ScorerSection,
     ScoreSection,
     SettingsFile,
     ValueSection,
     explain_error,
 )
-from aieval_meta.settings.values import JudgeSettings, ScorerSettings, Settings, ValueSource
+from aieval_meta.settings.values import JudgeSettings, RunOptions, ScorerSettings, Settings, ValueSource
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import display, read_bytes
 from aieval_meta.support.limits import MEBIBYTE
@@ -41,6 +42,7 @@ def read_settings(path: Path) -> Settings:
             ignore=frozenset(file.validating.ignore),
             is_excluded=_exclusions(file.validating.exclude),
             policy=_policy(file.score, scorers, path.parent)._replace(checks=tuple(map(_checks, file.checks))),
+            run=_run(file.run, path.parent),
             judge=_judge(file.judge),
             scorers=scorers,
             column_map=file.tables.map,
@@ -87,6 +89,16 @@ def _policy(score: ScoreSection, scorers: dict[str, ScorerSettings], folder: Pat
             known = known.relative_to(Path.cwd())
         policy = policy._replace(known=known.as_posix())
     return checked_policy(policy)
+
+
+def _run(section: RunSection, folder: Path) -> RunOptions:
+    given = section.model_dump()
+    if section.save:
+        given["save"] = folder / section.save
+    try:
+        return RunOptions().with_flags(**given)
+    except AievalError as fault:
+        raise AievalError(f"run.{fault}") from None
 
 
 def _checks(section: ChecksSection) -> SharedChecks:

@@ -14,6 +14,8 @@ _WANTED = {
     "list_type": 'must be a list, such as ["one", "two"]',
     "dict_type": 'must be names with values, such as { Name = "value" }',
     "float_type": "must be a plain number, without quotes or a unit",
+    "int_type": "must be a whole number, without quotes",
+    "bool_type": "must be true or false, without quotes",
     "string_type": "must be text, in quotes",
     "string_pattern_mismatch": "is blank",
     "greater_than": "must be above 0",
@@ -41,6 +43,19 @@ class ScoreSection(_Section):
     known: Text | None = None
     must_pass: list[str] = []
     pass_if: PassIf | None = None
+
+
+class RunSection(_Section):
+    """The keys of `RunOptions`. None may allow production, since any branch can change this file."""
+
+    target_org: Text | None = None
+    subject_name: Text | None = None
+    repeat: int | None = None
+    wait: float | None = None
+    parallel: int | None = None
+    no_deploy: bool | None = None
+    as_deployed: bool | None = None
+    save: Text | None = None
 
 
 class TablesSection(_Section):
@@ -74,6 +89,7 @@ class ChecksSection(_Section):
 class SettingsFile(_Section):
     validating: ValidateSection = Field(ValidateSection(), alias="validate")
     score: ScoreSection = ScoreSection()
+    run: RunSection = RunSection()
     tables: TablesSection = TablesSection()
     judge: JudgeSection | None = None
     scorers: dict[str, ScorerSection] = {}
@@ -84,6 +100,7 @@ class SettingsFile(_Section):
 _SECTIONS: dict[str, type[_Section]] = {
     "validate": ValidateSection,
     "score": ScoreSection,
+    "run": RunSection,
     "tables": TablesSection,
     "judge": JudgeSection,
     "scorers": ScorerSection,
@@ -112,6 +129,8 @@ def _unknown_key(steps: list[str]) -> str:
     key, name = ".".join(steps), steps[-1]
     if steps[0] == "judge" and "key" in name.lower():
         return f"{key} is not known. The key comes only from the environment: OPENAI_API_KEY."
+    if name.replace("_", "-") == "allow-production":
+        return f"{key} cannot be a setting, since any branch can change this file. Give --allow-production instead."
     for title, section in _SECTIONS.items():
         if title != steps[0] and name.replace("_", "-") in _keys(section):
             heading = "[[checks]]" if title == "checks" else f"[{title}]"

@@ -3,14 +3,17 @@
 import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from aieval_meta.model.policy import Policy, ScoreRange
+from aieval_meta.support.errors import AievalError
+from aieval_meta.support.files import StrPath
 
 if TYPE_CHECKING:
     from aieval_meta.project.replacements import Replacement
 
 SETTINGS_FILE = "aieval-meta.toml"
+RUN_RANGES = {"repeat": (1, 100), "wait": (0, 100_000), "parallel": (1, 10)}  # an org allows ten runs
 
 
 class JudgeSettings(NamedTuple):
@@ -34,11 +37,34 @@ class ValueSource(NamedTuple):
     env: str | None
 
 
+class RunOptions(NamedTuple):
+    """The options of `run` that [run] can set, with their defaults."""
+
+    target_org: str | None = None
+    subject_name: str | None = None
+    repeat: int = 1
+    wait: float = 60
+    parallel: int | None = None
+    no_deploy: bool = False
+    as_deployed: bool = False
+    save: StrPath | None = None
+
+    def with_flags(self, **flags: Any) -> "RunOptions":
+        """Return the options with each flag that was given. Raises if a number is out of range."""
+        options = self._replace(**{name: value for name, value in flags.items() if value is not None})
+        for name, (least, most) in RUN_RANGES.items():
+            value = getattr(options, name)
+            if value is not None and not least <= value <= most:
+                raise AievalError(f"{name} must be {least} to {most:,}.")
+        return options
+
+
 class Settings(NamedTuple):
     folder: Path = Path()
     ignore: frozenset[str] = frozenset()
     is_excluded: Callable[[str], bool] | None = None  # takes a path from `folder`, with / between its parts
     policy: Policy = Policy()
+    run: RunOptions = RunOptions()
     judge: JudgeSettings | None = None
     scorers: Mapping[str, ScorerSettings] = {}
     column_map: Mapping[str, str] = {}
