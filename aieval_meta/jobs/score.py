@@ -21,7 +21,7 @@ from aieval_meta.scoring.gate import make_scorecard
 from aieval_meta.scoring.held_suites import held_suite, own_cases, score_as_saved
 from aieval_meta.scoring.policy import ScorersSeen, pass_rate_hints, with_arguments
 from aieval_meta.scoring.saved import with_scored_under
-from aieval_meta.scoring.selection import select_cases
+from aieval_meta.scoring.selection import not_selected, select_cases
 from aieval_meta.scoring.team_checks import TeamChecks
 from aieval_meta.settings.policy import parse_selectors
 from aieval_meta.support.errors import AievalError
@@ -96,6 +96,8 @@ class Scoring:
             from aieval_meta.scoring.against_definition import against_path
 
             self._definition = against_path(self.workspace, Path(definition))
+            if not policy.rescore:
+                self._definition = self._definition.keeping_saved_checks()
         if arguments.get("judge"):
             from aieval_meta.judge.team import team_judge
 
@@ -161,12 +163,10 @@ class Scoring:
         runs = [self._with_checks(run, warnings) for run in results.runs]
         runs = [placeholders.restore(run, warnings) for run in runs]  # before the judge sees a value
         if self._judge:
-            runs, judge_warnings = self._judge.judge_runs([(run, self._own_cases(run)) for run in runs])
+            with_cases = [(run, self._own_cases(run)) for run in runs]
+            runs, judge_warnings = self._judge.judge_runs(with_cases, self._not_selected(runs))
             warnings += judge_warnings
-        if self._definition:
-            scored, not_covered = self._definition.score(runs, policy, warnings, self.checks.search)
-        else:
-            scored, not_covered = [score_as_saved(run, policy, warnings, self.checks.search) for run in runs], []
+        scored, not_covered = self._give_verdicts(runs, warnings)
         self.checks.note_matches(scored)
         warnings += ScorersSeen(scored, policy).warnings()
         warnings += pass_rate_hints(policy)
@@ -178,6 +178,17 @@ class Scoring:
         if self._gating:
             return self._gating._replace(other_runs=other_runs).decide(scored, warnings, not_covered)
         return make_scorecard(scored, policy, warnings, not_covered), None
+
+    def _give_verdicts(self, runs: list[Run], warnings: list[str]) -> tuple[list[ScoredRun], list[str]]:
+        if self._definition:
+            return self._definition.score(runs, self.policy, warnings, self.checks.search)
+        return [score_as_saved(run, self.policy, warnings, self.checks.search) for run in runs], []
+
+    def _not_selected(self, runs: list[Run]) -> set[tuple[int, int]]:
+        if not self._only and not self._skip:
+            return set()
+        scored, _ = self._give_verdicts(runs, [])  # selectors ask about scored cases
+        return not_selected(scored, self._only, self._skip)
 
     def _with_checks(self, run: Run, warnings: list[str]) -> Run:
         suite = self._definition.suite_of(run, []) if self._definition else None

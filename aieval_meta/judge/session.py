@@ -31,29 +31,34 @@ class Judge(NamedTuple):
     cache_folder: Path
     rescore: bool
 
-    def judge_runs(self, runs: Sequence[tuple[Run, list[JoinedCase]]]) -> Judged:
-        """Each run comes with its own cases, in their order."""
-        plans = [[self._plan(case) for case in cases] for _, cases in runs]
+    def judge_runs(self, runs: Sequence[tuple[Run, list[JoinedCase]]], left_out: set[tuple[int, int]]) -> Judged:
+        """Each run comes with its own cases, in their order. `left_out` has the run's and the case's index."""
+        plans = [
+            [self._plan(case, (run_index, index) in left_out) for index, case in enumerate(cases)]
+            for run_index, (_, cases) in enumerate(runs)
+        ]
         questions = []
         for plan in plans:
             questions += [each.question for rows in plan for each in rows if each.question]
         answers = self._answers(list(dict.fromkeys(questions)))
         judged = []
         without_reply = 0
+        for run_index, (run, _) in enumerate(runs):
+            for index, case in enumerate(run.test_cases):
+                if not case.reply and not case.errored and (run_index, index) not in left_out:
+                    without_reply += 1
         for (run, _), plan in zip(runs, plans, strict=True):
             cases = []
             for case, rows in zip(run.test_cases, plan, strict=True):
                 cases.append(case._replace(test_results=tuple(self._judged_row(each, answers) for each in rows)))
-                if not case.reply and not case.errored:
-                    without_reply += 1
             judged.append(run._replace(test_cases=tuple(cases)))
         warnings = []
         if without_reply:
             warnings.append(f"The judge was not asked about {count(without_reply, 'case')} without a recorded reply.")
         return Judged(judged, warnings)
 
-    def _plan(self, case: JoinedCase) -> list[PlannedRow]:
-        if not case.result.reply:
+    def _plan(self, case: JoinedCase, is_left_out: bool) -> list[PlannedRow]:
+        if is_left_out or not case.result.reply:
             return [PlannedRow(row) for row in case.result.test_results]
         return plan_rows(case, self.scorers, self.rescore)
 

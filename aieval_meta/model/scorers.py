@@ -332,6 +332,11 @@ def index_in_catalogue(name: str) -> int:
     return _PLACES.get(name, len(_PLACES))
 
 
+def expected_label(name: str) -> str:
+    """Return the word that reports put before a check's value. Two scorers list what must not be there."""
+    return {FORBIDDEN_ACTIONS: "forbidden", RESPONSE_EXCLUDES: "excluded"}.get(name, "expected")
+
+
 def title_of(name: str) -> str:
     if name in BY_NAME:
         return BY_NAME[name].title

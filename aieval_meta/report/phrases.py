@@ -7,7 +7,7 @@ from aieval_meta.formats.results.json.api_writing import invoked_actions
 from aieval_meta.formats.results.values import as_text
 from aieval_meta.model.comparisons import OPERATORS
 from aieval_meta.model.policy import Policy, own_settings, settings_of
-from aieval_meta.model.scorers import BY_NAME
+from aieval_meta.model.scorers import BY_NAME, LOCAL_NAMES, expected_label
 from aieval_meta.model.verdicts import Check, Scorecard, ScoredCase, ScoredRun, Standing
 from aieval_meta.scoring.saved import hidden_results
 from aieval_meta.scoring.summary import ScorerSummary, median, percentile_95
@@ -210,8 +210,11 @@ def check_details(check: Check, case: ScoredCase) -> list[tuple[str, str]]:
     actual = check.actual
     if not actual and check.verdict == "fail" and check.scale in ("0-1", "0-5"):
         actual = case.result.reply  # it is the reply that was scored
+    expected = check.expected
+    if expected and check.scorer in LOCAL_NAMES:
+        expected = expected.replace("\n", "; ")  # a detail is shown on one line
     details = {
-        "expected": check.expected,
+        expected_label(check.scorer): expected,
         "actual": actual,
         "error": check.row.error_message,
         "reasoning": check.reasoning,

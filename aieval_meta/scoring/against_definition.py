@@ -16,6 +16,7 @@ from aieval_meta.scoring.held_suites import held_suite, own_cases, score_as_save
 from aieval_meta.scoring.joining import JoinedRun, join_run, join_warnings
 from aieval_meta.scoring.local_checks import with_local_checks
 from aieval_meta.scoring.placeholders import restore_run, score_with_placeholders
+from aieval_meta.scoring.saved_checks import with_saved_checks
 from aieval_meta.scoring.selection import as_selected
 from aieval_meta.scoring.selectors import ProjectCases, cases_of
 from aieval_meta.suites.for_runs import DeclaredSuites, project_root
@@ -35,6 +36,15 @@ class AgainstDefinition(NamedTuple):
             return run
         return restore_run(run, suite, self.folder.replacements_of(suite), warnings)
 
+    def keeping_saved_checks(self) -> "AgainstDefinition":
+        """Return the same definitions, where each run's suite also has the local checks that it was saved with."""
+
+        def suite_of(run: Run, warnings: list[str]) -> DeclaredSuite | None:
+            suite = self.suite_of(run, warnings)
+            return with_saved_checks(run, suite, warnings) if suite else None
+
+        return self._replace(suite_of=suite_of)
+
     def own_cases(self, run: Run) -> list[JoinedCase]:
         return own_cases(run, self.suite_of(run, []) or held_suite(run))
 
@@ -43,7 +53,7 @@ class AgainstDefinition(NamedTuple):
     ) -> tuple[list[ScoredRun], list[str]]:
         """The scored runs, and the names of the suites that have no run."""
         scored, ran = [], []
-        as_xml: dict[str, str] = {}
+        as_xml: dict[int, str] = {}  # by definition, for saved checks make one suite differ from run to run
         for run in runs:
             suite = self.suite_of(run, warnings)
             if suite is None:
@@ -56,9 +66,9 @@ class AgainstDefinition(NamedTuple):
                 warnings.append(_refuse_or_warn_of_other_name(run, suite, self.folder, improved))
             warnings += join_warnings(joined, policy.rescore)
             judged = with_local_checks(judged, joined, policy, search, warnings)
-            if suite.label not in as_xml:
-                as_xml[suite.label] = write_held_suite(suite)
-            holding = judged.run._replace(suite_xml=as_xml[suite.label])
+            if id(suite.definition) not in as_xml:
+                as_xml[id(suite.definition)] = write_held_suite(suite)
+            holding = judged.run._replace(suite_xml=as_xml[id(suite.definition)])
             scored.append(as_selected(judged._replace(run=holding, rescored=policy.rescore)))
             ran.append(suite)
         if self.folder is None:

@@ -57,6 +57,16 @@ def select_cases(runs: list[ScoredRun], only: Sequence[Selector], skip: Sequence
     return Selected(runs=narrowed, other_runs=other_runs, warnings=warnings)
 
 
+def not_selected(runs: list[ScoredRun], only: Sequence[Selector], skip: Sequence[Selector]) -> set[tuple[int, int]]:
+    """Return the index of the run and of the case, for each case that is left out whatever its verdict."""
+    facts = [[facts_of_scored(run, case) for case in run.cases] for run in runs]
+    _check_selectors(runs, [case for run in facts for case in run], only, skip)
+    left_out: set[tuple[int, int]] = set()
+    for run, cases in enumerate(facts):
+        left_out.update((run, index) for index, case in enumerate(cases) if is_selected(only, skip, case) == "no")
+    return left_out
+
+
 def _check_selectors(
     runs: list[ScoredRun], cases: list[CaseFacts], only: Sequence[Selector], skip: Sequence[Selector]
 ) -> list[str]:

@@ -16,7 +16,6 @@ from aieval_meta.model.text_patterns import TextSearch
 from aieval_meta.model.verdicts import ScoredRun
 from aieval_meta.scoring.held_suites import held_suite
 from aieval_meta.support.errors import AievalError
-from aieval_meta.support.words import listed
 
 if TYPE_CHECKING:
     from aieval_meta.formats.definitions.declared import DeclaredSuite
@@ -47,8 +46,6 @@ class TeamChecks:
             )
         if suite is None:
             suite = held_suite(run)
-        elif run.suite_xml:
-            warnings += _about_dropped_checks(run, suite)
         return run._replace(held_checks=self.to_hold(suite, held).as_text())
 
     def to_hold(self, suite: "DeclaredSuite | None", held: HeldChecks) -> HeldChecks:
@@ -116,16 +113,3 @@ def _aliases(forbidden: list[str], index: "AgentIndex", suite: "DeclaredSuite | 
                 names = set(map(action_key, (action.name, *action.aliases)))
                 pairs.update((name, other) for name in names & keys for other in names - {name})
     return tuple(pairs)
-
-
-def _about_dropped_checks(run: Run, suite: "DeclaredSuite") -> list[str]:
-    """A retrieve from the org drops the comments that hold the checks."""
-    try:
-        held = held_suite(run)
-    except AievalError:  # --definition is the way out for a damaged suite
-        return []
-    now = set(values_of(suite.definition.cases, *LOCAL_NAMES))
-    dropped = [value for value in values_of(held.definition.cases if held else (), *LOCAL_NAMES) if value not in now]
-    if not dropped:
-        return []
-    return [f"{suite.path} lacks local checks that the run was saved with, so they do not count: {listed(dropped)}."]

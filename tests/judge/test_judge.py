@@ -197,3 +197,13 @@ def test_a_run_saved_after_judging_keeps_the_judges_failure(server, cli, report,
     server.requests.clear()
     checks = checks_of(report("score", name, exits=1))
     assert ([check["verdict"] for check in checks], server.requests) == (["fail"] * 3, [])
+
+
+def test_only_selected_cases_are_sent(server, cli):
+    configure(server.server_port)
+    write("run.json", run(*(result(PASSING, testNumber=n, generatedData={"outcome": f"Reply {n}"}) for n in (1, 2))))
+    cli("score", "run.json", "--judge", "--only", "case=9", exits=2)
+    assert server.requests == []
+    cli("score", "run.json", "--judge", "--only", "case=2")
+    (request,) = server.requests
+    assert "Reply 2" in json.dumps(request)

@@ -214,3 +214,34 @@ def test_every_report_shows_a_failure(cli, form):
     cli("score", results(*cases), "-o", f"{form}=report.out", exits=1)
     wanted = "A forbidden action runs: Refund" if form in ("text", "html") else "The agent ran Refund"
     assert wanted in read("report.out")
+
+
+@pytest.mark.parametrize("now", [[{}], [{"utterance": "Something else entirely"}, {"utterance": "Bye"}]])
+@pytest.mark.parametrize("by_tag", [False, True])
+def test_a_definition_that_lacks_a_saved_check_keeps_it(now, by_tag):
+    results(answer(actions=["Refund"]))
+    write(SETTINGS, '[[checks]]\nwhere = ["tag=safety"]\nforbidden-actions = ["Refund"]' if by_tag else "")
+    then = {"tags": ["safety"]} if by_tag else {ACTIONS: ["Refund"]}
+    aieval_meta.score("run.json", definition=spec(then), outputs=["saved.xml"], settings=SETTINGS)
+    write(SETTINGS, "")
+    card = aieval_meta.score("saved.xml", definition=spec(*now), outputs=["again.xml"])
+    assert card.runs[0].cases[0].verdict == "fail"
+    assert any("still count" in each for each in card.warnings)
+    assert aieval_meta.score("again.xml").runs[0].cases[0].verdict == "fail"
+    assert aieval_meta.score("saved.xml", definition=spec({}), rescore=True).gate == "passed"
+
+
+def test_what_must_not_be_there_is_not_called_expected(cli):
+    suite = spec({ACTIONS: ["Refund"], EXCLUDES: ["Friday"]})
+    text = cli("score", results(answer(actions=["Refund"])), "--definition", suite, exits=1).stdout
+    assert "forbidden: Refund" in " ".join(text.split())
+    assert "excluded: Friday" in " ".join(text.split())
+    assert "expected:" not in text
+
+
+@pytest.mark.parametrize("name", ["checks.xml", "checks.csv"])
+def test_version_3_with_local_checks_and_a_selection_still_opens(name):
+    card = aieval_meta.score(Path(__file__).parents[2] / "fixtures" / "formats" / "v3" / name)
+    (only,) = card.cases()
+    assert [check.scorer for check in only.faults] == ["forbidden_actions", "response_excludes"]
+    assert (only.tags, card.runs[0].cases_in_all) == (("safety",), 2)

@@ -39,14 +39,14 @@ class DeclaredSuite(NamedTuple):
     def locate(self, node: Node) -> "Location | None":
         from aieval_meta.model.verdicts import Location  # only scoring needs the model of results
 
-        if not self.has_file:
+        if not self.has_file or node.origin is None:  # a case kept from a saved run is in no file
             return None
         place = self.document.source.place(node, "")
         return Location(self.path, place.line, place.cell)
 
     def own_cells(self, case: Case) -> dict[str, str]:
         """What the case's row has in a table's other columns."""
-        if not self.document.own_cells:
+        if not self.document.own_cells or case.origin is None:
             return {}
         return self.document.own_cells[self.document.source.place(case, "").line]
 

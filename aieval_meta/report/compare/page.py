@@ -6,7 +6,7 @@ from typing import Any, get_args
 from aieval_meta.history.changes import Change, CheckAttempt, ComparedCheck
 from aieval_meta.history.comparing import Comparison
 from aieval_meta.model.actions import action_names
-from aieval_meta.model.scorers import ACTIONS
+from aieval_meta.model.scorers import ACTIONS, expected_label
 from aieval_meta.report import phrases
 from aieval_meta.report.compare import wording
 from aieval_meta.report.page.document import page_parts
@@ -142,7 +142,7 @@ def _result_data(attempt: CheckAttempt) -> dict[str, Any]:
     return _without_empty(
         verdict=verdict,
         reason=check.reason,
-        expected=expected,
+        **{expected_label(check.scorer): expected},
         actual=actual,
         error=check.row.error_message,
         reasoning=check.reasoning,

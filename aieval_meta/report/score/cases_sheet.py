@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from aieval_meta.formats.results.table.columns import TAGS, VERDICT, WHAT_FAILED
 from aieval_meta.formats.results.table.writing import own_header
 from aieval_meta.formats.tables.workbook_writing import Table
+from aieval_meta.model.scorers import expected_label
 from aieval_meta.model.verdicts import Scorecard, ScoredCase
 from aieval_meta.report import phrases
 from aieval_meta.report.tested import run_facts, tested_lines
@@ -90,7 +91,11 @@ def _what_failed(case: ScoredCase) -> Iterator[str]:
     ]
     yield from map(phrases.check_line, checks)
     for check in checks:
-        details = {"expected": check.expected, "error": check.row.error_message, "reasoning": check.reasoning}
+        details = {
+            expected_label(check.scorer): check.expected,
+            "error": check.row.error_message,
+            "reasoning": check.reasoning,
+        }
         for label, text in details.items():
             if text and text not in check.reason:
                 yield f"{check.title}, {label}: {shorten(text, _LONGEST_DETAIL)}"

@@ -62,6 +62,8 @@ function resultView(check, result) {
     element("p", "", userText("b", "", check.title), " ", badge(result.verdict), " ", userText("span", "", result.reason)),
     facts([
       ["Expected", result.expected],
+      ["Forbidden", result.forbidden],
+      ["Excluded", result.excluded],
       ["Actual", result.actual],
       ["Error", result.error],
       ["Reasoning", result.reasoning],

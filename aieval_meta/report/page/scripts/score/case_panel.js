@@ -18,6 +18,8 @@ function turn([role, text]) {
   return text && element("p", role.toLowerCase() === "user" ? "turn user" : "turn", element("b", "", role), userText("span", "", text));
 }
 
+const VALUE_TITLES = new Map([["forbidden_actions", "Forbidden"], ["response_excludes", "Excluded"]]);
+
 function side(check, name) {
   const { actions } = check.kind;
   const names = actions?.[name];
@@ -53,7 +55,7 @@ function checkCard(check, item, explained) {
     element("h4", "", checkBadge(check), " ", kind.title),
     paragraph(check.reason),
     part("The platform's error", paragraph(check.error)),
-    (check.expected || check.actual) && element("div", "pair", part("Expected", side(check, "expected")), part("Actual", side(check, "actual"))),
+    (check.expected || check.actual) && element("div", "pair", part(VALUE_TITLES.get(kind.scorer) ?? "Expected", side(check, "expected")), part("Actual", side(check, "actual"))),
     part("Reasoning", paragraph(check.reasoning)),
     element("p", "small", present(facts).join(" · ")),
     explained && part("What the score means", paragraph(manual.meaning)),
