@@ -53,6 +53,12 @@ def test_junit_has_real_test_cases(cli):
     assert "expected: Returns" in list(suite)[1].result[0].text
 
 
+def test_a_topic_failure_shows_the_reply(cli):
+    cases = [result(each, generatedData={"outcome": f"Reply {n}"}) for n, each in enumerate([FAILING, PASSING])]
+    shown = cli("score", write("run.json", run(*cases)), exits=1).stdout
+    assert ("reply:      Reply 0" in shown, "Reply 1" in shown) == (True, False)
+
+
 def test_tap(cli):
     points = tap_points(cli("score", write("run.json", MIXED), "--format", "tap", exits=1).stdout)
     assert [(point.ok, point.skip) for point in points] == [(True, False), (False, False), (False, False), (True, True)]

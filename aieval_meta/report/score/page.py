@@ -84,7 +84,14 @@ def _run_names(runs: list[ScoredRun]) -> list[str]:
 
 def _run_data(run: ScoredRun, name: str) -> dict[str, object]:
     given = [each.run for each in run.repeats or [run]]
-    return {"name": name, "sources": [each.source for each in given], "facts": list(map(run_facts, given))}
+    orgs = {each.tested.org for each in given if each.tested}
+    return {
+        "name": name,
+        "suite": run.suite,
+        "org": orgs.pop() if len(orgs) == 1 else None,
+        "sources": [each.source for each in given],
+        "facts": list(map(run_facts, given)),
+    }
 
 
 def _gap(card: Scorecard) -> str | None:

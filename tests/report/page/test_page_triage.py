@@ -99,6 +99,13 @@ def test_the_accept_command_works_as_copied(open_case, cli):
     assert texts(SUITE, "expectedValue") == ["Bookings"]
 
 
+def test_the_run_command_names_the_suite_and_the_case(open_case):
+    write(SUITE, suite(case(expectation(TOPIC, "Returns"))))
+    page = open_case(run(result(FAILING)), "--definition", SUITE)
+    command = f'aieval-meta run {SUITE} --only "utterance=Is the canoe free?" --target-org ALIAS'
+    expect(page.locator(".snippet pre").first).to_have_text(command)
+
+
 def test_the_accept_command_names_what_it_cannot_fix(open_case):
     write("Suite.csv", "Utterance,Expected Topic,Expected Response\nIs the canoe free?,Returns,Says when\n")
     page = open_case(run(result(FAILING, row(RESPONSE, 0, "FAILURE", "Says when"))), "--definition", "Suite.csv")
@@ -115,7 +122,7 @@ def test_a_check_gives_its_line_without_repeating_the_file(open_case):
 
 def test_a_path_that_a_shell_would_act_on_is_left_out(open_case):
     page = open_case(run(result(FAILING)), name="$(x).json")
-    expect(page.locator(".snippet pre").first).to_have_text("aieval-meta accept RESULTS --definition SUITE --case 1")
+    expect(page.locator(".snippet pre").nth(1)).to_have_text("aieval-meta accept RESULTS --definition SUITE --case 1")
 
 
 def test_the_known_failure_entry_excuses_its_case_alone(open_case, report):

@@ -4,7 +4,7 @@ import { badge, data, element, paragraph, present, section, userText } from "../
 import { asText, entriesOf, isList, textAt, valueAt, valuesOf, WORST_FIRST } from "./cases.js";
 import { checkBadge } from "./columns.js";
 import { userColumns } from "./state.js";
-import { acceptCommand, knownEntry } from "./snippets.js";
+import { acceptCommand, knownEntry, runCommand } from "./snippets.js";
 import { jsonTree } from "./json_view.js";
 
 const part = (title, content) => content && element("div", "", element("h5", "", title), content);
@@ -127,6 +127,7 @@ export function caseDetails(item, column) {
     section("Actions", actions(item.json)),
     section("Attempts", item.attempts.map((attempt, index) => attemptDetails(attempt, index, item))),
     !columnsFirst && ownColumns,
+    section("Run it again", runCommand(item)),
     item.verdict === "fail" && section("Accept or tolerate", acceptCommand(item), knownEntry(item)),
     folded("JSON: add any field as a column", () => jsonTree(item.json, [])),
   ];

@@ -1,7 +1,7 @@
 // What a user copies from the page: commands, and entries for the file of known failures.
 
 import { button, data, element, present } from "../shared/dom.js";
-import { allChecks, textAt } from "./cases.js";
+import { allChecks, cases, textAt } from "./cases.js";
 import { cut } from "./columns.js";
 
 export function snippet(text, what) {
@@ -20,11 +20,34 @@ export function snippet(text, what) {
   return element("div", "snippet", shown, copy);
 }
 
-// No quoting of $, %, ! or a quote mark is safe in Bash, PowerShell and cmd alike. Such a path gives null.
-function pathArgument(path) {
-  if (!/^[\p{L}\p{M}\p{N} _./:,+@#&()'~=-]+$/u.test(path)) return null;
-  const relative = path.startsWith("-") ? `./${path}` : path;
-  return /^[\w./-]+$/.test(relative) ? relative : `"${relative}"`;
+// No quoting of $, %, ! or a quote mark is safe in Bash, PowerShell and cmd alike. Such a text gives null.
+function argument(text) {
+  if (!/^[\p{L}\p{M}\p{N} _./:,+@#&()'~=?-]+$/u.test(text)) return null;
+  return /^[\w./-]+$/.test(text) ? text : `"${text}"`;
+}
+
+const pathArgument = (path) => argument(path.startsWith("-") ? `./${path}` : path);
+
+// A case keeps its utterance when the suite is renumbered, so that names it where it can.
+function caseSelector(item) {
+  const plain = (text) => text.trim().replace(/\s+/g, " ").toLowerCase();
+  const isShared = cases.some((other) => other !== item && other.run === item.run && plain(other.label) === plain(item.label));
+  const isUtterance = !item.inputs.promptInputs && !item.label.endsWith("(no utterance)");
+  return (isUtterance && !isShared && argument(`utterance=${item.label}`)) || `case=${item.number}`;
+}
+
+export function runCommand(item) {
+  const run = data.runs[item.run];
+  const path = textAt(item.definition);
+  const isSuiteFile = /(Definition(-meta\.xml)?|\.(ya?ml|csv|tsv|xlsx))$/i.test(path);
+  const isApiName = run.org && /^[A-Za-z]\w*$/.test(run.suite); // other results may go by their file's name
+  const suite = (isSuiteFile && pathArgument(path)) || (isApiName && run.suite) || "SUITE";
+  const org = (run.org && argument(run.org)) || "ALIAS";
+  return [
+    snippet(`aieval-meta run ${suite} --only ${caseSelector(item)} --target-org ${org}`, "the run command"),
+    suite === "SUITE" && element("p", "small", "Replace SUITE with the suite's file or API name."),
+    org === "ALIAS" && element("p", "small", "Replace ALIAS with the org's alias."),
+  ];
 }
 
 const ACCEPTED_SCORERS = ["topic_sequence_match", "action_sequence_match"];
