@@ -12,7 +12,9 @@ from aieval_meta.support.words import shorten
 UNKNOWN = "\ua66e"
 
 # "added" and "removed" are of a whole topic or action. The instructions of the agent are its system instructions.
-Aspect = Literal["added", "removed", "description", "scope", "instructions", "actions", "variables", "settings"]
+Aspect = Literal[
+    "added", "removed", "description", "scope", "instructions", "actions", "variables", "settings", "routing"
+]
 
 # A record id has 15 or 18 characters, one of them a letter, and zeros after the code of its server.
 _ID = re.compile(
@@ -28,6 +30,8 @@ class Part:
     aliases: set[str] = field(default_factory=set)
     texts: dict[Aspect, str] = field(default_factory=dict)
     settings: dict[str, str] = field(default_factory=dict)  # compared only where both copies have them
+    # All that it holds, with the ids, labels and order that an org may change. Only for two copies from one project.
+    exact_texts: dict[Aspect, str] = field(default_factory=dict)
     topics: list["Part"] = field(default_factory=list)
     actions: list["Part"] = field(default_factory=list)
     lists_its_parts: bool = True  # False if it may have more topics or actions than these
@@ -72,16 +76,20 @@ def comparable(text: str) -> str:
     return "".join(_ID.sub("", text).split())
 
 
-def compare_agents(old: Part, new: Part) -> list[Difference]:
-    """List what differs or may differ between two scripts, or between two planners."""
-    return list(dict.fromkeys(_compare(old, new, Difference("settings"))))
+def compare_agents(old: Part, new: Part, exactly: bool = False) -> list[Difference]:
+    """List what differs or may differ between two scripts, or between two planners. `exactly` adds `exact_texts`."""
+    return list(dict.fromkeys(_compare(old, new, Difference("settings"), exactly)))
 
 
-def _compare(old: Part, new: Part, place: Difference) -> Iterator[Difference]:
+def _compare(old: Part, new: Part, place: Difference, exactly: bool) -> Iterator[Difference]:
     for aspect in old.texts | new.texts:
         yield from _compare_texts(old.texts.get(aspect), new.texts.get(aspect), place._replace(aspect=aspect))
     for name in old.settings.keys() & new.settings.keys():
         yield from _compare_texts(old.settings[name], new.settings[name], place._replace(aspect="settings"))
+    if exactly:
+        for aspect in old.exact_texts | new.exact_texts:
+            if old.exact_texts.get(aspect) != new.exact_texts.get(aspect):
+                yield place._replace(aspect=aspect)
     for are_topics, olds, news in ((True, old.topics, new.topics), (False, old.actions, new.actions)):
         names_known = not any(UNKNOWN in part.name for part in olds + news)
         for before, after in _pairs(olds, news):
@@ -91,7 +99,7 @@ def _compare(old: Part, new: Part, place: Difference) -> Iterator[Difference]:
             else:
                 inner = place._replace(action=both[0].name)
             if before and after:
-                yield from _compare(before, after, inner)
+                yield from _compare(before, after, inner, exactly)
             elif after:
                 yield inner._replace(aspect="added", is_certain=names_known and old.lists_its_parts)
             else:

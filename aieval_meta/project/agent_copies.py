@@ -26,6 +26,7 @@ class AgentSource:
         self._environment = environment
         self._versions, self._default_version = index.published_versions(agent)
         self.files_read: dict[str, set[str]] = {}  # the names of planners, plugins and functions, by metadata type
+        self.paths_read: set[Path] = set()
 
     def working_scripts(self) -> list[Part]:
         """Read the scripts that a team edits."""
@@ -101,6 +102,7 @@ class AgentSource:
             raise AievalError(f"{self._index.project.relative(path)} cannot be read as XML.") from None
 
     def _read(self, path: Path) -> str:
+        self.paths_read.add(path)
         text = _decode(read_bytes(path))
         return self._index.project.apply_known_replacements(path, text, UNKNOWN, self._environment)
 

@@ -15,6 +15,8 @@ Load = Callable[[str, str], Element | None]
 
 _NAMES_AND_USER = ("label", "agent_label", "developer_name", "agent_name", "agent_id", "default_agent_user")
 _SWITCHES = ("canEscalate", "isConfirmationRequired", "invocationTargetType")
+_ACTION_TAGS = ("localActions", "plannerActions")
+_ACTION_LINK_TAGS = ("genAiFunctions", "localActionLinks")
 
 
 def script_parts(script: str) -> Part:
@@ -35,6 +37,7 @@ def script_parts(script: str) -> Part:
         "variables": _in_any_order(_under(top.below, "variables")),
         "settings": _in_any_order(others),
     }
+    agent.exact_texts["settings"] = _exact_lines(line for line in top.below if not TOPIC_HEADING.fullmatch(line.key))
     if _has_unknown_lines(top.below + _under(top.below, "system")):
         agent.texts, agent.lists_its_parts = dict.fromkeys(agent.texts, UNKNOWN), False
     return agent
@@ -52,8 +55,13 @@ def _script_topic(block: Line, kind: str, name: str) -> Part:
         "actions": _in_any_order(_under(reasoning, "actions")),
         "settings": kind.replace("topic", "subagent") + _in_any_order(_other_than(block.below, "label", *own_aspects)),
     }
+    transitions = [line for line in _all_lines(block.below) if re.search(r"@(subagent|topic)\.", line.content)]
+    topic.exact_texts = {
+        "routing": _exact_lines(_only(block.below, "label", "description") + transitions),
+        "settings": _exact_lines(_other_than(block.below, "actions")),
+    }
     for line in block.entries("actions"):
-        action = Part(line.key)
+        action = Part(line.key, exact_texts={"settings": _exact_lines([line])})
         action.texts = {
             "description": _in_any_order(_only(line.below, "description")),
             "settings": _in_any_order(_other_than(line.below, "label", "description")),
@@ -65,6 +73,28 @@ def _script_topic(block: Line, kind: str, name: str) -> Part:
         topic.texts = dict.fromkeys(topic.texts, UNKNOWN)
     topic.lists_its_parts = not _has_unknown_lines(block.below + _under(block.below, "actions"))
     return topic
+
+
+def _all_lines(lines: Iterable[Line]) -> list[Line]:
+    found = list(lines)
+    for line in found:
+        found += line.below
+    return found
+
+
+def _exact_lines(lines: Iterable[Line]) -> str:
+    return " ".join(word for line in _all_lines(lines) for word in line.content.split())
+
+
+def _exact_xml(elements: Iterable[Element], *left_out: str) -> str:
+    """Flatten elements to one text, without their children that have these tags."""
+    pieces = []
+    for element in elements:
+        skipped = {child for tag in left_out for child in element.iterfind(f"{{*}}{tag}")}
+        for child in element:
+            if child not in skipped:
+                pieces += [f"{each.tag} {' '.join((each.text or '').split())}" for each in child.iter()]
+    return "\n".join(pieces)
 
 
 def _has_unknown_lines(lines: list[Line]) -> bool:
@@ -107,6 +137,9 @@ def _script_text(top: Line) -> str:
 
 def planner_parts(planners: list[Element], version: Element | None, load: Load) -> Part:
     agent = Part("")
+    agent.exact_texts["settings"] = _exact_xml(planners, "localTopics", *_ACTION_TAGS)
+    if version is not None:
+        agent.exact_texts["settings"] += _exact_xml([version], "planner")
     for tag in ("role", "company"):
         if version is not None and (value := text(version, tag)):
             agent.settings[tag] = comparable(value)
@@ -134,6 +167,11 @@ def _linked_topic(link: Element, names: list[str], load: Load) -> Part:
 def _planner_topic(element: Element, load: Load) -> Part:
     topic = _defined_part(element)
     topic.actions = _actions(element, load)
+    topic.exact_texts = {
+        "routing": _exact_xml([element], "genAiPluginInstructions", *_ACTION_TAGS, *_ACTION_LINK_TAGS),
+        "instructions": _exact_xml(element.iterfind("{*}genAiPluginInstructions")),
+        "actions": _exact_xml(link for tag in _ACTION_LINK_TAGS for link in element.iterfind(f"{{*}}{tag}")),
+    }
     instructions = texts(element, "genAiPluginInstructions/description")
     # A copy of another topic may take from it what it does not list.
     is_copy = text(element, "source") is not None
@@ -157,7 +195,7 @@ def _actions(owner: Element, load: Load) -> list[Part]:
 
 
 def _defined_part(element: Element) -> Part:
-    part = Part(*names_of(element))
+    part = Part(*names_of(element), exact_texts={"settings": _exact_xml([element])})
     if _has_unknown_elements(element):
         return part
     aspects: tuple[Aspect, ...] = ("description", "scope")

@@ -78,6 +78,10 @@ class Project:
         folder = f"a{definition.type[1:]}s"
         return self._default_package / "main" / "default" / folder / (api_name + FILE_SUFFIXES[definition.type])
 
+    def value_files(self) -> list[Path]:
+        """The files that replacements take their values from."""
+        return [each.value_file for each in self._replacements if each.value_file]
+
     def replacements_in_tests(self) -> list[Replacement]:
         """Those that name any definition of the project."""
         return [each for each in self._replacements if any(map(each.is_for, self._definition_files))]
@@ -128,7 +132,7 @@ class Project:
     def _by_type(self) -> dict[str, list[Path]]:
         by_type: dict[str, list[Path]] = {}
         for path in dict.fromkeys(path for package in self.packages if package.is_dir() for path in walk(package)):
-            by_type.setdefault(path.name.removesuffix("-meta.xml").rpartition(".")[2].casefold(), []).append(path)
+            by_type.setdefault(file_type(path), []).append(path)
         return by_type
 
     def files(self, metadata_type: str) -> list[Path]:
@@ -155,6 +159,11 @@ class Project:
         if absolute not in same_stem:
             return []
         return [other for other in same_stem if other != absolute]
+
+
+def file_type(path: Path) -> str:
+    """Return the type of `Name.<type>-meta.xml` or `Name.<type>`, in lower case."""
+    return path.name.removesuffix("-meta.xml").rpartition(".")[2].casefold()
 
 
 def name_of(path: Path) -> str:
