@@ -14,6 +14,7 @@ from aieval_meta.model.definition import Case, Node, type_by_file_name
 from aieval_meta.project.agents import AgentIndex
 from aieval_meta.project.changes_since import AgentChanges, agent_changes, changed_files
 from aieval_meta.project.git_commit import Commit
+from aieval_meta.settings.values import SETTINGS_FILE
 from aieval_meta.suites.workspace import Workspace, is_table
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import display
@@ -117,7 +118,7 @@ class _Changes:
 
     def _is_settings(self, path: Path) -> bool:
         """A file that --config names may have any name."""
-        if path.name == "aieval-meta.toml" and Path.cwd().resolve().is_relative_to(path.parent):
+        if path.name == SETTINGS_FILE and Path.cwd().resolve().is_relative_to(path.parent):
             return True
         return path.suffix == ".toml" and path.parent == self._workspace.settings.folder.resolve()
 
