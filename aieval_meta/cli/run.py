@@ -13,7 +13,7 @@ import click
 from aieval_meta.cli import options
 from aieval_meta.cli.console import EXIT_CANNOT, EXIT_FOUND, has_colour, say, show_aside, show_warnings
 from aieval_meta.cli.reports import outputs_for
-from aieval_meta.cli.scoring import gate_options, show_scorecard
+from aieval_meta.cli.scoring import SELECTORS, gate_options, show_scorecard
 from aieval_meta.jobs.outputs import UnknownFormatError
 from aieval_meta.jobs.run.job import MOST_MINUTES, MOST_REPEATS, RunRefusedError, RunResult, run
 from aieval_meta.jobs.run.suites import InvalidSuiteError
@@ -46,6 +46,9 @@ class _Run(click.Command):
 @click.command("run", cls=_Run)
 @click.argument("suites", nargs=-1, type=options.path, metavar="[SUITE]...")
 @click.option("--target-org", metavar="ALIAS", help="An org that sf is logged in to. Default: sf's own default.")
+@click.option("--only", multiple=True, metavar="KIND=VALUE", help=f"Run only these cases: {SELECTORS}. Repeatable.")
+@click.option("--skip", multiple=True, metavar="KIND=VALUE", help="Leave these cases out, even of --only. Repeatable.")
+@click.option("--failed", is_flag=True, help="Run the cases whose latest saved result in this org is not a pass.")
 @click.option(
     "--repeat", type=click.IntRange(1, MOST_REPEATS), default=1, metavar="N", help="How often to run each suite."
 )
@@ -80,6 +83,7 @@ def command(context: click.Context, /, form: str, outputs: tuple[str, ...], **ch
     \b
     Examples:
       aieval-meta run --target-org uat --dry-run
+      aieval-meta run --target-org uat --failed
       aieval-meta run force-app --target-org uat --repeat 3 --pass-if most -o report.html
     """
     listener.set(say)
@@ -116,7 +120,7 @@ class _Screen:
     def show_end(self, result: RunResult, refusals: Sequence[str] = ()) -> int:
         """Show the gate, and return the exit code."""
         exit_code = 0
-        if result.folder is None:
+        if result.folder is None and result.suites:
             say("This was a dry run: nothing was deployed or started.")
         if result.scorecard:
             exit_code = show_scorecard(result.scorecard, result.outputs)

@@ -8,14 +8,19 @@ from aieval_meta.model.definition import DefinitionType
 State = Literal["queued", "starting", "started", "fetched"]
 
 
+class SelectedCase(NamedTuple):
+    position: int  # in the whole suite, from 1. Two cases may have one number
+    why: str
+
+
 class OrgRun(NamedTuple):
     suite: str
     type: DefinitionType
     repeat: int
     repeats: int
     runs_in_folder: int
-    cases: int  # of the local suite
-    checksum: str  # likewise
+    cases: int  # that it runs
+    checksum: str  # of the whole local suite
     org: str
     agent: str
     agent_version: str | None = None
@@ -29,6 +34,8 @@ class OrgRun(NamedTuple):
     not_compared: str | None = "An earlier release made this run."  # None if the agent matched the project's source
     suite_xml: str | None = None  # with its placeholders; format version 1 has none
     held_checks: str | None = None  # `HeldChecks` as text
+    selection: str | None = None  # `Selection` as text, if the command left out any case of any suite
+    selected: tuple[SelectedCase, ...] = ()  # empty if it runs the whole suite
 
     @property
     def title(self) -> str:

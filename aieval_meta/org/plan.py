@@ -5,6 +5,9 @@ import subprocess
 from pathlib import Path
 from typing import NamedTuple
 
+from aieval_meta.formats.results.scored_under import selection_text
+from aieval_meta.matching.keys import loose_text
+from aieval_meta.model.results import Selection
 from aieval_meta.model.org_run import OrgRun
 from aieval_meta.org.checks import OrgChecks
 from aieval_meta.org.suite import SuiteToRun
@@ -44,10 +47,13 @@ def plan_runs(checks: OrgChecks, suites: list[SuiteToRun], repeats: int) -> Plan
             version_is_active=version.is_active,
             not_compared=version.not_compared,
             git_commit=_git_commit(Path(suite.declared.path).parent),
-            suite_xml=suite.saved_xml,
         )
+        first = with_suite(first, suite)
         firsts.append(first)
-        announce(f"  {first.suite}: {count(first.cases, 'case')}, on {version} ({suite.declared.path})")
+        cases = count(len(suite.sent.cases), "case")
+        if suite.selected:
+            cases = f"{first.cases:,} of {cases}"
+        announce(f"  {first.suite}: {cases}, on {version} ({suite.declared.path})")
     for version in dict.fromkeys(versions.values()):
         if version.not_compared:
             announce(f"{version} was not compared with the project's source. {version.not_compared}")
@@ -56,6 +62,29 @@ def plan_runs(checks: OrgChecks, suites: list[SuiteToRun], repeats: int) -> Plan
     total = count(repeats * sum(run.cases for run in firsts), "case")
     announce(f"{count(len(firsts), 'suite')}, {count(repeats, 'repeat')}: {total} in all.")
     return Plan([run._replace(repeat=repeat) for repeat in range(1, repeats + 1) for run in firsts])
+
+
+def with_suite(run: OrgRun, suite: SuiteToRun) -> OrgRun:
+    """Return the run as one of this suite: it holds all the cases, and says which of them it runs."""
+    cases = list(suite.declared.definition.numbered_cases())
+    asked = [cases[case.position - 1] for case in suite.selected] or cases
+    selection = None
+    if suite.selection:
+        selection = Selection(
+            chosen_by=suite.selection.chosen_by,
+            cases=len(asked),
+            cases_in_all=len(cases),
+            without_result=tuple(loose_text(case.inputs[0].utterance) for _, case in asked if case.inputs),
+            other_suites=suite.selection.other_suites,
+            numbers=tuple(number for number, _ in asked),
+        )
+    return run._replace(
+        suite_xml=suite.saved_xml,
+        checksum=suite.checksum,
+        cases=len(asked),
+        selection=selection_text(selection),
+        selected=suite.selected,
+    )
 
 
 def plan_to_resume(checks: OrgChecks, suites: list[SuiteToRun], saved: list[OrgRun]) -> Plan:
@@ -83,17 +112,12 @@ def plan_to_resume(checks: OrgChecks, suites: list[SuiteToRun], saved: list[OrgR
 
 def _with_suites_as_now(runs: list[OrgRun], suites: list[SuiteToRun]) -> list[OrgRun]:
     """Return the runs with the suites on disk, since a pass is about those, also if the org ran an older copy."""
-    updated = {}
     for suite in suites:
         xml = suite.saved_xml
         if any(run.suite == suite.name and run.suite_xml not in (None, xml) for run in runs):
             announce(f"{suite.declared.path} has changed since. Its results are checked against it as it is now.")
-        updated[suite.name] = xml, suite.checksum, len(suite.sent.cases)
-    now = []
-    for run in runs:
-        xml, checksum, cases = updated[run.suite]
-        now.append(run._replace(suite_xml=xml, checksum=checksum, cases=cases))
-    return now
+    by_name = {suite.name: suite for suite in suites}
+    return [with_suite(run, by_name[run.suite]) for run in runs]
 
 
 def _git_commit(folder: Path) -> str | None:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from aieval_meta.formats.results.errors import ShapeError
 from aieval_meta.formats.results.json.org_runs import VERSION_KEY, read_org_run, write_org_run
+from aieval_meta.formats.results.scored_under import read_selection
 from aieval_meta.model.org_run import OrgRun
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import display, find_upward, read_bytes, read_start, write_files
@@ -105,7 +106,7 @@ def folder_to_resume(parent: Path, suites: list[str], org: str) -> RunFolder:
     """Return the newest folder that has these suites in this org. That may be `parent` itself."""
     for path in [parent, *_newest_first(parent)]:
         runs = _runs_in(path)
-        if runs and {run.suite for run in runs} == set(suites) and runs[0].org == org:
+        if runs and _suites_asked_for(runs) == set(suites) and runs[0].org == org:
             if len(runs) != runs[0].runs_in_folder:
                 raise AievalError(
                     f"{display(path)} has {len(runs)} runs, not the {runs[0].runs_in_folder} that were planned. Put "
@@ -116,6 +117,21 @@ def folder_to_resume(parent: Path, suites: list[str], org: str) -> RunFolder:
         f"{display(parent)} has no runs of {listed(suites)} in {org} to resume. Give the same suites, --target-org "
         "and --save as before."
     )
+
+
+def _suites_asked_for(runs: list[OrgRun]) -> set[str]:
+    """With those of which no case was selected."""
+    suites = {run.suite for run in runs}
+    for run in runs:
+        if selection := read_selection(run.selection):
+            suites.update(name for name, _ in selection.other_suites)
+    return suites
+
+
+def saved_folders(parent: Path) -> Iterator[RunFolder]:
+    """Yield the folders of earlier commands, newest first."""
+    for path in _newest_first(parent):
+        yield RunFolder(path, _runs_in(path))
 
 
 def project_root() -> Path:

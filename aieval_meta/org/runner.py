@@ -16,7 +16,10 @@ class Waited(NamedTuple):
 
 
 class Runner(Protocol):
-    """Turns suites into saved runs. It is made for its suites, and then refuses those that it cannot run."""
+    """Turns suites into saved runs. It is made for its suites, and then refuses those that it cannot run.
+
+    Of a selection it is given only the selected cases.
+    """
 
     @property
     def why_version_is_unknown(self) -> str | None:

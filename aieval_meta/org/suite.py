@@ -5,13 +5,17 @@ import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 from aieval_meta.formats.definitions.declared import DeclaredSuite
 from aieval_meta.formats.definitions.held import write_held_suite
 from aieval_meta.formats.definitions.xml import write_definition_xml
 from aieval_meta.formats.xml.parsing import XmlFile
-from aieval_meta.model.definition import TESTING, Definition, walk_nodes
+from aieval_meta.formats.definitions.editing import SuiteFile
+from aieval_meta.model.changes import Change, Remove, SetField
+from aieval_meta.model.org_run import SelectedCase
+from aieval_meta.model.definition import FILE_SUFFIXES, TESTING, Definition, walk_nodes
 from aieval_meta.project.agents import AgentIndex
 from aieval_meta.project.replacements import Replacement, apply_replacements, escaped, with_values
 from aieval_meta.suites.placeholders import hide_values
@@ -22,6 +26,14 @@ from aieval_meta.support.text import utf8
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
+class SuiteSelection(NamedTuple):
+    """A suite's part in a command that leaves out some cases."""
+
+    chosen_by: str  # the options, as a report shows them
+    cases: tuple[SelectedCase, ...]  # empty if they are all of this suite
+    other_suites: tuple[tuple[str, int], ...] = ()  # those of which nothing runs, with their numbers of cases
+
+
 class SuiteToRun(NamedTuple):
     declared: DeclaredSuite  # with its placeholders
     with_all_checks: Definition  # and with those that only the settings' checks have
@@ -30,6 +42,32 @@ class SuiteToRun(NamedTuple):
     values: Mapping[str, str]  # by placeholder
     agents: AgentIndex | None  # of its project
     queries: Mapping[str, str] = {}  # by placeholder, for the values still to fetch. A runner gets none
+    selection: SuiteSelection | None = None
+
+    @property
+    def selected(self) -> tuple[SelectedCase, ...]:
+        """Empty if the whole suite runs."""
+        return self.selection.cases if self.selection else ()
+
+    def for_runner(self) -> "SuiteToRun":
+        """Return the suite with only its selected cases. They keep their numbers, and the XML all its other text."""
+        if not self.selected:
+            return self
+        positions = {case.position for case in self.selected}
+        file = SuiteFile.read(Path(self.name + FILE_SUFFIXES[self.sent.type]), self.sent_xml)
+        assert file.document.definition is not None
+        changes: list[Change] = []
+        for position, case in enumerate(file.document.definition.cases, 1):
+            if position not in positions:
+                changes.append(Remove(case))
+            elif case.number is None:
+                changes.append(SetField(case, "number", position))
+        return self._replace(
+            declared=self.declared._replace(definition=_with_cases(self.declared.definition, positions)),
+            with_all_checks=_with_cases(self.with_all_checks, positions),
+            sent=_with_cases(self.sent, positions),
+            sent_xml=file.edited(changes).data,
+        )
 
     @property
     def name(self) -> str:
@@ -55,6 +93,12 @@ class SuiteToRun(NamedTuple):
     def texts(self) -> Iterator[str]:
         for node in walk_nodes(self.sent):
             yield from (value for _, value in node.content() if isinstance(value, str))
+
+
+def _with_cases(definition: Definition, positions: set[int]) -> Definition:
+    numbered = enumerate(definition.numbered_cases(), 1)
+    cases = [replace(case, number=number) for position, (number, case) in numbered if position in positions]
+    return replace(definition, cases=cases)
 
 
 def xml_with_values(suite: DeclaredSuite, data: bytes, replacements: Sequence[Replacement]) -> bytes:

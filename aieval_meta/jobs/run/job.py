@@ -1,16 +1,19 @@
 """The steps of `run`, in order. The free checks come before the paid runs."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, suppress
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple, Unpack
 
 from aieval_meta.jobs.arguments import Paths
 from aieval_meta.jobs.outputs import Output
 from aieval_meta.jobs.run.local_checks import with_held_checks, with_reply_notes
-from aieval_meta.jobs.run.suites import suites_to_run, with_fetched_values
+from aieval_meta.jobs.run.suites import suites_to_run, valid_suites, with_fetched_values
+from aieval_meta.jobs.run.failed import not_passed
+from aieval_meta.jobs.run.selecting import Reasons, Selectors, saved_selections, select
+from aieval_meta.settings.policy import parse_selectors
 from aieval_meta.jobs.run.writable import check_outputs
 from aieval_meta.jobs.score import ScoreArguments, Scoring
 from aieval_meta.model.findings import Finding
@@ -45,13 +48,13 @@ MOST_MINUTES = 100_000
 class RunResult(NamedTuple):
     """How far `run` has come."""
 
-    suites: list[str]  # their API names
+    suites: list[str]  # the API names of those that have a selected case
     findings: list[Finding]  # the warnings and notes of their validation
     outputs: list[Output]
     folder: Path | None = None  # of the saved runs
     can_resume: bool = False
     warnings: Sequence[str] = ()
-    scorecard: Scorecard | None = None  # None after a dry run
+    scorecard: Scorecard | None = None  # None after a dry run, and if there was nothing to run
 
 
 class RunRefusedError(ListingError):
@@ -65,6 +68,9 @@ def run(
     *,
     target_org: str | None = None,
     subject_name: str | None = None,
+    only: Iterable[str] = (),
+    skip: Iterable[str] = (),
+    failed: bool = False,
     repeat: int = 1,
     wait: float = 60,
     no_deploy: bool = False,
@@ -87,21 +93,38 @@ def run(
     if not 1 <= repeat <= MOST_REPEATS or not 0 <= wait <= MOST_MINUTES:
         raise AievalError(f"repeat must be 1 to {MOST_REPEATS}, and wait 0 to {MOST_MINUTES:,} minutes.")
     scoring = Scoring(arguments)
-    to_run, findings = suites_to_run(scoring.workspace, as_paths(suites), subject_name)
-    make_runner: Callable[[list[SuiteToRun]], Runner] = partial(DeployRunner, no_deploy=no_deploy)
-    runner = make_runner(to_run)  # it refuses what it cannot run, before any call
-    names = [suite.name for suite in to_run]
+    selectors = Selectors(only=parse_selectors(only, option="--only"), skip=parse_selectors(skip, option="--skip"))
+    valid = valid_suites(scoring.workspace, as_paths(suites), subject_name)
     parent = Path(save or project_root() / DEFAULT_FOLDER)
-    scoring.check_against_suites([suite.declared for suite in to_run])
-    check_outputs(scoring, names * repeat, [] if resume else [parent, project_root() / CACHE_FOLDER])
-    result = RunResult(suites=names, findings=findings, outputs=scoring.outputs)
-    on_step(result)
+    scoring.check_against_suites(valid.suites)
 
-    with connected(target_org) as org, ExitStack() as locks:
-        checks = OrgChecks(org, allow_production, as_deployed, runner.why_version_is_unknown)
+    def make_runner(suites: list[SuiteToRun]) -> Runner:
+        return DeployRunner([suite.for_runner() for suite in suites], no_deploy=no_deploy)
+
+    with ExitStack() as locks:
+        connect = cache(lambda: locks.enter_context(connected(target_org)))  # not before it is needed
         saved = None
         if resume:
-            saved = _open_to_resume(parent, names, org.name, locks)
+            saved = _open_to_resume(parent, [suite.api_name for suite in valid.suites], connect().name, locks)
+            selections = saved_selections(valid.suites, saved.runs)
+        else:
+            selectors.check(valid.suites)
+            found: dict[str, Reasons] = {}
+            if failed:
+                found["--failed"] = not_passed(valid.suites, parent, connect().name, scoring)
+            selections = select(valid.suites, selectors, found, list_cases=dry_run)
+        to_run = suites_to_run(scoring.workspace, valid, selections)
+        names = [suite.name for suite in to_run]
+        result = RunResult(suites=names, findings=valid.findings, outputs=scoring.outputs)
+        if not to_run:
+            announce("There is nothing to run, so nothing was deployed or started, and no report is written.")
+            return result
+        runner = make_runner(to_run)  # it refuses what it cannot run, before anything is sent
+        check_outputs(scoring, names * repeat, [] if resume else [parent, project_root() / CACHE_FOLDER])
+        on_step(result)
+
+        org = connect()
+        checks = OrgChecks(org, allow_production, as_deployed, runner.why_version_is_unknown)
         if queries := {name: soql for suite in to_run for name, soql in suite.queries.items()}:
             if saved and all(each.state != "queued" for each in saved.runs):
                 checks = checks._replace(allow_production=True)  # fetching runs no action

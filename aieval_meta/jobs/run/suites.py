@@ -4,9 +4,11 @@ import os
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from aieval_meta.formats.definitions.declared import DeclaredSuite
 from aieval_meta.jobs.run.choosing import choose_files
+from aieval_meta.jobs.run.selecting import Selections
 from aieval_meta.lint.engine import Linter
 from aieval_meta.model.definition import FILE_SUFFIXES, Definition, to_api_name
 from aieval_meta.model.findings import Finding
@@ -33,9 +35,16 @@ class InvalidSuiteError(AievalError):
         self.findings = findings
 
 
-def suites_to_run(workspace: Workspace, given: list[Path], agent: str | None) -> tuple[list[SuiteToRun], list[Finding]]:
-    """Return the suites, and their warnings and notes. `agent` is for the suites that name none."""
-    suites: list[SuiteToRun] = []
+class ValidSuites(NamedTuple):
+    suites: list[DeclaredSuite]
+    files: dict[str, bytes]  # by API name, as they were validated
+    findings: list[Finding]  # warnings and notes
+
+
+def valid_suites(workspace: Workspace, given: list[Path], agent: str | None) -> ValidSuites:
+    """Read and validate the suites. `agent` is for those that name none."""
+    suites: list[DeclaredSuite] = []
+    files: dict[str, bytes] = {}
     findings: list[Finding] = []
     for path, pair in choose_files(workspace, given):
         file = _load(workspace, path, agent)
@@ -48,16 +57,31 @@ def suites_to_run(workspace: Workspace, given: list[Path], agent: str | None) ->
                 continue
             declared = workspace.with_both_copies(declared)
             declared = declared._replace(api_name=to_api_name(pair.api_name if pair else declared.api_name))
-            try:
-                suites.append(_with_values(workspace, declared, file.data))
-            except InvalidSuiteError as fault:
-                findings += fault.findings
+            suites.append(declared)
+            files[declared.api_name] = file.data
     if _errors(findings):
         raise InvalidSuiteError(findings)
     if not suites:
         raise AievalError("There is no case to run: no row of the draft has an utterance yet.")
     _refuse_namesakes(suites)
-    return suites, findings
+    return ValidSuites(suites=suites, files=files, findings=findings)
+
+
+def suites_to_run(workspace: Workspace, valid: ValidSuites, selections: Selections) -> list[SuiteToRun]:
+    """Return the suites that have a selected case, with the values that need no org."""
+    suites: list[SuiteToRun] = []
+    errors: list[Finding] = []
+    for declared in valid.suites:
+        name = declared.api_name
+        if name not in selections:
+            continue
+        try:
+            suites.append(_with_values(workspace, declared, valid.files[name])._replace(selection=selections[name]))
+        except InvalidSuiteError as fault:
+            errors += fault.findings
+    if errors:
+        raise InvalidSuiteError([*valid.findings, *errors])
+    return suites
 
 
 def _errors(findings: list[Finding]) -> list[Finding]:
@@ -163,10 +187,10 @@ def _replacements(workspace: Workspace, project: Project, suite: DeclaredSuite) 
     return [each for each in own if not each.in_settings]
 
 
-def _refuse_namesakes(suites: list[SuiteToRun]) -> None:
+def _refuse_namesakes(suites: list[DeclaredSuite]) -> None:
     by_name: dict[str, list[str]] = {}
     for suite in suites:
-        paths = by_name.setdefault(suite.name.casefold(), [])
-        paths.append(suite.declared.path)
+        paths = by_name.setdefault(suite.api_name.casefold(), [])
+        paths.append(suite.path)
         if len(paths) > 1:
-            raise AievalError(f"{listed(paths)} would both deploy as {suite.name}. Name one of them, or rename one.")
+            raise AievalError(f"{listed(paths)} would both deploy as {suite.api_name}. Name one of them, or rename one.")

@@ -1,5 +1,6 @@
 """Deploys suites as metadata."""
 
+import hashlib
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any, NamedTuple
 from aieval_meta.formats.definitions.editing import SuiteFile
 from aieval_meta.formats.xml.writing import write_xml
 from aieval_meta.model.changes import SetField
-from aieval_meta.model.definition import FILE_SUFFIXES, TESTING, DefinitionType
+from aieval_meta.model.definition import FILE_SUFFIXES, MAX_API_NAME, TESTING, DefinitionType
 from aieval_meta.org.connection import CALL_SECONDS, Org, objects_in
 from aieval_meta.org.suite import SuiteToRun
 from aieval_meta.support.errors import AievalError, ListingError
@@ -31,6 +32,13 @@ class Metadata(NamedTuple):
     added_line: int | None = None  # the line with the agent's version, where the user's file has none
 
 
+def spare_name(suite: str) -> str:
+    """Return the API name for a suite's selections. The digest keeps long names that begin alike apart."""
+    digest = hashlib.sha256(suite.casefold().encode("utf-8")).hexdigest()[:10]
+    ending = f"_Selection_{digest}"
+    return suite[: MAX_API_NAME - len(ending)].rstrip("_") + ending
+
+
 def metadata_of(suite: SuiteToRun, version: str | None) -> Metadata:
     """Return the metadata with this version in it. Without one, an org may test another than the active one."""
     metadata = Metadata(
@@ -40,6 +48,8 @@ def metadata_of(suite: SuiteToRun, version: str | None) -> Metadata:
         source=suite.declared.path,
         has_own_lines=suite.declared.document.is_metadata,
     )
+    if suite.selected:
+        metadata = _under_spare_name(metadata)
     if version is None or suite.sent.subject_version == version:
         return metadata
     file = SuiteFile.read(Path(suite.name + FILE_SUFFIXES[suite.sent.type]), metadata.content)
@@ -50,6 +60,18 @@ def metadata_of(suite: SuiteToRun, version: str | None) -> Metadata:
     if pinned.data.count(b"\n") > file.data.count(b"\n"):
         added_line = pinned.document.source.place(pinned.document.definition, "subject_version").line
     return metadata._replace(content=pinned.data, added_line=added_line)
+
+
+def _under_spare_name(metadata: Metadata) -> Metadata:
+    """A selection must not replace the org's suite, nor look like it in the org's list."""
+    name = spare_name(metadata.api_name)
+    file = SuiteFile.read(Path(name + FILE_SUFFIXES[metadata.type]), metadata.content)
+    definition = file.document.definition
+    assert definition is not None
+    changes = [SetField(definition, "name", name)]
+    if definition.full_name is not None:
+        changes.append(SetField(definition, "full_name", name))
+    return metadata._replace(api_name=name, content=file.edited(changes).data, has_own_lines=False)
 
 
 def api_version_for(suites: Sequence[SuiteToRun]) -> float:

@@ -2,7 +2,7 @@
 
 from aieval_meta.model.org_run import OrgRun
 from aieval_meta.org.connection import Org
-from aieval_meta.org.deploy.metadata import api_version_for, deploy, metadata_of
+from aieval_meta.org.deploy.metadata import api_version_for, deploy, metadata_of, spare_name
 from aieval_meta.org.deploy.testing_api import TestingApi
 from aieval_meta.org.deploy.waiting import run_and_wait
 from aieval_meta.org.runner import Save, Waited
@@ -20,6 +20,18 @@ class DeployRunner:
                     f"{suite.declared.path} refers to values that only `sf agent test run-eval` has. Run it with that "
                     "command, and give its JSON to `aieval-meta score`."
                 )
+            if suite.selected and no_deploy:
+                raise AievalError(
+                    f"With --no-deploy the org runs all of {suite.name}, not only the selected cases. Leave out "
+                    "--no-deploy: a selection deploys under a spare name, and the org's suite stays as it is."
+                )
+        spare_names = {spare_name(suite.name).casefold(): suite.name for suite in suites if suite.selected}
+        for suite in suites:
+            if owner := spare_names.get(suite.name.casefold()):
+                raise AievalError(
+                    f"{suite.declared.path} has the name under which selections of {owner} deploy, so it was probably "
+                    "retrieved from an org. Delete it, or rename it."
+                )
         self._suites = suites
         self._no_deploy = no_deploy
 
@@ -32,9 +44,9 @@ class DeployRunner:
     def prepare(self, org: Org, runs: list[OrgRun]) -> None:
         if self._no_deploy:
             return
-        announce(f"Deploying {listed(suite.name for suite in self._suites)}")
         versions = {run.suite: run.agent_version for run in runs}
         metadata = [metadata_of(suite, versions[suite.name]) for suite in self._suites]
+        announce(f"Deploying {listed(each.api_name for each in metadata)}")
         deploy(org, metadata, api_version_for(self._suites))
 
     def run(self, org: Org, runs: list[OrgRun], save: Save, minutes: float, may_start: bool) -> Waited:

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple, Protocol
 from aieval_meta.model.definition import EVALUATION, TESTING
 from aieval_meta.model.org_run import OrgRun
 from aieval_meta.org.connection import Org
+from aieval_meta.org.deploy.metadata import spare_name
 from aieval_meta.org.sf import Reply
 
 _RUNS = {
@@ -56,7 +57,8 @@ class TestingApi(NamedTuple):
     org: Org
 
     def start(self, run: OrgRun) -> Start:
-        (self.org.folder / "start.json").write_text(json.dumps({_NAME_KEY[run.type]: run.suite}), encoding="utf-8")
+        name = spare_name(run.suite) if run.selected else run.suite
+        (self.org.folder / "start.json").write_text(json.dumps({_NAME_KEY[run.type]: name}), encoding="utf-8")
         reply = self.org.call("api", "request", "rest", _RUNS[run.type], "--method", "POST", "--body", "@start.json")
         if isinstance(reply.content, dict) and _RUN_ID.fullmatch(str(reply.content.get("runId"))):
             return Start("started", reply.content["runId"])

@@ -8,6 +8,7 @@ from pydantic import TypeAdapter, ValidationError
 from aieval_meta.formats.results.errors import ShapeError
 from aieval_meta.formats.results.json.api_reading import run_from_json
 from aieval_meta.formats.results.json.studio import read_studio
+from aieval_meta.formats.results.scored_under import read_selection
 from aieval_meta.formats.results.values import Fields
 from aieval_meta.model.definition import TESTING
 from aieval_meta.model.org_run import OrgRun
@@ -39,6 +40,8 @@ _KEYS = {
     "not_compared": "whyNotCompared",
     "suite_xml": "suiteDefinition",
     "held_checks": "localChecks",
+    "selection": "selection",
+    "selected": "selectedCases",
 }
 _ADAPTER = TypeAdapter(OrgRun)
 _WITHOUT_RESULT = {
@@ -51,7 +54,9 @@ _WITHOUT_RESULT = {
 
 def write_org_run(run: OrgRun, result: str | None = None) -> bytes:
     """Return a run's file. `result` is the org's JSON, and goes in as text so that nothing in it changes."""
-    fields = {VERSION_KEY: FORMAT_VERSION} | {_KEYS[name]: value for name, value in run._asdict().items()}
+    fields: dict[str, object] = {VERSION_KEY: FORMAT_VERSION}
+    fields |= {_KEYS[name]: value for name, value in run._asdict().items()}
+    fields[_KEYS["selected"]] = [case._asdict() for case in run.selected]
     text = json.dumps(fields, indent=2)
     if result is not None:
         text = text.removesuffix("\n}") + f',\n  "result": {result.strip()}\n}}'
@@ -72,6 +77,8 @@ def read_org_run(document: Fields) -> OrgRun:
         raise ShapeError(f"it is a saved run, but its runId does not fit its state, {run.state}. Restore the file.")
     if document[VERSION_KEY] > 1 and not run.suite_xml:
         raise ShapeError("it is a saved run, but its suiteDefinition is missing. Restore the file.")
+    if read_selection(run.selection) is None and run.selected:
+        raise ShapeError("it is a saved run of some cases, but its selection is missing. Restore the file.")
     return run
 
 
@@ -82,7 +89,7 @@ def read_saved_run(document: Fields) -> Run:
     )
     run = _with_result(asked, document.get("result"))
     return run._replace(
-        runs_in_folder=asked.runs_in_folder, tested=tested, suite_xml=asked.suite_xml, held_checks=asked.held_checks
+        runs_in_folder=asked.runs_in_folder, tested=tested, suite_xml=asked.suite_xml, held_checks=asked.held_checks, selection=read_selection(asked.selection),
     )
 
 
@@ -105,8 +112,9 @@ def _with_result(asked: OrgRun, result: object) -> Run:
     if len(run.test_cases) < asked.cases:
         run = run.with_missing_work(f"It has results for {len(run.test_cases):,} of its {asked.cases:,} cases.")
     if asked.suite_xml and len(run.test_cases) > asked.cases:  # the other cases would change the pass rate
+        what = "selection" if asked.selected else "suite"
         run = run.with_missing_work(
-            f"It has {len(run.test_cases):,} cases, but its suite has {asked.cases:,}, so the org ran another copy."
+            f"It has {len(run.test_cases):,} cases, but its {what} has {asked.cases:,}, so the org ran another copy."
         )
     return run
 

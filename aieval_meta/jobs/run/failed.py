@@ -1,0 +1,99 @@
+"""Finds the cases for --failed: those whose latest saved result in an org is not a pass."""
+
+import json
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from aieval_meta.formats.definitions.declared import DeclaredSuite
+from aieval_meta.formats.definitions.held import read_held_suite, write_held_suite
+from aieval_meta.formats.results.errors import ShapeError
+from aieval_meta.formats.results.json.org_runs import read_saved_run
+from aieval_meta.jobs.run.selecting import Reasons
+from aieval_meta.jobs.score import Scoring
+from aieval_meta.model.definition import Case
+from aieval_meta.model.org_run import OrgRun
+from aieval_meta.model.verdicts import ScoredRun
+from aieval_meta.org.run_folder import saved_folders
+from aieval_meta.scoring.held_suites import score_as_saved
+from aieval_meta.scoring.team_checks import TeamChecks
+from aieval_meta.support.errors import AievalError
+from aieval_meta.support.files import display, read_bytes
+
+_WHY = {"fail": "failed last time", "error": "had an error last time"}
+
+
+def not_passed(suites: list[DeclaredSuite], parent: Path, org: str, scoring: Scoring) -> Reasons:
+    """Look through the saved runs, newest first, until every case has its latest result."""
+    checks = TeamChecks(scoring.policy.checks, lambda: scoring.workspace)
+    policy = scoring.policy._replace(rescore=False)
+
+    def score(file: Path) -> ScoredRun:
+        try:
+            run = read_saved_run(json.loads(read_bytes(file), strict=False))._replace(source=display(file))
+        except ShapeError as fault:
+            raise AievalError(f"{display(file)}: {fault}") from None
+        return score_as_saved(checks.add_to(run, [], None, False), policy, [], checks.search)
+
+    searches = {suite.api_name: _Search(suite, score) for suite in suites}
+    has_runs = False
+    for folder in saved_folders(parent):
+        saved = [(run, file) for run, file in zip(folder.runs, folder.files, strict=True) if run.org == org]
+        has_runs = has_runs or bool(saved)
+        for name, search in searches.items():
+            if search.open_cases:
+                search.look_in([(run, file) for run, file in saved if run.suite == name and run.state == "fetched"])
+        if not any(search.open_cases for search in searches.values()):
+            break
+    if not has_runs:
+        raise AievalError(
+            f"{display(parent)} has no saved run in {org}, so --failed cannot tell what failed. Run once without "
+            "--failed, or give the --target-org and --save of the earlier runs."
+        )
+    return {
+        name: search.reasons | dict.fromkeys(search.open_cases, "no saved result") for name, search in searches.items()
+    }
+
+
+class _Search:
+    """The search for the latest results of one suite's cases, which go by their positions."""
+
+    def __init__(self, suite: DeclaredSuite, score: Callable[[Path], ScoredRun]) -> None:
+        as_held = read_held_suite(write_held_suite(suite)) or suite  # so that the file's form makes no difference
+        self.open_cases = dict(enumerate(as_held.definition.cases, 1))
+        self.reasons: dict[int, str] = {}
+        self._agent = as_held.definition.subject_name
+        self._score = score
+
+    def look_in(self, saved: list[tuple[OrgRun, Path]]) -> None:
+        """Take the runs of one command. Its repeats are equally recent, so a case must have passed each."""
+        verdicts: dict[str, list[str]] = defaultdict(list)
+        ran: set[str] = set()
+        held_cases: set[str] = set()
+        for run, file in saved:
+            held = read_held_suite(run.suite_xml or "")
+            if held is None or held.definition.subject_name != self._agent:
+                continue
+            held_cases.update(map(_content, held.definition.cases))
+            for result in self._score(file).cases:
+                if result.recorded and result.declared:
+                    verdicts[_content(result.declared)].append(result.verdict)
+                    ran.add(repr(result.declared.inputs))
+        if not ran:
+            return
+        for position, case in list(self.open_cases.items()):
+            content = _content(case)
+            if content in verdicts:
+                if faults := [verdict for verdict in verdicts[content] if verdict != "pass"]:
+                    self.reasons[position] = _WHY.get(faults[0], "not judged last time")
+            elif repr(case.inputs) in ran and content not in held_cases:
+                self.reasons[position] = "edited since its latest result"
+            else:
+                continue
+            del self.open_cases[position]
+
+
+def _content(case: Case) -> str:
+    """What a case sends and checks. Its number and tags change no verdict."""
+    return repr(replace(case, number=None, tags=()))
