@@ -204,6 +204,7 @@ class Selection(NamedTuple):
     without_result: tuple[str, ...] = ()  # the utterances of selected cases that had no result
     other_suites: tuple[tuple[str, int], ...] = ()  # those of which nothing was selected, with their numbers of cases
     scales: tuple[tuple[str, Scale | None], ...] = ()  # by scorer, as the whole run showed them
+    numbers: tuple[int, ...] = ()  # of the cases that `run` asked for
 
 
 class Run(NamedTuple):

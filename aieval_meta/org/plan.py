@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from aieval_meta.formats.results.scored_under import selection_text
 from aieval_meta.matching.keys import loose_text
-from aieval_meta.model.results import Selection
 from aieval_meta.model.org_run import OrgRun
+from aieval_meta.model.results import Selection
 from aieval_meta.org.checks import OrgChecks
 from aieval_meta.org.suite import SuiteToRun
 from aieval_meta.support.errors import AievalError
@@ -74,7 +74,7 @@ def with_suite(run: OrgRun, suite: SuiteToRun) -> OrgRun:
             chosen_by=suite.selection.chosen_by,
             cases=len(asked),
             cases_in_all=len(cases),
-            without_result=tuple(loose_text(case.inputs[0].utterance) for _, case in asked if case.inputs),
+            without_result=tuple(loose_text(case.inputs[0].utterance if case.inputs else None) for _, case in asked),
             other_suites=suite.selection.other_suites,
             numbers=tuple(number for number, _ in asked),
         )

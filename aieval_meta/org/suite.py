@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from aieval_meta.formats.definitions.declared import DeclaredSuite
+from aieval_meta.formats.definitions.editing import SuiteFile
 from aieval_meta.formats.definitions.held import write_held_suite
 from aieval_meta.formats.definitions.xml import write_definition_xml
 from aieval_meta.formats.xml.parsing import XmlFile
-from aieval_meta.formats.definitions.editing import SuiteFile
 from aieval_meta.model.changes import Change, Remove, SetField
-from aieval_meta.model.org_run import SelectedCase
 from aieval_meta.model.definition import FILE_SUFFIXES, TESTING, Definition, walk_nodes
+from aieval_meta.model.org_run import SelectedCase
 from aieval_meta.project.agents import AgentIndex
 from aieval_meta.project.replacements import Replacement, apply_replacements, escaped, with_values
 from aieval_meta.suites.placeholders import hide_values

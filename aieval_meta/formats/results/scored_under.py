@@ -90,6 +90,8 @@ def selection_text(selection: Selection | None) -> str | None:
         "otherSuites": dict(selection.other_suites),
         "scales": dict(selection.scales),
     }
+    if selection.numbers:
+        fields["numbers"] = selection.numbers
     return json.dumps(fields)
 
 
@@ -106,6 +108,7 @@ def read_selection(text: object) -> Selection | None:
             without_result=tuple(map(str, fields["withoutResult"])),
             other_suites=tuple((name, int(cases)) for name, cases in fields["otherSuites"].items()),
             scales=tuple(fields["scales"].items()),
+            numbers=tuple(map(int, fields.get("numbers", ()))),
         )
     except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError):
         raise damaged from None

@@ -9,11 +9,10 @@ from typing import NamedTuple, Unpack
 
 from aieval_meta.jobs.arguments import Paths
 from aieval_meta.jobs.outputs import Output
-from aieval_meta.jobs.run.local_checks import with_held_checks, with_reply_notes
-from aieval_meta.jobs.run.suites import suites_to_run, valid_suites, with_fetched_values
 from aieval_meta.jobs.run.failed import not_passed
+from aieval_meta.jobs.run.local_checks import with_held_checks, with_reply_notes
 from aieval_meta.jobs.run.selecting import Reasons, Selectors, saved_selections, select
-from aieval_meta.settings.policy import parse_selectors
+from aieval_meta.jobs.run.suites import suites_to_run, valid_suites, with_fetched_values
 from aieval_meta.jobs.run.writable import check_outputs
 from aieval_meta.jobs.score import ScoreArguments, Scoring
 from aieval_meta.model.findings import Finding
@@ -34,6 +33,7 @@ from aieval_meta.org.run_folder import (
 )
 from aieval_meta.org.runner import Runner
 from aieval_meta.org.suite import SuiteToRun, without_values
+from aieval_meta.settings.policy import parse_selectors
 from aieval_meta.suites.placeholders import with_placeholders
 from aieval_meta.support.errors import AievalError, ListingError
 from aieval_meta.support.files import StrPath, as_paths, display

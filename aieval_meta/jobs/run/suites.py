@@ -193,4 +193,6 @@ def _refuse_namesakes(suites: list[DeclaredSuite]) -> None:
         paths = by_name.setdefault(suite.api_name.casefold(), [])
         paths.append(suite.path)
         if len(paths) > 1:
-            raise AievalError(f"{listed(paths)} would both deploy as {suite.api_name}. Name one of them, or rename one.")
+            raise AievalError(
+                f"{listed(paths)} would both deploy as {suite.api_name}. Name one of them, or rename one."
+            )

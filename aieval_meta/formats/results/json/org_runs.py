@@ -12,7 +12,7 @@ from aieval_meta.formats.results.scored_under import read_selection
 from aieval_meta.formats.results.values import Fields
 from aieval_meta.model.definition import TESTING
 from aieval_meta.model.org_run import OrgRun
-from aieval_meta.model.results import Run, Tested, is_finished
+from aieval_meta.model.results import Run, Selection, Tested, is_finished
 from aieval_meta.support.text import utf8
 from aieval_meta.support.words import shorten
 
@@ -56,7 +56,10 @@ def write_org_run(run: OrgRun, result: str | None = None) -> bytes:
     """Return a run's file. `result` is the org's JSON, and goes in as text so that nothing in it changes."""
     fields: dict[str, object] = {VERSION_KEY: FORMAT_VERSION}
     fields |= {_KEYS[name]: value for name, value in run._asdict().items()}
-    fields[_KEYS["selected"]] = [case._asdict() for case in run.selected]
+    fields["selectedCases"] = [case._asdict() for case in run.selected]
+    for key in ("localChecks", "selection", "selectedCases"):
+        if not fields[key]:
+            del fields[key]
     text = json.dumps(fields, indent=2)
     if result is not None:
         text = text.removesuffix("\n}") + f',\n  "result": {result.strip()}\n}}'
@@ -88,9 +91,29 @@ def read_saved_run(document: Fields) -> Run:
         org=asked.org, agent=asked.agent, is_active=asked.version_is_active, not_compared=asked.not_compared
     )
     run = _with_result(asked, document.get("result"))
+    if selection := read_selection(asked.selection):
+        run = _as_selection(run, selection)
     return run._replace(
-        runs_in_folder=asked.runs_in_folder, tested=tested, suite_xml=asked.suite_xml, held_checks=asked.held_checks, selection=read_selection(asked.selection),
+        runs_in_folder=asked.runs_in_folder,
+        tested=tested,
+        suite_xml=asked.suite_xml,
+        held_checks=asked.held_checks,
     )
+
+
+def _as_selection(run: Run, selection: Selection) -> Run:
+    """Mark the run. The selection was saved before any result, so it has the utterance of every selected case."""
+    cases, numbers = run.test_cases, selection.numbers
+    given = sorted(case.test_number for case in cases)
+    if given == list(range(1, len(numbers) + 1)) and given != sorted(numbers):  # the org counted them anew
+        cases = tuple(case._replace(test_number=numbers[case.test_number - 1]) for case in cases)
+    recorded = {case.test_number: " ".join((case.inputs.utterance or "").split()).casefold() for case in cases}
+    missing = [
+        utterance
+        for number, utterance in zip(numbers, selection.without_result, strict=False)
+        if recorded.get(number) not in ("", utterance.casefold())
+    ]
+    return run._replace(test_cases=cases, selection=selection._replace(without_result=tuple(missing)))
 
 
 def _with_result(asked: OrgRun, result: object) -> Run:

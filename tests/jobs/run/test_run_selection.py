@@ -1,0 +1,144 @@
+"""`run` pays only for the selected cases, and a selection never stands for the whole suite."""
+
+import json
+from pathlib import Path
+
+import pytest
+from builders import STUDIO_SUITE, SUITE, TOPIC, case, expect, read, suite, write
+from fake_org import RUN, SPEC, TESTS, files, saved
+
+import aieval_meta
+from aieval_meta.model.definition import is_api_name
+from aieval_meta.org.deploy.metadata import spare_name
+
+SPARE = spare_name("Suite")
+TOPICS = {"One": "Bookings", "Two": "Returns", "Three": "Bookings"}
+
+
+def cases(topics=TOPICS, tag="expectation"):
+    return [case(expect(TOPIC, topic, tag=tag), utterance=said) for said, topic in topics.items()]
+
+
+@pytest.fixture(autouse=True)
+def project(org):
+    write(TESTS, suite(*cases()))
+
+
+def paid_for(org):
+    """The utterances of the latest run."""
+    latest = write("latest.xml", read(max(org.home.glob("4KB*"))))
+    utterances = [each.inputs[0].utterance for each in aieval_meta.read_suite(latest).cases]
+    Path(latest).unlink()
+    return utterances
+
+
+def test_a_selection_deploys_under_the_spare_name_and_belongs_to_its_suite(cli, org):
+    write(TESTS, read(TESTS).replace("<inputs>", "<!-- why --><inputs>"))
+    assert "Selected: 1 of 3 cases (--only case=3)" in cli(*RUN, "--only", "case=3").stdout
+    assert org.deployed() == [SPARE]
+    assert paid_for(org) == ["Three"]
+    sent = read(org.home / f"{SPARE}.xml")
+    assert "<number>3</number>" in sent
+    assert sent.count("<!-- why -->") == 1
+    assert saved("suite") == ["Suite"]
+    assert saved("selectedCases") == [[{"position": 3, "why": "matches case=3"}]]
+    assert "Selected: 1 of 3 cases" in cli("score").stdout
+    assert [each.number for each in aieval_meta.score().runs[0].cases] == [3]
+
+
+def test_a_studio_suite_has_the_spare_name_inside_too(cli, org):
+    Path(TESTS).unlink()
+    write(f"force-app/{STUDIO_SUITE}", suite(*cases(tag="scorer"), root="AiTestingDefinition"))
+    cli(*RUN, "--skip", "topic=Bookings")
+    assert f"<name>{SPARE}</name>" in read(org.home / f"{SPARE}.xml")
+    assert paid_for(org) == ["Two"]
+
+
+def test_a_spec_can_be_selected_from(org):
+    spec = write("Spec.yaml", SPEC + "- utterance: Bye\n  expectedTopic: Returns\n")
+    aieval_meta.run(spec, target_org="uat", only=["topic=Returns"])
+    assert paid_for(org) == ["Bye"]
+
+
+def test_spare_names_are_valid_and_apart():
+    names = [spare_name(name) for name in ("A" * 80, "A" * 79 + "B", "A" * 58 + "_B")]
+    assert all(map(is_api_name, names))
+    assert len(set(names)) == 3
+
+
+def test_every_case_is_the_whole_suite(cli, org):
+    assert "Selected" not in cli(*RUN, "--only", "suite=Suite").stdout
+    assert org.deployed() == ["Suite"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "said"),
+    [
+        (["--only", "case=1", "--no-deploy"], "Leave out --no-deploy"),
+        (["--only", "topic=Return"], "Did you mean"),
+        (["--skip", "suite=Suite"], "leaves no case"),
+        (["--failed"], "Run once without --failed"),
+    ],
+)
+def test_what_cannot_be_selected_is_refused_before_any_call(cli, org, flags, said):
+    assert said in cli(*RUN, *flags, exits=2).output
+    assert org.log() == []
+
+
+def test_a_suite_without_a_selected_case_needs_no_values(cli, org):
+    write("aieval-meta.toml", '[values]\n__PIN__ = { env = "NEVER_SET" }\n__ID__ = { query = "SELECT Id FROM Case" }')
+    write(f"force-app/Other{SUITE}", suite(*cases({"__PIN__ __ID__": "Bookings"}), name="Other"))
+    cli(*RUN, "--only", "suite=Suite", "--wait", "0", exits=3)
+    assert "Selected: 3 of 4 cases" in cli(*RUN, "--resume").stdout
+    assert org.deployed() == ["Suite"]
+    assert "value" not in org.calls()
+
+
+def test_a_dry_run_lists_the_cases(cli, org):
+    [line] = [line for line in cli(*RUN, "--only", "topic=Returns", "--dry-run").output.splitlines() if "Two" in line]
+    assert "case 2" in line
+    assert "matches topic=Returns" in line
+    assert not files()
+
+
+def test_failed_takes_the_latest_result_of_each_case(cli, org):
+    org.set(topic="Bookings")
+    cli(*RUN, exits=1)
+    cli(*RUN, "--only", "case=1")
+    org.set()
+    cli(*RUN, "--failed")
+    assert paid_for(org) == ["Two"]
+    org.set()
+    assert "nothing to run" in cli(*RUN, "--failed").output
+    assert org.log() == []
+    assert "has started no test" in cli("score", exits=2).output
+    assert "no saved run in other" in cli("run", "--target-org", "other", "--failed", exits=2).output
+
+
+def test_failed_takes_new_and_edited_cases_but_not_moved_ones(cli, org):
+    cli(*RUN)
+    write(TESTS, suite(*cases({"New": "Bookings"} | TOPICS | {"Three": "Returns"})))
+    cli(*RUN, "--failed")
+    assert paid_for(org) == ["New", "Three"]
+
+
+def test_a_resumed_selection_follows_its_cases(cli, org):
+    org.set(start=[{"errorCode": "LIMIT", "message": "Later."}])
+    cli(*RUN, "--only", "case=2", exits=2)
+    write(TESTS, suite(*cases({"New": "Bookings"} | TOPICS)))
+    org.set()
+    assert "Selected: 1 of 4 cases" in cli(*RUN, "--resume").stdout
+    assert paid_for(org) == ["Two"]
+
+
+def test_a_colleagues_selection_in_its_place_is_no_pass(cli, org):
+    cli(*RUN, "--only", "case=1")
+    stored = json.loads(read(files()[0]))
+    stored["result"]["testCases"][0] |= {"testNumber": 3, "inputs": {"utterance": "Three"}}
+    write(files()[0], stored)
+    cli("score", exits=3)
+
+
+def test_a_case_with_the_same_utterance_is_not_missing(cli):
+    write(TESTS, suite(*cases({"One": "Bookings"}), *cases({"One": "Returns"})))
+    assert "Selected: 1 of 2 cases" in cli(*RUN, "--only", "case=2").stdout
