@@ -33,13 +33,14 @@ def paid_for(org):
 
 
 def test_a_selection_deploys_under_the_spare_name_and_belongs_to_its_suite(cli, org):
-    write(TESTS, read(TESTS).replace("<inputs>", "<!-- why --><inputs>"))
+    write(TESTS, read(TESTS).replace("<inputs>", "<!-- why --><!-- aieval-meta:\n  tags: [smoke] --><inputs>"))
     assert "Selected: 1 of 3 cases (--only case=3)" in cli(*RUN, "--only", "case=3").stdout
     assert org.deployed() == [SPARE]
     assert paid_for(org) == ["Three"]
     sent = read(org.home / f"{SPARE}.xml")
     assert "<number>3</number>" in sent
-    assert sent.count("<!-- why -->") == 1
+    assert "<!-- why -->" in sent
+    assert sent.count("tags: [smoke]") == 1
     assert saved("suite") == ["Suite"]
     assert saved("selectedCases") == [[{"position": 3, "why": "matches case=3"}]]
     assert "Selected: 1 of 3 cases" in cli("score").stdout
