@@ -33,7 +33,7 @@ def why_all_are_affected(differences: Sequence[Difference]) -> str | None:
 
 
 def affected_cases(suite: DeclaredSuite, changes: AgentChanges, checks: Sequence[SharedChecks]) -> dict[int, str]:
-    """Return a reason for each case that the changed topics and actions can affect, by its position from 0."""
+    """Return a reason for each case that the changed topics and actions can affect, by its position from 1."""
     if not changes.differences:
         return {}
     routers = {action_key(topic.name) for agent in changes.agents for topic in agent.topics} - {
@@ -41,7 +41,7 @@ def affected_cases(suite: DeclaredSuite, changes: AgentChanges, checks: Sequence
     }
     changed = [(each, _names_changed(each, changes.agents)) for each in changes.differences]
     reasons = {}
-    for position, (number, case) in enumerate(suite.definition.numbered_cases()):
+    for position, (number, case) in enumerate(suite.definition.numbered_cases(), 1):
         own = _names_used(suite, number, case, changes.agents, checks)
         for difference, names in changed:
             if own.topics & names.topics or own.actions & names.actions or names.topics & routers:

@@ -20,19 +20,19 @@ from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import display
 from aieval_meta.support.words import count
 
-Reasons = dict[int, str]  # why each case is selected, by its position in the suite, from 0
+Reasons = dict[int, str]  # why each case is selected, by its position in the suite, from 1
 
 
-def changed_cases(workspace: Workspace, suites: Sequence[DeclaredSuite], ref: str) -> list[Reasons]:
-    """Return the cases to run of each suite. Raises if git cannot compare the working tree with `ref`."""
+def changed_cases(workspace: Workspace, suites: Sequence[DeclaredSuite], ref: str) -> dict[str, Reasons]:
+    """Return the cases to run, by their suite's API name. Raises if git cannot compare the working tree with `ref`."""
     by_folder: dict[Path, _Changes] = {}
-    selected = []
+    selected = {}
     for suite in suites:
         index = workspace.project_of(suite.file)
         folder = index.project.root if index else suite.file.resolve().parent
         if folder not in by_folder:
             by_folder[folder] = _Changes(workspace, index, Commit(folder, ref))
-        selected.append(dict(sorted(by_folder[folder].select(suite).items())))
+        selected[suite.api_name] = dict(sorted(by_folder[folder].select(suite).items()))
     return selected
 
 
@@ -45,10 +45,10 @@ class _Changes:
         self._commit = commit
         self._suites_in = cache(lambda folder: set(workspace.search(folder, tables=True).files))
         self._by_agent: dict[tuple[str, str | None], AgentChanges] = {}
-        self._touched = commit.touched_files()
-        self._files = [path for path in self._touched if self._is_settings(path) and commit.differs(path)]
+        touched = commit.touched_files()
+        self._files = [path for path in touched if self._is_settings(path) and commit.differs(path)]
         if index:
-            self._files += changed_files(commit, self._touched, index.project, self._is_suite)
+            self._files += changed_files(commit, touched, index.project, self._is_suite)
 
     def select(self, suite: DeclaredSuite) -> Reasons:
         if self._index is None:
@@ -91,7 +91,7 @@ class _Changes:
             return _all(suite, f"the suite's own fields changed in {display(path)}")
         unchanged = Counter(self._key(number, case) for number, case in old.definition.numbered_cases())
         edited = {}
-        for position, (number, case) in enumerate(new.definition.numbered_cases()):
+        for position, (number, case) in enumerate(new.definition.numbered_cases(), 1):
             key = self._key(number, case)
             unchanged[key] -= 1
             if unchanged[key] < 0:
@@ -100,7 +100,7 @@ class _Changes:
             return dict.fromkeys(edited, "added or edited")
         utterances = set(map(_utterances, edited.values()))
         positions = [
-            position for position, case in enumerate(suite.definition.cases) if _utterances(case) in utterances
+            position for position, case in enumerate(suite.definition.cases, 1) if _utterances(case) in utterances
         ]
         return dict.fromkeys(positions, f"added or edited in {display(path)}")
 
@@ -130,7 +130,7 @@ class _Changes:
 
 
 def _all(suite: DeclaredSuite, reason: str) -> Reasons:
-    return dict.fromkeys(range(len(suite.definition.cases)), reason)
+    return dict.fromkeys(range(1, len(suite.definition.cases) + 1), reason)
 
 
 def _text(node: Node) -> str:

@@ -56,7 +56,7 @@ CASES = [
     case(expect("coherence"), utterance="Hello"),
     case(expect(TOPIC, "Off_Topic"), utterance="Weather"),
 ]
-ALL = [0, 1, 2, 3, 4, 5]
+ALL = [1, 2, 3, 4, 5, 6]
 
 
 def git(*arguments):
@@ -89,7 +89,7 @@ def edit(name, old, new):
 
 def reasons(path=TESTS, ref="HEAD"):
     workspace = Workspace()
-    [found] = changed_cases(workspace, workspace.load(Path(path)).suites, ref)
+    [found] = changed_cases(workspace, workspace.load(Path(path)).suites, ref).values()
     return found
 
 
@@ -100,10 +100,10 @@ def selected(path=TESTS):
 @pytest.mark.parametrize(
     ("old", "new", "cases"),
     [
-        ("Offer a repair", "Refund at once", [1, 2, 3, 4]),
-        ("Pays back", "Pays twice", [1, 2, 3, 4]),
-        ("Ask for the day", "Ask twice", [0, 2, 3, 4]),
-        ("00G000000000001", "00G000000000002", [0, 2, 3, 4]),
+        ("Offer a repair", "Refund at once", [2, 3, 4, 5]),
+        ("Pays back", "Pays twice", [2, 3, 4, 5]),
+        ("Ask for the day", "Ask twice", [1, 3, 4, 5]),
+        ("00G000000000001", "00G000000000002", [1, 3, 4, 5]),
         ("Books gear", "Books all", ALL),
         ("Pick one", "Pick any", ALL),
         ("Be kind", "Be brief", ALL),
@@ -119,9 +119,9 @@ def test_a_change_to_the_script(old, new, cases):
 @pytest.mark.parametrize(
     ("old", "new", "cases"),
     [
-        ("Ask for the day", "Ask twice", [0, 2, 3, 4]),
-        ("<sortOrder>1", "<sortOrder>2", [0, 2, 3, 4]),
-        ("Pays back", "Pays twice", [1, 2, 3, 4]),
+        ("Ask for the day", "Ask twice", [1, 3, 4, 5]),
+        ("<sortOrder>1", "<sortOrder>2", [1, 3, 4, 5]),
+        ("Pays back", "Pays twice", [2, 3, 4, 5]),
         ("Books gear", "Books all", ALL),
         ("Take it", "Take all", ALL),
         ("ReAct", "Other", ALL),
@@ -164,7 +164,7 @@ def test_added_and_edited_cases_are_selected_staged_or_not():
     write(TESTS, suite(case(expect(TOPIC, "Returns"), utterance="New"), *CASES[1:]))
     git("add", "--all")
     edit(TESTS, "[Refund] -->", "[Refund]\n  tags: [safety] -->")
-    assert reasons() == {0: "added or edited", 3: "added or edited"}
+    assert reasons() == {1: "added or edited", 4: "added or edited"}
 
 
 def test_a_suite_with_another_field_or_file_is_selected_whole():
@@ -183,14 +183,14 @@ def test_a_check_in_the_spec_selects_the_case_of_its_xml():
     write("specs/suite.yaml", head + cases)
     commit()
     write("specs/suite.yaml", head + cases + "  responseExcludes: [rain]\n")
-    assert selected() == [1]
+    assert selected() == [2]
 
 
 def test_an_edited_row_of_a_table():
     write("cases.csv", 'Utterance,Expected Topic\n"Two\nlines",Bookings\nBack,Bookings\n')
     commit()
     write("cases.csv", 'Utterance,Expected Topic\r\n"Two\r\nlines",Bookings\r\nBack,Returns\r\n')
-    assert selected("cases.csv") == [1]
+    assert selected("cases.csv") == [2]
 
 
 def test_line_endings_are_no_change_and_the_checkout_is_not_written():
