@@ -49,6 +49,7 @@ class _Run(click.Command):
 @click.option("--only", multiple=True, metavar="KIND=VALUE", help=f"Run only these cases: {SELECTORS}. Repeatable.")
 @click.option("--skip", multiple=True, metavar="KIND=VALUE", help="Leave these cases out, even of --only. Repeatable.")
 @click.option("--failed", is_flag=True, help="Run the cases whose latest saved result in this org is not a pass.")
+@click.option("--changed", metavar="REF", help="Run the cases that the changes since this git commit can affect.")
 @click.option(
     "--repeat", type=click.IntRange(1, MOST_REPEATS), default=1, metavar="N", help="How often to run each suite."
 )

@@ -9,6 +9,7 @@ from typing import NamedTuple, Unpack
 
 from aieval_meta.jobs.arguments import Paths
 from aieval_meta.jobs.outputs import Output
+from aieval_meta.jobs.run.changed import changed_cases
 from aieval_meta.jobs.run.failed import not_passed
 from aieval_meta.jobs.run.local_checks import with_held_checks, with_reply_notes
 from aieval_meta.jobs.run.selecting import Reasons, Selectors, saved_selections, select
@@ -71,6 +72,7 @@ def run(
     only: Iterable[str] = (),
     skip: Iterable[str] = (),
     failed: bool = False,
+    changed: str | None = None,
     repeat: int = 1,
     wait: float = 60,
     no_deploy: bool = False,
@@ -110,6 +112,8 @@ def run(
         else:
             selectors.check(valid.suites)
             found: dict[str, Reasons] = {}
+            if changed is not None:
+                found[f"--changed {changed}"] = changed_cases(scoring.workspace, valid.suites, changed)
             if failed:
                 found["--failed"] = not_passed(valid.suites, parent, connect().name, scoring)
             selections = select(valid.suites, selectors, found, list_cases=dry_run)
