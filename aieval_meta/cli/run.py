@@ -1,8 +1,5 @@
 """aieval-meta run"""
 
-import os
-import re
-import shlex
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -13,14 +10,17 @@ import click
 from aieval_meta.cli import options
 from aieval_meta.cli.console import EXIT_CANNOT, EXIT_FOUND, has_colour, say, show_aside, show_warnings
 from aieval_meta.cli.reports import outputs_for
+from aieval_meta.cli.run_commands import failed_command, resume_command
 from aieval_meta.cli.scoring import SELECTORS, gate_options, show_scorecard
 from aieval_meta.jobs.outputs import UnknownFormatError
-from aieval_meta.jobs.run.job import MOST_MINUTES, MOST_REPEATS, RunRefusedError, RunResult, run
+from aieval_meta.jobs.run.job import RunRefusedError, RunResult, run
 from aieval_meta.jobs.run.suites import InvalidSuiteError
 from aieval_meta.org.run_folder import DEFAULT_FOLDER, note_latest_run
 from aieval_meta.report.findings.text import findings_text
+from aieval_meta.settings.values import RUN_RANGES
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.progress import listener
+from aieval_meta.support.words import count
 
 _ARGUMENTS = "aieval_meta.arguments"
 
@@ -50,17 +50,20 @@ class _Run(click.Command):
 @click.option("--skip", multiple=True, metavar="KIND=VALUE", help="Leave these cases out, even of --only. Repeatable.")
 @click.option("--failed", is_flag=True, help="Run the cases whose latest saved result in this org is not a pass.")
 @click.option("--changed", metavar="REF", help="Run the cases that the changes since this git commit can affect.")
+@click.option("--repeat", type=click.IntRange(*RUN_RANGES["repeat"]), metavar="N", help="How often to run each suite.")
 @click.option(
-    "--repeat", type=click.IntRange(1, MOST_REPEATS), default=1, metavar="N", help="How often to run each suite."
+    "--parallel",
+    type=click.IntRange(*RUN_RANGES["parallel"]),
+    metavar="N",
+    help="How many runs may be in progress at once. Default: 10, but one of each suite.",
 )
 @click.option(
     "--wait",
-    type=click.FloatRange(0, MOST_MINUTES),
-    default=60,
+    type=click.FloatRange(*RUN_RANGES["wait"]),
     metavar="MINUTES",
     help="How long to wait for the results. 0 only starts the runs. Default: 60.",
 )
-@click.option("--no-deploy", is_flag=True, help="Run the tests as the org has them.")
+@click.option("--no-deploy/--deploy", default=None, help="Run the tests as the org has them.")
 @click.option(
     "--save",
     type=options.path,
@@ -69,7 +72,9 @@ class _Run(click.Command):
 )
 @click.option("--resume", is_flag=True, help="Go on with this command's last runs, and start none of them twice.")
 @click.option("--dry-run", is_flag=True, help="Validate, check the agent and show the plan, but change nothing.")
-@click.option("--as-deployed", is_flag=True, help="Test the org's agent, also if it differs from the project's.")
+@click.option(
+    "--as-deployed/--no-as-deployed", default=None, help="Test the org's agent, also if it differs from the project's."
+)
 @click.option("--allow-production", is_flag=True, help="Run in a production org, where the actions are real.")
 @click.option("--subject-name", metavar="AGENT", help="The agent under test, for a table that names none.")
 @gate_options
@@ -103,7 +108,7 @@ def command(context: click.Context, /, form: str, outputs: tuple[str, ...], **ch
     except RunRefusedError as fault:
         exit_code = screen.show_end(fault.result, refusals=fault.lines)
     finally:
-        screen.show_way_on(context.meta[_ARGUMENTS])
+        screen.show_way_on(context.command, context.meta[_ARGUMENTS])
     sys.exit(exit_code)
 
 
@@ -115,7 +120,10 @@ class _Screen:
 
     def show_step(self, result: RunResult) -> None:
         if self._latest is None:
-            show_aside(findings_text(result.findings, has_colour(sys.stderr)))
+            warnings = [each for each in result.findings if each.severity != "note"]
+            show_aside(findings_text(warnings, has_colour(sys.stderr)))
+            if notes := len(result.findings) - len(warnings):
+                say(f"The tests have {count(notes, 'note')}, which `aieval-meta validate` shows.")
         self._latest = result
 
     def show_end(self, result: RunResult, refusals: Sequence[str] = ()) -> int:
@@ -131,29 +139,16 @@ class _Screen:
         self._latest = result
         return exit_code
 
-    def show_way_on(self, arguments: list[str]) -> None:
-        """Show what went wrong while waiting, and the command that resumes."""
+    def show_way_on(self, run_command: click.Command, arguments: list[str]) -> None:
+        """Show what went wrong while waiting, and the command that resumes or that runs the failed cases."""
         if self._latest is None:
             return
         show_warnings(list(self._latest.warnings))
         if self._latest.can_resume:
             say("To go on with the saved runs, and start none of them twice:")
-            say(f"  {_resume_command(arguments)}")
-
-
-def _resume_command(arguments: list[str]) -> str:
-    words = ["aieval-meta", "run", *arguments]
-    if "--resume" not in words:
-        words.insert(words.index("--") if "--" in words else len(words), "--resume")
-    if os.name == "nt":
-        return " ".join(map(_windows_word, words))
-    return shlex.join(words)
-
-
-def _windows_word(word: str) -> str:
-    """Python's own quoting is for a program, not a shell: it leaves R&D bare, and cmd would end the command at &."""
-    if re.fullmatch(r"[\w./\\:=+-][\w./\\:=+@-]*", word):
-        return word
-    escaped = re.sub(r'(\\*)"', r'\1\1\\"', word)
-    escaped = re.sub(r"(\\+)\Z", r"\1\1", escaped)  # or the last one would escape the closing quote
-    return f'"{escaped}"'
+            say(f"  {resume_command(run_command, arguments)}")
+        elif (card := self._latest.scorecard) and card.gate != "passed":
+            numbers = sorted({case.number for case in card.cases() if case.shown_as in ("fail", "error")})
+            if numbers:
+                say("To run the cases that did not pass again:")
+                say(f"  {failed_command(run_command, arguments, numbers, self._latest.options.no_deploy)}")

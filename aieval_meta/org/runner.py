@@ -9,6 +9,14 @@ from aieval_meta.org.connection import Org
 Save = Callable[[OrgRun, str | None], None]  # a run, and its raw result
 
 
+class Pace(NamedTuple):
+    """How long to wait, and how many runs may be in progress."""
+
+    minutes: float
+    parallel: int | None = None  # None is as many as the org allows, but one of each suite
+    may_start: bool = True
+
+
 class Waited(NamedTuple):
     runs: list[OrgRun]
     refusals: list[str]  # the org or sf would not do it
@@ -28,5 +36,5 @@ class Runner(Protocol):
     def prepare(self, org: Org, runs: list[OrgRun]) -> None:
         """Do what must come before the first run. It costs no credits, and may be repeated."""
 
-    def run(self, org: Org, runs: list[OrgRun], save: Save, minutes: float, may_start: bool) -> Waited:
+    def run(self, org: Org, runs: list[OrgRun], save: Save, pace: Pace) -> Waited:
         """Take the runs as far as the time allows, and save each change before the next."""

@@ -11,7 +11,7 @@ from aieval_meta.suites.workspace import Workspace
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import STANDARD_STREAM, display, file_identity
 from aieval_meta.support.progress import announce
-from aieval_meta.support.words import listed, suggest
+from aieval_meta.support.words import count, listed, suggest
 
 
 class Chosen(NamedTuple):
@@ -19,15 +19,15 @@ class Chosen(NamedTuple):
     pair: Pair | None  # if the file is one of two copies of a suite
 
 
-def choose_files(workspace: Workspace, given: list[Path]) -> list[Chosen]:
-    """Return the files to run. With nothing given, they are the project's."""
+def choose_files(workspace: Workspace, given: list[Path], list_others: bool) -> list[Chosen]:
+    """Return the files to run. With nothing given, they are the project's. The others are counted, or listed."""
     found: list[Path] = []
     named: set[Hashable] = set()
     for path in given or [project_root()]:
         if path == STANDARD_STREAM:
             raise AievalError("A suite to run needs a file, whose name is its API name. Save it as one.")
         if path.is_dir():
-            found += _in_folder(workspace, path, whole_project=not given)
+            found += _in_folder(workspace, path, whole_project=not given, list_others=list_others)
         elif path.exists() or not is_api_name(str(path)):
             found.append(path)
             named.add(file_identity(path))
@@ -76,11 +76,11 @@ def _copy_to_run(pair: Pair, spec_is_named: bool, xml_is_named: bool) -> Path:
     return suite.file
 
 
-def _in_folder(workspace: Workspace, folder: Path, whole_project: bool) -> list[Path]:
+def _in_folder(workspace: Workspace, folder: Path, whole_project: bool, list_others: bool) -> list[Path]:
     """Return its definitions, or else its specs and tables. Beside metadata, those are usually its source."""
     found = workspace.search(folder, tables=True)
     if found.ignored:
-        announce(f"Not run, because .forceignore names it: {listed(map(display, found.ignored))}.")
+        _announce_not_run("because of .forceignore", found.ignored, list_others)
     chosen = [path for path in found.files if type_by_file_name(path.name)]
     index = workspace.project_of(folder)
     if whole_project and index:
@@ -90,8 +90,15 @@ def _in_folder(workspace: Workspace, folder: Path, whole_project: bool) -> list[
         raise AievalError(f"No tests found in {display(folder)}. Name a definition, a spec or a test table.")
     covered = {file_identity(path) for path in [*chosen, *(pair.spec.file for pair in workspace.pairs(chosen))]}
     if others := [path for path in found.files if file_identity(path) not in covered]:
-        announce(f"Not run, unless you name it: {listed(map(display, others))}.")
+        _announce_not_run("unless named", others, list_others)
     return chosen
+
+
+def _announce_not_run(why: str, files: list[Path], as_list: bool) -> None:
+    if as_list:
+        announce(f"Not run, {why}: {listed(map(display, files))}.")
+    else:
+        announce(f"Not run, {why}: {count(len(files), 'file')}. --dry-run shows which.")
 
 
 def _with_api_name(workspace: Workspace, name: str) -> Path:

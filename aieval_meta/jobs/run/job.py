@@ -32,18 +32,16 @@ from aieval_meta.org.run_folder import (
     note_latest_run,
     project_root,
 )
-from aieval_meta.org.runner import Runner
+from aieval_meta.org.runner import Pace, Runner
 from aieval_meta.org.suite import SuiteToRun, without_values
 from aieval_meta.settings.policy import parse_selectors
+from aieval_meta.settings.values import RunOptions
 from aieval_meta.suites.placeholders import with_placeholders
 from aieval_meta.support.errors import AievalError, ListingError
 from aieval_meta.support.files import StrPath, as_paths, display
 from aieval_meta.support.ignored_folders import CACHE_FOLDER
 from aieval_meta.support.progress import announce
 from aieval_meta.support.words import count
-
-MOST_REPEATS = 100
-MOST_MINUTES = 100_000
 
 
 class RunResult(NamedTuple):
@@ -52,6 +50,7 @@ class RunResult(NamedTuple):
     suites: list[str]  # the API names of those that have a selected case
     findings: list[Finding]  # the warnings and notes of their validation
     outputs: list[Output]
+    options: RunOptions  # from the flags and the settings
     folder: Path | None = None  # of the saved runs
     can_resume: bool = False
     warnings: Sequence[str] = ()
@@ -73,38 +72,50 @@ def run(
     skip: Iterable[str] = (),
     failed: bool = False,
     changed: str | None = None,
-    repeat: int = 1,
-    wait: float = 60,
-    no_deploy: bool = False,
+    repeat: int | None = None,
+    parallel: int | None = None,
+    wait: float | None = None,
+    no_deploy: bool | None = None,
     save: StrPath | None = None,
     resume: bool = False,
     dry_run: bool = False,
-    as_deployed: bool = False,
+    as_deployed: bool | None = None,
     allow_production: bool = False,
     on_step: Callable[[RunResult], object] = lambda _: None,
     **arguments: Unpack[ScoreArguments],
 ) -> RunResult:
     """Run suites in an org through sf, save the runs, and decide the gate. Runs cost credits.
 
-    The keywords are the command's options, with all those of `score`. `on_step` gets the result so far, once the
+    The keywords are the command's options, with all those of `score`. None leaves one to [run] in the settings.
+
+    `on_step` gets the result so far, once the
     suites are validated, once the runs have a folder, and when the waiting ends. Errors in the tests raise
     `AievalError` with its `findings`, and nothing is sent.
     """
     if not dry_run and not resume:
         note_latest_run(None)
-    if not 1 <= repeat <= MOST_REPEATS or not 0 <= wait <= MOST_MINUTES:
-        raise AievalError(f"repeat must be 1 to {MOST_REPEATS}, and wait 0 to {MOST_MINUTES:,} minutes.")
     scoring = Scoring(arguments)
+    options = _options(
+        scoring.workspace.settings.run,
+        target_org=target_org,
+        subject_name=subject_name,
+        repeat=repeat,
+        parallel=parallel,
+        wait=wait,
+        no_deploy=no_deploy,
+        as_deployed=as_deployed,
+        save=save,
+    )
     selectors = Selectors(only=parse_selectors(only, option="--only"), skip=parse_selectors(skip, option="--skip"))
-    valid = valid_suites(scoring.workspace, as_paths(suites), subject_name)
-    parent = Path(save or project_root() / DEFAULT_FOLDER)
+    valid = valid_suites(scoring.workspace, as_paths(suites), options.subject_name, list_others=dry_run)
+    parent = Path(options.save or project_root() / DEFAULT_FOLDER)
     scoring.check_against_suites(valid.suites)
 
     def make_runner(suites: list[SuiteToRun]) -> Runner:
-        return DeployRunner([suite.for_runner() for suite in suites], no_deploy=no_deploy)
+        return DeployRunner([suite.for_runner() for suite in suites], no_deploy=options.no_deploy)
 
     with ExitStack() as locks:
-        connect = cache(lambda: locks.enter_context(connected(target_org)))  # not before it is needed
+        connect = cache(lambda: locks.enter_context(connected(options.target_org)))  # not before it is needed
         saved = None
         if resume:
             saved = _open_to_resume(parent, [suite.api_name for suite in valid.suites], connect().name, locks)
@@ -119,16 +130,16 @@ def run(
             selections = select(valid.suites, selectors, found, list_cases=dry_run)
         to_run = suites_to_run(scoring.workspace, valid, selections)
         names = [suite.name for suite in to_run]
-        result = RunResult(suites=names, findings=valid.findings, outputs=scoring.outputs)
+        result = RunResult(suites=names, findings=valid.findings, outputs=scoring.outputs, options=options)
         if not to_run:
             announce("There is nothing to run, so nothing was deployed or started, and no report is written.")
             return result
         runner = make_runner(to_run)  # it refuses what it cannot run, before anything is sent
-        check_outputs(scoring, names * repeat, [] if resume else [parent, project_root() / CACHE_FOLDER])
+        check_outputs(scoring, names * options.repeat, [] if resume else [parent, project_root() / CACHE_FOLDER])
         on_step(result)
 
         org = connect()
-        checks = OrgChecks(org, allow_production, as_deployed, runner.why_version_is_unknown)
+        checks = OrgChecks(org, allow_production, options.as_deployed, runner.why_version_is_unknown)
         if queries := {name: soql for suite in to_run for name, soql in suite.queries.items()}:
             if saved and all(each.state != "queued" for each in saved.runs):
                 checks = checks._replace(allow_production=True)  # fetching runs no action
@@ -139,7 +150,7 @@ def run(
         if saved:
             plan = plan_to_resume(checks, to_run, saved.runs)
         else:
-            plan = plan_runs(checks, to_run, repeat)
+            plan = plan_runs(checks, to_run, options.repeat)
         if dry_run:
             return result
         declared = {suite.name: suite.declared for suite in to_run}
@@ -156,7 +167,8 @@ def run(
         announce(f"Saving the runs in {display(folder.path)}")
         result = result._replace(folder=folder.path, can_resume=True)
         on_step(result)
-        waited = runner.run(org, folder.runs, partial(_save, folder, to_run), wait, not plan.why_not_to_start)
+        pace = Pace(minutes=options.wait, parallel=options.parallel, may_start=not plan.why_not_to_start)
+        waited = runner.run(org, folder.runs, partial(_save, folder, to_run), pace)
 
     refusals = [without_values(each, to_run) for each in [*waited.refusals, plan.why_not_to_start] if each]
     result = result._replace(warnings=[without_values(each, to_run) for each in waited.warnings])
@@ -169,6 +181,19 @@ def run(
         error.result = result
         raise error
     return result
+
+
+def _options(team: RunOptions, **flags: object) -> RunOptions:
+    """Return the flags over the settings, and say which settings hold, since the command does not show them."""
+    options = team.with_flags(**flags)
+    held = []
+    for name, value, default in zip(team._fields, team, RunOptions(), strict=True):
+        if flags.get(name) is None and value != default:
+            key = name.replace("_", "-")
+            held.append(key if value is True else f"{key} = {value}")
+    if held:
+        announce(f"From the settings: {', '.join(held)}.")
+    return options
 
 
 def _open_to_resume(parent: Path, suites: list[str], org: str, locks: ExitStack) -> RunFolder:

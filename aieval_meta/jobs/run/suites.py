@@ -41,12 +41,12 @@ class ValidSuites(NamedTuple):
     findings: list[Finding]  # warnings and notes
 
 
-def valid_suites(workspace: Workspace, given: list[Path], agent: str | None) -> ValidSuites:
+def valid_suites(workspace: Workspace, given: list[Path], agent: str | None, list_others: bool = False) -> ValidSuites:
     """Read and validate the suites. `agent` is for those that name none."""
     suites: list[DeclaredSuite] = []
     files: dict[str, bytes] = {}
     findings: list[Finding] = []
-    for path, pair in choose_files(workspace, given):
+    for path, pair in choose_files(workspace, given, list_others):
         file = _load(workspace, path, agent)
         found = [each for document in file.documents for each in Linter.of(workspace).findings(document, path)]
         findings += found

@@ -5,7 +5,7 @@ from aieval_meta.org.connection import Org
 from aieval_meta.org.deploy.metadata import api_version_for, deploy, metadata_of, spare_name
 from aieval_meta.org.deploy.testing_api import TestingApi
 from aieval_meta.org.deploy.waiting import run_and_wait
-from aieval_meta.org.runner import Save, Waited
+from aieval_meta.org.runner import Pace, Save, Waited
 from aieval_meta.org.suite import SuiteToRun
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.progress import announce
@@ -49,5 +49,5 @@ class DeployRunner:
         announce(f"Deploying {listed(each.api_name for each in metadata)}")
         deploy(org, metadata, api_version_for(self._suites))
 
-    def run(self, org: Org, runs: list[OrgRun], save: Save, minutes: float, may_start: bool) -> Waited:
-        return run_and_wait(TestingApi(org), runs, save, minutes, may_start)
+    def run(self, org: Org, runs: list[OrgRun], save: Save, pace: Pace) -> Waited:
+        return run_and_wait(TestingApi(org), runs, save, pace)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from aieval_meta.model.definition import TESTING
 from aieval_meta.model.org_run import OrgRun
 from aieval_meta.org.deploy.testing_api import Answer, Runs, Start
-from aieval_meta.org.runner import Save, Waited
+from aieval_meta.org.runner import Pace, Save, Waited
 from aieval_meta.org.sf import NoLoginError
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.progress import announce
@@ -37,14 +37,12 @@ class _Checked(NamedTuple):
     result: Answer | None = None
 
 
-def run_and_wait(
-    api: Runs, runs: list[OrgRun], save: Save, minutes: float, may_start: bool = True, clock: Clock | None = None
-) -> Waited:
+def run_and_wait(api: Runs, runs: list[OrgRun], save: Save, pace: Pace, clock: Clock | None = None) -> Waited:
     """With no minutes, it starts what it can, and looks once at the runs that were started earlier."""
     with ThreadPoolExecutor(_CALLS_AT_ONCE) as pool:
-        waiter = _Waiter(api, runs, save, pool, clock or Clock())
+        waiter = _Waiter(api, runs, save, pace, pool, clock or Clock())
         try:
-            waiter.wait(minutes, may_start)
+            waiter.wait(pace.minutes)
         except NoLoginError as fault:
             waiter.outcome.refusals.append(str(fault))
         finally:
@@ -54,7 +52,9 @@ def run_and_wait(
 
 
 class _Waiter:
-    def __init__(self, api: Runs, runs: list[OrgRun], save: Save, pool: ThreadPoolExecutor, clock: Clock) -> None:
+    def __init__(
+        self, api: Runs, runs: list[OrgRun], save: Save, pace: Pace, pool: ThreadPoolExecutor, clock: Clock
+    ) -> None:
         self._api = api
         self._save = save
         self._pool = pool
@@ -64,10 +64,10 @@ class _Waiter:
         self._failed_calls: Counter[int] = Counter()
         self._refused: dict[str, str] = {}  # by suite, until one of our runs ends and makes room
         self._busy: set[str] = set()  # Studio suites that someone else is running, until the next poll
-        self._may_start = True
+        self._may_start = pace.may_start
+        self._parallel = pace.parallel
 
-    def wait(self, minutes: float, may_start: bool) -> None:
-        self._may_start = may_start
+    def wait(self, minutes: float) -> None:
         began = last_progress = self._clock.now()
         deadline = began + 60 * minutes
         pause = _FIRST_PAUSE
@@ -113,7 +113,7 @@ class _Waiter:
         """One at a time, so that a lost network leaves at most one start in doubt."""
         self._busy.clear()
         for index in self._in_state("queued"):
-            if not self._may_start or len(self._in_progress()) >= MOST_IN_PROGRESS:
+            if not self._may_start or len(self._in_progress()) >= (self._parallel or MOST_IN_PROGRESS):
                 return
             if not self._must_wait(self._runs[index]):
                 self._start(index)
@@ -122,7 +122,9 @@ class _Waiter:
         """Return True if its suite cannot start now. Studio runs one suite only once at a time."""
         if run.suite in self._refused or run.suite in self._busy:
             return True
-        return run.type == TESTING and any(other.suite == run.suite for other in self._in_progress())
+        # Repeats of a suite change the same records, so they run together only on request.
+        takes_turns = run.type == TESTING or self._parallel is None
+        return takes_turns and any(other.suite == run.suite for other in self._in_progress())
 
     def _start(self, index: int) -> None:
         queued = self._runs[index]

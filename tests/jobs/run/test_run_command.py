@@ -14,7 +14,6 @@ import pytest
 from builders import TOPIC, case, expect, read, suite, write
 from fake_org import AUTH_URL, CASE, RUN, SHEET, SPEC, TESTS, TOKEN, files, resume_command, saved, studio
 
-from aieval_meta.cli.run import _windows_word
 from aieval_meta.formats.forms import RECORD_ROOT
 from aieval_meta.jobs.run import writable
 
@@ -136,21 +135,6 @@ def test_trying_the_places_leaves_no_trace(cli):
     before = set(Path().rglob("*"))
     cli(*RUN, "--dry-run", "-o", "old.html", "-o", "new/deep/a.md", "-o", "records/", "-o", "tap=/dev/null")
     assert (set(Path().rglob("*")), read("old.html")) == (before, "Last night")
-
-
-@pytest.mark.parametrize(
-    ("word", "typed"),
-    [
-        (r"runs\today", r"runs\today"),
-        ("me@example.com", "me@example.com"),
-        ("R&D", '"R&D"'),
-        ("Ran=$.a[?(@.b)]", '"Ran=$.a[?(@.b)]"'),
-        ("my runs\\", '"my runs\\\\"'),
-        ('utterance=Say "hi"', r'"utterance=Say \"hi\""'),
-    ],
-)
-def test_the_resume_command_is_quoted_for_a_windows_shell(word, typed):
-    assert _windows_word(word) == typed
 
 
 def test_a_dry_run_shows_the_plan_for_the_default_org(cli, org):
@@ -299,7 +283,7 @@ def put_back_in_queue(file):
 
 
 def test_a_run_that_starts_on_resuming_is_checked_again_and_tests_the_version_that_was_sent(cli, org):
-    cli(*RUN, "--repeat", 2, "--wait", 0, exits=3)
+    cli(*RUN, "--repeat", 2, "--parallel", 2, "--wait", 0, exits=3)
     put_back_in_queue(files()[1])
     org.set(organization=[{"IsSandbox": False}])
     assert "production org" in cli(*RUN, "--resume", exits=2).stderr
@@ -350,7 +334,7 @@ def test_a_full_disk_is_2_and_hides_no_id(cli, org, monkeypatch, writes, starts)
     ],
 )
 def test_damaged_files_are_not_resumed(cli, org, damage):
-    cli(*RUN, "--repeat", 2, "--wait", 0, exits=3)
+    cli(*RUN, "--repeat", 2, "--parallel", 2, "--wait", 0, exits=3)
     damage(files()[1])
     org.set()
     assert files()[0].parent.name in cli(*RUN, "--resume", exits=2).stderr

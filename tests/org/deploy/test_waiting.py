@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from aieval_meta.model.org_run import OrgRun
 from aieval_meta.org.deploy.testing_api import Answer, Start
 from aieval_meta.org.deploy.waiting import Clock, run_and_wait
+from aieval_meta.org.runner import Pace
 from aieval_meta.org.sf import NoLoginError
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.progress import listener
@@ -39,9 +40,11 @@ class Org:
         self.due, self.saved, self.results = {}, {}, {}
         self.calls, self.made = [], Counter()
 
-    def wait(self, runs, minutes=60, may_start=True):
+    def wait(self, runs, minutes=60, may_start=True, parallel=10):
         self.saved |= {run.title: run for run in runs}
-        return run_and_wait(self, runs, self.save, minutes, may_start, Clock(lambda: self.time, self.sleep))
+        return run_and_wait(
+            self, runs, self.save, Pace(minutes, parallel, may_start), Clock(lambda: self.time, self.sleep)
+        )
 
     def resume(self):
         return self.wait(list(self.saved.values()))
@@ -90,6 +93,13 @@ def test_ten_run_at_once_and_the_rest_queue(runs, at_once):
     waited = org.wait(queue(runs))
     assert (org.most_in_progress, waited.refusals, waited.warnings) == (at_once, [], [])
     assert org.results == {run.title: f"result of {run.title}" for run in queue(runs)}
+
+
+@pytest.mark.parametrize(("suites", "parallel", "at_once"), [(2, None, 2), (11, None, 10), (2, 1, 1), (2, 3, 3)])
+def test_repeats_take_turns_unless_parallel_is_given(suites, parallel, at_once):
+    org = Org(seconds=30)
+    org.wait([run for number in range(suites) for run in queue(2, f"S{number}")], parallel=parallel)
+    assert (org.most_in_progress, org.states()) == (at_once, ["fetched"] * 2 * suites)
 
 
 def test_three_calls_are_made_at_a_time():
