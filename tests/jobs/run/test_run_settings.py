@@ -33,7 +33,7 @@ def test_a_flag_switches_a_setting_off(cli, org):
 
 
 def test_the_library_saves_from_the_folder_of_the_settings(org):
-    file = settings('target-org = "team"', 'save = "kept"').resolve()
+    file = Path(settings('target-org = "team"', 'save = "kept"')).resolve()
     os.chdir("force-app")
     assert aieval_meta.run(settings=file).folder.parent == Path(file.parent, "kept")
 
