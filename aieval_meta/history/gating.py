@@ -1,4 +1,4 @@
-"""From scored runs to the gate, by what the team tolerates: known failures, repeats and must-pass cases."""
+"""From scored runs to the gate, by what the team tolerates: known failures, retries, repeats and must-pass cases."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from aieval_meta.history.known_failures import KnownFailures
 from aieval_meta.history.repeats import reduce_repeats
+from aieval_meta.history.retries import join_retries
 from aieval_meta.model.policy import Policy
 from aieval_meta.model.verdicts import Scorecard, ScoredRun
 from aieval_meta.scoring.gate import make_scorecard
@@ -45,6 +46,7 @@ class Gating(NamedTuple):
         if self.known:
             runs, known_warnings, _ = self.known.mark(runs)
             warnings = [*warnings, *known_warnings]
+        runs = join_retries(runs, self.policy.must_pass)
         if self.policy.pass_if:
             runs = reduce_repeats(runs, self.policy.pass_if)
         return apply_must_pass(make_scorecard(runs, self.policy, warnings, not_covered), self.project, self.other_runs)

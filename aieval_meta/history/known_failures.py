@@ -5,6 +5,8 @@ from pathlib import Path
 
 from aieval_meta.formats.known.reading import read_known
 from aieval_meta.history.repeats import latest_runs, reduce_repeats
+from aieval_meta.history.retries import join_retries
+from aieval_meta.matching.keys import inputs_of_scored
 from aieval_meta.model.verdicts import Scorecard, ScoredRun
 from aieval_meta.scoring.known import Marked, mark_known
 from aieval_meta.scoring.new_failures import new_failures
@@ -18,14 +20,26 @@ def _latest_as_counted(card: Scorecard) -> tuple[list[ScoredRun], list[str]]:
     """--pass-if joins a whole history, so here it is applied to the latest run and its repeats alone."""
     pass_if = card.policy.pass_if
     if not pass_if:
-        return latest_runs(card.runs)
-    latest, doubts = latest_runs(card.every_run, may_be_repeats=True)
+        latest, doubts = latest_runs(card.runs)
+        return _without_flaky(latest, latest), doubts
+    latest, doubts = latest_runs(join_retries(card.every_run, card.policy.must_pass), may_be_repeats=True)
     guarded = [case for run in card.runs for case in run.cases if case.must_pass]
     results = {id(attempt.result) for case in guarded for attempt in (case, *case.attempts) if attempt}
     counted = []
     for run in reduce_repeats(latest, pass_if):
         counted.append(run._replace(cases=[case for case in run.cases if id(case.result) not in results]))
-    return counted, doubts
+    return _without_flaky(counted, latest), doubts
+
+
+def _without_flaky(counted: list[ScoredRun], latest: list[ScoredRun]) -> list[ScoredRun]:
+    """A case that passed the retry of any repeat is no known failure."""
+    flaky = {(run.suite, inputs_of_scored(case)) for run in latest for case in run.cases if case.flaky}
+    if not flaky:
+        return counted
+    return [
+        run._replace(cases=[case for case in run.cases if (run.suite, inputs_of_scored(case)) not in flaky])
+        for run in counted
+    ]
 
 
 class KnownFailures:

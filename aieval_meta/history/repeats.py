@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from pathlib import PurePath
 
+from aieval_meta.matching.keys import inputs_of_scored
 from aieval_meta.matching.lineup import Line, line_up_cases, may_be_several_suites
 from aieval_meta.matching.suites import suite_numbers
 from aieval_meta.model.policy import PassIf
@@ -44,15 +45,21 @@ def _reduce_suite(repeats: list[ScoredRun], pass_if: PassIf) -> ScoredRun:
     if len(repeats) == 1:
         return repeats[0]
     lines = line_up_cases(repeats)
-    cases = [_reduce_case(line, pass_if) for line in lines]
+    cases = [_reduce_case(line, repeats, pass_if) for line in lines]
     if may_be_several_suites(repeats, [line.items for line in lines]):
         cases = list(map(_in_doubt, cases))
-    named_first = sorted(repeats, key=lambda run: not run.suite_is_known)
-    return named_first[0]._replace(cases=cases, repeats=tuple(repeats))
+    shown = min(repeats, key=lambda run: (not run.suite_is_known, run.run.selection is not None))
+    if shown.left_out:
+        selected = set(map(inputs_of_scored, cases))
+        shown = shown._replace(
+            left_out=tuple(case for case in shown.left_out if inputs_of_scored(case) not in selected)
+        )
+    return shown._replace(cases=cases, repeats=tuple(each for run in repeats for each in run.repeats or [run]))
 
 
-def _reduce_case(line: Line[ScoredCase], pass_if: PassIf) -> ScoredCase:
-    attempts = _with_missing_checks_as_errors(line.items)
+def _reduce_case(line: Line[ScoredCase], repeats: list[ScoredRun], pass_if: PassIf) -> ScoredCase:
+    asked = [case for case, run in zip(line.items, repeats, strict=True) if case or not run.run.selection]
+    attempts = with_missing_checks_as_errors(asked)
     counts: Counter[Standing] = Counter()
     verdicts: Counter[Verdict] = Counter()
     for attempt in attempts:
@@ -73,17 +80,33 @@ def _reduce_case(line: Line[ScoredCase], pass_if: PassIf) -> ScoredCase:
     if line.verdict_undecided:
         verdict, standing, known, reason = "error", "error", None, _UNDECIDED
     shown = _to_show(attempts, standing)
+    flaky = verdict == "pass" and shown.flaky
+    if flaky:
+        reason = f"{reason} In attempt {attempts.index(shown) + 1}: {shown.reason}"
     return shown._replace(
         verdict=verdict,
+        flaky=flaky,
         reason=reason,
         known=known,
         counted_as=standing,
         attempts=tuple(attempts),
-        attempt_indexes=line.indexes,
+        attempt_indexes=_indexes_with_retries(line, repeats),
     )
 
 
-def _with_missing_checks_as_errors(attempts: list[ScoredCase | None]) -> list[ScoredCase | None]:
+def _indexes_with_retries(line: Line[ScoredCase], repeats: list[ScoredRun]) -> tuple[int | None, ...]:
+    indexes: list[int | None] = []
+    for run, case, index in zip(repeats, line.items, line.indexes, strict=True):
+        if not run.repeats:
+            indexes.append(index)
+        elif case:
+            indexes += case.attempt_indexes
+        else:
+            indexes += [None] * len(run.repeats)
+    return tuple(indexes)
+
+
+def with_missing_checks_as_errors(attempts: list[ScoredCase | None]) -> list[ScoredCase | None]:
     """Mark each attempt that lacks a check which another attempt has, since that check may have failed."""
     asked: Counter[str] = Counter()
     for present in filter(None, attempts):
@@ -140,8 +163,8 @@ def _standing_of_failure(counts: Counter[Standing], pass_if: PassIf) -> Standing
 
 
 def _to_show(attempts: list[ScoredCase | None], standing: Standing) -> ScoredCase:
-    """The first attempt that went as the case did."""
-    present = [attempt for attempt in attempts if attempt]
+    """The first attempt that went as the case did. A flaky one comes first, so that its failure shows."""
+    present = sorted(filter(None, attempts), key=lambda attempt: not attempt.flaky)
     for attempt in present:
         if attempt.standing == standing:
             return attempt
@@ -152,17 +175,21 @@ def _reason(attempts: list[ScoredCase | None], counts: Counter[Standing]) -> str
     asked = counts.total() - counts["skipped"]
     if not asked:
         return _to_show(attempts, "skipped").reason
-    reason = f"Passed {counts['pass']:,} of {count(asked, 'attempt')}."
+    return f"Passed {counts['pass']:,} of {count(asked, 'attempt')}. {first_fault(attempts)}".rstrip()
+
+
+def first_fault(attempts: Sequence[ScoredCase | None]) -> str:
+    """Name the first failure among the attempts, or else the first error."""
     for number, attempt in enumerate(attempts, 1):
         if attempt and attempt.verdict == "fail":
             check = next(check for check in attempt.checks if check.verdict == "fail" and not check.advisory)
-            return f"{reason} Attempt {number} failed {check.title}: {check.reason}"
+            return f"Attempt {number} failed {check.title}: {check.reason}"
     for number, attempt in enumerate(attempts, 1):
         if attempt is None:
-            return f"{reason} Run {number} lacks this case."
+            return f"Run {number} lacks this case."
         if attempt.verdict == "error":
-            return f"{reason} Attempt {number}: {attempt.reason}"
-    return reason
+            return f"Attempt {number}: {attempt.reason}"
+    return ""
 
 
 def latest_runs(runs: Sequence[ScoredRun], may_be_repeats: bool = False) -> tuple[list[ScoredRun], list[str]]:

@@ -9,7 +9,7 @@ from aieval_meta.history.comparing import Comparison, compare_runs
 from aieval_meta.history.known_failures import KnownFailures
 from aieval_meta.jobs.arguments import Paths
 from aieval_meta.jobs.outputs import parse_outputs, write_reports
-from aieval_meta.jobs.run_reader import RunReader
+from aieval_meta.jobs.run_reader import RunReader, first_attempts
 from aieval_meta.model.policy import Policy, PolicyArguments
 from aieval_meta.model.verdicts import Scorecard, ScoredRun
 from aieval_meta.report.compare.json import comparison_json
@@ -41,6 +41,7 @@ def compare(
     planned = parse_outputs(outputs, FORMAT_BY_SUFFIX)
     old = reader.read(baseline)
     new = reader.read(candidate)
+    old, new = (side._replace(runs=list(first_attempts(side.runs))) for side in (old, new))
     inputs = [*old.files, *new.files]
     checks = TeamChecks(policy.checks, lambda: reader.workspace)
     runs = []

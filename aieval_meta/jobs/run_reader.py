@@ -1,18 +1,33 @@
 """The first step of the commands that score: read the runs."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from aieval_meta.formats.results.reading import Results, RunStream, read_results
 from aieval_meta.jobs.arguments import Paths, given_paths, load_settings, open_workspace
+from aieval_meta.model.results import Run
 from aieval_meta.scoring.project_placeholders import ProjectPlaceholders
 from aieval_meta.settings.column_map import team_map
+from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import StrPath, display
 from aieval_meta.support.progress import announce
 
 if TYPE_CHECKING:
     from aieval_meta.suites.workspace import Workspace
+
+
+def first_attempts(runs: Iterable[Run]) -> Iterator[Run]:
+    """Leave out the retries, which are no fair sample."""
+    has_first = has_retry = False
+    for run in runs:
+        if run.retry:
+            has_retry = True
+        else:
+            has_first = True
+            yield run
+    if has_retry and not has_first:
+        raise AievalError("These results are only retries, and first attempts are what counts. Give their folder.")
 
 
 class RunReader:

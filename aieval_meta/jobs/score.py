@@ -126,13 +126,17 @@ class Scoring:
         definitions = self._definition.files if self._definition else []
         return read_project_cases(self.workspace, definitions)
 
-    def check_outputs(self, runs: int) -> None:
+    def check_outputs(self, runs: int, with_retries: bool = False) -> None:
         """What can be told of the reports before there are results."""
         files = [output for output in self.outputs if not output.is_folder]
         check_targets([output.path for output in files], never_an_input(self._input_files(), files))
         for output in files:
             if output.format == "records" and runs > 1:
                 raise AievalError(f"{display(output.path)} can hold one run, not {runs}. Write to a folder: records/.")
+            if output.format == "records" and with_retries:
+                raise AievalError(
+                    f"{display(output.path)} can hold one run, and not its retries. Write to a folder: records/."
+                )
 
     def score_files(self, paths: Paths | None) -> Scorecard:
         """Score these results, or else the latest run, and write the reports."""
@@ -143,7 +147,7 @@ class Scoring:
             from aieval_meta.scoring.against_definition import changes_since
 
             results.warnings.extend(changes_since(self.workspace, results.runs))
-        card, updated_known = self._score(results)
+        card, updated_known = self._score(results, self.update_known)
         if doubts := self.checks.doubts(self._definition.files if self._definition else []):
             card = card._replace(reason=" ".join([*doubts, card.reason]))
             if card.gate == "passed":
@@ -157,7 +161,11 @@ class Scoring:
             updated_known.save()  # last, so that a command that fails has excused nothing
         return card
 
-    def _score(self, results: Results) -> "tuple[Scorecard, KnownFailures | None]":
+    def gate_so_far(self, paths: Paths) -> Scorecard:
+        """Score these results, but write no report and leave the known failures as they are."""
+        return self._score(self._reader.read(paths), update_known=False)[0]
+
+    def _score(self, results: Results, update_known: bool) -> "tuple[Scorecard, KnownFailures | None]":
         policy, warnings = self.policy, list(results.warnings)
         placeholders = self._definition or self._reader.placeholders
         runs = [self._with_checks(run, warnings) for run in results.runs]
@@ -175,8 +183,14 @@ class Scoring:
         if self._only or self._skip:
             scored, other_runs, about_selection = select_cases(scored, self._only, self._skip)
             warnings += about_selection
-        if self._gating:
-            return self._gating._replace(other_runs=other_runs).decide(scored, warnings, not_covered)
+        gating = self._gating
+        if gating is None and any(run.retry for run in runs):
+            from aieval_meta.history.gating import team_gating
+
+            gating = team_gating(policy, update_known)
+        if gating:
+            gating = gating._replace(other_runs=other_runs, update_known=update_known)
+            return gating.decide(scored, warnings, not_covered)
         return make_scorecard(scored, policy, warnings, not_covered), None
 
     def _give_verdicts(self, runs: list[Run], warnings: list[str]) -> tuple[list[ScoredRun], list[str]]:

@@ -10,7 +10,7 @@ from aieval_meta.history.run_summaries import Summaries
 from aieval_meta.history.trend import Trend, make_trend
 from aieval_meta.jobs.arguments import Paths
 from aieval_meta.jobs.outputs import parse_outputs, write_reports
-from aieval_meta.jobs.run_reader import RunReader
+from aieval_meta.jobs.run_reader import RunReader, first_attempts
 from aieval_meta.model.known import KnownFailure
 from aieval_meta.model.policy import PolicyArguments
 from aieval_meta.report.trend.details import packed_details
@@ -49,7 +49,7 @@ def trend(
     wants_page = any(output.format == "html" for output in planned)
     warnings: list[str] = []
     checks = TeamChecks(policy.checks, lambda: reader.workspace)
-    for run in stream:
+    for run in first_attempts(stream):
         restored = reader.placeholders.restore(checks.add_to(run, warnings), warnings)
         scored = score_as_saved(restored, policy, warnings, checks.search)
         checks.note_matches([scored])

@@ -36,12 +36,16 @@ class OrgRun(NamedTuple):
     held_checks: str | None = None  # `HeldChecks` as text
     selection: str | None = None  # `Selection` as text, if the command left out any case of any suite
     selected: tuple[SelectedCase, ...] = ()  # empty if it runs the whole suite
+    retry: int = 0  # which retry of that repeat it is
 
     @property
     def title(self) -> str:
-        if self.repeats == 1:
-            return self.suite
-        return f"{self.suite} ({self.repeat} of {self.repeats})"
+        title = self.suite
+        if self.repeats > 1:
+            title += f" ({self.repeat} of {self.repeats})"
+        if self.retry:
+            title += f", retry {self.retry}"
+        return title
 
     @property
     def can_be_resumed(self) -> bool:

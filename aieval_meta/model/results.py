@@ -195,6 +195,11 @@ class Tested(NamedTuple):
     not_compared: str | None = None  # why the agent was not compared with the project's source; None if they matched
 
 
+class Retry(NamedTuple):
+    of_run: str  # the id of the first attempt
+    number: int  # from 1
+
+
 class Selection(NamedTuple):
     """Marks a run that holds only some cases of its suite. `Run.suite_xml` stays the whole suite."""
 
@@ -205,6 +210,7 @@ class Selection(NamedTuple):
     other_suites: tuple[tuple[str, int], ...] = ()  # those of which nothing was selected, with their numbers of cases
     scales: tuple[tuple[str, Scale | None], ...] = ()  # by scorer, as the whole run showed them
     numbers: tuple[int, ...] = ()  # of the cases that `run` asked for
+    retry: Retry | None = None
 
 
 class Run(NamedTuple):
@@ -229,6 +235,10 @@ class Run(NamedTuple):
     held_checks: str | None = None  # `HeldChecks` as text, where they are not those of `saved`
     had_local_rows: bool = False
     selection: Selection | None = None
+
+    @property
+    def retry(self) -> Retry | None:
+        return self.selection.retry if self.selection else None
 
     @property
     def fingerprint(self) -> Hashable:

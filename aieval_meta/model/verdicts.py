@@ -86,10 +86,11 @@ class ScoredCase(NamedTuple):
     known: str | None = None  # the team's reason, where all its failures are known ones
     counted_as: Standing | None = None  # where that may differ from the verdict
     must_pass: bool = False
-    attempts: tuple["ScoredCase | None", ...] = ()  # with --pass-if, the case in each repeat; `checks` are of one
+    attempts: tuple["ScoredCase | None", ...] = ()  # the case in each repeat or retry; `checks` are of one
     columns: Mapping[str, str] = {}  # the other cells of its row in a test table, by header, if the row is certain
     attempt_indexes: tuple[int | None, ...] = ()  # where each attempt stands among the cases of its repeat
     shown_number: int | None = None  # set with a definition; `result` keeps the platform's
+    flaky: bool = False  # it passed only on a retry; `checks` are of an attempt that did not
 
     @property
     def standing(self) -> Standing:
@@ -149,7 +150,7 @@ class ScoredRun(NamedTuple):
     scales: dict[str, ScaleChoice]
     definition_used: bool = False  # one that was given, or the suite that the run holds
     scored_under: ScoredUnder | None = None  # what a saved copy will say of this scoring
-    repeats: tuple["ScoredRun", ...] = ()  # with --pass-if, the runs that this one stands for; `run` is one of them
+    repeats: tuple["ScoredRun", ...] = ()  # the repeats and retries that this one stands for; `run` is one of them
     rescored: bool = False
     left_out: tuple[ScoredCase, ...] = ()  # the cases that were not selected, as far as they are known
 
@@ -217,7 +218,7 @@ class Scorecard(NamedTuple):
 
     @property
     def every_run(self) -> list[ScoredRun]:
-        """The runs as they were given, where --pass-if has made one of several."""
+        """The runs as they were given, where --pass-if or a retry has made one of several."""
         runs: list[ScoredRun] = []
         for run in self.runs:
             runs += run.repeats or [run]

@@ -38,16 +38,30 @@ class RunFolder(NamedTuple):
     def with_runs(self, runs: list[OrgRun]) -> "RunFolder":
         """Save the runs that have changed, and return the folder as it is then."""
         for run in set(runs) - set(self.runs):
-            self._save_again(run)
+            self.save(run, self._result_of(run))
         return self._replace(runs=runs)
 
-    def _save_again(self, run: OrgRun) -> None:
-        """Save a run with the result that its file already has."""
+    def as_saved(self, runs: list[OrgRun]) -> "RunFolder":
+        """Return the folder after these of its runs were saved."""
+        by_name = {_file_name(run): run for run in (*self.runs, *runs)}
+        return self._replace(runs=list(by_name.values()))
+
+    def with_more_runs(self, new: list[OrgRun]) -> "RunFolder":
+        """Add runs. Every file gets the new count, so that a deleted one is missed."""
+        if not new:
+            return self
+        total = len(self.runs) + len(new)
+        folder = self._replace(runs=[run._replace(runs_in_folder=total) for run in (*self.runs, *new)])
+        results = [*map(self._result_of, self.runs), *[None] * len(new)]
+        write_files(dict(zip(folder.files, map(write_org_run, folder.runs, results), strict=True)))
+        return folder
+
+    def _result_of(self, run: OrgRun) -> str | None:
+        """The result that a run's file already has."""
         result = json.loads(read_bytes(self.path / _file_name(run)), strict=False).get("result")
         if result is None:
-            self.save(run, None)
-        else:
-            self.save(run, json.dumps(result, indent=2, ensure_ascii=False))
+            return None
+        return json.dumps(result, indent=2, ensure_ascii=False)
 
     def remove(self) -> None:
         with suppress(OSError):
@@ -75,7 +89,8 @@ def locked(folder: Path) -> Iterator[None]:
 
 
 def _file_name(run: OrgRun) -> str:
-    return f"{run.suite}-{run.repeat:0{len(str(run.repeats))}}.json"
+    retry = f"-retry-{run.retry}" if run.retry else ""
+    return f"{run.suite}-{run.repeat:0{len(str(run.repeats))}}{retry}.json"
 
 
 def new_folder(parent: Path, runs: list[OrgRun]) -> RunFolder:
@@ -112,7 +127,7 @@ def folder_to_resume(parent: Path, suites: list[str], org: str) -> RunFolder:
                     f"{display(path)} has {len(runs)} runs, not the {runs[0].runs_in_folder} that were planned. Put "
                     "its files back, or run again without --resume."
                 )
-            return RunFolder(path, sorted(runs, key=lambda run: (run.repeat, suites.index(run.suite))))
+            return RunFolder(path, sorted(runs, key=lambda run: (run.retry, run.repeat, suites.index(run.suite))))
     raise AievalError(
         f"{display(parent)} has no runs of {listed(suites)} in {org} to resume. Give the same suites, --target-org "
         "and --save as before."
@@ -216,4 +231,4 @@ def _runs_in(folder: Path) -> list[OrgRun]:
 
 def _is_named_like_a_run(file: Path) -> bool:
     """Even if it was emptied, it must not make an older folder look like the newest."""
-    return bool(_NAME.fullmatch(file.parent.name) and re.fullmatch(r"\w+-\d+\.json", file.name))
+    return bool(_NAME.fullmatch(file.parent.name) and re.fullmatch(r"\w+-\d+(-retry-\d+)?\.json", file.name))

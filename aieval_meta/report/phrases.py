@@ -59,8 +59,13 @@ def run_line(run: ScoredRun, card: Scorecard) -> str:
     parts = []
     if tally:
         parts.append(", ".join(tally))
-    if run.repeats:
-        parts.append(f"over {count(len(run.repeats), 'run')}")
+    if flaky := sum(case.flaky for case in run.cases):
+        parts.append(f"{flaky:,} of the passed flaky")
+    retries = [each for each in run.repeats if each.run.retry]
+    if (repeats := len(run.repeats) - len(retries)) > 1:
+        parts.append(f"over {count(repeats, 'run')}")
+    if retries:
+        parts.append(f"{count(sum(len(each.cases) for each in retries), 'case')} run again")
     agents = dict.fromkeys(agent for each in run.repeats or [run] for agent in each.run.agents)
     if agents:
         parts.append(f"agent {listed(agents)}")
@@ -164,10 +169,12 @@ def case_name(case: ScoredCase, width: int = 120) -> str:
 
 
 def case_notes(case: ScoredCase) -> list[str]:
-    """Return the notes that --must-pass, --known and --pass-if add to the case."""
+    """Return the notes that --must-pass, --known, --pass-if and --retries add to the case."""
     notes = []
     if case.must_pass:
         notes.append("This is a must-pass case.")
+    if case.flaky:
+        notes.append("Flaky: it counts as passed, but needed a retry.")
     if case.known:
         notes.append(known_line(case))
     if case.attempts:
@@ -188,6 +195,8 @@ def strip_line(case: ScoredCase) -> str:
 
 
 def passed_despite_an_attempt(case: ScoredCase) -> bool:
+    if case.flaky:
+        return True
     return case.verdict == "pass" and any(verdict in ("fail", "error", None) for verdict in case.strip)
 
 

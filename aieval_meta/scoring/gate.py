@@ -25,6 +25,8 @@ def make_scorecard(
             if repeat.unfinished:
                 unfinished.append(repeat.run)
     gate, reason = _gate(counts, unfinished, policy.min_pass_rate)
+    if flaky := sum(case.flaky for run in runs for case in run.cases):
+        reason += f" Flaky: {count(flaky, 'case')} passed only on a retry."
     if selected := selection_line(runs):
         reason += f" {selected}"
         not_selected = suites_not_selected(runs)

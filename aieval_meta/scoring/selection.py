@@ -52,7 +52,7 @@ def select_cases(runs: list[ScoredRun], only: Sequence[Selector], skip: Sequence
     narrowed = [
         _narrowed(run, indexes, options, other_suites)
         for run, indexes in zip(runs, chosen, strict=True)
-        if run.suite in suites
+        if run.suite in suites and (indexes or run.unfinished or not run.run.retry)
     ]
     return Selected(runs=narrowed, other_runs=other_runs, warnings=warnings)
 
@@ -95,6 +95,7 @@ def _narrowed(scored: ScoredRun, indexes: set[int], options: str, other_suites: 
             options = f"{earlier.chosen_by}, then {options}"
     selection = Selection(
         chosen_by=options,
+        retry=scored.run.retry,
         cases=len(cases),
         cases_in_all=scored.cases_in_all,
         without_result=tuple(loose_text(case.utterance) for case in cases if not case.recorded),

@@ -39,6 +39,8 @@ class ScorerSummary:
 def summarise(card: Scorecard) -> list[ScorerSummary]:
     groups: Groups = {}
     for run in card.every_run:
+        if run.run.retry:  # no fair sample
+            continue
         for case in run.cases:
             for check in case.checks:
                 groups.setdefault((check.scorer, check.scale, check.judge), []).append(check)

@@ -58,9 +58,11 @@ def start():
     answer({"runId": run_id, "status": "NEW"})
 
 
-def result(number, case, studio):
+def result(number, case, studio, run):
     utterance, expected = case.findtext(".//{*}utterance"), case.findtext(".//{*}expectedValue")
     actual = ORG.get("topic", expected)
+    if run in ORG.get("fails_in", {}).get(utterance, []):
+        actual = "Other"
     values = {"expectedValue": expected, "actualValue": actual}
     if studio:
         scorer = {"scorerName": "Subagent Evaluation", "scorerResponse": json.dumps(values)}
@@ -82,7 +84,10 @@ def report(address):
         answer(status | {"startTime": f"2026-11-02T10:00:0{run_id[-4]}Z"})
     log("fetch")
     cases = ET.parse(HOME / run_id).findall("{*}testCase")
-    answer({"testCases": [result(number, case, studio) for number, case in enumerate(cases, 1)]} | status)
+    answer(
+        {"testCases": [result(number, case, studio, int(run_id[3:-3])) for number, case in enumerate(cases, 1)]}
+        | status
+    )
 
 
 if WORDS[0] == "config":

@@ -13,6 +13,7 @@ import pytest
 import shapes
 from builders import RESPONSE, TOPIC, read, write
 from keywords import keywords_of
+from retried import as_retry
 from shapes import Asked, Sample
 
 import aieval_meta
@@ -139,6 +140,20 @@ class Example:
 
     def good_cases(self, paths):
         return {case.utterance for case in self.call(aieval_meta.trend, paths).cases if case.state in GOOD_STATES}
+
+
+@pytest.mark.parametrize("policy", POLICIES)
+def test_a_damaged_or_missing_retry_never_looks_like_a_pass(policy):
+    for seed in range(EXAMPLES):
+        example = Example("JSON", policy, seed)
+        paths, weak = example.paths, example.runs[0][example.weak_case]
+        retry = as_retry(example.store([weak], 8), paths[-1])
+        passed, good = example.passes([*paths, retry]), example.good_cases(paths)
+        assert example.good_cases([*paths, retry]) == good
+        assert example.passes(paths) <= passed, seed
+        damage = DAMAGES[example.random.choice(["a check errors", "a case errors", "a check is taken out"])]
+        damaged = as_retry(example.store(damage.apply(weak, example.weak_check), 8), paths[-1])
+        assert example.passes([*paths, damaged]) <= example.passes(paths), seed
 
 
 def test_every_keyword_of_a_policy_is_used():

@@ -3,11 +3,14 @@
 A new stored form is one line in FORMS, a new policy one in POLICIES, and a new way to spoil a run one in TROUBLES.
 """
 
+import json
 import os
 
 import pytest
-from builders import RESPONSE, TOPIC, write
+import shapes
+from builders import RESPONSE, TOPIC, read, write
 from keywords import keywords_of
+from retried import as_retry
 from test_invariants import WRITERS, Example
 
 import aieval_meta
@@ -72,6 +75,27 @@ def taken_by(command, policy):
 
 def verdicts(card):
     return sorted((case.number, case.verdict) for run in card.every_run for case in run.cases)
+
+
+@pytest.mark.parametrize("policy", [name for name in POLICIES if "settings" not in POLICIES[name]])
+@pytest.mark.parametrize("form", ["record folder", "CSV", "workbook"])  # the others hold one run
+def test_a_saved_run_with_a_retry_keeps_its_gate(form, policy):
+    write("known.toml", KNOWN)
+    keywords = POLICIES[policy]
+    for seed in range(EXAMPLES):
+        example = Example(next(iter(WRITERS)), seed + 10 * list(POLICIES).index(policy))
+        errored = [sample._replace(errored=example.random.random() < 0.7) for sample in example.samples]
+        first = write("first.json", json.loads(read(shapes.raw_json(errored))) | {"runId": "4KB1"})
+        retry = as_retry(shapes.raw_json(example.random.choice(TROUBLES)(example.samples)), first)
+        then, name = store([first, retry], example.definition, form, keywords)
+
+        now = aieval_meta.score(name, **taken_by(aieval_meta.score, keywords))
+        assert now.gate == then.gate, example
+        assert [(case.verdict, case.flaky) for case in now.cases()] == [
+            (case.verdict, case.flaky) for case in then.cases()
+        ], example
+        (night,) = aieval_meta.trend(name, **taken_by(aieval_meta.trend, keywords)).runs
+        assert night.counts == then.every_run[0].counts, example
 
 
 @pytest.mark.parametrize("policy", POLICIES)

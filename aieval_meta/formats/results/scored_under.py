@@ -7,7 +7,7 @@ from typing import get_args
 from aieval_meta.formats.results.errors import ShapeError
 from aieval_meta.formats.results.values import Fields
 from aieval_meta.model.policy import Scale, ScoredUnder, Setting
-from aieval_meta.model.results import Selection, Tested
+from aieval_meta.model.results import Retry, Selection, Tested
 from aieval_meta.model.verdicts import Gate, ScoredRun
 
 FORMAT_VERSION = 3  # of records and result tables
@@ -92,6 +92,8 @@ def selection_text(selection: Selection | None) -> str | None:
     }
     if selection.numbers:
         fields["numbers"] = selection.numbers
+    if selection.retry:
+        fields["retry"] = {"ofRun": selection.retry.of_run, "number": selection.retry.number}
     return json.dumps(fields)
 
 
@@ -110,6 +112,9 @@ def read_selection(text: object) -> Selection | None:
             scales=tuple(fields["scales"].items()),
             numbers=tuple(map(int, fields.get("numbers", ()))),
         )
+        if "retry" in fields:
+            retry = Retry(of_run=str(fields["retry"]["ofRun"]), number=int(fields["retry"]["number"]))
+            selection = selection._replace(retry=retry)
     except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError):
         raise damaged from None
     if any(scale not in (None, *get_args(Scale)) for _, scale in selection.scales):

@@ -106,6 +106,8 @@ def _run(run: ScoredRun) -> dict[str, Any]:
             "cases": len(run.cases),
             "cases_in_all": run.cases_in_all,
         }
+    if retry := run.run.retry:
+        fields["retry"] = retry._asdict()
     if run.repeats:
         fields["repeats"] = list(map(_run, run.repeats))
     if saved := run.run.saved:
@@ -129,6 +131,8 @@ def _case(case: ScoredCase) -> dict[str, Any]:
         fields["tags"] = case.tags
     if case.must_pass:
         fields["must_pass"] = True
+    if case.flaky:
+        fields["flaky"] = True
     if case.attempts:
         fields["attempts"] = case.strip
     if actions := invoked_actions(case.result):

@@ -100,14 +100,16 @@ def _case(run: ScoredRun, case: ScoredCase) -> str:
         child = f"<system-out>{text}</system-out>"
     else:
         child = ""
-    children = "".join(f"      {each}\n" for each in (_tag_properties(case), child) if each)
+    children = "".join(f"      {each}\n" for each in (_case_properties(case), child) if each)
     if not children:
         return f"    <testcase{attributes}/>"
     return f"    <testcase{attributes}>\n{children}    </testcase>"
 
 
-def _tag_properties(case: ScoredCase) -> str:
+def _case_properties(case: ScoredCase) -> str:
     properties = "".join(f"<property{_attributes(name='tag', value=tag)}/>" for tag in case.tags)
+    if case.flaky:
+        properties += f"<property{_attributes(name='flaky', value='true')}/>"
     return properties and f"<properties>{properties}</properties>"
 
 

@@ -42,6 +42,7 @@ _KEYS = {
     "held_checks": "localChecks",
     "selection": "selection",
     "selected": "selectedCases",
+    "retry": "retry",
 }
 _ADAPTER = TypeAdapter(OrgRun)
 _WITHOUT_RESULT = {
@@ -60,6 +61,8 @@ def write_org_run(run: OrgRun, result: str | None = None) -> bytes:
     for key in ("localChecks", "selection", "selectedCases"):
         if not fields[key]:
             del fields[key]
+    if not run.retry:
+        del fields[_KEYS["retry"]]
     text = json.dumps(fields, indent=2)
     if result is not None:
         text = text.removesuffix("\n}") + f',\n  "result": {result.strip()}\n}}'

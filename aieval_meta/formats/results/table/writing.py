@@ -103,13 +103,13 @@ def grid_rows(card: Scorecard, extra: Mapping[str, list[str]]) -> Iterator[list[
 
 
 def _cases_as_gated(card: Scorecard) -> Iterator[list[ScoredCase]]:
-    """For every run that was given: its cases or, with --pass-if, the case that each is an attempt of."""
+    """For every run that was given: its cases or, with repeats or retries, the case that each is an attempt of."""
     for run in card.runs:
         if not run.repeats:
             yield run.cases
         for number, given in enumerate(run.repeats):
             by_index = {case.attempt_indexes[number]: case for case in run.cases}
-            yield [by_index[index] for index in range(len(given.cases))]
+            yield [by_index.get(index, case) for index, case in enumerate(given.cases)]
 
 
 def _is_used(header: str, rows: list[dict[str, str]]) -> bool:
@@ -149,6 +149,8 @@ def _gate_cells(attempt: ScoredCase, case: ScoredCase) -> dict[str, str]:
     cells = {columns.KNOWN: attempt.known or "", columns.TAGS: ", ".join(attempt.tags)}
     if case.known or case.attempts:
         cells[columns.COUNTS_AS] = case.shown_as
+    if case.flaky:
+        cells[columns.COUNTS_AS] = "pass (flaky)"
     if case.must_pass:
         cells[columns.MUST_PASS] = "yes"
     if case.attempts:
