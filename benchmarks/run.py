@@ -1,6 +1,6 @@
-"""Prints the tables of docs/performance.md: python benchmarks/run.py [peer] [floors] [outputs] [merging] [scaling]
+"""Prints the tables of docs/performance.md: python benchmarks/run.py [PART...]
 
-The targets that are missed follow on standard error.
+The parts are costs, peer, floors, outputs, merging and scaling. The targets that are missed follow on standard error.
 """
 
 import compileall
@@ -14,6 +14,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from costs import measure
 from inputs import write_alike, write_project, write_results, write_small_results, write_suite
 from timing import paired
 
@@ -34,6 +35,15 @@ def line(*cells, holds):
     print(f"| {' | '.join(map(str, cells))} |", flush=True)
     if not holds:
         MISSED.append(", ".join(map(str, cells)))
+
+
+def costs(folder):
+    rows, calls = measure(folder)
+    heading("Cases paid for", "Whole suites", "With the flag")
+    for job, whole, paid, target in rows:
+        line(job, whole, paid, holds=paid <= target)
+    heading("Calls to `sf`", *sorted(calls), "In all")
+    line("One passing suite", *(calls[kind] for kind in sorted(calls)), calls.total(), holds=calls.total() <= 7)
 
 
 def floors(folder):
@@ -215,7 +225,7 @@ def scaling(folder):
 if __name__ == "__main__":
     print(f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
     compileall.compile_dir(Path(__file__).parents[1] / "aieval_meta", quiet=1)  # as pip does on installing
-    parts = {"peer": peer, "floors": floors, "outputs": outputs, "merging": merging, "scaling": scaling}
+    parts = {"peer": peer, "floors": floors, "outputs": outputs, "merging": merging, "scaling": scaling, "costs": costs}
     for part in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as scratch:
             parts[part](Path(scratch))

@@ -7,7 +7,7 @@ import click
 from aieval_meta.support.commands import command_line
 
 # These would select more cases, or take the failed ones for the whole suite.
-_NOT_FOR_FAILED = ("--failed", "--resume", "--changed", "--update-known")
+_NOT_FOR_FAILED: tuple[str, ...] = ("--failed", "--resume", "--changed", "--update-known")
 _MOST_NUMBERS = 20
 
 
