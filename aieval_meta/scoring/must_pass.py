@@ -6,6 +6,7 @@ from aieval_meta.matching.keys import loose_text
 from aieval_meta.matching.selectors import answer, did_you_mean, facts_of_scored
 from aieval_meta.model.policy import Selector, Setting
 from aieval_meta.model.verdicts import Scorecard, ScoredCase, ScoredRun
+from aieval_meta.scoring.selection import suites_not_selected
 from aieval_meta.scoring.selectors import ProjectCase, ProjectCases
 from aieval_meta.support.words import count, quoted
 
@@ -21,7 +22,7 @@ def apply_must_pass(
 ) -> Scorecard:
     """Marks the selected cases. If one did not pass, the gate's reason names it first.
 
-    `project` is called only for a selector of the settings that matches no case of the runs.
+    `project` is called only for a selector that matches no case of the runs.
     `other_runs` are those of which no case was selected.
     """
     runs, selectors = card.runs, card.policy.must_pass
@@ -61,7 +62,7 @@ def apply_must_pass(
             continue
         if selector in used:
             continue
-        if _was_left_out_when_saved(selector, runs):
+        if _was_left_out_when_saved(selector, runs) or _is_in_suite_not_run(selector, runs, project):
             notes.append(f"Not selected, so not checked: the must-pass {selector}.")
             continue
         if not selector.from_settings:
@@ -82,6 +83,12 @@ def _was_left_out_when_saved(selector: Selector, runs: list[ScoredRun]) -> bool:
     setting = Setting("must-pass", str(selector))
     saved = [run.run.saved for run in runs if run.run.selection]
     return any(each and each.gate == "passed" and setting in each.settings for each in saved)
+
+
+def _is_in_suite_not_run(selector: Selector, runs: list[ScoredRun], project: Callable[[], ProjectCases]) -> bool:
+    """`run` saves nothing of a suite without a selected case, so only the project has its cases."""
+    suites = suites_not_selected(runs)
+    return bool(suites) and any(case.suite in suites and case.matches(selector) for case in project().cases)
 
 
 def _name(run: ScoredRun, case: ScoredCase) -> str:

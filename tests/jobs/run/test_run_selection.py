@@ -143,3 +143,20 @@ def test_a_colleagues_selection_in_its_place_is_no_pass(cli, org):
 def test_a_case_with_the_same_utterance_is_not_missing(cli):
     write(TESTS, suite(*cases({"One": "Bookings"}), *cases({"One": "Returns"})))
     assert "Selected: 1 of 2 cases" in cli(*RUN, "--only", "case=2").stdout
+
+
+def test_a_must_pass_case_of_a_suite_that_did_not_run_is_no_typing_mistake(cli):
+    write(f"force-app/Other{SUITE}", suite(*cases({"Four": "Safety"}), name="Other"))
+    said = cli(*RUN, "--only", "topic=Returns", "--must-pass", "topic=Safety").stdout
+    assert "Not selected, so not checked" in said
+    cli("score", "--must-pass", "topic=Safty", exits=3)
+
+
+def test_a_selection_removes_no_case_from_the_known_failures_or_the_history(cli, org, report):
+    org.set(topic="Bookings")
+    cli(*RUN, "--known", "known.toml", "--update-known")
+    cli(*RUN, "--only", "case=3", "--known", "known.toml", "--update-known")
+    assert "Two" in read("known.toml")
+    whole, some = sorted(Path("agent-test-runs").glob("2*"))
+    assert "Selected: 1 of 3 cases" in cli("compare", "--baseline", whole, "--candidate", some).output
+    assert not any(each.get("removed") for each in report("trend", "agent-test-runs")["cases"])
