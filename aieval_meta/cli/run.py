@@ -52,6 +52,12 @@ class _Run(click.Command):
 @click.option("--changed", metavar="REF", help="Run the cases that the changes since this git commit can affect.")
 @click.option("--repeat", type=click.IntRange(*RUN_RANGES["repeat"]), metavar="N", help="How often to run each suite.")
 @click.option(
+    "--retries",
+    type=click.IntRange(*RUN_RANGES["retries"]),
+    metavar="N",
+    help="Run a case that fails or errors again, up to N times. If it then passes, it is flaky.",
+)
+@click.option(
     "--parallel",
     type=click.IntRange(*RUN_RANGES["parallel"]),
     metavar="N",

@@ -87,12 +87,12 @@ def with_suite(run: OrgRun, suite: SuiteToRun) -> OrgRun:
     )
 
 
-def plan_to_resume(checks: OrgChecks, suites: list[SuiteToRun], saved: list[OrgRun]) -> Plan:
+def plan_to_resume(checks: OrgChecks, suites: list[SuiteToRun], saved: list[OrgRun], only_fetches: bool) -> Plan:
     """Repeat the checks, since the project's agent may have changed. If one fails, no further run starts."""
     if Plan(saved).nothing_started:
         return plan_runs(checks, suites, saved[0].repeats)
     runs = _with_suites_as_now(saved, suites)
-    if all(run.state != "queued" for run in runs):
+    if only_fetches:
         checks = checks._replace(allow_production=True)  # fetching runs no action
     try:
         versions = checks.versions_to_test(suites, {run.suite: run.agent_version for run in runs})

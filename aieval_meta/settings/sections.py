@@ -51,6 +51,7 @@ class RunSection(_Section):
     target_org: Text | None = None
     subject_name: Text | None = None
     repeat: int | None = None
+    retries: int | None = None
     wait: float | None = None
     parallel: int | None = None
     no_deploy: bool | None = None

@@ -13,7 +13,12 @@ if TYPE_CHECKING:
     from aieval_meta.project.replacements import Replacement
 
 SETTINGS_FILE = "aieval-meta.toml"
-RUN_RANGES = {"repeat": (1, 100), "wait": (0, 100_000), "parallel": (1, 10)}  # an org allows ten runs
+RUN_RANGES = {
+    "repeat": (1, 100),
+    "retries": (0, 10),
+    "wait": (0, 100_000),
+    "parallel": (1, 10),
+}  # an org allows ten runs
 
 
 class JudgeSettings(NamedTuple):
@@ -43,6 +48,7 @@ class RunOptions(NamedTuple):
     target_org: str | None = None
     subject_name: str | None = None
     repeat: int = 1
+    retries: int = 0
     wait: float = 60
     parallel: int | None = None
     no_deploy: bool = False

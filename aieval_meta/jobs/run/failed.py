@@ -10,10 +10,12 @@ from aieval_meta.formats.definitions.declared import DeclaredSuite
 from aieval_meta.formats.definitions.held import read_held_suite, write_held_suite
 from aieval_meta.formats.results.errors import ShapeError
 from aieval_meta.formats.results.json.org_runs import read_saved_run
+from aieval_meta.history.retries import join_retries
 from aieval_meta.jobs.run.selecting import Reasons
 from aieval_meta.jobs.score import Scoring
 from aieval_meta.model.definition import Case
 from aieval_meta.model.org_run import OrgRun
+from aieval_meta.model.policy import Selector
 from aieval_meta.model.verdicts import ScoredRun
 from aieval_meta.org.run_folder import saved_folders
 from aieval_meta.scoring.held_suites import score_as_saved
@@ -36,7 +38,7 @@ def not_passed(suites: list[DeclaredSuite], parent: Path, org: str, scoring: Sco
             raise AievalError(f"{display(file)}: {fault}") from None
         return score_as_saved(checks.add_to(run, [], None, False), policy, [], checks.search)
 
-    searches = {suite.api_name: _Search(suite, score) for suite in suites}
+    searches = {suite.api_name: _Search(suite, score, policy.must_pass) for suite in suites}
     has_runs = False
     for folder in saved_folders(parent):
         saved = [(run, file) for run, file in zip(folder.runs, folder.files, strict=True) if run.org == org]
@@ -59,24 +61,30 @@ def not_passed(suites: list[DeclaredSuite], parent: Path, org: str, scoring: Sco
 class _Search:
     """The search for the latest results of one suite's cases, which go by their positions."""
 
-    def __init__(self, suite: DeclaredSuite, score: Callable[[Path], ScoredRun]) -> None:
+    def __init__(
+        self, suite: DeclaredSuite, score: Callable[[Path], ScoredRun], must_pass: tuple[Selector, ...]
+    ) -> None:
         as_held = read_held_suite(write_held_suite(suite)) or suite  # so that the file's form makes no difference
         self.open_cases = dict(enumerate(as_held.definition.cases, 1))
         self.reasons: dict[int, str] = {}
         self._agent = as_held.definition.subject_name
         self._score = score
+        self._must_pass = must_pass
 
     def look_in(self, saved: list[tuple[OrgRun, Path]]) -> None:
         """Take the runs of one command. Its repeats are equally recent, so a case must have passed each."""
         verdicts: dict[str, list[str]] = defaultdict(list)
         ran: set[str] = set()
         held_cases: set[str] = set()
+        scored = []
         for run, file in saved:
             held = read_held_suite(run.suite_xml or "")
             if held is None or held.definition.subject_name != self._agent:
                 continue
             held_cases.update(map(_content, held.definition.cases))
-            for result in self._score(file).cases:
+            scored.append(self._score(file))
+        for joined in join_retries(scored, self._must_pass):
+            for result in joined.cases:
                 if result.recorded and result.declared:
                     verdicts[_content(result.declared)].append(result.verdict)
                     ran.add(repr(result.declared.inputs))

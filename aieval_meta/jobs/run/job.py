@@ -1,5 +1,6 @@
 """The steps of `run`, in order. The free checks come before the paid runs."""
 
+import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, suppress
@@ -12,6 +13,7 @@ from aieval_meta.jobs.outputs import Output
 from aieval_meta.jobs.run.changed import changed_cases
 from aieval_meta.jobs.run.failed import not_passed
 from aieval_meta.jobs.run.local_checks import with_held_checks, with_reply_notes
+from aieval_meta.jobs.run.retrying import Retrying, check_runner, retries_as_now, retry_is_due
 from aieval_meta.jobs.run.selecting import Reasons, Selectors, saved_selections, select
 from aieval_meta.jobs.run.suites import suites_to_run, valid_suites, with_fetched_values
 from aieval_meta.jobs.run.writable import check_outputs
@@ -32,7 +34,7 @@ from aieval_meta.org.run_folder import (
     note_latest_run,
     project_root,
 )
-from aieval_meta.org.runner import Pace, Runner
+from aieval_meta.org.runner import Pace, Runner, Waited
 from aieval_meta.org.suite import SuiteToRun, without_values
 from aieval_meta.settings.policy import parse_selectors
 from aieval_meta.settings.values import RunOptions
@@ -73,6 +75,7 @@ def run(
     failed: bool = False,
     changed: str | None = None,
     repeat: int | None = None,
+    retries: int | None = None,
     parallel: int | None = None,
     wait: float | None = None,
     no_deploy: bool | None = None,
@@ -100,6 +103,7 @@ def run(
         target_org=target_org,
         subject_name=subject_name,
         repeat=repeat,
+        retries=retries,
         parallel=parallel,
         wait=wait,
         no_deploy=no_deploy,
@@ -119,6 +123,8 @@ def run(
         saved = None
         if resume:
             saved = _open_to_resume(parent, [suite.api_name for suite in valid.suites], connect().name, locks)
+            if not retry_is_due(scoring, saved, options.retries):
+                _announce_resuming(saved)
             selections = saved_selections(valid.suites, saved.runs)
         else:
             selectors.check(valid.suites)
@@ -135,29 +141,39 @@ def run(
             announce("There is nothing to run, so nothing was deployed or started, and no report is written.")
             return result
         runner = make_runner(to_run)  # it refuses what it cannot run, before anything is sent
-        check_outputs(scoring, names * options.repeat, [] if resume else [parent, project_root() / CACHE_FOLDER])
+        check_outputs(
+            scoring,
+            names * options.repeat,
+            [] if resume else [parent, project_root() / CACHE_FOLDER],
+            options.retries > 0,
+        )
+        if options.retries:
+            check_runner(make_runner, to_run)
         on_step(result)
 
         org = connect()
         checks = OrgChecks(org, allow_production, options.as_deployed, runner.why_version_is_unknown)
+        only_fetches = saved is not None and not options.retries and all(each.state != "queued" for each in saved.runs)
         if queries := {name: soql for suite in to_run for name, soql in suite.queries.items()}:
-            if saved and all(each.state != "queued" for each in saved.runs):
+            if only_fetches:
                 checks = checks._replace(allow_production=True)  # fetching runs no action
             to_run = with_fetched_values(scoring.workspace, to_run, checks.fetch_values(queries))
             runner = make_runner(to_run)
             checks = checks._replace(allow_production=True)  # that check has passed
         org.sf.test_text = "\n".join(text for suite in to_run for text in suite.texts())
         if saved:
-            plan = plan_to_resume(checks, to_run, saved.runs)
+            plan = plan_to_resume(checks, to_run, [each for each in saved.runs if not each.retry], only_fetches)
         else:
             plan = plan_runs(checks, to_run, options.repeat)
+        if options.retries:
+            announce(f"A case that fails or errors runs again, up to {count(options.retries, 'time')}.")
         if dry_run:
             return result
         declared = {suite.name: suite.declared for suite in to_run}
         plan = plan._replace(runs=with_held_checks(plan.runs, declared, scoring.checks))
 
         if saved:
-            folder = saved.with_runs(plan.runs)
+            folder = saved.with_runs([*plan.runs, *retries_as_now(saved.runs, plan.runs, to_run)])
         else:
             folder = new_folder(parent, plan.runs)  # first, so that a full disk changes nothing in the org
             locks.enter_context(locked(folder.path))
@@ -168,7 +184,20 @@ def run(
         result = result._replace(folder=folder.path, can_resume=True)
         on_step(result)
         pace = Pace(minutes=options.wait, parallel=options.parallel, may_start=not plan.why_not_to_start)
-        waited = runner.run(org, folder.runs, partial(_save, folder, to_run), pace)
+        deadline = time.monotonic() + 60 * pace.minutes
+        waited = runner.run(org, plan.runs, partial(_save, folder, to_run), pace)
+
+        def run_retries(suites: list[SuiteToRun], retries: RunFolder, pace: Pace) -> Waited:
+            runner = make_runner(suites)
+            if pace.may_start and any(each.state == "queued" for each in retries.runs):
+                try:
+                    _prepare(runner, org, retries, suites)
+                except ListingError as fault:  # the runs that were paid for are still reported
+                    return Waited(retries.runs, list(fault.lines), [])
+            return runner.run(org, retries.runs, partial(_save, retries, suites), pace)
+
+        retrying = Retrying(scoring=scoring, suites=to_run, most_retries=options.retries, run_retries=run_retries)
+        folder, waited = retrying.go_on(folder, waited, pace, deadline)
 
     refusals = [without_values(each, to_run) for each in [*waited.refusals, plan.why_not_to_start] if each]
     result = result._replace(warnings=[without_values(each, to_run) for each in waited.warnings])
@@ -199,7 +228,12 @@ def _options(team: RunOptions, **flags: object) -> RunOptions:
 def _open_to_resume(parent: Path, suites: list[str], org: str, locks: ExitStack) -> RunFolder:
     path = folder_to_resume(parent, suites, org).path
     locks.enter_context(locked(path))
-    saved = folder_to_resume(path, suites, org)  # again, now that no other command can change it
+    return folder_to_resume(path, suites, org)  # again, now that no other command can change it
+
+
+def _announce_resuming(saved: RunFolder) -> None:
+    """Raises if every run has ended."""
+    path = saved.path
     states = Counter(each.state for each in saved.runs)
     if states["fetched"] == len(saved.runs):
         raise AievalError(
@@ -210,7 +244,6 @@ def _open_to_resume(parent: Path, suites: list[str], org: str, locks: ExitStack)
         f"Resuming {display(path)}: of {count(len(saved.runs), 'run')}, {states['started']} to fetch and "
         f"{states['queued']} to start."
     )
-    return saved
 
 
 def _prepare(runner: Runner, org: Org, folder: RunFolder, suites: list[SuiteToRun]) -> None:

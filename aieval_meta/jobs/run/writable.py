@@ -17,9 +17,9 @@ from aieval_meta.support.signals import uninterrupted
 from aieval_meta.support.streams import is_stream
 
 
-def check_outputs(scoring: Scoring, suite_of_each_run: list[str], own_folders: list[Path]) -> None:
+def check_outputs(scoring: Scoring, suite_of_each_run: list[str], own_folders: list[Path], with_retries: bool) -> None:
     """Check that every report, the known failures and these folders can be written."""
-    scoring.check_outputs(runs=len(suite_of_each_run))
+    scoring.check_outputs(len(suite_of_each_run), with_retries)
     files = [output.path for output in scoring.outputs if not output.is_folder]
     folders = [output.path for output in scoring.outputs if output.is_folder]
     empty_runs = [ScoredRun(Run(), suite, [], {}) for suite in suite_of_each_run]

@@ -45,9 +45,10 @@ def run_and_wait(api: Runs, runs: list[OrgRun], save: Save, pace: Pace, clock: C
             waiter.wait(pace.minutes)
         except NoLoginError as fault:
             waiter.outcome.refusals.append(str(fault))
-        finally:
+        except BaseException:  # only then are calls under way, and sf cannot be used after a stop
             pool.shutdown(wait=False, cancel_futures=True)
             api.stop_calls()
+            raise
     return waiter.outcome
 
 
