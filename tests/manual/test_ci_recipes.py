@@ -30,14 +30,19 @@ def git(*arguments):
 
 
 class Job:
-    """What a GitHub runner does with these workflows, on a new machine with a shallow checkout."""
+    """What a GitHub runner does with these workflows, on a new machine."""
 
     def __init__(self, workflow, standin, folder, secret):
         self.workspace, self.temp = folder / "workspace", folder / "temp"
         self.temp.mkdir(parents=True)
-        git("clone", "--quiet", "--depth", "1", Path("origin").resolve().as_uri(), self.workspace)
+        depth = steps_of(workflow)[0].get("with", {}).get("fetch-depth", 1)
+        options = ["--branch", "proposal" if "schedule" not in workflow[True] else "main"]  # YAML reads `on` as True
+        if depth:
+            options += ["--depth", str(depth)]
+        git("clone", "--quiet", *options, Path("origin").resolve().as_uri(), self.workspace)
         self.environment = standin.environment_for(folder / "home")
         self.environment |= {"RUNNER_TEMP": str(self.temp), "GITHUB_WORKSPACE": str(self.workspace)}
+        self.environment["GITHUB_BASE_REF"] = "main"
         self.secrets = {"${{ secrets.SFDX_AUTH_URL }}": secret}
         self.failures, self.summaries, self.artifact, self.log = {}, {}, {}, ""
         for step in steps_of(workflow):
@@ -96,6 +101,10 @@ def job(standin, tool, tmp_path):
     git("init", "--quiet", "--initial-branch", "main", "origin")
     git("-C", "origin", "add", ".")
     git("-C", "origin", "commit", "--quiet", "-m", "Add the project")
+    git("-C", "origin", "switch", "--quiet", "--create", "proposal")
+    write("origin/force-app/main/default/classes/Canoes.cls", "public class Canoes {}\n")  # it can affect any case
+    git("-C", "origin", "add", ".")
+    git("-C", "origin", "commit", "--quiet", "-m", "Add a class")
     jobs = []
 
     def run(workflow, has_secret=True, **scenario):
@@ -122,7 +131,22 @@ def test_a_failing_case_fails_the_pull_request_and_keeps_its_reports(job):
     assert CANOE in done.summaries["Run the tests"]
     assert CANOE in done.artifact["reports/report.html"]
     assert "<failure" in done.artifact["reports/report.junit.xml"]
-    assert [(run["suite"], run["state"]) for run in done.saved_runs] == [("Gear_Rental", "fetched")]
+    assert [(run["suite"], run["state"]) for run in done.saved_runs] == [("Gear_Rental", "fetched")] * 3
+
+
+def test_only_the_pull_request_runs_a_selection():
+    commands = [
+        next(step["run"] for step in steps_of(workflow) if step.get("name") == "Run the tests")
+        for workflow in (PULL_REQUEST, NIGHTLY)
+    ]
+    assert [("--changed" in each, "--retries" in each) for each in commands] == [(True, True), (False, False)]
+
+
+@pytest.mark.sf_scenario
+def test_a_pull_request_that_affects_no_case_passes_without_a_run(job, standin):
+    git("-C", "origin", "branch", "--force", "main", "proposal")
+    done = job(PULL_REQUEST)
+    assert (done.failures, len(standin.org.runs)) == ({}, 0), done.log
 
 
 @pytest.mark.sf_scenario
