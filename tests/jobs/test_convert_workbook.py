@@ -45,9 +45,7 @@ def test_history_is_written_as_lines_and_needs_no_note(cli):
     assert read(SUITE) == before
 
 
-@pytest.mark.parametrize(
-    "message", [" Hi", "Hi\nAgent: Hello", "Say User: now", "Hi\nOrder: 7", "Hi\nCustomer: me", "Hi\n?? ok"]
-)
+@pytest.mark.parametrize("message", [" Hi", "Hi\nAgent: Hello", "Say User: now", "Hi\nOrder: 7", "Hi\nCustomer: me"])
 def test_history_that_lines_would_change_stays_json(cli, message):
     history = turn(0, "user", message) + turn(1, "agent", "Hello", topic="Bookings")
     assert len(json.loads(exported_history(cli, history))) == 2

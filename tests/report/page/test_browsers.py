@@ -40,7 +40,7 @@ def test_a_script_error_or_a_request_fails_the_test(opener):
     Path("conftest.py").write_text(
         "import pytest\nfrom tests.conftest import tool\npytest_plugins = ['browsers']\n", encoding="utf-8"
     )
-    paths = " ".join(f'"{folder.as_posix()}"' for folder in (ROOT, ROOT / "tests", ROOT / "demo"))
+    paths = " ".join(f'"{folder.as_posix()}"' for folder in (ROOT, ROOT / "tests" / "helpers", ROOT / "demo"))
     command = [sys.executable, "-m", "pytest", "-o", f"pythonpath={paths}"]
     output = subprocess.run(command, capture_output=True, encoding="utf-8").stdout
     assert "2 passed, 2 errors" in output
