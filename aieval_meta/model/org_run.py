@@ -6,6 +6,7 @@ from aieval_meta.model.definition import DefinitionType
 
 # "starting" is written before the start is sent. If it stays, nobody knows whether the org has the run.
 State = Literal["queued", "starting", "started", "fetched"]
+RunnerName = Literal["deploy", "run-eval", "preview"]
 
 
 class SelectedCase(NamedTuple):
@@ -37,6 +38,8 @@ class OrgRun(NamedTuple):
     selection: str | None = None  # `Selection` as text, if the command left out any case of any suite
     selected: tuple[SelectedCase, ...] = ()  # empty if it runs the whole suite
     retry: int = 0  # which retry of that repeat it is
+    runner: RunnerName = "deploy"
+    simulated_actions: bool = False
 
     @property
     def title(self) -> str:

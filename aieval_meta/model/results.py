@@ -21,6 +21,10 @@ BY_RESPONSE = "response"  # a time that Studio recorded with the reply, where no
 BY_LOCAL_CHECK = "local"  # saved to be seen, and left out when read, since it is judged afresh
 NEVER_DECLARED = (BY_JUDGE, BY_RESPONSE)
 
+# Keys of a live run in `other_fields`.
+CONVERSATION = "conversation"  # of a case: each turn's utterance, reply, topic and actions
+NOT_DECLARED = "notDeclared"  # of a row that came without being asked for
+
 _FINISHED = {"COMPLETED", "SUCCESS"}
 _PLATFORM_VERDICTS: dict[str, PlatformVerdict] = {
     **dict.fromkeys(("PASS", "PASSED", "SUCCESS", "HIGH"), "pass"),
@@ -73,6 +77,10 @@ class Row(NamedTuple):
     added_by: str | None = None  # set when this product, not the platform, made the row
     judgement: Judgement | None = None
     other_fields: OtherFields | None = None
+
+    @property
+    def came_unasked(self) -> bool:
+        return bool(self.other_fields and self.other_fields.get(NOT_DECLARED) is True)
 
 
 @lru_cache(maxsize=1024)
@@ -139,7 +147,15 @@ class CaseResult(NamedTuple):
         for row in self.test_results:  # noqa: SIM110 (a generator would slow the scoring of large runs)
             if not row.added_by:
                 return True
-        return False
+        return bool(self.conversation)
+
+    @property
+    def conversation(self) -> list[OtherFields]:
+        """The turns of a live case, of which the last is the one that is judged."""
+        turns = self.other_fields.get(CONVERSATION) if self.other_fields else None
+        if not isinstance(turns, list):
+            return []
+        return [turn if isinstance(turn, dict) else {} for turn in turns]
 
     @property
     def why_errored(self) -> str:
@@ -184,6 +200,20 @@ class Runner(NamedTuple):
     runs_empty_action_list: bool = True
     fails_blank_topic_cell: bool = False
     misjudges_names: bool = False  # its verdicts on topics and actions are no evidence
+    name: str | None = None  # None where the run does not say
+    only_scores: tuple[str, ...] | None = None  # if set, it leaves topics, actions and comparisons to be judged here
+    simulates_actions: bool = False  # so their outputs, and the reply, are invented
+
+    @property
+    def is_live(self) -> bool:
+        return self.only_scores is not None
+
+    @property
+    def title(self) -> str:
+        """Runs are repeats only if this is equal. Results that name no runner are of a deployed suite."""
+        if self.simulates_actions:
+            return f"{self.name} with simulated actions"
+        return self.name or "deploy"
 
 
 class Tested(NamedTuple):

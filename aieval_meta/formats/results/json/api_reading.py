@@ -16,6 +16,7 @@ from aieval_meta.model.comparisons import as_finite_float
 from aieval_meta.model.policy import parse_range
 from aieval_meta.model.results import (
     BY_LOCAL_CHECK,
+    CONVERSATION,
     CaseResult,
     Generated,
     Judgement,
@@ -26,7 +27,7 @@ from aieval_meta.model.results import (
     Runner,
     row_meaning,
 )
-from aieval_meta.model.scorers import ACTIONS, TOPIC
+from aieval_meta.model.scorers import ACTIONS, ADHERENCE, RESPONSE, TOPIC
 from aieval_meta.support.progress import progress
 
 Escaped = Callable[[str], bool]  # whether the field of this name is HTML-escaped
@@ -45,11 +46,14 @@ _SCORE, _RESULT, _METRIC_SCORE = _ROW_INDEX["score"], _ROW_INDEX["result"], _ROW
 _SCORER, _VERDICT, _ERRORED = _ROW_INDEX["scorer"], _ROW_INDEX["platform_verdict"], _ROW_INDEX["errored"]
 _OTHER_FIELDS = _ROW_INDEX["other_fields"]
 
+SESSION_MARK = {"savedFrom": "preview session"}
 DOWNLOAD_MARK = {"savedFrom": "download"}
 TESTING_CENTER = Runner(numbers_follow_definition=True)
 _STUDIO = Runner()
 _DOWNLOAD = Runner(fails_empty_action_list=True, fails_blank_topic_cell=True)
-_RUN_EVAL = Runner(runs_metrics=False, runs_empty_action_list=False, misjudges_names=True)
+_RUN_EVAL = Runner(runs_metrics=False, runs_empty_action_list=False, misjudges_names=True, name="run-eval")
+_LIVE_RUN_EVAL = Runner(numbers_follow_definition=True, misjudges_names=True, name="run-eval", only_scores=(RESPONSE,))
+_PREVIEW = Runner(numbers_follow_definition=True, misjudges_names=True, name="preview", only_scores=(ADHERENCE,))
 _UNKNOWN = Runner()
 
 
@@ -300,6 +304,13 @@ def runner_of(raw: Fields, cases: list[CaseResult], numbered: bool) -> Runner:
     marks: set[str] = set()
     for case in cases:
         marks.update(case.other_fields or ())
+    if raw.get("runner") == "run-eval":
+        return _LIVE_RUN_EVAL
+    if raw.get("runner") == "preview" or CONVERSATION in marks:
+        return _PREVIEW._replace(
+            simulates_actions=raw.get("simulatedActions") is not False,  # unless it says that they ran
+            numbers_follow_definition=not raw.items() >= SESSION_MARK.items(),
+        )
     if "subjectResponse" in marks:
         return _STUDIO
     if "testStatus" in marks or "outputs" in marks or _has_evaluators(cases):

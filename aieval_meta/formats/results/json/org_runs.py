@@ -43,6 +43,8 @@ _KEYS = {
     "selection": "selection",
     "selected": "selectedCases",
     "retry": "retry",
+    "runner": "runner",
+    "simulated_actions": "simulatedActions",
 }
 _ADAPTER = TypeAdapter(OrgRun)
 _WITHOUT_RESULT = {
@@ -58,7 +60,7 @@ def write_org_run(run: OrgRun, result: str | None = None) -> bytes:
     fields: dict[str, object] = {VERSION_KEY: FORMAT_VERSION}
     fields |= {_KEYS[name]: value for name, value in run._asdict().items()}
     fields["selectedCases"] = [case._asdict() for case in run.selected]
-    for key in ("localChecks", "selection", "selectedCases"):
+    for key in ("localChecks", "selection", "selectedCases", "simulatedActions"):
         if not fields[key]:
             del fields[key]
     if not run.retry:
@@ -125,7 +127,11 @@ def _with_result(asked: OrgRun, result: object) -> Run:
         reasons = [_WITHOUT_RESULT[asked.state], *filter(None, [asked.trouble])]
         return run_from_json(raw).with_missing_work(*reasons)
     raw |= {"status": None} | result | {"subjectName": asked.suite}
-    if asked.type == TESTING:
+    if asked.runner != "deploy":
+        run = run_from_json(raw | _runner_keys(asked))
+        if run.status is None:
+            run = run.with_missing_work("It has no status.")
+    elif asked.type == TESTING:
         run = read_studio(raw, saved_by_sf=False)
     else:
         run = run_from_json(raw, escaped=lambda _: True)
@@ -154,4 +160,11 @@ def _what_was_asked(run: OrgRun) -> Fields:
         "agentVersion": run.agent_version,
         "gitCommit": run.git_commit,
     }
-    return {key: value for key, value in fields.items() if value is not None}
+    return {key: value for key, value in fields.items() if value is not None} | _runner_keys(run)
+
+
+def _runner_keys(run: OrgRun) -> Fields:
+    """They stay among the run's other fields, which every stored form keeps."""
+    if run.runner == "deploy":
+        return {}
+    return {"runner": run.runner, "simulatedActions": run.simulated_actions}
