@@ -113,9 +113,11 @@ class Sf:
         finally:
             _kill(process)
             self._running.discard(process)
-        return _reply(process.returncode, self._as_text(output), self._as_text(errors))
+        return _reply(process.returncode, self.as_text(output), self.as_text(errors))
 
-    def _as_text(self, data: bytes) -> str:
+    def as_text(self, data: bytes) -> str:
+        """Decode what sf printed or wrote, and hide its secrets."""
+
         def hidden(found: re.Match[str]) -> str:
             if html.unescape(found[0]) in self.test_text:
                 return found[0]
