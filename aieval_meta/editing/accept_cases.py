@@ -67,16 +67,45 @@ def attempts_at(number: int, attempts: list[Attempt]) -> list[Attempt]:
     of_suite = [each for each in attempts if each.suite.path == first.suite.path]
     same = [each for each in of_suite if each.case.declared is each.suite.definition.cases[position]]
     for each in of_suite:
-        if not any(attempt.run is each.run for attempt in same):
+        if not any(attempt.run is each.run for attempt in same) and not _left_out(each.run, of_suite):
             raise AievalError(
                 f"It cannot be told which case of {each.run.source} is case {number}. Leave that run out."
             )
+    same = _settled_by_retries(number, same)
     for each in same:
         if reason := _why_errored(each.case):
             raise AievalError(
                 f"Case {number} errored in {each.run.source}, so it cannot be accepted. {reason} {_RUN_AGAIN}"
             )
     return same
+
+
+def _left_out(run: Run, attempts: list[Attempt]) -> bool:
+    """A selection, such as a retry, certainly lacks a case if each of its own is another case of the suite."""
+    return run.selection is not None and all(each.case.declared for each in attempts if each.run is run)
+
+
+def _settled_by_retries(number: int, attempts: list[Attempt]) -> list[Attempt]:
+    """Leave out an error that another attempt at the same run made up for. Raises if the case is flaky."""
+    by_run: dict[object, list[Attempt]] = {}
+    for each in attempts:
+        first_run = each.run.retry.of_run if each.run.retry else each.run.run_id
+        by_run.setdefault(first_run, []).append(each)
+    settled = []
+    for tries in by_run.values():
+        if any(each.run.retry for each in tries):
+            answered = [each for each in tries if not _why_errored(each.case)]
+            failed = [each for each in answered if each.case.verdict == "fail"]
+            passed = [each for each in answered if each.case.verdict == "pass" and each.run.retry]
+            if failed and passed:
+                raise AievalError(
+                    f"Case {number} failed in {failed[0].run.source} and passed on a retry, so it is flaky, and "
+                    "nothing was accepted. If the failed attempt was right, give only that file."
+                )
+            settled += answered or tries
+        else:
+            settled += tries
+    return settled
 
 
 def _check_match(attempt: Attempt) -> None:

@@ -12,6 +12,7 @@ from aieval_meta.editing.accept_cases import (
     still_failing,
     what_the_agent_did,
 )
+from aieval_meta.editing.accept_forbidden import refuse_forbidden
 from aieval_meta.editing.accepting import Acceptance
 from aieval_meta.formats.definitions.declared import DeclaredSuite
 from aieval_meta.formats.definitions.editing import SuiteFile
@@ -19,11 +20,15 @@ from aieval_meta.jobs.arguments import Paths
 from aieval_meta.jobs.run_reader import RunReader
 from aieval_meta.jobs.suite_edits import EditedSuite, Edits, finish_edits
 from aieval_meta.lint.engine import Linter
+from aieval_meta.model.local_checks import HeldChecks
 from aieval_meta.model.policy import Policy
 from aieval_meta.model.results import Run
+from aieval_meta.model.scorers import ACTIONS
 from aieval_meta.scoring.held_suites import held_suite
 from aieval_meta.scoring.joining import join_run, renumbered_since
 from aieval_meta.scoring.placeholders import restore_run, score_with_placeholders
+from aieval_meta.scoring.selection import as_selected
+from aieval_meta.scoring.team_checks import TeamChecks
 from aieval_meta.suites.for_runs import DeclaredSuites, project_root
 from aieval_meta.suites.placeholders.runs import placeholder_values
 from aieval_meta.suites.workspace import Workspace, is_table
@@ -88,7 +93,8 @@ def _attempts(runs: list[Run], suites: DeclaredSuites, policy: Policy, warnings:
             held = held_suite(run)
             moved = renumbered_since(restored, held, suite) if held else set()
             attempts += [
-                Attempt(run=run, suite=suite, case=case, was_another=case.number in moved) for case in scored.cases
+                Attempt(run=run, suite=suite, case=case, was_another=case.number in moved)
+                for case in as_selected(scored).cases
             ]
     return attempts
 
@@ -99,6 +105,7 @@ class _Editor:
     def __init__(self, workspace: Workspace, suites: DeclaredSuites) -> None:
         self._workspace = workspace
         self._suites = suites
+        self._checks = TeamChecks(workspace.settings.policy.checks, lambda: workspace)
         self.files: dict[object, tuple[SuiteFile, Acceptance]] = {}
 
     def accept(self, number: int, repeats: list[Attempt]) -> list[str]:
@@ -106,16 +113,18 @@ class _Editor:
         run, suite, position = repeats[0].run, repeats[0].suite, repeats[0].position
         assert position is not None
         title = case_title(number, suite, position)
-        places = [(self._acceptance(suite, run), position)]
+        places = [(suite, self._acceptance(suite, run), position)]
         warnings = still_failing(title, repeats)
         for copy in self._suites.copies_of(suite):
             in_copy = position_in_copy(title, position, suite, copy)
             if in_copy is None:
                 warnings.append(f"{title} is not in {copy.path}, the suite's other copy, so it is not changed there.")
             else:
-                places.append((self._acceptance(copy, run), in_copy))
+                places.append((copy, self._acceptance(copy, run), in_copy))
         for observed in what_the_agent_did(number, repeats):
-            for acceptance, place in places:
+            for copy, acceptance, place in places:
+                if observed.scorer == ACTIONS:
+                    refuse_forbidden(title, copy, place, observed.names, self._checks.to_hold(copy, HeldChecks()))
                 acceptance.accept(title, acceptance.definition.cases[place], observed)
         return warnings
 

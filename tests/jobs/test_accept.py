@@ -18,6 +18,7 @@ from builders import (
     texts,
     write,
 )
+from retried import as_retry
 
 import aieval_meta
 
@@ -225,3 +226,23 @@ def test_a_number_that_meant_another_case_when_the_run_was_saved_is_refused(cli)
     cli("score", "r.csv", "--definition", SUITE, "-o", "saved.xml", exits=1)
     write(SUITE, numbered("B", "A"))
     assert "was another case" in cli("accept", "saved.xml", "--definition", SUITE, "--case", 1, exits=2).output
+
+
+@pytest.mark.parametrize(("forbidden", "exits"), [("Find_Gear", 2), ('"*"', 2), ("Refund", 0)])
+def test_a_forbidden_action_is_never_accepted(accept, forbidden, exits):
+    text = suite(case(WRONG[0], f"<!-- aieval-meta:\n  forbiddenActions: [{forbidden}] -->"))
+    printed = accept(text, run(did(actions=f"['Find_Gear{ID}']")), exits=exits)
+    assert ("cannot be accepted: the agent ran Find_Gear" in printed) == bool(exits)
+
+
+def test_an_action_that_the_settings_forbid_is_never_accepted(accept):
+    write("aieval-meta.toml", '[[checks]]\nforbidden-actions = ["Find_Gear"]\n')
+    assert "[[checks]] in the settings forbid" in accept(suite(case(*WRONG)), run(did()), exits=2)
+
+
+def test_a_retry_makes_up_for_an_error(cli):
+    write(SUITE, suite(case(*WRONG)))
+    first = write("first.json", run(result(row(TOPIC, None, None, None, None), status="ERROR"), runId="4KB1"))
+    cli("accept", first, "--definition", SUITE, "--case", 1, exits=2)
+    cli("accept", first, as_retry(write("again.json", run(did())), first), "--definition", SUITE, "--case", 1)
+    assert "Find_Gear" in read(SUITE)

@@ -9,6 +9,7 @@ from pathlib import Path
 from aieval_meta.formats.definitions.declared import DeclaredSuite
 from aieval_meta.formats.forms import form_by_name
 from aieval_meta.jobs.run.affected_cases import affected_cases, why_all_are_affected
+from aieval_meta.jobs.run.changed_known import cases_of_entries, withdrawn_entries
 from aieval_meta.matching.keys import loose_text
 from aieval_meta.model.definition import Case, Node, type_by_file_name
 from aieval_meta.project.agents import AgentIndex
@@ -23,15 +24,22 @@ from aieval_meta.support.words import count
 Reasons = dict[int, str]  # why each case is selected, by its position in the suite, from 1
 
 
-def changed_cases(workspace: Workspace, suites: Sequence[DeclaredSuite], ref: str) -> dict[str, Reasons]:
-    """Return the cases to run, by their suite's API name. Raises if git cannot compare the working tree with `ref`."""
+def changed_cases(
+    workspace: Workspace, suites: Sequence[DeclaredSuite], ref: str, known: str | None = None
+) -> dict[str, Reasons]:
+    """Return the cases to run, by their suite's API name. `known` is the file of known failures.
+
+    Raises if git cannot compare the working tree with `ref`.
+    """
     by_folder: dict[Path, _Changes] = {}
     selected = {}
     for suite in suites:
         index = workspace.project_of(suite.file)
         folder = index.project.root if index else suite.file.resolve().parent
         if folder not in by_folder:
-            by_folder[folder] = _Changes(workspace, index, Commit(folder, ref))
+            by_folder[folder] = _Changes(
+                workspace, index, Commit(folder, ref), Path(known).resolve() if known else None
+            )
         selected[suite.api_name] = dict(sorted(by_folder[folder].select(suite).items()))
     return selected
 
@@ -39,13 +47,14 @@ def changed_cases(workspace: Workspace, suites: Sequence[DeclaredSuite], ref: st
 class _Changes:
     """The changes of one project."""
 
-    def __init__(self, workspace: Workspace, index: AgentIndex | None, commit: Commit) -> None:
+    def __init__(self, workspace: Workspace, index: AgentIndex | None, commit: Commit, known: Path | None) -> None:
         self._workspace = workspace
         self._index = index
         self._commit = commit
         self._suites_in = cache(lambda folder: set(workspace.search(folder, tables=True).files))
         self._by_agent: dict[tuple[str, str | None], AgentChanges] = {}
-        touched = commit.touched_files()
+        self._withdrawn = withdrawn_entries(commit, known) if known else []
+        touched = [path for path in commit.touched_files() if path != known]
         self._files = [path for path in touched if self._is_settings(path) and commit.differs(path)]
         if index:
             self._files += changed_files(commit, touched, index.project, self._is_suite)
@@ -67,7 +76,10 @@ class _Changes:
             first, *others = changes.other_files
             more = f" and {count(len(others), 'other file')}" if others else ""
             return _all(suite, f"{display(first)}{more} changed")
-        reasons = affected_cases(suite, changes, self._workspace.settings.policy.checks)
+        if self._withdrawn is None:
+            return _all(suite, "the known failures changed, and their older form cannot be read")
+        reasons = dict.fromkeys(cases_of_entries(suite, self._withdrawn), "its known failure was removed or edited")
+        reasons |= affected_cases(suite, changes, self._workspace.settings.policy.checks)
         copies = [copy.file for pair in self._workspace.pairs([suite.file]) for copy in (pair.spec, pair.xml)]
         for path in dict.fromkeys(path.resolve() for path in (suite.file, *copies)):
             reasons = self._edited_cases(suite, path) | reasons

@@ -130,7 +130,9 @@ def run(
             selectors.check(valid.suites)
             found: dict[str, Reasons] = {}
             if changed is not None:
-                found[f"--changed {changed}"] = changed_cases(scoring.workspace, valid.suites, changed)
+                found[f"--changed {changed}"] = changed_cases(
+                    scoring.workspace, valid.suites, changed, scoring.policy.known
+                )
             if failed:
                 found["--failed"] = not_passed(valid.suites, parent, connect().name, scoring)
             selections = select(valid.suites, selectors, found, list_cases=dry_run)

@@ -227,3 +227,26 @@ def test_without_a_repository_or_git(monkeypatch):
     monkeypatch.setenv("PATH", "")
     with pytest.raises(AievalError, match="needs git, which is not on the PATH"):
         reasons()
+
+
+ENTRY = '[[failure]]\nutterance = "Refund"\nreason = "Ticket 1"\nuntil = 2030-01-01\n'
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cases"),
+    [
+        (ENTRY, "", [2]),
+        (ENTRY, ENTRY + 'scorers = ["topic"]\n', [2]),
+        (ENTRY, ENTRY.replace("2030", "2029"), [2]),
+        (ENTRY, ENTRY.replace("2030", "2031").replace("Ticket 1", "Ticket 2"), []),
+        ("", ENTRY, []),
+        ("[[broken", ENTRY, ALL),
+    ],
+)
+def test_a_case_runs_when_less_of_it_is_excused(old, new, cases):
+    write("known.toml", old)
+    commit()
+    write("known.toml", new)
+    workspace = Workspace()
+    [found] = changed_cases(workspace, workspace.load(Path(TESTS)).suites, "HEAD", "known.toml").values()
+    assert list(found) == cases

@@ -35,3 +35,13 @@ def test_no_change_and_an_unknown_ref_never_reach_the_org(cli, org, ref, code, s
     done = cli(*RUN, "--changed", ref, exits=code)
     assert org.log() == []
     assert said in done.output
+
+
+def test_a_case_whose_known_failure_was_removed_runs(cli, org):
+    write("known.toml", '[[failure]]\nutterance = "Is the canoe free?"\nreason = "Ticket 1"\n')
+    subprocess.run([GIT, "add", "known.toml"], check=True, capture_output=True)
+    author = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
+    subprocess.run([GIT, *author, "commit", "-m", "Known"], env={"HOME": os.getcwd()}, check=True, capture_output=True)
+    write("known.toml", "")
+    org.set(topic="Other")
+    assert "known failure was removed" in cli(*RUN, "--changed", "HEAD", "--known", "known.toml", exits=1).output
