@@ -257,7 +257,7 @@ def test_the_printed_command_fetches_after_the_wait(cli, org, minutes):
 @pytest.mark.parametrize(("call", "states"), [("start", ["started", "queued"]), ("poll", ["started", "started"])])
 def test_an_interrupted_run_is_resumed(cli, org, stop, call, states):
     org.set(hold=call)
-    command = [sys.executable, "-m", "aieval_meta", *RUN, "--repeat", "2"]
+    command = [sys.executable, "-m", "aieval_meta", *RUN, "--repeat", "2", "--parallel", "2"]
     with subprocess.Popen(
         command,
         stderr=subprocess.PIPE,
