@@ -71,7 +71,8 @@ def compare_runs(baseline: Scorecard, candidate: Scorecard, strict: bool = False
     gaps = [*_gaps("baseline", baseline), *_gaps("candidate", candidate)]
     single_runs = False
     not_compared: list[ScoredCase] = []
-    for given in suites:
+    warnings += _about_runners(baseline.runs, candidate.runs)
+    for given in [part for suite in suites for part in _by_runner(suite, gaps)]:
         suite = _without_baseline_runs(given, shared)
         if _is_not_selected(given, baseline, candidate):
             not_compared += [case for run in suite.baseline + suite.candidate for case in run.cases]
@@ -120,6 +121,41 @@ def compare_runs(baseline: Scorecard, candidate: Scorecard, strict: bool = False
         strict=strict,
         cases=count_cases(tally.cases),
     )
+
+
+def _runners(runs: list[ScoredRun]) -> list[str]:
+    return list(dict.fromkeys(run.run.runner.title for run in runs if run.cases))
+
+
+def _about_runners(baseline: list[ScoredRun], candidate: list[ScoredRun]) -> list[str]:
+    if len(_runners(baseline + candidate)) < 2:
+        return []
+    return [
+        f"The runs are of different runners: {listed(_runners(baseline))} in the baseline, and "
+        f"{listed(_runners(candidate))} in the candidate. A change may come from the runner. Where the baseline has "
+        "runs of a candidate's own runner, only those are compared with it."
+    ]
+
+
+def _by_runner(suite: _Suite, gaps: list[str]) -> Iterator[_Suite]:
+    """Split a suite so that no side holds the runs of two runners, which are not repeats."""
+    before, after = _runners(suite.baseline), _runners(suite.candidate)
+    if not after or (len(before) < 2 and len(after) < 2):
+        yield suite
+        return
+    split = len(suite.baseline)
+    runs = suite.baseline + suite.candidate
+    for runner in after:
+        if runner not in before and len(before) > 1:
+            gaps.append(f"The baseline of {runs[0].suite} mixes {listed(before)}. Give the runs of one runner.")
+            continue
+        old = [place for place in range(split) if runner not in before or runs[place].run.runner.title == runner]
+        new = [place for place in range(split, len(runs)) if runs[place].run.runner.title == runner]
+        yield _Suite(
+            baseline=[runs[place] for place in old],
+            candidate=[runs[place] for place in new],
+            indexes=[suite.indexes[place] for place in old + new],
+        )
 
 
 def _is_not_selected(suite: _Suite, baseline: Scorecard, candidate: Scorecard) -> bool:

@@ -25,19 +25,19 @@ _SEVERAL_SUITES = (
 
 
 def reduce_repeats(runs: list[ScoredRun], pass_if: PassIf) -> list[ScoredRun]:
-    """Make one run of each suite's runs on one agent version.
+    """Make one run of each suite's runs on one agent version, by one runner.
 
     Runs that name no version may be of any, so they are repeats only of each other. A run that may be of any suite
     has not finished, and stays as it is.
     """
-    suites: dict[tuple[int, str], list[ScoredRun]] = {}
+    suites: dict[tuple[int, str, str], list[ScoredRun]] = {}
     of_no_suite = []
     for number, run in zip(suite_numbers(runs), runs, strict=True):
         if number is None:
             of_no_suite.append(run)
         else:
             version = (run.run.agent_version or "").strip().casefold()
-            suites.setdefault((number, version), []).append(run)
+            suites.setdefault((number, version, run.run.runner.title), []).append(run)
     return [*(_reduce_suite(repeats, pass_if) for repeats in suites.values()), *of_no_suite]
 
 

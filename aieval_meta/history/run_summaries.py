@@ -62,6 +62,7 @@ class RunSummary(NamedTuple):
     attempts: list[CaseAttempt]
     details: bytes  # its replies and checks, packed for the page; empty if no page is wanted
     selection: str | None = None  # how many cases of how many, unless it holds its whole suite
+    runner: str = "deploy"
 
 
 class Summaries:
@@ -91,6 +92,7 @@ class Summaries:
             keys=[self._keys.setdefault(key, key) for key in keys],
             attempts=[self._attempts.setdefault(attempt, attempt) for attempt in attempts],
             details=details,
+            runner=run.runner.title,
             selection=selection_line([scored]) if len(scored.cases) < scored.cases_in_all else None,
         )
         self.runs.append(summary)

@@ -31,6 +31,7 @@ class TrendRun(NamedTuple):
     means: dict[Measure, float]
     details: bytes  # as in its summary
     selection: str | None = None  # as in its summary
+    runner: str = "deploy"
 
     @property
     def pass_rate(self) -> float | None:
@@ -140,7 +141,16 @@ def make_trend(
         numbers = _with_only_suite(runs, next(iter(names)), numbers)
     for suite, name in names.items():
         indexes = [index for index, number in enumerate(numbers) if number == suite]
-        cases += _follow_cases(name, indexes, [runs[index] for index in indexes])
+        runners = list(dict.fromkeys(runs[index].runner for index in indexes if runs[index].attempts))
+        if len(runners) < 2:
+            cases += _follow_cases(name, indexes, [runs[index] for index in indexes])
+            continue
+        warnings = [*warnings, f"{name} has runs of different runners, each followed apart: {listed(runners)}."]
+        for runner in runners:
+            own = [index for index in indexes if runs[index].runner == runner]
+            for index in own:
+                runs[index] = runs[index]._replace(suite=f"{name} ({runner})")
+            cases += _follow_cases(f"{name} ({runner})", own, [runs[index] for index in own])
     return Trend(
         runs=list(map(_trend_run, runs)),
         cases=cases,
@@ -177,6 +187,7 @@ def _trend_run(run: RunSummary) -> TrendRun:
         means=run.means,
         details=run.details,
         selection=run.selection,
+        runner=run.runner,
     )
 
 

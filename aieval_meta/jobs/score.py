@@ -107,17 +107,24 @@ class Scoring:
     def workspace(self) -> "Workspace":
         return self._reader.workspace
 
-    def check_against_suites(self, suites: "list[DeclaredSuite]") -> None:
+    def check_against_suites(self, suites: "list[DeclaredSuite]", live: bool = False) -> None:
         """Unless --definition names others. Refuses a must-pass selector of the settings that protects nothing."""
         from aieval_meta.scoring.against_definition import against_suites
         from aieval_meta.scoring.selectors import cases_of
 
+        self._refuse_idle_judge(live)
         self._definition = self._definition or against_suites(suites)
         to_run = cases_of(suites)
         for selector in self.policy.must_pass:
             if selector.from_settings and not any(case.matches(selector) for case in to_run):
                 self._project_cases.selected_by(selector)
         self.checks.refuse_misspelt(to_run, lambda: self._project_cases)
+
+    def _refuse_idle_judge(self, live: bool) -> None:
+        if self._judge and not live:
+            from aieval_meta.judge.team import refuse_idle_judge
+
+            refuse_idle_judge(self._judge)
 
     @cached_property
     def _project_cases(self) -> "ProjectCases":
@@ -143,6 +150,7 @@ class Scoring:
         if self.policy.rescore and self._definition is None:
             raise AievalError("--rescore judges by the definition as it is now. Name it with --definition.")
         results = self._reader.read_or_latest(paths)
+        self._refuse_idle_judge(live=any(run.runner.is_live for run in results.runs))
         if paths is None and self._definition is None:
             from aieval_meta.scoring.against_definition import changes_since
 

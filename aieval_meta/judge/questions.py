@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from aieval_meta.matching.checks import is_stale
 from aieval_meta.model.policy import ZERO_TO_FIVE, ScoreRange
-from aieval_meta.model.results import BY_DEFINITION, BY_JUDGE, Row, added_row
+from aieval_meta.model.results import BY_DEFINITION, BY_JUDGE, Row, Runner, added_row
 from aieval_meta.model.scorers import BY_NAME
 from aieval_meta.model.verdicts import JoinedCase
 from aieval_meta.support.words import plain_number
@@ -43,13 +43,14 @@ class PlannedRow(NamedTuple):
     threshold: float | None = None
 
 
-def plan_rows(case: JoinedCase, scorers: Mapping[str, CustomScorer], rescore: bool) -> list[PlannedRow]:
+def plan_rows(case: JoinedCase, scorers: Mapping[str, CustomScorer], rescore: bool, runner: Runner) -> list[PlannedRow]:
     """Plan the rows of a case that has a reply: its own, then one for each new check and each custom scorer."""
     planned = []
     expected_reply = None
     for check in case.checks:
         row, expectation = check.row, check.expectation
-        if not rescore or check.doubt:
+        left_to_judge = row is None and runner.is_live and check.scorer not in (runner.only_scores or ())
+        if not (rescore or left_to_judge) or check.doubt:
             expectation = None
         scorer = BY_NAME.get(check.scorer)
         if scorer and scorer.expects_text and not expected_reply:

@@ -10,7 +10,7 @@ from aieval_meta.judge.answers import AnswerCache, JudgeAnswer
 from aieval_meta.judge.questions import CustomScorer, PlannedRow, Question, plan_rows
 from aieval_meta.judge.server import Server
 from aieval_meta.model.policy import ZERO_TO_FIVE
-from aieval_meta.model.results import Judgement, Row, Run
+from aieval_meta.model.results import Judgement, Row, Run, Runner
 from aieval_meta.model.verdicts import JoinedCase
 from aieval_meta.support.progress import announce, progress
 from aieval_meta.support.words import count
@@ -34,8 +34,8 @@ class Judge(NamedTuple):
     def judge_runs(self, runs: Sequence[tuple[Run, list[JoinedCase]]], left_out: set[tuple[int, int]]) -> Judged:
         """Each run comes with its own cases, in their order. `left_out` has the run's and the case's index."""
         plans = [
-            [self._plan(case, (run_index, index) in left_out) for index, case in enumerate(cases)]
-            for run_index, (_, cases) in enumerate(runs)
+            [self._plan(case, run.runner, (run_index, index) in left_out) for index, case in enumerate(cases)]
+            for run_index, (run, cases) in enumerate(runs)
         ]
         questions = []
         for plan in plans:
@@ -55,12 +55,14 @@ class Judge(NamedTuple):
         warnings = []
         if without_reply:
             warnings.append(f"The judge was not asked about {count(without_reply, 'case')} without a recorded reply.")
+        if any(run.runner.simulates_actions for run, _ in runs):
+            warnings.append("The judge was not asked about replies that rest on simulated actions.")
         return Judged(judged, warnings)
 
-    def _plan(self, case: JoinedCase, is_left_out: bool) -> list[PlannedRow]:
-        if is_left_out or not case.result.reply:
+    def _plan(self, case: JoinedCase, runner: Runner, is_left_out: bool) -> list[PlannedRow]:
+        if is_left_out or runner.simulates_actions or not case.result.reply:
             return [PlannedRow(row) for row in case.result.test_results]
-        return plan_rows(case, self.scorers, self.rescore)
+        return plan_rows(case, self.scorers, self.rescore, runner)
 
     def _judged_row(self, planned: PlannedRow, answers: dict[Question, JudgeAnswer]) -> Row:
         if planned.question is None:

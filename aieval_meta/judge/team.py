@@ -9,6 +9,14 @@ from aieval_meta.support.errors import AievalError
 _DEFAULT_THRESHOLD = 3.0
 
 
+def refuse_idle_judge(judge: Judge) -> None:
+    """For runs that are not live, where the org has rated every declared check."""
+    if not judge.scorers and not judge.rescore:
+        raise AievalError(
+            f"--judge has nothing to ask. Add a [scorers.NAME] with a prompt to {SETTINGS_FILE}, or use --rescore."
+        )
+
+
 def team_judge(team: Settings, rescore: bool) -> Judge:
     if team.judge is None:
         raise AievalError(f"--judge needs a [judge] section with base-url and model in {SETTINGS_FILE}.")
@@ -17,8 +25,4 @@ def team_judge(team: Settings, rescore: bool) -> Judge:
         if scorer.prompt:
             threshold = _DEFAULT_THRESHOLD if scorer.threshold is None else scorer.threshold
             scorers[name] = CustomScorer(scorer.prompt, threshold, scorer.scale or ZERO_TO_FIVE)
-    if not scorers and not rescore:
-        raise AievalError(
-            f"--judge has nothing to ask. Add a [scorers.NAME] with a prompt to {SETTINGS_FILE}, or use --rescore."
-        )
     return Judge(*team.judge, scorers, team.folder / ".aieval-meta-cache", rescore)

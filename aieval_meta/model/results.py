@@ -144,7 +144,7 @@ class CaseResult(NamedTuple):
     @property
     def has_results(self) -> bool:
         """Whether the platform gave it any row. The team's own judge cannot make up for that."""
-        for row in self.test_results:  # noqa: SIM110 (a generator would slow the scoring of large runs)
+        for row in self.test_results:
             if not row.added_by:
                 return True
         return bool(self.conversation)
@@ -182,7 +182,13 @@ class CaseResult(NamedTuple):
 
     @property
     def turns(self) -> NamedValues | None:
-        return self.inputs.history
+        """What was said before the utterance. In a live case the agent's turns are its real replies."""
+        if not self.conversation:
+            return self.inputs.history
+        said = []
+        for turn in self.conversation[:-1]:
+            said += [("user", str(turn.get("utterance", ""))), ("agent", str(turn.get("reply", "")))]
+        return tuple(said)
 
     def actual_of(self, *scorers: str) -> str | None:
         for row in self.test_results:

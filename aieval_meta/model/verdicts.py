@@ -49,6 +49,7 @@ class Check(NamedTuple):
     location: Location | None = None
     recorded: bool = True  # False if only the definition has it; `row` then stands in for the result
     known: str | None = None  # the team's reason for tolerating its failure
+    beyond_runner: bool = False  # it is skipped because the runner cannot judge it
 
     @property
     def disagrees(self) -> bool:

@@ -71,6 +71,8 @@ def run_line(run: ScoredRun, card: Scorecard) -> str:
         parts.append(f"agent {listed(agents)}")
     if card.policy.pass_if and len({each.run.agent_version for each in card.runs if each.suite == run.suite}) > 1:
         parts.append(f"agent version {run.run.agent_version or 'not recorded'}")
+    if len({each.run.runner.title for each in card.runs if each.suite == run.suite}) > 1:
+        parts.append(f"runner {run.run.runner.title}")
     if run.unfinished:
         parts.append(f"DID NOT FINISH. {' '.join(run.unfinished)}")
     line = "; ".join(parts)

@@ -22,6 +22,13 @@ def tested_lines(runs: Iterable[ScoredRun]) -> list[str]:
 
 
 def _what_was_tested(run: Run) -> str | None:
+    parts = [_agent_and_org(run)]
+    if run.runner.is_live:
+        parts.append(f"runner {run.runner.title}")
+    return "; ".join(filter(None, parts)) or None
+
+
+def _agent_and_org(run: Run) -> str | None:
     tested = run.tested
     if tested is None:
         return run.agent_version and f"agent version {run.agent_version}"
@@ -41,6 +48,8 @@ def run_facts(run: Run) -> str:
         facts.append(f"id {run.run_id}")
     if run.agent_version:
         facts.append(f"agent version {run.agent_version}")
+    if run.runner.is_live:
+        facts.append(f"runner {run.runner.title}")
     return " · ".join([*facts, run.source])
 
 

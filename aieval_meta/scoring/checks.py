@@ -74,7 +74,7 @@ class RowScorer:
             expected=expected,
             actual=actual,
             platform_verdict=row.platform_verdict,
-            advisory=terms.advisory,
+            advisory=terms.advisory or (row.other_fields is not None and row.came_unasked),
             reasoning=reasoning,
             verdict=outcome.verdict,
             reason=outcome.reason,

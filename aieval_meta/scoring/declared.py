@@ -6,15 +6,16 @@ from aieval_meta.matching.keys import takes_value
 from aieval_meta.model.actions import action_names, same_name
 from aieval_meta.model.comparisons import OPERATORS
 from aieval_meta.model.definition import Expectation
-from aieval_meta.model.policy import ActionMatch, Policy
+from aieval_meta.model.policy import ActionMatch, Policy, name_for
 from aieval_meta.model.results import BY_DEFINITION, NEVER_DECLARED, CaseResult, Row, Run, Runner, added_row
-from aieval_meta.model.scorers import ACTIONS, NAME_SCORERS, TOPIC
+from aieval_meta.model.scorers import ACTIONS, ADHERENCE, NAME_SCORERS, TOPIC
 from aieval_meta.model.verdicts import Check, JoinedCase, JoinedCheck, ScoredCase, ScoredRun
 from aieval_meta.scoring.cases import case_verdict, score_case
 from aieval_meta.scoring.checks import RowScorer
 from aieval_meta.scoring.comparisons import why_it_cannot_hold
 from aieval_meta.scoring.joining import JoinedRun
-from aieval_meta.scoring.outcome import with_verdict
+from aieval_meta.scoring.live import live_check
+from aieval_meta.scoring.outcome import beyond_runner, with_verdict
 from aieval_meta.scoring.rescoring import drop_undeclared, rescore_check
 from aieval_meta.support.progress import progress
 from aieval_meta.support.words import quoted
@@ -78,11 +79,19 @@ def _apply_definition(
     if expectation is None or expectation.is_empty:
         if _is_empty_topic_check(check.row):
             return with_verdict(check, "skipped", "The definition expects nothing here.")
+        if scorer.runner.is_live and check.scorer == ADHERENCE:  # a trace has it, whatever is declared
+            return check
         if policy.rescore and _has_a_place(check.scorer, case, suite):
             return drop_undeclared(check)
         return check
+    if scorer.runner.is_live:
+        check = check._replace(advisory=name_for(check.scorer, policy.advisory) is not None)
+        if not joined.doubt and (
+            judged := live_check(check, expectation, joined.row, case.result, scorer.runner, policy)
+        ):
+            return judged
     if joined.row is None and (reason := _never_run(expectation, scorer.runner)):
-        return with_verdict(check, "skipped", reason)
+        return beyond_runner(check, reason)
     if policy.rescore:
         return rescore_check(check, expectation, case.result, scorer.runner, policy.action_match)
     if check.verdict == "skipped":

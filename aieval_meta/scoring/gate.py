@@ -27,6 +27,8 @@ def make_scorecard(
     gate, reason = _gate(counts, unfinished, policy.min_pass_rate)
     if flaky := sum(case.flaky for run in runs for case in run.cases):
         reason += f" Flaky: {count(flaky, 'case')} passed only on a retry."
+    if skipped := _beyond_runner(runs):
+        reason += f" Skipped: {count(skipped, 'declared check')} that the runner cannot judge."
     if selected := selection_line(runs):
         reason += f" {selected}"
         not_selected = suites_not_selected(runs)
@@ -34,6 +36,10 @@ def make_scorecard(
     if suites_without_run:
         reason += f" Not covered, because there is no run of it: {listed(suites_without_run)}."
     return Scorecard(gate=gate, reason=reason, runs=runs, policy=policy, warnings=all_warnings)
+
+
+def _beyond_runner(runs: list[ScoredRun]) -> int:
+    return sum(check.beyond_runner for run in runs for case in run.cases for check in case.checks)
 
 
 def _gate(counts: Counter[Standing], unfinished: list[Run], minimum: float) -> tuple[Gate, str]:

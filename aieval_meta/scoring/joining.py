@@ -138,6 +138,8 @@ def _is_removed_failure(check: JoinedCheck, case: JoinedCase, suite: DeclaredSui
     row = check.row
     if row is None or row.platform_verdict != "fail" or check.expectation or check.doubt or case.declared is None:
         return False
+    if row.came_unasked or (case.result.conversation and not takes_value(row.scorer)):
+        return False
     was_declared = not takes_value(row.scorer) or expected_text(row.scorer, row.expected_value) not in ("", "[]")
     return was_declared and suite.can_declare(row.scorer)
 
@@ -176,7 +178,7 @@ class _Candidates:
 
     def __init__(self, cases: list[tuple[int, Case]], results: list[CaseResult]) -> None:
         self._first = cases[0][1]
-        self._some_are_undeclared = len(results) > len(cases)
+        self._some_are_undeclared = len(results) > len(cases) and not results[0].conversation  # or judged here
         numbers = listed(number for number, _ in cases)
         self._doubt = (
             f"It cannot be told which case of the definition this is: the run records nothing that tells case "

@@ -11,8 +11,8 @@ from aieval_meta.model.scorers import FORBIDDEN_ACTIONS, LOCAL_NAMES, RESPONSE_C
 from aieval_meta.model.text_patterns import TextSearch, one_line
 from aieval_meta.model.verdicts import Check, ScoredCase, ScoredRun
 from aieval_meta.scoring.cases import case_verdict
-from aieval_meta.scoring.local_outcomes import Recorded, RunFacts
-from aieval_meta.scoring.outcome import Outcome
+from aieval_meta.scoring.local_outcomes import Recorded, RunFacts, actions_in_all_turns
+from aieval_meta.scoring.outcome import INVENTED, Outcome, beyond_runner
 from aieval_meta.support.words import listed
 
 if TYPE_CHECKING:
@@ -58,7 +58,10 @@ def with_local_checks(
                 outcomes[""] = _NOT_TOLD_APART
             for each in possible:
                 _add_if_it_matters(outcomes, each, scorer, recorded)
-            if outcomes:
+            if outcomes and scorer != FORBIDDEN_ACTIONS and scored.run.runner.simulates_actions:
+                unjudged = dict.fromkeys(outcomes, Outcome("skipped", INVENTED))
+                checks.append(beyond_runner(_check(scorer, unjudged, case, policy), INVENTED))
+            elif outcomes:
                 checks.append(_check(scorer, outcomes, case, policy))
         cases.append(_with_checks(case, checks, is_declared=declared is not None))
     if unclear:
@@ -106,7 +109,7 @@ def _check(scorer: str, outcomes: dict[str, Outcome], case: ScoredCase, policy: 
     else:
         outcome = Outcome("pass", _PASSED[scorer], score=1.0, scale="0 or 1")
     expected = "\n".join(filter(None, outcomes)) or None
-    actual = case.result.actions if scorer == FORBIDDEN_ACTIONS else case.result.reply
+    actual = actions_in_all_turns(case.result) if scorer == FORBIDDEN_ACTIONS else case.result.reply
     # A known failure goes by the label, so it excuses neither another action or text, nor an error.
     label = "\n".join(map(one_line, failed)) or None
     if label and errors:

@@ -7,7 +7,8 @@ from contextlib import suppress
 from functools import cached_property
 
 from aieval_meta.formats.results.json.api_writing import invoked_action_names, invoked_actions
-from aieval_meta.model.actions import action_names
+from aieval_meta.formats.results.values import Fields, value_at
+from aieval_meta.model.actions import action_names, format_actions
 from aieval_meta.model.local_checks import ANY_ACTION, HeldChecks, action_key
 from aieval_meta.model.placeholders import IN_REPLY, NOT_IN_REPLY, PLACEHOLDERS, noted
 from aieval_meta.model.results import CaseResult, Run
@@ -64,7 +65,7 @@ class Recorded:
     def _calls(self) -> dict[str, str]:
         """Describe each action that ran, by its key."""
         calls: dict[str, str] = {}
-        for call in invoked_actions(self._case):
+        for call in [*invoked_actions(self._case), *_calls_in_all_turns(self._case)]:
             text = name = str(call["name"])
             if call.get("input"):
                 text += f" with {shorten(json.dumps(call['input'], ensure_ascii=False), _LONGEST_INPUTS)}"
@@ -75,6 +76,8 @@ class Recorded:
 
     @cached_property
     def _has_every_action(self) -> bool:
+        if not all(isinstance(turn.get("actions"), list) for turn in self._case.conversation):
+            return False
         if self._case.actions:
             return action_names(self._case.actions) is not None
         return invoked_action_names(self._case) is not None
@@ -129,6 +132,20 @@ class Recorded:
             if each.start() < end and start < each.end() and not is_named_whole:
                 return True
         return False
+
+
+def _calls_in_all_turns(case: CaseResult) -> list[Fields]:
+    calls = []
+    for turn in case.conversation:
+        if isinstance(actions := turn.get("actions"), list):
+            calls += [action for action in actions if value_at(action, "name")]
+    return calls
+
+
+def actions_in_all_turns(case: CaseResult) -> str | None:
+    if calls := _calls_in_all_turns(case):
+        return format_actions(str(call["name"]) for call in calls)
+    return case.actions
 
 
 def _escaped(placeholders: Iterable[str]) -> list[str]:

@@ -104,9 +104,10 @@ def score_with_placeholders(run: Run, joined: JoinedRun, policy: Policy) -> Scor
             continue
         checks = []
         for declared, check in zip(pair.checks, case.checks, strict=True):
-            if declared.expectation and not declared.doubt:
+            if declared.expectation and not declared.doubt and not check.beyond_runner:
+                judged_here = policy.rescore or run.runner.is_live
                 as_it_ran = scorer.check(check.row, case.result)._replace(location=check.location)
-                checks.append(_check(check, as_it_ran, declared.expectation, case.result, policy.rescore))
+                checks.append(_check(check, as_it_ran, declared.expectation, case.result, judged_here))
             else:
                 checks.append(check)
         verdict, reason = case_verdict(case.result, checks)

@@ -10,6 +10,7 @@ import pytest
 import shapes
 from builders import RESPONSE, TOPIC, read, write
 from keywords import keywords_of
+from live_runs import FIRST, IN_REPAIRS, LAST, comparison, saved_live_run
 from retried import as_retry
 from test_invariants import WRITERS, Example
 
@@ -124,3 +125,26 @@ def test_a_saved_run_never_improves_by_itself(form, policy):
 
         (night,) = aieval_meta.trend(name, **taken_by(aieval_meta.trend, keywords)).runs
         assert (night.counts, bool(night.unfinished)) == (counts, bool(then.runs[0].unfinished)), example
+
+
+LIVE_RUNS = {
+    "simulated": {"simulated": True, "response_contains": ("ready",)},
+    "live actions": {"response_contains": ("ready",)},
+    "forbidden earlier": {"runner": "run-eval", "forbidden_actions": ("Find_Customer",)},
+    "broken turn": {"turns": (FIRST._replace(error="Down"), LAST)},
+}
+
+
+@pytest.mark.parametrize("live", LIVE_RUNS)
+@pytest.mark.parametrize("form", FORMS)
+def test_a_live_run_is_the_same_in_every_stored_form(form, live):
+    def checks(card):
+        return sorted((check.title, check.verdict, check.advisory) for case in card.cases() for check in case.checks)
+
+    results = saved_live_run(IN_REPAIRS, comparison("outcome", LAST.reply), **LIVE_RUNS[live])
+    then, name = store(results, None, form, {})
+    now = aieval_meta.score(name)
+    assert (now.gate, now.reason, checks(now)) == (then.gate, then.reason, checks(then))
+    assert now.runs[0].run.runner == then.runs[0].run.runner
+    assert now.runs[0].cases[0].result.conversation == then.runs[0].cases[0].result.conversation
+    assert aieval_meta.trend(name).runs[0].counts == then.runs[0].counts

@@ -9,6 +9,7 @@ from aieval_meta.formats.results.errors import error_line
 from aieval_meta.support.files import file_identity, read_start, walk
 from aieval_meta.support.words import quoted
 
+_TRANSCRIPT, _METADATA = "transcript.jsonl", "metadata.json"
 _SAVED_OUTPUT_SUFFIXES = ("", ".txt", ".log", ".out", ".err")
 _NEVER_RESULTS = ("-meta.xml", ".yaml", ".yml", ".md")
 _UNREADABLE_SUFFIXES = (".zip", ".gz", ".tgz", ".bz2", ".xz", ".7z", ".tar", ".xls", ".xlsm", ".xlsb", ".ods")
@@ -31,25 +32,53 @@ class Found(NamedTuple):
     to_read: list[FoundFile]
     in_doubt: dict[Path, str]  # these may have been results, with the reason why they are not read
     left_out: list[Path]
+    sessions: dict[Path, list[Path]]  # the folders of preview sessions, by the path that was given
+    session_files: list[Path]
 
 
 def find_result_files(paths: list[Path]) -> Found:
-    found = Found(to_read=[], in_doubt={}, left_out=[])
+    found = Found(to_read=[], in_doubt={}, left_out=[], sessions={}, session_files=[])
     named = {file_identity(path) for path in paths}
     seen = set()
     for path in paths:
+        if path.name == _TRANSCRIPT and path.is_file():
+            path = path.parent
         if not path.is_dir():
             if file_identity(path) not in seen:
                 found.to_read.append(FoundFile(path, named=True))
                 seen.add(file_identity(path))
             continue
-        for file in walk(path):
+        for file in _without_sessions(path, found):
             if len(paths) == 1:  # no file can come twice, and checking thousands is slow
                 _sort_file(file, found)
             elif (identity := file_identity(file)) not in named and identity not in seen:
                 _sort_file(file, found)
                 seen.add(identity)
     return found
+
+
+def _without_sessions(path: Path, found: Found) -> list[Path]:
+    """Note the preview sessions in a folder, and return its other files."""
+    files = list(walk(path))
+    folders = dict.fromkeys(file.parent for file in files if _marks_session(file))
+    if not folders:
+        return files
+    known = {file_identity(folder) for each in found.sessions.values() for folder in each}
+    found.sessions.setdefault(path, []).extend(folder for folder in folders if file_identity(folder) not in known)
+    others = []
+    for file in files:
+        is_trace = file.parent.name == "traces" and file.parent.parent in folders
+        if is_trace or (file.parent in folders and file.name in (_TRANSCRIPT, _METADATA)):
+            found.session_files.append(file)
+        else:
+            others.append(file)
+    return others
+
+
+def _marks_session(file: Path) -> bool:
+    if file.name == _METADATA:
+        return (file.parent / "traces").is_dir() or b'"sessionId"' in read_start(file)
+    return file.name == _TRANSCRIPT
 
 
 def _sort_file(file: Path, found: Found) -> None:

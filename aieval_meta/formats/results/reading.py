@@ -83,6 +83,12 @@ def _read(paths: list[Path], reader: "_Reader", given: bytes | None, only_bar: b
         except RecursionError:
             raise AievalError(f"{display(path)}: {TOO_DEEP}") from None
     yield from reader.runs_of_records()
+    if found.sessions:
+        from aieval_meta.formats.results.json.sessions import read_sessions
+
+        reader.files.extend(found.session_files)
+        for path, folders in found.sessions.items():
+            yield from read_sessions(path, folders)
     _refuse_unless_beside_json(without_scores, reader.run_ids)
     _refuse_empty_folders(paths, reader, in_doubt)
     for path, reason in (in_doubt | reader.incomplete_folders()).items():

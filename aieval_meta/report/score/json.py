@@ -98,6 +98,10 @@ def _run(run: ScoredRun) -> dict[str, Any]:
         fields["agents"] = run.run.agents
     if run.run.agent_version:
         fields["agent_version"] = run.run.agent_version
+    if run.run.runner.name:
+        fields["runner"] = run.run.runner.name
+    if run.run.runner.simulates_actions:
+        fields["simulated_actions"] = True
     if tested := run.run.tested:
         fields["tested"] = tested._asdict()
     if selection := run.run.selection:

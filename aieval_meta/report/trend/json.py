@@ -32,6 +32,8 @@ def _run(run: TrendRun) -> dict[str, Any]:
         "counts": dict(run.counts),
         "means": [{"scorer": scorer, "unit": unit, "mean": mean} for (scorer, unit), mean in run.means.items()],
     }
+    if run.runner != "deploy":
+        fields["runner"] = run.runner
     if run.selection:
         fields["selection"] = run.selection
     return fields

@@ -83,6 +83,8 @@ def passed_line(run: TrendRun) -> str:
 
 def run_notes(run: TrendRun) -> str:
     notes = []
+    if run.runner != "deploy":
+        notes.append(f"by {run.runner}")
     if run.counts["error"]:
         notes.append(f"{run.counts['error']:,} errored")
     if run.counts["known"]:

@@ -9,6 +9,7 @@ import tomllib
 import pytest
 from builders import FAILING, PASSING, RESPONSE, SUITE, TOPIC, case, read, result, row, run, suite, tags, texts, write
 from builders import expect as expectation
+from live_runs import IN_REPAIRS, saved_live_run
 from playwright.sync_api import expect
 
 ODD = 'it\'s "$HOME" `x` 100%! \\ é😀\n\x1b\x7f=[[failure]]'
@@ -145,3 +146,14 @@ def test_each_failed_comparison_gets_an_entry_with_its_label(open_case, cli):
 def test_no_entry_is_offered_for_cases_that_cannot_be_told_apart(open_case):
     page = open_case(run(result(FAILING), result(FAILING)))
     expect(page.locator("#details")).to_contain_text("No known-failure entry can tell")
+
+
+def test_a_live_case_shows_each_turn(cli, open_page):
+    cli("score", saved_live_run(IN_REPAIRS, forbidden_actions=("Find_Customer",)), "-o", "r.html", exits=1)
+    page = open_page("r.html")
+    page.locator("#grid td").first.click()
+    expect(page.locator("#details .turn span")).to_have_text(
+        ["I left a bike", "Which one?", "Is it ready?", "It is ready &amp; clean."]
+    )
+    for text in ("Topic: Greeting · Actions: Find_Customer", "Topic: Repairs · Actions: Get_Status · Adherence: HIGH"):
+        expect(page.locator("#details")).to_contain_text(text)

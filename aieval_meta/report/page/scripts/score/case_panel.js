@@ -18,6 +18,27 @@ function turn([role, text]) {
   return text && element("p", role.toLowerCase() === "user" ? "turn user" : "turn", element("b", "", role), userText("span", "", text));
 }
 
+// Each turn of a live case, with the topic and the actions behind its reply.
+function liveTurns(root) {
+  return valuesOf(valueAt(root, "conversation")).map((each) => {
+    const text = (key) => (valueAt(each, key) === undefined ? "" : asText(valueAt(each, key)));
+    const calls = valueAt(each, "actions");
+    const names = valuesOf(calls).map((call) => valueAt(call, "name")).filter((name) => name !== undefined).map(asText);
+    const facts = [
+      text("topic") && `Topic: ${text("topic")}`,
+      calls !== undefined && `Actions: ${names.join(", ") || "none"}`,
+      text("adherence") && `Adherence: ${text("adherence")}`,
+      text("error") && `Error: ${text("error")}`,
+    ];
+    return element("div", "", turn(["user", text("utterance")]), turn(["agent", text("reply")]), userText("p", "small", present(facts).join(" · ")));
+  });
+}
+
+function conversation(root, turns) {
+  const live = liveTurns(root);
+  return live.length ? live : turns.filter(Boolean).map(turn);
+}
+
 const VALUE_TITLES = new Map([["forbidden_actions", "Forbidden"], ["response_excludes", "Excluded"]]);
 
 function side(check, name) {
@@ -95,7 +116,7 @@ function attemptDetails(attempt, index, item) {
   if (!attempt) return element("p", "", badge("missing"), `${name} lacks this case.`);
   return folded([badge(attempt.verdict), `${name}: ${attempt.reason}`], () => [
     element("p", "small", data.runs[item.run].facts[index]),
-    turn(["agent", attempt.reply]),
+    conversation(attempt.json, [["agent", attempt.reply]]),
     checkCards(attempt.checks, item),
     actions(attempt.json),
   ]);
@@ -122,7 +143,7 @@ export function caseDetails(item, column) {
     columnsFirst && ownColumns,
     chosen && section("This check", checkCard(chosen, item, true)),
     section("Inputs", namedValues([...(item.inputs.promptInputs ?? []), ...(item.inputs.variables ?? [])])),
-    section("Conversation", turns.filter(Boolean).map(turn)),
+    section("Conversation", conversation(item.json, turns)),
     section(chosen ? "Other checks" : "Checks", checkCards(item.checks.filter((check) => check !== chosen), item)),
     section("Actions", actions(item.json)),
     section("Attempts", item.attempts.map((attempt, index) => attemptDetails(attempt, index, item))),
