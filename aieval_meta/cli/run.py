@@ -14,6 +14,7 @@ from aieval_meta.cli.run_commands import failed_command, resume_command
 from aieval_meta.cli.scoring import SELECTORS, gate_options, show_scorecard
 from aieval_meta.jobs.outputs import UnknownFormatError
 from aieval_meta.jobs.run.job import RunRefusedError, RunResult, run
+from aieval_meta.jobs.run.runners import RUNNERS
 from aieval_meta.jobs.run.suites import InvalidSuiteError
 from aieval_meta.org.run_folder import DEFAULT_FOLDER, note_latest_run
 from aieval_meta.report.findings.text import findings_text
@@ -45,6 +46,12 @@ class _Run(click.Command):
 
 @click.command("run", cls=_Run)
 @click.argument("suites", nargs=-1, type=options.path, metavar="[SUITE]...")
+@click.option(
+    "--runner",
+    type=click.Choice(RUNNERS),
+    help="deploy the tests (the default), talk to the published agent with run-eval, or preview the script on disk.",
+)
+@click.option("--live-actions", is_flag=True, help="With --runner preview, run the real actions, not simulated ones.")
 @click.option("--target-org", metavar="ALIAS", help="An org that sf is logged in to. Default: sf's own default.")
 @click.option("--only", multiple=True, metavar="KIND=VALUE", help=f"Run only these cases: {SELECTORS}. Repeatable.")
 @click.option("--skip", multiple=True, metavar="KIND=VALUE", help="Leave these cases out, even of --only. Repeatable.")
@@ -61,7 +68,7 @@ class _Run(click.Command):
     "--parallel",
     type=click.IntRange(*RUN_RANGES["parallel"]),
     metavar="N",
-    help="How many runs may be in progress at once. Default: 10, but one of each suite.",
+    help="How many runs, or live conversations, may go on at once. Default: up to 10, but one run of each suite.",
 )
 @click.option(
     "--wait",
@@ -86,7 +93,7 @@ class _Run(click.Command):
 @gate_options
 @click.pass_context
 def command(context: click.Context, /, form: str, outputs: tuple[str, ...], **choices: Any) -> None:
-    """Deploy and run tests through sf, and gate on the results.
+    """Run tests in an org through sf, and gate on the results.
 
     A SUITE is definition XML, a YAML spec, a test table, a folder, or an API name. The default is the project's
     suites. Runs cost credits and can change data, so use a sandbox. Exits 0 if the gate passed, 1 if it failed or a
@@ -157,4 +164,4 @@ class _Screen:
             numbers = sorted({case.number for case in card.cases() if case.shown_as in ("fail", "error")})
             if numbers:
                 say("To run the cases that did not pass again:")
-                say(f"  {failed_command(run_command, arguments, numbers, self._latest.options.no_deploy)}")
+                say(f"  {failed_command(run_command, arguments, numbers, self._latest.options)}")

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import click
 
+from aieval_meta.settings.values import RunOptions
 from aieval_meta.support.commands import command_line
 
 # These would select more cases, or take the failed ones for the whole suite.
@@ -15,11 +16,13 @@ def resume_command(command: click.Command, arguments: list[str]) -> str:
     return _edited(command, arguments, ["--resume"], without=("--resume",))
 
 
-def failed_command(command: click.Command, arguments: list[str], numbers: list[int], no_deploy: bool) -> str:
+def failed_command(command: click.Command, arguments: list[str], numbers: list[int], options: RunOptions) -> str:
     """`numbers` are those of the cases that did not pass."""
     typed = {group[0].partition("=")[0] for group in _grouped(command, arguments)}
     added, without = ["--failed"], _NOT_FOR_FAILED
-    if no_deploy:
+    if "--resume" in typed and "--runner" not in typed and options.runner != "deploy":
+        added += ["--runner", options.runner]  # it came from the saved runs
+    if options.no_deploy:
         added.append("--deploy")  # a selection deploys, under a spare name
         without += ("--no-deploy",)
     if "--changed" in typed and len(numbers) <= _MOST_NUMBERS:

@@ -127,6 +127,10 @@ class Inputs(Node):
     history: list[Turn] = field(default_factory=list)
     prompt_inputs: list[Variable] = field(default_factory=list)
 
+    @property
+    def has_user_only_history(self) -> bool:
+        return {(turn.role or "").strip() for turn in self.history} == {"user"}
+
 
 @dataclass(slots=True)
 class Case(Node):
@@ -170,6 +174,10 @@ class Definition(Node):
                 if any(is_run_eval_reference(each.value) for each in expectation.parameters):
                     return True
         return False
+
+    @property
+    def has_user_only_history(self) -> bool:
+        return any(inputs.has_user_only_history for case in self.cases for inputs in case.inputs)
 
     @property
     def version(self) -> str | None:

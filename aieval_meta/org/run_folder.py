@@ -38,7 +38,7 @@ class RunFolder(NamedTuple):
     def with_runs(self, runs: list[OrgRun]) -> "RunFolder":
         """Save the runs that have changed, and return the folder as it is then."""
         for run in set(runs) - set(self.runs):
-            self.save(run, self._result_of(run))
+            self.save(run, self.result_of(run))
         return self._replace(runs=runs)
 
     def as_saved(self, runs: list[OrgRun]) -> "RunFolder":
@@ -52,12 +52,12 @@ class RunFolder(NamedTuple):
             return self
         total = len(self.runs) + len(new)
         folder = self._replace(runs=[run._replace(runs_in_folder=total) for run in (*self.runs, *new)])
-        results = [*map(self._result_of, self.runs), *[None] * len(new)]
+        results = [*map(self.result_of, self.runs), *[None] * len(new)]
         write_files(dict(zip(folder.files, map(write_org_run, folder.runs, results), strict=True)))
         return folder
 
-    def _result_of(self, run: OrgRun) -> str | None:
-        """The result that a run's file already has."""
+    def result_of(self, run: OrgRun) -> str | None:
+        """Return the result that a run's file already has."""
         result = json.loads(read_bytes(self.path / _file_name(run)), strict=False).get("result")
         if result is None:
             return None

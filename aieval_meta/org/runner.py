@@ -9,8 +9,20 @@ from aieval_meta.org.connection import Org
 Save = Callable[[OrgRun, str | None], None]  # a run, and its raw result
 
 
+class Saver(Protocol):
+    """Keeps runs. A result that grows gets its placeholders back a part at a time, and is then saved as it is."""
+
+    def save(self, run: OrgRun, result: str | None) -> None: ...
+
+    def with_placeholders(self, run: OrgRun, result: str) -> str: ...
+
+    def save_as_it_is(self, run: OrgRun, result: str | None) -> None: ...
+
+    def result_of(self, run: OrgRun) -> str | None: ...
+
+
 class Pace(NamedTuple):
-    """How long to wait, and how many runs may be in progress."""
+    """How long to wait, and how many runs, or live conversations, may be in progress."""
 
     minutes: float
     parallel: int | None = None  # None is as many as the org allows, but one of each suite
@@ -36,5 +48,5 @@ class Runner(Protocol):
     def prepare(self, org: Org, runs: list[OrgRun]) -> None:
         """Do what must come before the first run. It costs no credits, and may be repeated."""
 
-    def run(self, org: Org, runs: list[OrgRun], save: Save, pace: Pace) -> Waited:
+    def run(self, org: Org, runs: list[OrgRun], saver: Saver, pace: Pace) -> Waited:
         """Take the runs as far as the time allows, and save each change before the next."""

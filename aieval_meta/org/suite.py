@@ -82,6 +82,11 @@ class SuiteToRun(NamedTuple):
         return not self.declared.document.is_metadata and self.declared.definition.needs_run_eval
 
     @property
+    def needs_live_runner(self) -> bool:
+        """Return True if a case to run has a history that only a real conversation can use."""
+        return self.sent.type != TESTING and not self.declared.document.is_metadata and self.sent.has_user_only_history
+
+    @property
     def saved_xml(self) -> str:
         """The suite as a saved run holds it."""
         return write_held_suite(self.declared)

@@ -1,6 +1,6 @@
 """The sections and keys of aieval-meta.toml, and what to say about a wrong one."""
 
-from typing import Annotated, get_args
+from typing import Annotated, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -46,8 +46,9 @@ class ScoreSection(_Section):
 
 
 class RunSection(_Section):
-    """The keys of `RunOptions`. None may allow production, since any branch can change this file."""
+    """The keys of `RunOptions`. None may allow production or live actions: any branch can change this file."""
 
+    runner: Literal["deploy", "run-eval", "preview"] | None = None
     target_org: Text | None = None
     subject_name: Text | None = None
     repeat: int | None = None

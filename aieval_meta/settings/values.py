@@ -45,6 +45,7 @@ class ValueSource(NamedTuple):
 class RunOptions(NamedTuple):
     """The options of `run` that [run] can set, with their defaults."""
 
+    runner: str = "deploy"
     target_org: str | None = None
     subject_name: str | None = None
     repeat: int = 1

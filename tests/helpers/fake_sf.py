@@ -90,6 +90,47 @@ def report(address):
     )
 
 
+def converse(test):
+    """`talk` has each utterance's topic and actions. The agent repeats what it is told, and fails at `errors`."""
+    done = {"id": test["id"], "outputs": [], "evaluation_results": [], "errors": []}
+    for step in test["steps"]:
+        head = {"type": step["type"], "id": step["id"]}
+        if step["id"] in ORG.get("errors", []):
+            return done | {"errors": [{"id": step["id"], "error_message": "The planner timed out"}]}
+        if step["type"] == "agent.create_session":
+            done["outputs"].append(head | {"session_id": "s1"})
+        elif step["type"] == "agent.send_message":
+            topic, *actions = ORG.get("talk", {}).get(step["utterance"], ["Bookings"])
+            done["outputs"].append(head | {"response": f"You said: {step['utterance']}"})
+        elif step["type"] == "agent.get_state":
+            last = {"topic": topic, "invokedActions": [[{"function": {"name": name}} for name in actions]]}
+            state = {"lastExecution": last, "sessionContext": {"tags": ORG.get("tags", {})}}
+            done["outputs"].append(head | {"response": {"planner_response": state}})
+        else:
+            score = ORG.get("rating", 5)
+            done["evaluation_results"].append(head | {"score": score, "is_pass": score >= step["threshold"]})
+    return done
+
+
+def run_eval():
+    """A call that has the utterance `breaks_at` fails as a whole, and one that has `hangs_at` waits."""
+    tests = json.loads(Path(WORDS[WORDS.index("--spec") + 1]).read_bytes())["tests"]
+    with (HOME / "payloads.jsonl").open("a", encoding="utf-8") as file:
+        print(json.dumps(tests), file=file)
+    utterances = [step["utterance"] for test in tests for step in test["steps"] if "utterance" in step]
+    if ORG.get("hangs_at") in utterances:
+        ORG["hold"] = "run-eval"
+    log("run-eval")
+    if ORG.get("breaks_at") in utterances:
+        print("Error (TestExecutionFailed): Failed to execute tests: 503", file=sys.stderr)
+        sys.exit(4)
+    answer({"results": list(map(converse, tests))}, int("errors" in ORG))
+
+
+if WORDS[:3] == ["agent", "test", "run-eval"]:
+    run_eval()
+if WORDS[0] == "data" and b"SELECT Id FROM BotDefinition" in Path(WORDS[3]).read_bytes():
+    answer({"result": {"records": [{"Id": "agent-id"}]}})
 if WORDS[0] == "config":
     log("config")
     answer({"result": [{"name": "target-org", "value": ORG.get("default")}]})
@@ -102,7 +143,8 @@ if WORDS[0] == "data" and b"FROM BotVersion" not in Path(WORDS[3]).read_bytes():
 if WORDS[0] == "data":
     log("query")
     versions = ORG.get("versions", {"v1": "Active"})
-    answer({"result": {"records": [{"DeveloperName": name, "Status": state} for name, state in versions.items()]}})
+    records = [{"Id": f"id-{name}", "DeveloperName": name, "Status": state} for name, state in versions.items()]
+    answer({"result": {"records": records}})
 if WORDS[:2] == ["project", "retrieve"]:
     log("retrieve")
     retrieve()

@@ -202,7 +202,7 @@ def _compare(source: DeclaredSuite, document: Document, path: Path, request: Req
     """Also reports what the rules find in the new form and did not find in the old."""
     migrated = request.type_for(source.definition) != source.definition.type
     faults = document.faults
-    if migrated or source.definition.needs_run_eval:  # other rules apply now
+    if migrated or source.definition.needs_run_eval or source.definition.has_user_only_history:  # other rules apply now
         settings = request.workspace.settings
         faults = Linter(Projects(False), settings.ignore, values=settings.replacements).check(document, path)
     known = {(each.rule, each.severity) for each in conversion.findings if each.path == source.path}

@@ -11,6 +11,7 @@ from aieval_meta.formats.definitions.held import read_held_suite, write_held_sui
 from aieval_meta.formats.results.errors import ShapeError
 from aieval_meta.formats.results.json.org_runs import read_saved_run
 from aieval_meta.history.retries import join_retries
+from aieval_meta.jobs.run.runners import RunnerChoice
 from aieval_meta.jobs.run.selecting import Reasons
 from aieval_meta.jobs.score import Scoring
 from aieval_meta.model.definition import Case
@@ -26,8 +27,8 @@ from aieval_meta.support.files import display, read_bytes
 _WHY = {"fail": "failed last time", "error": "had an error last time"}
 
 
-def not_passed(suites: list[DeclaredSuite], parent: Path, org: str, scoring: Scoring) -> Reasons:
-    """Look through the saved runs, newest first, until every case has its latest result."""
+def not_passed(suites: list[DeclaredSuite], parent: Path, org: str, runner: RunnerChoice, scoring: Scoring) -> Reasons:
+    """Look through the saved runs, newest first, until every case has its latest result from this runner."""
     checks = TeamChecks(scoring.policy.checks, lambda: scoring.workspace)
     policy = scoring.policy._replace(rescore=False)
 
@@ -42,6 +43,7 @@ def not_passed(suites: list[DeclaredSuite], parent: Path, org: str, scoring: Sco
     has_runs = False
     for folder in saved_folders(parent):
         saved = [(run, file) for run, file in zip(folder.runs, folder.files, strict=True) if run.org == org]
+        saved = [(run, file) for run, file in saved if runner.made(run)]
         has_runs = has_runs or bool(saved)
         for name, search in searches.items():
             if search.open_cases:
@@ -50,8 +52,8 @@ def not_passed(suites: list[DeclaredSuite], parent: Path, org: str, scoring: Sco
             break
     if not has_runs:
         raise AievalError(
-            f"{display(parent)} has no saved run in {org}, so --failed cannot tell what failed. Run once without "
-            "--failed, or give the --target-org and --save of the earlier runs."
+            f"{display(parent)} has no saved run in {org} with `{runner.flags}`, so --failed cannot tell what failed. "
+            "Run once without --failed, or give the --target-org, --runner and --save of the earlier runs."
         )
     return {
         name: search.reasons | dict.fromkeys(search.open_cases, "no saved result") for name, search in searches.items()

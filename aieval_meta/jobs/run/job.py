@@ -4,7 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, suppress
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple, Unpack
 
@@ -12,18 +12,18 @@ from aieval_meta.jobs.arguments import Paths
 from aieval_meta.jobs.outputs import Output
 from aieval_meta.jobs.run.changed import changed_cases
 from aieval_meta.jobs.run.failed import not_passed
-from aieval_meta.jobs.run.local_checks import with_held_checks, with_reply_notes
+from aieval_meta.jobs.run.local_checks import with_held_checks
 from aieval_meta.jobs.run.retrying import Retrying, check_runner, retries_as_now, retry_is_due
+from aieval_meta.jobs.run.runners import RunnerFlags
+from aieval_meta.jobs.run.saving import FolderSaver
 from aieval_meta.jobs.run.selecting import Reasons, Selectors, saved_selections, select
 from aieval_meta.jobs.run.suites import suites_to_run, valid_suites, with_fetched_values
 from aieval_meta.jobs.run.writable import check_outputs
 from aieval_meta.jobs.score import ScoreArguments, Scoring
 from aieval_meta.model.findings import Finding
-from aieval_meta.model.org_run import OrgRun
 from aieval_meta.model.verdicts import Scorecard
 from aieval_meta.org.checks import OrgChecks
 from aieval_meta.org.connection import Org, connected
-from aieval_meta.org.deploy.runner import DeployRunner
 from aieval_meta.org.plan import plan_runs, plan_to_resume
 from aieval_meta.org.run_folder import (
     DEFAULT_FOLDER,
@@ -38,7 +38,6 @@ from aieval_meta.org.runner import Pace, Runner, Waited
 from aieval_meta.org.suite import SuiteToRun, without_values
 from aieval_meta.settings.policy import parse_selectors
 from aieval_meta.settings.values import RunOptions
-from aieval_meta.suites.placeholders import with_placeholders
 from aieval_meta.support.errors import AievalError, ListingError
 from aieval_meta.support.files import StrPath, as_paths, display
 from aieval_meta.support.ignored_folders import CACHE_FOLDER
@@ -68,6 +67,8 @@ class RunRefusedError(ListingError):
 def run(
     suites: Paths = (),
     *,
+    runner: str | None = None,
+    live_actions: bool = False,
     target_org: str | None = None,
     subject_name: str | None = None,
     only: Iterable[str] = (),
@@ -100,6 +101,7 @@ def run(
     scoring = Scoring(arguments)
     options = _options(
         scoring.workspace.settings.run,
+        runner=runner,
         target_org=target_org,
         subject_name=subject_name,
         repeat=repeat,
@@ -115,14 +117,15 @@ def run(
     parent = Path(options.save or project_root() / DEFAULT_FOLDER)
     scoring.check_against_suites(valid.suites)
 
-    def make_runner(suites: list[SuiteToRun]) -> Runner:
-        return DeployRunner([suite.for_runner() for suite in suites], no_deploy=options.no_deploy)
-
     with ExitStack() as locks:
         connect = cache(lambda: locks.enter_context(connected(options.target_org)))  # not before it is needed
         saved = None
         if resume:
             saved = _open_to_resume(parent, [suite.api_name for suite in valid.suites], connect().name, locks)
+        flags = RunnerFlags(runner=runner, live_actions=live_actions, no_deploy=no_deploy, as_deployed=as_deployed)
+        choice = flags.choose(options, saved.runs[0] if saved else None)
+        options = options._replace(runner=choice.name, no_deploy=choice.no_deploy)
+        if saved:
             if not retry_is_due(scoring, saved, options.retries):
                 _announce_resuming(saved)
             selections = saved_selections(valid.suites, saved.runs)
@@ -134,7 +137,7 @@ def run(
                     scoring.workspace, valid.suites, changed, scoring.policy.known
                 )
             if failed:
-                found["--failed"] = not_passed(valid.suites, parent, connect().name, scoring)
+                found["--failed"] = not_passed(valid.suites, parent, connect().name, choice, scoring)
             selections = select(valid.suites, selectors, found, list_cases=dry_run)
         to_run = suites_to_run(scoring.workspace, valid, selections)
         names = [suite.name for suite in to_run]
@@ -142,7 +145,7 @@ def run(
         if not to_run:
             announce("There is nothing to run, so nothing was deployed or started, and no report is written.")
             return result
-        runner = make_runner(to_run)  # it refuses what it cannot run, before anything is sent
+        chosen = choice.make_runner(to_run)  # it refuses what it cannot run, before anything is sent
         check_outputs(
             scoring,
             names * options.repeat,
@@ -150,17 +153,18 @@ def run(
             options.retries > 0,
         )
         if options.retries:
-            check_runner(make_runner, to_run)
+            check_runner(choice.make_runner, to_run)
         on_step(result)
 
         org = connect()
-        checks = OrgChecks(org, allow_production, options.as_deployed, runner.why_version_is_unknown)
+        checks = OrgChecks(org, allow_production, options.as_deployed, chosen.why_version_is_unknown)
         only_fetches = saved is not None and not options.retries and all(each.state != "queued" for each in saved.runs)
+        only_fetches = only_fetches and not choice.is_live  # a live run that goes on starts more cases
         if queries := {name: soql for suite in to_run for name, soql in suite.queries.items()}:
             if only_fetches:
                 checks = checks._replace(allow_production=True)  # fetching runs no action
             to_run = with_fetched_values(scoring.workspace, to_run, checks.fetch_values(queries))
-            runner = make_runner(to_run)
+            chosen = choice.make_runner(to_run)
             checks = checks._replace(allow_production=True)  # that check has passed
         org.sf.test_text = "\n".join(text for suite in to_run for text in suite.texts())
         if saved:
@@ -172,7 +176,7 @@ def run(
         if dry_run:
             return result
         declared = {suite.name: suite.declared for suite in to_run}
-        plan = plan._replace(runs=with_held_checks(plan.runs, declared, scoring.checks))
+        plan = plan._replace(runs=with_held_checks(list(map(choice.marked, plan.runs)), declared, scoring.checks))
 
         if saved:
             folder = saved.with_runs([*plan.runs, *retries_as_now(saved.runs, plan.runs, to_run)])
@@ -180,23 +184,23 @@ def run(
             folder = new_folder(parent, plan.runs)  # first, so that a full disk changes nothing in the org
             locks.enter_context(locked(folder.path))
         note_latest_run(folder.path)
-        if plan.nothing_started:
-            _prepare(runner, org, folder, to_run)
+        if plan.nothing_started or (choice.is_live and not plan.why_not_to_start):
+            _prepare(chosen, org, folder, to_run)
         announce(f"Saving the runs in {display(folder.path)}")
         result = result._replace(folder=folder.path, can_resume=True)
         on_step(result)
         pace = Pace(minutes=options.wait, parallel=options.parallel, may_start=not plan.why_not_to_start)
         deadline = time.monotonic() + 60 * pace.minutes
-        waited = runner.run(org, plan.runs, partial(_save, folder, to_run), pace)
+        waited = chosen.run(org, plan.runs, FolderSaver(folder, to_run), pace)
 
         def run_retries(suites: list[SuiteToRun], retries: RunFolder, pace: Pace) -> Waited:
-            runner = make_runner(suites)
-            if pace.may_start and any(each.state == "queued" for each in retries.runs):
+            for_retries = choice.make_runner(suites)
+            if pace.may_start and (choice.is_live or any(each.state == "queued" for each in retries.runs)):
                 try:
-                    _prepare(runner, org, retries, suites)
+                    _prepare(for_retries, org, retries, suites)
                 except ListingError as fault:  # the runs that were paid for are still reported
                     return Waited(retries.runs, list(fault.lines), [])
-            return runner.run(org, retries.runs, partial(_save, retries, suites), pace)
+            return for_retries.run(org, retries.runs, FolderSaver(retries, suites), pace)
 
         retrying = Retrying(scoring=scoring, suites=to_run, most_retries=options.retries, run_retries=run_retries)
         folder, waited = retrying.go_on(folder, waited, pace, deadline)
@@ -242,8 +246,9 @@ def _announce_resuming(saved: RunFolder) -> None:
             f"There is nothing to resume: every run in {display(path)} has ended. Leave out --resume to test "
             f"again, or see those results with `aieval-meta score {display(path)}`."
         )
+    to_do = "fetch" if saved.runs[0].runner == "deploy" else "finish"
     announce(
-        f"Resuming {display(path)}: of {count(len(saved.runs), 'run')}, {states['started']} to fetch and "
+        f"Resuming {display(path)}: of {count(len(saved.runs), 'run')}, {states['started']} to {to_do} and "
         f"{states['queued']} to start."
     )
 
@@ -256,16 +261,6 @@ def _prepare(runner: Runner, org: Org, folder: RunFolder, suites: list[SuiteToRu
         lines = fault.lines if isinstance(fault, ListingError) else [str(fault)]
         with suppress(AievalError):  # the org's refusal matters more than a full disk
             for each in folder.runs:
-                _save(folder, suites, each._replace(trouble=" ".join(lines)), None)
+                if each.state == "queued":  # any other has results to keep
+                    FolderSaver(folder, suites).save(each._replace(trouble=" ".join(lines)), None)
         raise ListingError(*(without_values(line, suites) for line in lines)) from None
-
-
-def _save(folder: RunFolder, suites: list[SuiteToRun], org_run: OrgRun, result: str | None) -> None:
-    """Save a run with its placeholders back in it."""
-    suite = next(suite for suite in suites if suite.name == org_run.suite)
-    if result is not None:
-        restored = with_placeholders(result, suite.with_all_checks, suite.values)
-        result = with_reply_notes(restored, result, org_run, suite.declared, suite.values)
-    if org_run.trouble:
-        org_run = org_run._replace(trouble=without_values(org_run.trouble, suites))
-    folder.save(org_run, result)

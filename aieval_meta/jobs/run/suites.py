@@ -158,7 +158,9 @@ def _filled(workspace: Workspace, to_run: SuiteToRun, new_values: Mapping[str, s
     if errors and suite.document.is_metadata:
         raise InvalidSuiteError(errors)
     to_run = to_run._replace(sent=sent.definition or suite.definition, sent_xml=xml, values=values)
-    if errors and not to_run.needs_run_eval:  # the runner has a better message for that
+    if to_run.needs_live_runner:  # the deploy runner has a better message for this, and for references
+        errors = [each for each in errors if each.rule != "history-order"]
+    if errors and not to_run.needs_run_eval:
         raise AievalError(f"{suite.path} would not deploy: {errors[0].message} {errors[0].hint}")
     return to_run
 

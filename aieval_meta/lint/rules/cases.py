@@ -128,8 +128,8 @@ def history_order(suite: Suite) -> Problems:
     """The history does not alternate from a user's turn to an agent's.
 
     The whole suite is rejected [reported]. The utterance is the user's next turn, so the history ends with the agent.
-    For AiTestingDefinition nothing is known, so it is a warning. sf agent test run-eval replays only the user's turns
-    [code], so a spec that has one of its references is not checked for this.
+    For AiTestingDefinition nothing is known, so it is a warning. The live runners send only the user's turns,
+    so a spec or table with no others gets a note, and a spec with a reference of run-eval is not checked for this.
 
     Bad:
         <conversationHistory><role>user</role><message>Hi</message></conversationHistory>
@@ -137,12 +137,18 @@ def history_order(suite: Suite) -> Problems:
         <conversationHistory><role>user</role><message>Hi</message></conversationHistory>
         <conversationHistory><role>agent</role><message>Hello</message></conversationHistory>
     """
-    for turns in (inputs.history for inputs in suite.inputs if inputs.history):
-        if any(trimmed(turn.role) not in _ROLES for turn in turns):
+    for inputs in suite.inputs:
+        turns = inputs.history
+        if suite.is_for_run_eval or any(trimmed(turn.role) not in _ROLES for turn in turns):
+            continue
+        if inputs.has_user_only_history and not suite.document.is_metadata:
+            message = "The history has only the user's turns, so it needs a real conversation."
+            hint = "Use `run --runner run-eval` or `--runner preview`. To deploy it, add the agent's replies."
+            yield Problem(turns[-1], "role", message, hint)._replace(severity="note")
             continue
         # Whether the platform goes by position or by index is not known, so either order will do.
         problem = _out_of_turn(turns)
-        if problem and _out_of_turn(sorted(turns, key=lambda turn: turn.index or 0)) and not suite.is_for_run_eval:
+        if problem and _out_of_turn(sorted(turns, key=lambda turn: turn.index or 0)):
             yield problem._replace(severity=suite.unless_testing)
 
 

@@ -5,7 +5,7 @@ from aieval_meta.org.connection import Org
 from aieval_meta.org.deploy.metadata import api_version_for, deploy, metadata_of, spare_name
 from aieval_meta.org.deploy.testing_api import TestingApi
 from aieval_meta.org.deploy.waiting import run_and_wait
-from aieval_meta.org.runner import Pace, Save, Waited
+from aieval_meta.org.runner import Pace, Saver, Waited
 from aieval_meta.org.suite import SuiteToRun
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.progress import announce
@@ -17,8 +17,13 @@ class DeployRunner:
         for suite in suites:
             if suite.needs_run_eval:
                 raise AievalError(
-                    f"{suite.declared.path} refers to values that only `sf agent test run-eval` has. Run it with that "
-                    "command, and give its JSON to `aieval-meta score`."
+                    f"{suite.declared.path} refers to values that only `sf agent test run-eval` has. Run it with "
+                    "--runner run-eval."
+                )
+            if suite.needs_live_runner:
+                raise AievalError(
+                    f"{suite.declared.path} has a history with only the user's turns, which does not deploy. Add the "
+                    "agent's replies, or hold the conversation for real with --runner run-eval or --runner preview."
                 )
             if suite.selected and no_deploy:
                 raise AievalError(
@@ -49,5 +54,5 @@ class DeployRunner:
         announce(f"Deploying {listed(each.api_name for each in metadata)}")
         deploy(org, metadata, api_version_for(self._suites))
 
-    def run(self, org: Org, runs: list[OrgRun], save: Save, pace: Pace) -> Waited:
-        return run_and_wait(TestingApi(org), runs, save, pace)
+    def run(self, org: Org, runs: list[OrgRun], saver: Saver, pace: Pace) -> Waited:
+        return run_and_wait(TestingApi(org), runs, saver.save, pace)

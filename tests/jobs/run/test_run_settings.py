@@ -11,6 +11,7 @@ from fake_org import RUN, SHEET, saved
 import aieval_meta
 from aieval_meta.cli.run import command
 from aieval_meta.cli.run_commands import failed_command
+from aieval_meta.settings.values import RunOptions
 
 
 def settings(*lines):
@@ -73,9 +74,14 @@ def test_only_a_failed_run_ends_with_the_command_for_its_failures(cli, org):
 
 def test_the_command_for_failures_drops_what_cannot_go_with_it():
     typed = ["--resume", "--update-known", "--save", "--resume", "--failed", "--", "--update-known"]
-    assert failed_command(command, typed, [3], False) == "aieval-meta run --save --resume --failed -- --update-known"
-    assert failed_command(command, ["--no-deploy"], [3], True) == "aieval-meta run --failed --deploy"
-    assert failed_command(command, ["--changed=main"], [3], False) == "aieval-meta run --failed --only=case=3"
+    assert (
+        failed_command(command, typed, [3], RunOptions())
+        == "aieval-meta run --save --resume --failed -- --update-known"
+    )
+    assert (
+        failed_command(command, ["--no-deploy"], [3], RunOptions(no_deploy=True)) == "aieval-meta run --failed --deploy"
+    )
+    assert failed_command(command, ["--changed=main"], [3], RunOptions()) == "aieval-meta run --failed --only=case=3"
 
 
 def test_files_that_were_not_run_are_listed_only_by_a_dry_run(cli, org):
