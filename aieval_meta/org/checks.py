@@ -37,9 +37,14 @@ class OrgChecks(NamedTuple):
     allow_production: bool
     as_deployed: bool
     why_version_is_unknown: str | None  # as the runner says
+    needs_published_agent: bool = True
 
     def versions_to_test(self, suites: list[SuiteToRun], deployed: Mapping[str, str | None]) -> dict[str, AgentVersion]:
         """Return each suite's version, or raise if a check fails. `deployed` has the versions that were sent before."""
+        if not self.needs_published_agent:
+            if not self.allow_production:
+                _refuse_production(self.org)
+            return {suite.name: AgentVersion(suite.agent, not_compared=self.why_version_is_unknown) for suite in suites}
         with self._pool() as pool:
             return self._check(suites, deployed, pool)
 

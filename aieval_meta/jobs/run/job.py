@@ -115,7 +115,7 @@ def run(
     selectors = Selectors(only=parse_selectors(only, option="--only"), skip=parse_selectors(skip, option="--skip"))
     valid = valid_suites(scoring.workspace, as_paths(suites), options.subject_name, list_others=dry_run)
     parent = Path(options.save or project_root() / DEFAULT_FOLDER)
-    scoring.check_against_suites(valid.suites)
+    scoring.check_against_suites(valid.suites, live=options.runner != "deploy")
 
     with ExitStack() as locks:
         connect = cache(lambda: locks.enter_context(connected(options.target_org)))  # not before it is needed
@@ -157,7 +157,13 @@ def run(
         on_step(result)
 
         org = connect()
-        checks = OrgChecks(org, allow_production, options.as_deployed, chosen.why_version_is_unknown)
+        checks = OrgChecks(
+            org,
+            allow_production,
+            options.as_deployed,
+            chosen.why_version_is_unknown,
+            needs_published_agent=choice.name != "preview",
+        )
         only_fetches = saved is not None and not options.retries and all(each.state != "queued" for each in saved.runs)
         only_fetches = only_fetches and not choice.is_live  # a live run that goes on starts more cases
         if queries := {name: soql for suite in to_run for name, soql in suite.queries.items()}:

@@ -5,6 +5,7 @@ from typing import NamedTuple, cast, get_args
 from aieval_meta.model.org_run import OrgRun, RunnerName
 from aieval_meta.org.deploy.runner import DeployRunner
 from aieval_meta.org.live import LiveRunner
+from aieval_meta.org.preview.talker import PreviewTalker
 from aieval_meta.org.run_eval import RunEval
 from aieval_meta.org.runner import Runner
 from aieval_meta.org.suite import SuiteToRun
@@ -47,7 +48,7 @@ class RunnerChoice(NamedTuple):
             _refuse_without_conversation(suite, self.name)
         if self.name == "run-eval":
             return LiveRunner(suites, RunEval(suites))
-        raise AievalError("This release has no preview runner.")
+        return LiveRunner(suites, PreviewTalker(suites, self.live_actions))
 
 
 class RunnerFlags(NamedTuple):

@@ -1,0 +1,203 @@
+"""`run --runner preview`, with a script in place of sf."""
+
+import json
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from builders import TOPIC, case, expect, read, suite, tags, write
+from fake_org import CASE, RUN, TESTS, TOKEN, files, resume_command
+
+PREVIEW = (*RUN, "--runner", "preview")
+FILE = "force-app/aiAuthoringBundles/Draft/Draft.agent"
+SCRIPT = """config:
+    developer_name: "Trail_Agent"
+variables:
+    EndUserId: linked string
+    party: mutable string = ""
+subagent Bookings:
+    description: "Books at SHOP_NAME"
+"""
+BOOKINGS = expect(TOPIC, "Bookings")
+HISTORY = "".join(
+    f"<conversationHistory>{turn}</conversationHistory>"
+    for turn in (
+        tags(index=0, role="user", message="Hi, I'm Zoë & I paddle"),
+        tags(index=1, role="agent", message="Hello", topic="Bookings"),
+    )
+)
+
+
+@pytest.fixture(autouse=True)
+def _script(org):
+    write(org.home / "sf", read(org.home / "sf").replace("fake_sf.py", "fake_preview_sf.py"))
+    write(FILE, SCRIPT)
+
+
+def logged(org, call, key):
+    return [each[key] for each in org.log() if each["call"] == call]
+
+
+def variable(name, value):
+    return f"<contextVariable>{tags(variableName=name, variableValue=value)}</contextVariable>"
+
+
+def replace_shop_name():
+    replacement = {"glob": "**/*.agent", "stringToReplace": "SHOP_NAME", "replaceWithEnv": "SHOP"}
+    write("sfdx-project.json", {"packageDirectories": [{"path": "force-app"}], "replacements": [replacement]})
+
+
+def test_each_user_turn_is_sent_to_the_script_on_disk(cli, org):
+    write(TESTS, suite(case(BOOKINGS, number=1, inputs=HISTORY)))
+    org.set(versions={}, talk={"Hi, I'm Zoë & I paddle": {"topic": "Greeting"}})
+    assert "Draft.agent" in cli(*PREVIEW, "-o", "report.md").output
+    assert org.calls() == ["compile", "start", "send", "send", "end"]
+    assert logged(org, "send", "message") == ["Hi, I'm Zoë & I paddle", "Is the canoe free?"]
+    assert "canoe" not in str(logged(org, "send", "words"))
+    assert "--simulate-actions" in logged(org, "start", "words")[0]
+    assert json.loads(read(files()[0]))["agentVersion"] is None
+    assert "Draft.agent" in read("report.md")
+
+
+def test_another_topic_fails(cli, org):
+    org.set(talk={"Is the canoe free?": {"topic": "Returns"}})
+    cli(*PREVIEW, exits=1)
+
+
+def test_live_actions_are_asked_for(cli, org):
+    cli(*PREVIEW, "--live-actions")
+    (words,) = logged(org, "start", "words")
+    assert "--use-live-actions" in words and "--simulate-actions" not in words
+
+
+def test_no_session_starts_in_production(cli, org):
+    org.set(organization=[{"IsSandbox": False}])
+    cli(*PREVIEW, exits=2)
+    assert org.calls() == []
+
+
+def test_variables_go_by_the_name_that_the_script_gives_them(cli, org):
+    given = variable("EndUserId", "005") + variable("$Context.party", r"Ann, Bo\, Cy") + variable("Locale", "de")
+    write(TESTS, suite(case(BOOKINGS, number=1, inputs=given)))
+    cli(*PREVIEW)
+    assert logged(org, "start", "variables") == [
+        ["$Context.EndUserId=005", r"party=Ann, Bo\, Cy", "$Context.Locale=de"]
+    ]
+
+
+@pytest.mark.parametrize("text", ["#1 canoe", "// why", "One\nTwo", " Hi", "Hi\u00a0", "--json", "-no"])
+def test_a_message_that_sf_would_change_is_refused(cli, org, text):
+    write(TESTS, suite(CASE, case(BOOKINGS, number=7, utterance=text)))
+    assert "case 7: the utterance" in cli(*PREVIEW, exits=2).output
+    assert org.log() == []
+    cli(*PREVIEW, "--skip", "case=7")
+
+
+@pytest.mark.parametrize("text", ["Order #1, see https://example.com", "-5 degrees?", '"Quoted"'])
+def test_similar_messages_arrive_whole(cli, org, text):
+    write(TESTS, suite(case(BOOKINGS, number=1, utterance=text)))
+    cli(*PREVIEW)
+    assert logged(org, "send", "message") == [text]
+
+
+@pytest.mark.parametrize("value", ["One\nTwo", "Ann "])
+def test_a_variable_that_sf_would_change_is_refused(cli, org, value):
+    write(TESTS, suite(case(BOOKINGS, number=1, inputs=variable("party", value))))
+    assert "the variable party" in cli(*PREVIEW, exits=2).output
+    assert org.log() == []
+
+
+def test_a_suite_needs_one_script_and_no_version(cli, org):
+    write(TESTS, suite(CASE, subjectVersion="v2"))
+    assert "Remove its subjectVersion" in cli(*PREVIEW, exits=2).output
+    write(TESTS, suite(CASE))
+    other = write(FILE.replace("Draft", "Other"), SCRIPT)
+    assert "several scripts" in cli(*PREVIEW, exits=2).output
+    Path(other).unlink()
+    Path(FILE).unlink()
+    assert "no Agent Script" in cli(*PREVIEW, exits=2).output
+    assert org.log() == []
+
+
+def test_a_script_that_does_not_compile_is_shown_at_its_line(cli, org):
+    write(FILE, SCRIPT + "oops:\n")
+    assert "Draft.agent:8:1: SyntaxError: Unknown oops" in cli(*PREVIEW, exits=2).output
+    assert org.calls() == ["compile"]
+
+
+def test_replacements_are_applied_as_a_publish_would(cli, org, monkeypatch):
+    replace_shop_name()
+    assert "SHOP, which is not set" in cli(*PREVIEW, exits=2).output
+    monkeypatch.setenv("SHOP", "Pine&Paddle-4711")
+    cli(*PREVIEW)
+    assert "Books at Pine&Paddle-4711" in logged(org, "start", "script")[0]
+    assert read(FILE) == SCRIPT
+    write(FILE, SCRIPT + "oops SHOP_NAME\n")
+    assert "Unknown oops SHOP_NAME" in cli(*PREVIEW, exits=2).output
+
+
+@pytest.mark.parametrize(
+    "how",
+    [
+        {"breaks": "start"},
+        {"breaks": "Hi, I'm Zoë & I paddle"},
+        {"breaks": "Is the canoe free?"},
+        {"breaks": "end"},
+        {"talk": {"Hi, I'm Zoë & I paddle": {"trace": "{}"}}},
+        {"talk": {"Is the canoe free?": {"trace": None}}},
+        {"talk": {"Is the canoe free?": {"trace": '{"plan": ['}}},
+    ],
+)
+def test_a_broken_session_is_an_error_and_is_ended(cli, org, how):
+    write(TESTS, suite(case(BOOKINGS, number=1, inputs=HISTORY)))
+    org.set(**how)
+    cli(*PREVIEW, exits=3)
+    if how != {"breaks": "start"}:
+        assert logged(org, "end", "session") == logged(org, "start", "session")
+
+
+def test_nothing_of_a_trace_is_left_but_what_is_judged(cli, org):
+    org.set(talk={"Is the canoe free?": {"reply": f"Use {TOKEN}"}})
+    cli(*PREVIEW)
+    assert not Path(".sfdx").exists()
+    assert not Path(logged(org, "end", "folder")[0]).exists()
+    for private in ("The whole prompt", "A state", TOKEN):
+        assert private not in read(files()[0])
+
+
+def interrupted(org, call):
+    org.set(hold=call)
+    with subprocess.Popen(
+        [sys.executable, "-m", "aieval_meta", *PREVIEW],
+        stderr=subprocess.PIPE,
+        encoding="utf-8",
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job inherits "ignore"
+    ) as process:
+        while not (org.home / "holding").exists():
+            assert process.poll() is None, process.stderr.read()
+            time.sleep(0.02)
+        process.send_signal(signal.SIGINT)
+        if call == "start":
+            (org.home / "go").touch()
+        said = process.stderr.read()
+    assert process.returncode == 130
+    return said
+
+
+@pytest.mark.parametrize("call", ["start", "send"])
+def test_ctrl_c_ends_the_session(cli, org, call):
+    said = interrupted(org, call)
+    assert logged(org, "end", "session") == logged(org, "start", "session") != []
+    org.set()
+    cli(*resume_command(said))
+
+
+def test_a_run_is_not_resumed_on_another_script(cli, org):
+    said = interrupted(org, "send")
+    org.set()
+    write(FILE, SCRIPT.replace("Books", "Sells"))
+    assert "has changed" in cli(*resume_command(said), exits=2).output
+    assert "start" not in org.calls()
