@@ -29,6 +29,7 @@ _NOT_TOLD_APART = Outcome(
     "It cannot be told which case of the definition this is, and the cases like it have different checks. Give each "
     "its own utterance, and run them again.",
 )
+_ONE_TURN_ONLY = Outcome("error", "The case has earlier turns, but only its last one is recorded here.")
 _MOST_REASONS = 10
 
 
@@ -54,6 +55,8 @@ def with_local_checks(
             if declared and scorer not in differing:
                 owners.insert(0, declared)
             outcomes = {value: recorded.judge(scorer, value) for value in values_of(owners, scorer)}
+            if scorer == FORBIDDEN_ACTIONS and outcomes and declared and _lacks_earlier_turns(case, declared):
+                outcomes[""] = _ONE_TURN_ONLY
             if scorer in differing:
                 outcomes[""] = _NOT_TOLD_APART
             for each in possible:
@@ -70,6 +73,12 @@ def with_local_checks(
             "check is an error where it would not pass. Score with --definition, or save the run with one."
         )
     return scored._replace(cases=cases)
+
+
+def _lacks_earlier_turns(case: ScoredCase, declared: "Case") -> bool:
+    """In a saved preview session, each turn is a case of its own."""
+    earlier = sum((turn.role or "").strip().lower() == "user" for turn in declared.inputs[0].history)
+    return 0 < len(case.result.conversation) <= earlier
 
 
 def _shared_with(

@@ -1,5 +1,6 @@
 """Scoring the runs of the live runners, and saved preview sessions."""
 
+import json
 from pathlib import Path
 
 import pytest
@@ -7,11 +8,12 @@ from builders import RESPONSE, SUITE, TOPIC, case, expect, read, suite, write
 from live_runs import FIRST, IN_REPAIRS, LAST, comparison, saved_live_run, saved_session
 
 import aieval_meta
-from aieval_meta.formats.results.json.live import Adherence, Rating
+from aieval_meta.formats.results.json.live import Adherence, LiveAction, LiveTurn, Rating, live_case, live_result
 from aieval_meta.formats.results.json.traces import turn_from_trace
 from aieval_meta.judge.answers import JudgeAnswer
 from aieval_meta.judge.session import Judge
-from aieval_meta.model.definition import Expectation
+from aieval_meta.model.definition import Case, Definition, Expectation, Inputs, Turn
+from aieval_meta.suites.placeholders.putting_back import with_placeholders
 
 ADHERENCE = "instruction_adherence"
 SAYS_READY = Expectation(RESPONSE, "Says that it is ready")
@@ -137,3 +139,21 @@ def test_the_stored_samples_open(name):
     card = aieval_meta.score(Path(__file__).parents[2] / "fixtures" / "formats" / "live-run-v2" / name)
     assert (card.gate, verdicts(card)) == ("failed", ["pass", "skipped", "fail"])
     assert card.runs[0].run.runner.title == "preview with simulated actions"
+
+
+def test_placeholders_are_put_back_in_every_turn():
+    inputs = Inputs("Is it ready?", history=[Turn("user", "I am __ID__")])
+    declared = Case(number=1, inputs=[inputs], expectations=[IN_REPAIRS])
+    first = LiveTurn("I am ZX81Q7", "Hello ZX81Q7", "Greeting", (LiveAction("Find_ZX81Q7", {"id": "ZX81Q7"}),))
+    result = live_result([live_case(1, declared, [first, LAST])])
+    saved = with_placeholders(result, Definition(cases=[declared]), {"__ID__": "ZX81Q7"})
+    assert "ZX81Q7" not in saved
+    turns = json.loads(saved)["testCases"][0]["conversation"]
+    assert [turn["utterance"] for turn in turns] == ["I am __ID__", "Is it ready?"]
+
+
+def test_one_turn_of_a_session_does_not_clear_the_earlier_turns_of_a_case():
+    saved_live_run(forbidden_actions=("Refund",))
+    write(SUITE, json.loads(read("live.json"))["suiteDefinition"])
+    session = saved_session("s", (FIRST.utterance, "HIGH"), (LAST.utterance, "HIGH"))
+    assert [each.verdict for each in aieval_meta.score(session, definition=SUITE).cases()] == ["pass", "error"]

@@ -165,7 +165,7 @@ class _Rewriter:
         for name in sorted(fields, key=lambda name: name not in EXPECTED):  # the actual value follows the expected
             if name != "name":
                 rewritten[name] = self.rewrite(fields[name], name)
-            elif key == "function":
+            elif key in ("function", "actions"):  # the second is in a turn of a live case
                 rewritten[name] = self.rewrite(fields[name], "actionsSequence")
         return rewritten
 
