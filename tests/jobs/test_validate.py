@@ -211,7 +211,7 @@ USERS_TURN = "    conversationHistory:\n      - {role: user, message: I need a c
 
 
 def test_a_spec_for_run_eval_is_not_held_to_what_only_a_deploy_needs(cli, report):
-    assert rules(report("validate", write("s.yaml", SPEC + USERS_TURN), exits=1)) == ["history-order"]
+    assert rules(report("validate", write("s.yaml", SPEC + USERS_TURN), "--strict")) == ["history-order"]
     write("s.yaml", SPEC + USERS_TURN + RUN_EVAL_CHECKS)
     assert rules(report("validate", "s.yaml", "--strict")) == ["run-eval-reference"]
     cli("convert", "s.yaml", "s.xlsx")

@@ -5,18 +5,23 @@ import signal
 import subprocess
 import sys
 import time
-from itertools import count
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from builders import read, write
+from builders import STUDIO_SUITE, read, write
 from fake_org import RUN, files, resume_command, saved
 
 from aieval_meta.org import live
 
 LIVE = (*RUN, "talks.yaml", "--runner", "run-eval")
 HISTORY = [{"role": "user", "message": "Hello {cs.session_id}"}]
+PROMPT_SUITE = """<AiTestingDefinition xmlns="http://soap.sforce.com/2006/04/metadata">
+<name>Summaries</name><subjectName>Summary</subjectName><subjectType>PROMPT</subjectType>
+<testCase><number>1</number>
+<inputs><promptInput><referenceName>Input:Text</referenceName><value>Hi</value></promptInput></inputs>
+<scorer><name>coherence</name></scorer></testCase></AiTestingDefinition>
+"""
 
 
 def spec(*cases):
@@ -52,7 +57,7 @@ def test_every_user_turn_goes_to_the_active_version_and_nothing_is_deployed(cli,
     spec({"utterance": "Is it free?", "conversationHistory": history, "expectedActions": ["Check"]} | more)
     talk = {"Is it free?": ["Bookings", "Check"], HISTORY[0]["message"]: ["General"]}
     org.set(versions={"v1": "Active", "v2": "Inactive"}, talk=talk)
-    assert cli(*LIVE).exit_code == 0
+    cli(*LIVE)
     ((test,),) = payloads(org)
     session, *turns, rating = test["steps"]
     assert (session["agent_version_id"], session["context_variables"]) == ("id-v1", {"Locale": "fr"})
@@ -61,7 +66,7 @@ def test_every_user_turn_goes_to_the_active_version_and_nothing_is_deployed(cli,
     assert "--no-normalize" in org.log()[-1]["words"]
     assert "deploy" not in org.calls()
     assert [turn["topic"] for turn in results()[0]["conversation"]] == ["General", "Bookings"]
-    assert cli("score").exit_code == 0
+    cli("score")
 
 
 @pytest.mark.parametrize(
@@ -81,20 +86,19 @@ def test_every_user_turn_goes_to_the_active_version_and_nothing_is_deployed(cli,
 def test_the_gate_of_a_conversation(cli, org, how, exit_code, words):
     spec({"utterance": "Hi", "conversationHistory": HISTORY, "expectedOutcome": "Greets"})
     org.set(**how)
-    result = cli(*LIVE)
-    assert (result.exit_code, words in said(result)) == (exit_code, True), said(result)
-    assert cli("score").exit_code == exit_code
+    assert words in said(cli(*LIVE, exits=exit_code))
+    cli("score", exits=exit_code)
 
 
 def test_a_failed_batch_loses_nothing_else_and_resume_keeps_the_runner(cli, org):
     spec(*"ABCDE")
     org.set(breaks_at="C")
-    assert cli(*LIVE, "--parallel", "2", "--min-pass-rate", "1").exit_code == 3
+    cli(*LIVE, "--parallel", "2", "--min-pass-rate", "1", exits=3)
     assert sent(org) == [["A", "B"], ["C", "D"], ["E"]]
     org.set()
-    refused = cli(*RUN, "talks.yaml", "--resume", "--runner", "deploy")
-    assert (refused.exit_code, "--runner run-eval" in said(refused)) == (2, True)
-    assert cli(*RUN, "talks.yaml", "--resume").exit_code == 0
+    refused = cli(*RUN, "talks.yaml", "--resume", "--runner", "deploy", exits=2)
+    assert "--runner run-eval" in said(refused)
+    cli(*RUN, "talks.yaml", "--resume")
     assert sent(org) == [["C", "D"]]
     assert [each["inputs"]["utterance"] for each in results()] == list("ABCDE")
 
@@ -102,27 +106,26 @@ def test_a_failed_batch_loses_nothing_else_and_resume_keeps_the_runner(cli, org)
 def test_resume_follows_an_edited_suite(cli, org):
     spec(*"ABC")
     org.set(breaks_at="C")
-    first = cli(*LIVE, "--parallel", "1")
+    first = cli(*LIVE, "--parallel", "1", exits=3)
     payloads(org)
     spec("New", "A", "B edited", "C")
     org.set()
-    assert cli(*resume_command(first.stderr)).exit_code == 0
+    cli(*resume_command(first.stderr))
     assert sent(org) == [["New"], ["B edited"], ["C"]]
 
 
 def test_three_failed_calls_in_a_row_stop_the_run(cli, org):
     spec(*({"utterance": each, "conversationHistory": HISTORY} for each in "ABCD"))
     org.set(breaks_at=HISTORY[0]["message"])
-    assert cli(*LIVE, "--parallel", "1").exit_code == 3
+    cli(*LIVE, "--parallel", "1", exits=3)
     assert sent(org) == [["A"], ["B"], ["C"]]
 
 
 def test_no_case_starts_after_wait(cli, org, monkeypatch):
     spec(*"AB")
-    calls = lambda: org.calls().count("run-eval")  # noqa: E731
-    monkeypatch.setattr(live, "time", SimpleNamespace(monotonic=lambda: 60 * calls()))
-    result = cli(*LIVE, "--parallel", "1", "--wait", "1")
-    assert (result.exit_code, sent(org)) == (3, [["A"]])
+    monkeypatch.setattr(live, "time", SimpleNamespace(monotonic=lambda: 60 * org.calls().count("run-eval")))
+    result = cli(*LIVE, "--parallel", "1", "--wait", "1", exits=3)
+    assert sent(org) == [["A"]]
     assert "--wait are over" in said(result)
 
 
@@ -131,34 +134,34 @@ def test_ctrl_c_keeps_the_calls_that_returned(cli, org):
     org.set(hangs_at="B")
     command = [sys.executable, "-m", "aieval_meta", *LIVE, "--parallel", "1"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-        for tries in count():
-            if (org.home / "holding").exists() or tries > 1500:
+        for _ in range(1500):
+            if (org.home / "holding").exists():
                 break
             time.sleep(0.02)
         process.send_signal(signal.SIGTERM)
         errors = process.communicate(timeout=20)[1]
     assert (process.returncode, sent(org)) == (143, [["A"], ["B"]])
     org.set()
-    assert cli(*resume_command(errors)).exit_code == 0
+    cli(*resume_command(errors))
     assert sent(org) == [["B"], ["C"]]
 
 
 def test_selections_repeats_and_retries(cli, org):
     spec(*"ABC")
     org.set(talk={"C": ["Other"]})
-    assert cli(*LIVE, "--skip", "case=1", "--repeat", "2", "--retries", "1").exit_code == 1
+    cli(*LIVE, "--skip", "case=1", "--repeat", "2", "--retries", "1", exits=1)
     assert sent(org) == [["B", "C"], ["B", "C"], ["C"], ["C"]]
 
 
 def test_failed_takes_only_this_runners_results(cli, org):
     spec(*"AB")
     org.set(talk={"B": ["Other"]})
-    assert cli(*RUN, "talks.yaml").exit_code == 0
-    assert cli(*LIVE, "--failed").exit_code == 2
-    assert cli(*LIVE).exit_code == 1
-    assert cli(*RUN, "talks.yaml").exit_code == 0
+    cli(*RUN, "talks.yaml")
+    cli(*LIVE, "--failed", exits=2)
+    cli(*LIVE, exits=1)
+    cli(*RUN, "talks.yaml")
     payloads(org)
-    assert cli(*LIVE, "--failed").exit_code == 1
+    cli(*LIVE, "--failed", exits=1)
     assert sent(org) == [["B"]]
 
 
@@ -167,8 +170,8 @@ def test_a_value_is_sent_but_not_saved(cli, org, monkeypatch):
     write("aieval-meta.toml", '[run]\nrunner = "run-eval"\nno-deploy = true\n[values]\n__ORDER__ = { env = "ORDER" }\n')
     history = [{"role": "user", "message": "I have __ORDER__"}]
     spec({"utterance": "Find __ORDER__", "conversationHistory": history, "responseContains": ["__ORDER__"]}, "B")
-    result = cli(*RUN, "talks.yaml", "--parallel", "1")
-    assert (result.exit_code, sent(org)) == (0, [["Find 801xx0000012345"], ["B"]]), said(result)
+    cli(*RUN, "talks.yaml", "--parallel", "1")
+    assert sent(org) == [["Find 801xx0000012345"], ["B"]]
     assert "801xx0000012345" not in read(files()[0])
 
 
@@ -178,30 +181,35 @@ def test_a_reference_of_run_eval(cli, org, expected, exit_code):
     parameters = [{"name": name, "value": value, "isReference": name == "actual"} for name, value in sides.items()]
     check = {"label": "Echo", "name": "string_comparison", "parameters": parameters}
     spec({"utterance": "Hi", "customEvaluations": [check]})
-    result = cli(*LIVE)
-    assert result.exit_code == exit_code, said(result)
-    assert "--runner run-eval" in said(cli(*RUN, "talks.yaml"))
+    cli(*LIVE, exits=exit_code)
+    assert "--runner run-eval" in said(cli(*RUN, "talks.yaml", exits=2))
 
 
 def test_user_turns_only_are_sound_but_make_no_xml(cli, org):
     spec({"utterance": "Hi", "conversationHistory": HISTORY})
-    assert cli("validate", "talks.yaml", "--strict").exit_code == 0
-    assert cli("convert", "talks.yaml", "talks.csv").exit_code == 0
-    assert cli("convert", "talks.csv", "Talks.aiEvaluationDefinition-meta.xml").exit_code == 2
+    cli("validate", "talks.yaml", "--strict")
+    cli("convert", "talks.yaml", "talks.csv")
+    cli("convert", "talks.csv", "Talks.aiEvaluationDefinition-meta.xml", exits=2)
     assert not Path("Talks.aiEvaluationDefinition-meta.xml").exists()
-    refused = cli(*RUN, "talks.csv")
-    assert (refused.exit_code, "--runner run-eval" in said(refused), org.calls()) == (2, True, [])
-    assert cli(*RUN, "talks.csv", "--runner", "run-eval").exit_code == 0
+    assert "--runner run-eval" in said(cli(*RUN, "talks.csv", exits=2))
+    assert org.calls() == []
+    cli(*RUN, "talks.csv", "--runner", "run-eval")
 
 
 @pytest.mark.parametrize("flags", [["--no-deploy"], ["--live-actions"], ["--wait", "0"]])
 def test_a_flag_for_another_runner_is_refused_by_name(cli, org, flags):
     spec("Hi")
-    result = cli(*LIVE, *flags)
-    assert (result.exit_code, f"{' '.join(flags)} is for" in said(result), org.calls()) == (2, True, [])
+    assert f"{' '.join(flags)} is for" in said(cli(*LIVE, *flags, exits=2))
+    assert org.calls() == []
 
 
 def test_the_settings_cannot_switch_on_live_actions(cli, org):
     write("aieval-meta.toml", '[run]\nrunner = "preview"\nlive-actions = true\n')
-    result = cli(*RUN)
-    assert (result.exit_code, "live-actions" in said(result), org.calls()) == (2, True, [])
+    assert "run.live-actions is not known" in said(cli(*RUN, exits=2))
+
+
+def test_a_prompt_template_suite_is_refused_by_name(cli, org):
+    write(f"force-app/{STUDIO_SUITE}", PROMPT_SUITE)
+    refused = said(cli(*RUN, f"force-app/{STUDIO_SUITE}", "--runner", "run-eval", exits=2))
+    assert f"{STUDIO_SUITE} tests a prompt template" in refused
+    assert org.calls() == []
