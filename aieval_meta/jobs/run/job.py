@@ -115,7 +115,6 @@ def run(
     selectors = Selectors(only=parse_selectors(only, option="--only"), skip=parse_selectors(skip, option="--skip"))
     valid = valid_suites(scoring.workspace, as_paths(suites), options.subject_name, list_others=dry_run)
     parent = Path(options.save or project_root() / DEFAULT_FOLDER)
-    scoring.check_against_suites(valid.suites, live=options.runner != "deploy")
 
     with ExitStack() as locks:
         connect = cache(lambda: locks.enter_context(connected(options.target_org)))  # not before it is needed
@@ -125,6 +124,7 @@ def run(
         flags = RunnerFlags(runner=runner, live_actions=live_actions, no_deploy=no_deploy, as_deployed=as_deployed)
         choice = flags.choose(options, saved.runs[0] if saved else None)
         options = options._replace(runner=choice.name, no_deploy=choice.no_deploy)
+        scoring.check_against_suites(valid.suites, live=choice.is_live)
         if saved:
             if not retry_is_due(scoring, saved, options.retries):
                 _announce_resuming(saved)
