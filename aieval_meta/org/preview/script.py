@@ -29,7 +29,7 @@ _BUNDLE_META = b"""<?xml version="1.0" encoding="UTF-8"?>
 
 
 class AgentScript(NamedTuple):
-    path: Path
+    path: Path  # from the root of its project
     checksum: str  # of the file's text, with its placeholders
     text: str  # with the project's replacements applied
     values: dict[str, str]  # of those replacements, by placeholder
@@ -72,7 +72,7 @@ def _read(path: Path, project: Project) -> AgentScript:
     try:
         written = read_bytes(path).decode("utf-8")
     except UnicodeDecodeError:
-        raise AievalError(f"{display(path)} is not UTF-8, which sf needs. Save it as UTF-8.") from None
+        raise AievalError(f"{project.relative(path)} is not UTF-8, which sf needs. Save it as UTF-8.") from None
     project.check_replacements()
     text, values = written, {}
     for replacement in project.replacements_for(path):
@@ -82,7 +82,7 @@ def _read(path: Path, project: Project) -> AgentScript:
     meta = path.with_name(f"{name_of(path)}.bundle-meta.xml")
     variables = outline(text.removeprefix("\ufeff")).entries("variables")
     return AgentScript(
-        path=path,
+        path=Path(project.relative(path)),
         checksum=hashlib.sha256(utf8(written.replace("\r\n", "\n"))).hexdigest()[:12],
         text=text,
         values=values,

@@ -124,7 +124,7 @@ def test_a_suite_needs_one_script_and_no_version(cli, org):
 
 def test_a_script_that_does_not_compile_is_shown_at_its_line(cli, org):
     write(FILE, SCRIPT + "oops:\n")
-    assert "Draft.agent:8:1: SyntaxError: Unknown oops" in cli(*PREVIEW, exits=2).output
+    assert f" {FILE}:8:1: SyntaxError: Unknown oops" in cli(*PREVIEW, exits=2).output
     assert org.calls() == ["compile"]
 
 
