@@ -6,7 +6,7 @@ SF := build/sf/node_modules/.bin/sf
 BIOME_VERSION := 2.6.12
 BIOME := build/biome-$(BIOME_VERSION)/node_modules/.bin/biome
 
-.PHONY: sf demo demo-run test test-sf check docs bench mutants
+.PHONY: sf demo demo-run test test-sf test-windows check docs bench mutants
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -50,6 +50,10 @@ test: .venv/installed-dev
 
 test-sf: .venv/installed-dev $(SF)
 	REQUIRED_TOOLS="sf openssl" "$(BIN)/python" -m pytest -m sf_scenario
+
+# Some of them: make test-windows TESTS=tests/cli
+test-windows: .venv/installed
+	PYTHON="$(BIN)/python" tests/wine.sh $(TESTS)
 
 check: .venv/installed-dev $(BIOME)
 	"$(BIN)/ruff" check .

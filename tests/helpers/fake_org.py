@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+import subprocess
 import sys
 from pathlib import Path
 
@@ -42,13 +43,18 @@ class FakeOrg:
         return sorted(path.stem for path in self.home.glob("*.xml"))
 
 
+def install_sf(folder, script):
+    """As npm does it: a shell script, and on Windows a batch file beside it."""
+    command = [sys.executable, "-IS", str(script)]
+    write(folder / "sf", f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n').chmod(0o755)
+    if os.name == "nt":
+        write(folder / "sf.cmd", f"@{subprocess.list2cmdline(command)} %*\r\n")
+
+
 @pytest.fixture
 def org(tmp_path_factory, monkeypatch):
-    if os.name == "nt":
-        pytest.skip("the script that stands for sf needs a POSIX shell")
     home = tmp_path_factory.mktemp("org")
-    script = shlex.join([sys.executable, "-IS", str(ROOT / "tests" / "helpers" / "fake_sf.py")])
-    write(home / "sf", f'#!/bin/sh\nexec {script} "$@"\n').chmod(0o755)
+    install_sf(home, ROOT / "tests" / "helpers" / "fake_sf.py")
     monkeypatch.setenv("PATH", str(home))
     monkeypatch.setenv("FAKE_SF", str(home))
     monkeypatch.setattr(waiting, "_FIRST_PAUSE", 0)

@@ -10,7 +10,8 @@ posix_only = pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals and
 
 
 def process(*arguments, setup="", **options):
-    script = f"import resource, signal, sys\n{setup}" if setup else ""
+    modules = "signal, sys" if os.name == "nt" else "resource, signal, sys"
+    script = f"import {modules}\n{setup}" if setup else ""
     script += "\nfrom aieval_meta.cli import run\nrun()"
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "timeout": 60} | options
     return subprocess.run([sys.executable, "-B", "-c", script, *map(str, arguments)], check=False, **options)
