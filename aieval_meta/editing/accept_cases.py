@@ -71,6 +71,8 @@ def attempts_at(number: int, attempts: list[Attempt]) -> list[Attempt]:
             raise AievalError(
                 f"It cannot be told which case of {each.run.source} is case {number}. Leave that run out."
             )
+    if len(runners := sorted({each.run.runner.title for each in same})) > 1:
+        raise AievalError(f"Case {number} has runs of different runners: {listed(runners)}. Give the runs of one.")
     same = _settled_by_retries(number, same)
     for each in same:
         if reason := _why_errored(each.case):

@@ -52,6 +52,7 @@ class Comparison(NamedTuple):
     evidence: Evidence
     strict: bool
     cases: CaseCounts
+    sides: tuple[str, ...] = ()  # says which side is a selection, and which scripts a side previewed
 
 
 class _Suite(NamedTuple):
@@ -72,6 +73,7 @@ def compare_runs(baseline: Scorecard, candidate: Scorecard, strict: bool = False
     single_runs = False
     not_compared: list[ScoredCase] = []
     warnings += _about_runners(baseline.runs, candidate.runs)
+    gaps += [*_mixed_scripts("baseline", baseline.runs), *_mixed_scripts("candidate", candidate.runs)]
     for given in [part for suite in suites for part in _by_runner(suite, gaps)]:
         suite = _without_baseline_runs(given, shared)
         if _is_not_selected(given, baseline, candidate):
@@ -120,7 +122,26 @@ def compare_runs(baseline: Scorecard, candidate: Scorecard, strict: bool = False
         evidence=evidence,
         strict=strict,
         cases=count_cases(tally.cases),
+        sides=(*_about_side("baseline", baseline.runs), *_about_side("candidate", candidate.runs)),
     )
+
+
+def _about_side(side: str, runs: list[ScoredRun]) -> Iterator[str]:
+    if selected := selection_line(runs):
+        yield f"The {side} is a selection. {selected}"
+    scripts = [run.run.agent_version for run in runs if run.run.runner.name == "preview"]
+    if any(scripts):
+        yield f"The {side} is a preview of {listed(dict.fromkeys(filter(None, scripts)))}."
+
+
+def _mixed_scripts(side: str, runs: list[ScoredRun]) -> Iterator[str]:
+    scripts: dict[str, set[str]] = {}
+    for run in runs:
+        if run.run.runner.name == "preview" and run.run.agent_version:
+            scripts.setdefault(run.suite, set()).add(run.run.agent_version)
+    for suite, names in scripts.items():
+        if len(names) > 1:
+            yield f"The {side} of {suite} mixes {listed(sorted(names))}. Give the runs of one script."
 
 
 def _runners(runs: list[ScoredRun]) -> list[str]:

@@ -14,6 +14,7 @@ from aieval_meta.scoring.must_pass import apply_must_pass, no_project
 from aieval_meta.scoring.selectors import ProjectCases
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import display
+from aieval_meta.support.words import listed
 
 
 class Gating(NamedTuple):
@@ -30,6 +31,11 @@ class Gating(NamedTuple):
         card = self._decide(runs, warnings, not_covered)
         if self.known is None or not self.update_known:
             return card, None
+        if len(runners := sorted({run.run.runner.title for run in runs if run.cases})) > 1:
+            raise AievalError(
+                f"The runs are of different runners ({listed(runners)}), and a case may fail under only one. "
+                "Give --update-known the runs of one runner."
+            )
         # A failed gate can hide an unfinished run, and errors that would keep it from passing.
         if card.gate != "inconclusive" and not any(run.unfinished for run in runs):
             warnings = [*warnings, *self.known.update(card, runs)]

@@ -10,6 +10,9 @@ SETTLED = "settledComparisons"
 # The texts of local checks that were looked for while the reply still had its values.
 IN_REPLY = "textsInReply"
 NOT_IN_REPLY = "textsNotInReply"
+# The comparisons of a live run, as they came out while it still had its values.
+PASSED = "passedComparisons"
+FAILED = "failedComparisons"
 
 
 def noted(case: CaseResult, key: str) -> list[str]:

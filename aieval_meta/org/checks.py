@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from aieval_meta.org.agent_source import AgentCheck, check_agent
 from aieval_meta.org.connection import Org, query
+from aieval_meta.org.preview.script import script_of, version_of
 from aieval_meta.org.suite import SuiteToRun
 from aieval_meta.org.values import fetch_value
 from aieval_meta.project.agents import AgentIndex
@@ -44,7 +45,7 @@ class OrgChecks(NamedTuple):
         if not self.needs_published_agent:
             if not self.allow_production:
                 _refuse_production(self.org)
-            return {suite.name: AgentVersion(suite.agent, not_compared=self.why_version_is_unknown) for suite in suites}
+            return {suite.name: AgentVersion(suite.agent, version_of(script_of(suite))) for suite in suites}
         with self._pool() as pool:
             return self._check(suites, deployed, pool)
 

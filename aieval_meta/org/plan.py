@@ -55,7 +55,9 @@ def plan_runs(checks: OrgChecks, suites: list[SuiteToRun], repeats: int) -> Plan
             cases = f"{first.cases:,} of {cases}"
         announce(f"  {first.suite}: {cases}, on {version} ({suite.declared.path})")
     for version in dict.fromkeys(versions.values()):
-        if version.not_compared:
+        if not checks.needs_published_agent:
+            announce(f"{version} is the script on disk. No version in the org is tested.")
+        elif version.not_compared:
             announce(f"{version} was not compared with the project's source. {version.not_compared}")
         else:
             announce(f"{version} matches the project's source.")

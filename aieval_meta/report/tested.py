@@ -32,6 +32,8 @@ def _agent_and_org(run: Run) -> str | None:
     tested = run.tested
     if tested is None:
         return run.agent_version and f"agent version {run.agent_version}"
+    if run.runner.name == "preview" and run.agent_version:
+        return f"{tested.agent}, from the script {run.agent_version}, in org {tested.org}"
     agent = tested.agent
     if run.agent_version:
         agent += f" {run.agent_version}{_STATES[tested.is_active]}"

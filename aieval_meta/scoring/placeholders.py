@@ -7,7 +7,7 @@ from aieval_meta.matching.checks import same_expected
 from aieval_meta.model.comparisons import OPERATORS, STRING_COMPARISON
 from aieval_meta.model.definition import Expectation, Parameter
 from aieval_meta.model.local_checks import held_checks, values_of
-from aieval_meta.model.placeholders import PLACEHOLDERS, SETTLED, comparison_text, noted
+from aieval_meta.model.placeholders import FAILED, PASSED, PLACEHOLDERS, SETTLED, comparison_text, noted
 from aieval_meta.model.policy import Policy
 from aieval_meta.model.results import CaseResult, Row, Run
 from aieval_meta.model.scorers import ACTIONS, NAME_SCORERS, RESPONSE_CONTAINS, RESPONSE_EXCLUDES
@@ -58,6 +58,27 @@ def reply_notes(restored: Run, as_read: Run, suite: DeclaredSuite, values: Value
     return notes
 
 
+def comparison_notes(restored: Run, as_read: Run, suite: DeclaredSuite, values: Values) -> list[dict[str, list[str]]]:
+    """For each case of a live run, judge its comparisons while the values are still at hand."""
+    notes = []
+    for before, joined in zip(as_read.test_cases, join_run(restored, suite).cases, strict=False):
+        own: dict[str, list[str]] = {}
+        if noted(joined.result, PLACEHOLDERS) and not noted(before, PLACEHOLDERS):
+            for check in joined.checks:
+                if check.expectation and check.expectation.scorer in OPERATORS:
+                    verdict = compare_values(_with_values(check.expectation, values), before).outcome.verdict
+                    if verdict in ("pass", "fail"):
+                        key = PASSED if verdict == "pass" else FAILED
+                        own.setdefault(key, []).append(comparison_text(check.expectation))
+        notes.append(own)
+    return notes
+
+
+def _with_values(expectation: Expectation, values: Values) -> Expectation:
+    parameters = [dataclasses.replace(each, value=filled(each.value or "", values)) for each in expectation.parameters]
+    return dataclasses.replace(expectation, parameters=parameters)
+
+
 def _with_settled_comparisons(restored: Run, as_read: Run, suite: DeclaredSuite, values: Values) -> Run:
     """Notes the comparisons that come out as the platform said, while the values are still at hand."""
     if not any(noted(case, SETTLED) for case in restored.test_cases):
@@ -81,7 +102,7 @@ def _with_settled_comparisons(restored: Run, as_read: Run, suite: DeclaredSuite,
 def _comes_out_the_same(row: Row, expectation: Expectation, case: CaseResult, values: Values) -> bool:
     if expectation.scorer not in OPERATORS:
         return False
-    parameters = [dataclasses.replace(each, value=filled(each.value or "", values)) for each in expectation.parameters]
+    parameters = _with_values(expectation, values).parameters
     verdict = compare_values(dataclasses.replace(expectation, parameters=parameters), case).outcome.verdict
     if verdict == "error" and row.actual_value and row.expected_value:  # the row may be all that the run recorded
         recorded = [Parameter("actual", row.actual_value), Parameter("expected", row.expected_value), *parameters]
@@ -129,6 +150,10 @@ def _check(check: Check, as_it_ran: Check, expectation: Expectation, case: CaseR
     involved = set(finder.findall("\n".join(filter(None, texts))))
     if not involved:
         return check
+    if comparison_text(expectation) in noted(case, FAILED):
+        return with_verdict(check._replace(score=0.0), "fail", "It did not hold with the values that the run had.")
+    if comparison_text(expectation) in noted(case, PASSED):
+        return with_verdict(check._replace(score=1.0), "pass", "It held with the values that the run had.")
     is_reference = any(each.is_reference for each in expectation.parameters if each.name == "expected")
     is_settled = comparison_text(expectation) in noted(case, SETTLED) and (is_unchanged or is_reference)
     if is_settled and as_it_ran.verdict in ("pass", "fail"):

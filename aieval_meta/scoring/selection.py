@@ -1,9 +1,10 @@
 """Narrows scored runs to the cases of --only and --skip, and says so."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from aieval_meta.matching.keys import loose_text
+from aieval_meta.matching.keys import inputs_of_scored, loose_text
 from aieval_meta.matching.selectors import CaseFacts, answer, did_you_mean, facts_of_scored, is_selected
 from aieval_meta.model.policy import Selector
 from aieval_meta.model.results import Selection
@@ -137,6 +138,15 @@ def selection_line(runs: Sequence[ScoredRun]) -> str | None:
     chosen_by = dict.fromkeys(run.run.selection.chosen_by for run in runs if run.run.selection)
     if not chosen_by:
         return None
-    held = sum(len(run.cases) for run in runs)
-    in_all = sum(run.cases_in_all for run in runs) + sum(suites_not_selected(runs).values())
+    # Repeats and retries of one selection hold the same cases, which count once.
+    by_suite: dict[str, list[ScoredRun]] = {}
+    for run in runs:
+        by_suite.setdefault(run.suite, []).append(run)
+    held, in_all = 0, sum(suites_not_selected(runs).values())
+    for of_suite in by_suite.values():
+        cases: Counter[object] = Counter()
+        for run in of_suite:
+            cases |= Counter(map(inputs_of_scored, run.cases))
+        held += cases.total()
+        in_all += max(cases.total(), *(run.cases_in_all for run in of_suite))
     return f"Selected: {held:,} of {count(in_all, 'case')} ({'; '.join(chosen_by)})."

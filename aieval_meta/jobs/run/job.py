@@ -141,7 +141,10 @@ def run(
             selections = select(valid.suites, selectors, found, list_cases=dry_run)
         to_run = suites_to_run(scoring.workspace, valid, selections)
         names = [suite.name for suite in to_run]
-        result = RunResult(suites=names, findings=valid.findings, outputs=scoring.outputs, options=options)
+        findings = valid.findings
+        if choice.is_live:  # this note only says to use a live runner
+            findings = [each for each in findings if (each.rule, each.severity) != ("history-order", "note")]
+        result = RunResult(suites=names, findings=findings, outputs=scoring.outputs, options=options)
         if not to_run:
             announce("There is nothing to run, so nothing was deployed or started, and no report is written.")
             return result

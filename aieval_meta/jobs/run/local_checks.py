@@ -7,7 +7,7 @@ from aieval_meta.formats.results.errors import ShapeError
 from aieval_meta.formats.results.json.org_runs import read_saved_run, write_org_run
 from aieval_meta.model.local_checks import read_held_checks
 from aieval_meta.model.org_run import OrgRun
-from aieval_meta.scoring.placeholders import reply_notes
+from aieval_meta.scoring.placeholders import comparison_notes, reply_notes
 from aieval_meta.scoring.team_checks import TeamChecks
 from aieval_meta.suites.placeholders.values import Values
 
@@ -22,7 +22,7 @@ def with_held_checks(runs: list[OrgRun], suites: dict[str, DeclaredSuite], check
 
 
 def with_reply_notes(restored: str, raw: str, run: OrgRun, suite: DeclaredSuite, values: Values) -> str:
-    """Note in a result which texts its replies had while they still held the values."""
+    """Note in a result which texts its replies had, and how live comparisons came out, with the values."""
     if not values:
         return restored
     try:
@@ -30,6 +30,9 @@ def with_reply_notes(restored: str, raw: str, run: OrgRun, suite: DeclaredSuite,
     except (ShapeError, ValueError):  # the result is saved all the same, and scoring says what is wrong with it
         return restored
     notes = reply_notes(after, before, suite, values)
+    if after.runner.is_live:
+        for own, judged in zip(notes, comparison_notes(after, before, suite, values), strict=False):
+            own.update(judged)
     document = json.loads(restored)
     if not any(notes) or len(document.get("testCases") or ()) != len(notes):
         return restored

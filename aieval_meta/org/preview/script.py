@@ -128,3 +128,8 @@ def check_compiles(org: Org, script: AgentScript) -> None:
     if any("\n" in value for value in script.values.values()):
         lines.append("The lines are counted after the replacements of sfdx-project.json, which add some.")
     raise ListingError(f"{file} does not compile, so no case is started:", *lines)
+
+
+def version_of(script: AgentScript) -> str:
+    """Return what stands for the agent's version in a preview run, so that runs of two scripts are not repeats."""
+    return f"{script.path.name} (checksum {script.checksum})"

@@ -53,7 +53,11 @@ class Session:
         if not messages:
             return LiveTurn(utterance=message, error="The agent did not answer: sf gave no message.")
         reply = "\n".join(str(each["message"]) for each in messages if each.get("message"))
-        return turn_from_trace(self._trace(str(messages[0].get("planId"))), message, reply)
+        plan_id = str(messages[0].get("planId"))
+        trace = self._trace(plan_id)
+        if isinstance(trace, dict) and trace.get("planId") not in (None, "", plan_id):
+            return LiveTurn(utterance=message, reply=reply or None, error="Its trace is that of another turn.")
+        return turn_from_trace(trace, message, reply)
 
     def end(self) -> str | None:
         """End the session, and delete its traces, which hold prompts and variables. Return what went wrong."""
@@ -85,4 +89,6 @@ class Session:
         reply = org.call("agent", "preview", command, "--authoring-bundle", self._script.bundle, *flags, "--json")
         if reply.exit_code != 0:
             raise SessionError(f"{failure}: {hide_values(reply.said, self._script.values)}")
+        if not reply.result:
+            raise SessionError(f"{failure}: sf's answer cannot be read.")
         return reply.result

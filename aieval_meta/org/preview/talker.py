@@ -9,7 +9,7 @@ from aieval_meta.model.org_run import OrgRun
 from aieval_meta.org.connection import Org
 from aieval_meta.org.live import CaseResult
 from aieval_meta.org.preview.flags import message_fault, variable_fault
-from aieval_meta.org.preview.script import AgentScript, check_compiles, script_of
+from aieval_meta.org.preview.script import AgentScript, check_compiles, script_of, version_of
 from aieval_meta.org.preview.session import Session, SessionError
 from aieval_meta.org.suite import SuiteToRun
 from aieval_meta.support.errors import AievalError, ListingError
@@ -19,6 +19,7 @@ from aieval_meta.support.progress import announce
 
 class PreviewTalker:
     cases_per_call = 1
+    why_version_is_unknown = None
 
     def __init__(self, suites: list[SuiteToRun], live_actions: bool) -> None:
         self._scripts = {suite.name: script_of(suite) for suite in suites}
@@ -32,11 +33,6 @@ class PreviewTalker:
                 "Change the text, leave the case out with --skip, or use --runner run-eval.",
             )
 
-    @property
-    def why_version_is_unknown(self) -> str:
-        scripts = ", ".join(dict.fromkeys(map(_named, self._scripts.values())))
-        return f"Preview tests the script on disk, and no version in the org: {scripts}."
-
     def prepare(self, org: Org, runs: list[OrgRun]) -> None:
         for run in runs:
             self._refuse_another_script(run)
@@ -49,7 +45,7 @@ class PreviewTalker:
     def _refuse_another_script(self, run: OrgRun) -> None:
         """A run that is resumed or retried must not join the results of two scripts."""
         script = self._scripts.get(run.suite)
-        if script and _named(script) not in (run.not_compared or ""):
+        if script and version_of(script) != run.agent_version:
             raise AievalError(
                 f"{display(script.path)} has changed since {run.title} began, so its results would be of two "
                 "scripts. Start a new run, without --resume."
@@ -84,10 +80,6 @@ class PreviewTalker:
         announce("Ending the preview sessions.")
         self._stopped.set()
         org.sf.stop()
-
-
-def _named(script: AgentScript) -> str:
-    return f"{script.path.name} (checksum {script.checksum})"
 
 
 def _text_faults(suite: SuiteToRun) -> Iterator[str]:

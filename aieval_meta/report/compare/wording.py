@@ -39,6 +39,7 @@ def first_lines(comparison: Comparison) -> list[str]:
     """Count the removed cases, the added cases that fail, and the errors with their most common causes."""
     removed, added_failing, errors = comparison.cases
     lines = [f"Removed cases: {removed:,}. Added cases that fail: {added_failing:,}. Errors: {errors.total():,}."]
+    lines += comparison.sides
     for cause, times in errors.most_common(_MOST_CAUSES):
         lines.append(f"{count(times, 'error')} in the {shorten(cause, 200)}")
     if len(errors) > _MOST_CAUSES:

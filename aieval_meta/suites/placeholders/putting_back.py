@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection
 from typing import Any
 
 from aieval_meta.model.definition import Case, Definition
-from aieval_meta.model.placeholders import PLACEHOLDERS, SETTLED
+from aieval_meta.model.placeholders import FAILED, PASSED, PLACEHOLDERS, SETTLED
 from aieval_meta.model.scorers import ACTIONS, NAME_SCORERS, scorer_name
 from aieval_meta.suites.placeholders.case_texts import CaseTexts, WrittenCases
 from aieval_meta.suites.placeholders.hiding import (
@@ -140,7 +140,7 @@ class _Rewriter:
         self._label: str | None = None
 
     def rewrite(self, item: Any, key: str = "") -> Any:
-        if key in (PLACEHOLDERS, SETTLED):
+        if key in (PLACEHOLDERS, SETTLED, PASSED, FAILED):
             return item
         if key in INPUTS:
             return self._input(item, key)

@@ -213,3 +213,17 @@ def test_a_prompt_template_suite_is_refused_by_name(cli, org):
     refused = said(cli(*RUN, f"force-app/{STUDIO_SUITE}", "--runner", "run-eval", exits=2))
     assert f"{STUDIO_SUITE} tests a prompt template" in refused
     assert org.calls() == []
+
+
+@pytest.mark.parametrize("answer", ["{ oops", '{"results": [{"id": "case_1"}]}', '{"results": [{"id": "case_9"}]}'])
+def test_an_answer_without_the_case_is_an_error(cli, org, answer):
+    spec("Hi")
+    first, rest = read(org.home / "sf").split("\n", 1)
+    write(org.home / "sf", f"{first}\nif [ \"$3\" = run-eval ]; then echo '{answer}'; exit 0; fi\n{rest}")
+    cli(*LIVE, exits=3)
+
+
+def test_user_turns_only_get_no_note_in_a_live_run(cli, org):
+    spec({"utterance": "Hi", "conversationHistory": HISTORY})
+    assert "2 notes" in said(cli("validate", "talks.yaml"))
+    assert "1 note" in said(cli(*LIVE))

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
-from builders import TOPIC, case, expect, read, suite, tags, write
+from builders import TOPIC, case, comparison, expect, read, suite, tags, write
 from fake_org import CASE, RUN, TESTS, TOKEN, files, resume_command
 
 PREVIEW = (*RUN, "--runner", "preview")
@@ -22,6 +22,12 @@ subagent Bookings:
     description: "Books at SHOP_NAME"
 """
 BOOKINGS = expect(TOPIC, "Bookings")
+OTHER_STEPS = [
+    {"type": "UserInputStep", "message": "Another question"},
+    {"type": "UpdateTopicStep", "topic": "Bookings"},
+    {"type": "PlannerResponseStep", "message": "Another answer"},
+]
+OTHER_TRACE = json.dumps({"type": "PlanSuccessResponse", "planId": "another", "plan": OTHER_STEPS})
 HISTORY = "".join(
     f"<conversationHistory>{turn}</conversationHistory>"
     for turn in (
@@ -58,8 +64,8 @@ def test_each_user_turn_is_sent_to_the_script_on_disk(cli, org):
     assert logged(org, "send", "message") == ["Hi, I'm Zoë & I paddle", "Is the canoe free?"]
     assert "canoe" not in str(logged(org, "send", "words"))
     assert "--simulate-actions" in logged(org, "start", "words")[0]
-    assert json.loads(read(files()[0]))["agentVersion"] is None
-    assert "Draft.agent" in read("report.md")
+    assert json.loads(read(files()[0]))["agentVersion"].startswith("Draft.agent (checksum ")
+    assert "from the script Draft.agent" in read("report.md")
 
 
 def test_another_topic_fails(cli, org):
@@ -148,6 +154,8 @@ def test_replacements_are_applied_as_a_publish_would(cli, org, monkeypatch):
         {"breaks": "end"},
         {"talk": {"Hi, I'm Zoë & I paddle": {"trace": "{}"}}},
         {"talk": {"Is the canoe free?": {"trace": None}}},
+        {"talk": {"Hi, I'm Zoë & I paddle": {"trace": '{"type": "PlanSuccessResponse", "plan": []}'}}},
+        {"talk": {"Is the canoe free?": {"trace": OTHER_TRACE}}},
         {"talk": {"Is the canoe free?": {"trace": '{"plan": ['}}},
     ],
 )
@@ -201,3 +209,64 @@ def test_a_run_is_not_resumed_on_another_script(cli, org):
     write(FILE, SCRIPT.replace("Books", "Sells"))
     assert "has changed" in cli(*resume_command(said), exits=2).output
     assert "start" not in org.calls()
+
+
+def test_runs_of_two_scripts_are_not_repeats(cli, org):
+    cli(*PREVIEW, "--save", "old")
+    write(FILE, SCRIPT.replace("Books", "Sells"))
+    org.set(talk={"Is the canoe free?": {"topic": "Returns"}})
+    cli(*PREVIEW, "--save", "new", exits=1)
+    cli("score", "old", "new", "--pass-if", "any", exits=1)
+    assert cli("trend", "old", "new").stdout.count("Draft.agent (checksum") >= 2
+    compared = cli("compare", "--baseline", "old", "--candidate", "new", "--strict", exits=1).stdout
+    assert "The baseline is a preview of Draft.agent" in compared
+
+
+def test_repeats_of_a_selection_count_each_case_once(cli, org):
+    write(TESTS, suite(*(case(BOOKINGS, number=number, utterance=f"Trip {number}") for number in (1, 2, 3))))
+    cli(*PREVIEW, "--skip", "case=3", "--save", "old")
+    assert "Selected: 1 of 3 cases" in cli(*PREVIEW, "--only", "case=2", "--repeat", "2", "--save", "new").stdout
+    assert "The candidate is a selection." in cli("compare", "--baseline", "old", "--candidate", "new").stdout
+
+
+@pytest.mark.parametrize(("reply", "exit_code"), [("Pine-4711", 0), ("Oak-0815", 1), ("SHOP_NAME", 1)])
+def test_a_comparison_is_judged_before_its_value_is_hidden(cli, org, monkeypatch, reply, exit_code):
+    write("aieval-meta.toml", '[values]\nSHOP_NAME = { env = "SHOP" }\n')
+    monkeypatch.setenv("SHOP", "Pine-4711")
+    write(TESTS, suite(case(comparison("string", "equals", "$.generatedData.outcome", "SHOP_NAME"))))
+    org.set(talk={"Is the canoe free?": {"reply": reply}})
+    cli(*PREVIEW, "--live-actions", exits=exit_code)
+    assert "Pine-4711" not in read(files()[0])
+    monkeypatch.delenv("SHOP")
+    cli("score", exits=exit_code)
+
+
+def test_runners_are_not_mixed_in_an_edit(cli, org):
+    org.set(talk={"Is the canoe free?": {"topic": "Returns"}})
+    cli(*PREVIEW, "--save", "old", exits=1)
+    cli(*PREVIEW, "--live-actions", "--save", "new", exits=1)
+    for command in (("score", "--known", "known.toml", "--update-known"), ("accept", "--case", "1")):
+        assert "different runners" in cli(*command, "old", "new", exits=2).output
+    assert not Path("known.toml").exists()
+
+
+def test_a_known_failure_stays_if_the_runner_skips_its_check(cli, org):
+    write(
+        TESTS,
+        suite(
+            case(BOOKINGS, comparison("string", "equals", "$.generatedData.outcome", "No.")),
+            case(BOOKINGS, utterance="Hi"),
+        ),
+    )
+    update = ("--known", "known.toml", "--update-known")
+    cli(*PREVIEW, "--live-actions", *update)
+    before = read("known.toml")
+    cli(*PREVIEW, *update)
+    assert read("known.toml") == before
+
+
+@pytest.mark.parametrize("command", ["start", "send", "end"])
+def test_an_answer_that_is_not_json_is_an_error(cli, org, command):
+    first, rest = read(org.home / "sf").split("\n", 1)
+    write(org.home / "sf", f'{first}\nif [ "$3" = {command} ]; then echo "{{ oops"; exit 0; fi\n{rest}')
+    cli(*PREVIEW, exits=3)
