@@ -16,9 +16,10 @@ build() {
     micromamba create --yes --quiet --prefix "$home/python" --platform win-64 --override-channels \
         --channel conda-forge python=3.12
     # pip picks dependencies for the system that it runs on, so those of Windows alone are named: cffi and colorama.
+    # scipy is left out, since numpy calls a function that Wine 8 lacks.
     "${PYTHON:-python3}" -m pip install --quiet --no-compile --target "$packages" --platform win_amd64 \
         --python-version 3.12 --only-binary=:all: ".[judge]" cffi colorama \
-        hypothesis jsonschema junitparser openpyxl playwright pytest scipy selenium tap.py
+        hypothesis jsonschema junitparser openpyxl playwright pytest selenium tap.py
     rm -r "$packages/aieval_meta"  # the checkout is tested
 
     # Wine 8 lacks three things: ProcessPrng, which Rust libraries call, CopyFile2, and the WMI that Python asks.
