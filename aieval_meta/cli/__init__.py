@@ -112,6 +112,8 @@ def _prepare_streams() -> None:
         sys.stdout = open(sys.stdout.fileno(), "w", encoding=sys.stdout.encoding, closefd=False)  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
+            if not stream.isatty() and not os.environ.get("PYTHONIOENCODING"):
+                stream.reconfigure(encoding="utf-8")  # Windows would give a CI log its code page
             stream.reconfigure(errors="backslashreplace")  # a console that lacks a character shows its code
 
 

@@ -30,7 +30,7 @@ def has_colour(stream: TextIO) -> bool:
 def show_report(
     result: Result, form: str, *, text: Callable[[Result, bool], str], **other_formats: Callable[[Result], str]
 ) -> None:
-    """Text is in the console's encoding. The other formats are for programs, so they are always UTF-8."""
+    """Text is in a console's own encoding. The other formats are for programs, so they are always UTF-8."""
     if form == "text":
         write_standard_output(text(result, has_colour(sys.stdout)))
     else:

@@ -82,7 +82,7 @@ class Reply(NamedTuple):
 
 class Sf:
     def __init__(self) -> None:
-        program = shutil.which("sf")
+        program = _find_sf()
         if program is None:
             raise AievalError(
                 "The Salesforce CLI (sf) is not on the PATH. Install it with `npm install --global @salesforce/cli`, "
@@ -133,6 +133,13 @@ class Sf:
     def end_calls(self) -> None:
         for process in list(self._running):
             _kill(process)
+
+
+def _find_sf() -> str | None:
+    if sys.platform == "win32":
+        # npm puts a shell script named sf beside sf.cmd. Python 3.12.0 finds that one, and Windows cannot start it.
+        return shutil.which("sf.cmd") or shutil.which("sf.exe") or shutil.which("sf.bat")
+    return shutil.which("sf")
 
 
 def _start(command: list[str], folder: Path, environment: dict[str, str]) -> "subprocess.Popen[bytes]":

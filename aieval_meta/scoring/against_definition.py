@@ -21,6 +21,7 @@ from aieval_meta.scoring.selection import as_selected
 from aieval_meta.scoring.selectors import ProjectCases, cases_of
 from aieval_meta.suites.for_runs import DeclaredSuites, project_root
 from aieval_meta.suites.workspace import Workspace
+from aieval_meta.support.commands import shell_word
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.words import count, listed
 
@@ -142,7 +143,8 @@ def _refuse_or_warn_of_other_name(run: Run, suite: DeclaredSuite, folder: Declar
     """The suite may have been renamed. If it was not, another suite's expectations could pass what failed."""
     not_found = f"{run.source}: the suite {run.suite} is not in {folder.name}."
     if improved:
-        raise AievalError(f"{not_found} If it is now {suite.api_name}, rescore with --definition {suite.path}.")
+        option = f"--definition {shell_word(suite.path)}"
+        raise AievalError(f"{not_found} If it is now {suite.api_name}, rescore with {option}.")
     return f"{not_found} It is checked against {suite.path}, whose utterances are most like its own."
 
 

@@ -12,6 +12,7 @@ from aieval_meta.matching.keys import expected_text, key_of_declared, loose_inpu
 from aieval_meta.model.actions import action_names
 from aieval_meta.model.definition import Case, Definition, Expectation
 from aieval_meta.model.scorers import ACTIONS, RESPONSE, TOPIC
+from aieval_meta.support.commands import command_line
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.words import listed
 
@@ -61,7 +62,7 @@ class Pair:
     def way_out(self) -> str:
         """A sentence with the command that brings the two together."""
         in_spec, in_xml = self._unlike_cases
-        command = f"aieval-meta merge {_argument(self.spec.path)} {_argument(self.xml.path)}"
+        command = command_line(["merge", self.spec.path, self.xml.path])
         if len(_partners(list(in_spec.values()), list(in_xml.values()))) < len(in_xml):
             command += " --delete"
         return f"If the spec is right, run `{command}`. If the XML is right, swap the two files and add --delete."
@@ -245,9 +246,3 @@ def _cases(numbers: dict[int, Case]) -> str:
     if len(numbers) == 1:
         return f"case {listed(numbers)}"
     return f"cases {listed(numbers, 10)}"
-
-
-def _argument(path: str) -> str:
-    if all(character.isalnum() or character in "/._-:" for character in path):
-        return path
-    return f'"{path}"'

@@ -14,6 +14,7 @@ from aieval_meta.project.replacements import Replacement
 from aieval_meta.project.sfdx import PROJECT_FILE
 from aieval_meta.suites.copies import Pair, to_score_by, with_checks_of_copies
 from aieval_meta.suites.workspace import Workspace, is_table
+from aieval_meta.support.commands import shell_word
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.files import display, file_identity, find_upward, read_bytes
 from aieval_meta.support.words import count, listed
@@ -176,7 +177,7 @@ class DeclaredSuites:
         path = same_form[0].path
         return [
             f"{path} has changed since the run, which is scored by the suite as it was then. Run it again, or add "
-            f"--definition {path} --rescore."
+            f"--definition {shell_word(path)} --rescore."
         ]
 
     def _may_replace(self, root: Path) -> bool:

@@ -161,6 +161,9 @@ def write_files(
                 else:
                     steps[path] = staging.add(path, data)
         steps |= dict.fromkeys(remove)
+        for path in (*meanwhile, *steps):
+            with _naming_errors(path):
+                check_replaceable(path)
         last = [(path, steps.pop(path)) for path in reversed(list(meanwhile)) if path in steps]
         with uninterrupted():
             for path, temporary in (*first, *steps.items(), *last):
@@ -168,6 +171,13 @@ def write_files(
     if STANDARD_STREAM in contents:
         for piece in pieces_of(contents[STANDARD_STREAM]):
             write_standard_output(piece)
+
+
+def check_replaceable(path: Path) -> None:
+    """Raise OSError for a file that Windows would not replace: one that is read-only, or open in another program."""
+    if sys.platform == "win32" and os.path.isfile(path):
+        path.open("r+b").close()
+        os.replace(path, path)  # a program may let others write to its file, and still not let them rename it
 
 
 def pieces_of(content: Content) -> Iterable[bytes]:

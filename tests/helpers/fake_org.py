@@ -45,7 +45,7 @@ class FakeOrg:
 
 def install_sf(folder, script):
     """As npm does it: a shell script, and on Windows a batch file beside it."""
-    command = [sys.executable, "-IS", str(script)]
+    command = [sys.executable, "-IS", str(ROOT / "tests" / "helpers" / script)]
     write(folder / "sf", f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n').chmod(0o755)
     if os.name == "nt":
         write(folder / "sf.cmd", f"@{subprocess.list2cmdline(command)} %*\r\n")
@@ -54,7 +54,7 @@ def install_sf(folder, script):
 @pytest.fixture
 def org(tmp_path_factory, monkeypatch):
     home = tmp_path_factory.mktemp("org")
-    install_sf(home, ROOT / "tests" / "helpers" / "fake_sf.py")
+    install_sf(home, "fake_sf.py")
     monkeypatch.setenv("PATH", str(home))
     monkeypatch.setenv("FAKE_SF", str(home))
     monkeypatch.setattr(waiting, "_FIRST_PAUSE", 0)

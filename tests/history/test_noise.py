@@ -6,7 +6,6 @@ import math
 
 import pytest
 from builders import ERRORED, PASSING, TOPIC, read, result, row, run, write
-from scipy.stats import fisher_exact, hypergeom, norm
 
 from aieval_meta import compare
 from aieval_meta.history.statistics import PassCounts, fisher_test, mantel_haenszel_test, tarone_level
@@ -44,19 +43,21 @@ def known(*numbers, more=""):
 
 
 def test_fisher_agrees_with_scipy():
+    stats = pytest.importorskip("scipy.stats")
     for a, b, c, d in itertools.product((0, 1, 9), (0, 2), (0, 3), (0, 1, 5)):
-        wanted = fisher_exact([[a, b], [c, d]], alternative="greater").pvalue
+        wanted = stats.fisher_exact([[a, b], [c, d]], alternative="greater").pvalue
         assert fisher_test(PassCounts(a, b, c, d)) == pytest.approx(wanted)
 
 
 def test_mantel_haenszel_agrees_with_scipy():
+    stats = pytest.importorskip("scipy.stats")
     tables = {PassCounts(9, 1, 3, 2): 3, PassCounts(6, 4, 4, 1): 2, PassCounts(2, 0, 0, 2): 1}
     extra = variance = 0
     for (a, b, c, d), times in tables.items():
-        failures = hypergeom(a + b + c + d, b + d, c + d)
+        failures = stats.hypergeom(a + b + c + d, b + d, c + d)
         extra += times * (d - failures.mean())
         variance += times * failures.var()
-    wanted = norm.sf((extra - 0.5) / math.sqrt(variance))
+    wanted = stats.norm.sf((extra - 0.5) / math.sqrt(variance))
     assert mantel_haenszel_test(tables | {PassCounts(1, 0, 0, 0): 1, PassCounts(7, 0, 2, 0): 5}) == pytest.approx(
         wanted
     )

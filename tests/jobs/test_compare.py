@@ -1,6 +1,5 @@
 import pytest
 from builders import ERRORED, FAILING, LATENCY, PASSING, RESPONSE, result, row, run, write
-from scipy.stats import binomtest
 
 ROWS = {"P": PASSING, "F": FAILING | {"expectedValue": "Bookings", "actualValue": "Returns"}, "E": ERRORED}
 STEADY = result(PASSING, utterance="Steady")
@@ -94,12 +93,13 @@ def test_an_advisory_regression_does_not_count(cli):
     ("worse", "better", "steady"), [(1, 0, 0), (6, 0, 3), (3, 3, 10), (2, 9, 40), (0, 4, 0), (130, 100, 700)]
 )
 def test_the_statistics_agree_with_scipy(report, worse, better, steady):
+    stats = pytest.importorskip("scipy.stats")
     sides = ["P" * worse + "F" * better + "P" * steady, "F" * worse + "P" * better + "P" * steady]
     raws = [[run(*(result(ROWS[letter], utterance=str(index)) for index, letter in enumerate(side)))] for side in sides]
     compared = report(*arguments(*raws), exits=int(worse > 0))
-    assert compared["paired_test"]["p_value"] == pytest.approx(binomtest(worse, worse + better).pvalue)
+    assert compared["paired_test"]["p_value"] == pytest.approx(stats.binomtest(worse, worse + better).pvalue)
     for name, side in zip(("baseline", "candidate"), sides, strict=True):
-        interval = binomtest(side.count("P"), len(side)).proportion_ci(method="wilson")
+        interval = stats.binomtest(side.count("P"), len(side)).proportion_ci(method="wilson")
         assert compared[name]["interval"] == pytest.approx(list(interval), abs=1e-9)
 
 

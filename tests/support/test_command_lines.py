@@ -21,6 +21,22 @@ def test_what_bash_would_change_gets_single_quotes(word, shown, monkeypatch):
     assert shlex.split(shown) == [word]
 
 
-def test_windows_keeps_quotes_and_a_last_backslash(monkeypatch):
+@pytest.mark.parametrize(
+    ("word", "shown"),
+    [
+        ("costs $5", "'costs $5'"),
+        ("it's `a`", "'it''s `a`'"),
+        ("it’s $(a)", "'it’’s $(a)'"),
+        ('say "hi"', "'say \"hi\"'"),
+        ("“hi”", "'“hi”'"),
+        ("runs\\", "'runs\\'"),
+        ("my runs\\", "'my runs\\\\'"),
+        ("50% off!", '"50% off!"'),
+        ("\\\\server\\a (1)", '"\\\\server\\a (1)"'),
+        ("-oa.html", '"-oa.html"'),
+        ("--output=a.html", "--output=a.html"),
+    ],
+)
+def test_windows_gets_the_spelling_of_powershell(word, shown, monkeypatch):
     monkeypatch.setattr(commands, "os", SimpleNamespace(name="nt"))
-    assert command_line(['say "hi"', "my runs\\"]) == 'aieval-meta "say \\"hi\\"" "my runs\\\\"'
+    assert command_line([word]) == f"aieval-meta {shown}"

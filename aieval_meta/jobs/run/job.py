@@ -38,6 +38,7 @@ from aieval_meta.org.runner import Pace, Runner, Waited
 from aieval_meta.org.suite import SuiteToRun, without_values
 from aieval_meta.settings.policy import parse_selectors
 from aieval_meta.settings.values import RunOptions
+from aieval_meta.support.commands import command_line
 from aieval_meta.support.errors import AievalError, ListingError
 from aieval_meta.support.files import StrPath, as_paths, display
 from aieval_meta.support.ignored_folders import CACHE_FOLDER
@@ -253,7 +254,7 @@ def _announce_resuming(saved: RunFolder) -> None:
     if states["fetched"] == len(saved.runs):
         raise AievalError(
             f"There is nothing to resume: every run in {display(path)} has ended. Leave out --resume to test "
-            f"again, or see those results with `aieval-meta score {display(path)}`."
+            f"again, or see those results with `{command_line(['score', display(path)])}`."
         )
     to_do = "fetch" if saved.runs[0].runner == "deploy" else "finish"
     announce(

@@ -1,7 +1,6 @@
 """Finds out, before a run is paid for, whether its files can be written. Only trying tells that on every system."""
 
 import os
-import sys
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -12,7 +11,7 @@ from aieval_meta.jobs.score import Scoring
 from aieval_meta.model.results import Run
 from aieval_meta.model.verdicts import ScoredRun
 from aieval_meta.support.errors import AievalError
-from aieval_meta.support.files import STANDARD_STREAM, why_not_written
+from aieval_meta.support.files import STANDARD_STREAM, check_replaceable, why_not_written
 from aieval_meta.support.signals import uninterrupted
 from aieval_meta.support.streams import is_stream
 
@@ -53,8 +52,10 @@ def _try_file(path: Path, made: ExitStack) -> None:
     _try_folder(path.parent, made)
     if not os.path.exists(path):
         _make_file(path, made)
-    elif sys.platform == "win32" or path.is_dir():  # Windows replaces no file that is read-only, or open in Excel
-        path.open("r+b").close()
+    elif path.is_dir():
+        path.open("r+b").close()  # fails, in the system's own words
+    else:
+        check_replaceable(path)
 
 
 def _try_folder(path: Path, made: ExitStack) -> None:

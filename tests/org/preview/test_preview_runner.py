@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from builders import TOPIC, case, comparison, expect, read, suite, tags, write
-from fake_org import CASE, RUN, TESTS, TOKEN, files, resume_command
+from fake_org import CASE, RUN, TESTS, TOKEN, files, install_sf, resume_command
 
 PREVIEW = (*RUN, "--runner", "preview")
 FILE = "force-app/aiAuthoringBundles/Draft/Draft.agent"
@@ -39,7 +39,7 @@ HISTORY = "".join(
 
 @pytest.fixture(autouse=True)
 def _script(org):
-    write(org.home / "sf", read(org.home / "sf").replace("fake_sf.py", "fake_preview_sf.py"))
+    install_sf(org.home, "fake_preview_sf.py")
     write(FILE, SCRIPT)
 
 

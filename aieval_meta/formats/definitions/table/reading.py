@@ -21,6 +21,7 @@ from aieval_meta.model.definition import FILE_SUFFIXES, TESTING, Case, Definitio
 from aieval_meta.model.findings import Fault, Place
 from aieval_meta.model.likely_checks import local_check_meant
 from aieval_meta.model.scorers import SCORERS
+from aieval_meta.support.commands import quoted_word
 from aieval_meta.support.text import UndecodableError
 from aieval_meta.support.words import count, listed, quoted, squash, unused_name
 
@@ -337,14 +338,14 @@ def map_hint(rows: list[list[str]], header: int) -> str:
     if not best:
         return 'If it has another header, add --map "YOUR HEADER=Utterance".'
     name = names[best[0]]
-    return f'If "{name}" is what the user says, add --map "{name}=Utterance".'
+    return f'If "{name}" is what the user says, add --map {quoted_word(f"{name}=Utterance")}.'
 
 
 def near_header_hint(header: str, meant: str) -> str:
     name = " ".join(header.split())
     mapping = ""
     if _may_be_named(name) and not meant.endswith(" NAME"):
-        mapping = f' Write that, or add --map "{name}={meant}".'
+        mapping = f" Write that, or add --map {quoted_word(f'{name}={meant}')}."
     return f"Did you mean {meant}?{mapping} If the column is your own, give it a different name."
 
 
