@@ -8,10 +8,8 @@ import pytest
 from builders import GEAR_RENTAL, write
 from processes import signal_at, started
 
-pytestmark = [
-    pytest.mark.skipif(sys.platform != "linux", reason="needs signals, RLIMIT_FSIZE and /dev/full"),
-    pytest.mark.usefixtures("files_to_change"),
-]
+pytestmark = pytest.mark.usefixtures("files_to_change")
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs signals, RLIMIT_FSIZE and /dev/full")
 
 RUN = "results/branch/run-1.json"
 COMMANDS = {
@@ -39,6 +37,7 @@ def files():
 
 
 @each_command
+@linux_only
 def test_a_full_disk_changes_nothing(command):
     before = files()
     done = started(command, "resource.setrlimit(resource.RLIMIT_FSIZE, (300, 300))")
@@ -48,6 +47,7 @@ def test_a_full_disk_changes_nothing(command):
 
 
 @each_command
+@linux_only
 def test_ctrl_c_before_the_files_are_replaced_changes_nothing(command):
     before = files()
     done = started(command, signal_at("open", signal.SIGINT))
@@ -56,6 +56,7 @@ def test_ctrl_c_before_the_files_are_replaced_changes_nothing(command):
 
 
 @each_command
+@linux_only
 def test_cancelling_while_the_files_are_replaced_changes_them_all(command):
     before = files()
     done = started(command, signal_at("os.rename", signal.SIGTERM))
@@ -66,6 +67,7 @@ def test_cancelling_while_the_files_are_replaced_changes_them_all(command):
 
 
 @pytest.mark.parametrize("name", ["merge", "rename", "accept"])
+@linux_only
 def test_a_diff_that_cannot_be_saved_is_exit_2(name):
     with open("/dev/full", "wb") as full:
         done = started([*COMMANDS[name], "--diff"], "", stdout=full)
@@ -74,6 +76,7 @@ def test_a_diff_that_cannot_be_saved_is_exit_2(name):
 
 @pytest.mark.parametrize(("stop", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
 @pytest.mark.parametrize("times", [1, 2, 3])
+@linux_only
 def test_signals_during_a_message_are_not_taken_for_a_failed_gate(times, stop, code):
     fault = f"""
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -95,6 +98,7 @@ sys.stderr = Stopping()
 
 @pytest.mark.parametrize(("stop", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
 @pytest.mark.parametrize("method", ["__set_name__", "__del__"])
+@linux_only
 def test_a_signal_that_python_wraps_or_drops_still_stops_the_command(method, stop, code):
     fault = f"""
 import time

@@ -1,5 +1,6 @@
 """A green from `run` is about the suites on disk, on the agent that the user meant."""
 
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -157,6 +158,7 @@ def test_no_replaced_value_is_stored_and_git_sees_no_run(cli, org, monkeypatch):
     assert "cache" not in seen
 
 
+@pytest.mark.skipif(os.name == "nt", reason="links need extra rights on Windows")
 def test_a_suite_in_a_folder_that_is_linked_into_the_package_runs(cli):
     write("common/Other.aiEvaluationDefinition-meta.xml", suite(CASE, name="Other"))
     Path("force-app/more").symlink_to(Path("common").absolute())

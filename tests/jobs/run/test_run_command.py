@@ -2,6 +2,7 @@
 
 import errno
 import json
+import os
 import shutil
 import signal
 import subprocess
@@ -13,6 +14,7 @@ from types import SimpleNamespace
 import pytest
 from builders import TOPIC, case, expect, read, suite, write
 from fake_org import AUTH_URL, CASE, RUN, SHEET, SPEC, TESTS, TOKEN, files, resume_command, saved, studio
+from processes import posix_only
 
 from aieval_meta.formats.forms import RECORD_ROOT
 from aieval_meta.jobs.run import writable
@@ -133,7 +135,7 @@ def test_a_report_over_a_testers_sheet_costs_nothing(cli, org):
 def test_trying_the_places_leaves_no_trace(cli):
     write("old.html", "Last night")
     before = set(Path().rglob("*"))
-    cli(*RUN, "--dry-run", "-o", "old.html", "-o", "new/deep/a.md", "-o", "records/", "-o", "tap=/dev/null")
+    cli(*RUN, "--dry-run", "-o", "old.html", "-o", "new/deep/a.md", "-o", "records/", "-o", f"tap={os.devnull}")
     assert (set(Path().rglob("*")), read("old.html")) == (before, "Last night")
 
 
@@ -255,6 +257,7 @@ def test_the_printed_command_fetches_after_the_wait(cli, org, minutes):
 
 @pytest.mark.parametrize("stop", ["SIGINT", "SIGTERM"])
 @pytest.mark.parametrize(("call", "states"), [("start", ["started", "queued"]), ("poll", ["started", "started"])])
+@posix_only
 def test_an_interrupted_run_is_resumed(cli, org, stop, call, states):
     org.set(hold=call)
     command = [sys.executable, "-m", "aieval_meta", *RUN, "--repeat", "2", "--parallel", "2"]

@@ -11,6 +11,7 @@ from types import SimpleNamespace
 import pytest
 from builders import STUDIO_SUITE, read, write
 from fake_org import RUN, files, resume_command, saved
+from processes import posix_only
 
 from aieval_meta.org import live
 
@@ -129,6 +130,7 @@ def test_no_case_starts_after_wait(cli, org, monkeypatch):
     assert "--wait are over" in said(result)
 
 
+@posix_only
 def test_ctrl_c_keeps_the_calls_that_returned(cli, org):
     spec(*"ABC")
     org.set(hangs_at="B")

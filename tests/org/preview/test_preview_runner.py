@@ -177,6 +177,8 @@ def test_nothing_of_a_trace_is_left_but_what_is_judged(cli, org):
 
 
 def interrupted(org, call):
+    if sys.platform == "win32":
+        pytest.skip("needs POSIX signals")
     org.set(hold=call)
     with subprocess.Popen(
         [sys.executable, "-m", "aieval_meta", *PREVIEW],
