@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
+from aieval_meta.formats.definitions.loading import about_conversation_spec
 from aieval_meta.formats.definitions.table.writing import TOPIC_COLUMN, draft_rows
 from aieval_meta.formats.tables.delimited import write_csv
 from aieval_meta.formats.tables.workbook_writing import Table, sheet_title, write_workbook
@@ -31,6 +32,7 @@ def coverage(
         _check_draft_path(draft)
     workspace = open_workspace(settings=settings, project=project or True, encoding=encoding, column_map=column_map)
     measured = measure_coverage(workspace, Path(path))
+    measured.warnings += map(about_conversation_spec, workspace.find([Path(path)]).conversation_specs)
     if draft is not None:
         measured.drafted = _write_draft(measured, Path(draft))
     return measured

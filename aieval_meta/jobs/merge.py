@@ -72,7 +72,7 @@ def merge(
         sheet = [sheet]
     parts = _read_parts(workspace, Path(source), sheet, done)
     parts = without_other_drafts(workspace, parts, Path(suite), done.notes, done.warnings)
-    files = find_suites(workspace, parts, Path(suite))
+    files = find_suites(workspace, parts, Path(suite), done.notes)
     sources = []
     in_tables: dict[str, list[Finding]] = {}  # by the suite that the table is for
     for as_written, file in zip(parts, files, strict=True):

@@ -51,8 +51,10 @@ def rename(
     renaming, start = checked_renaming(kind, old, new), Path(path)
     workspace = open_workspace(settings=settings, project=project, encoding=encoding)
     files, tests, tables = [start], [start], []
+    skipped: list[str] = []
     if start.is_dir():
         found = workspace.search(start)
+        skipped = found.notes
         files, tests, tables = list(walk(start)), [*found.files, *found.ignored], found.other_tables
     elif is_table(start):
         raise AievalError(f"{display(start)} is a table, which cannot be edited in place. Use Find and Replace in it.")
@@ -72,7 +74,7 @@ def rename(
 
     tables = [file for file in tables if _uses_name(workspace, file, renaming)]
     warnings = [f"{display(file)} uses {renaming.old}. Tables are not edited: change it there." for file in tables]
-    warnings += unreadable_suites(suites)
+    warnings += [*unreadable_suites(suites), *skipped]
     if not using and (beyond or not changed_others):
         raise AievalError(" ".join([no_match(renaming, start, suites), *warnings]))
     if beyond:

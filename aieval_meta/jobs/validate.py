@@ -5,11 +5,16 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from aieval_meta.formats.definitions.loading import is_definition, read_definition_bytes
+from aieval_meta.formats.definitions.loading import (
+    CONVERSATION_SPEC,
+    is_conversation_spec,
+    is_definition,
+    read_definition_bytes,
+)
 from aieval_meta.jobs.arguments import Paths, given_paths, open_workspace
 from aieval_meta.jobs.outputs import check_targets, never_an_input, parse_outputs, write_reports
 from aieval_meta.lint.engine import Linter, as_finding
-from aieval_meta.model.findings import Finding
+from aieval_meta.model.findings import Fault, Finding, Place
 from aieval_meta.report.findings.text import findings_summary, findings_text, what_was_not_checked
 from aieval_meta.report.terminal import safe
 from aieval_meta.suites.workspace import Workspace
@@ -19,6 +24,7 @@ from aieval_meta.support.progress import progress
 from aieval_meta.support.words import count, listed
 
 FORMAT_BY_SUFFIX = {".txt": "text", ".sarif": "sarif", ".sarif.json": "sarif", ".json": "json", ".github": "github"}
+_SKIPPED = Fault("conversation-spec", Place(), f"This {CONVERSATION_SPEC}", "Nothing in it is checked or run.")
 _SAID_ONCE = ("names-not-checked", "unreadable-project")
 
 
@@ -110,11 +116,12 @@ def _select_files(workspace: Workspace, paths: list[Path], only_tests: bool) -> 
     """
     found = workspace.find(paths, records=True)
     ignored = set(found.ignored)
-    excluded = workspace.settings.excludes(found.files)
-    kept = [path for path in found.files if path not in excluded]
-    if not kept and (not found.files or any(path.is_dir() for path in paths)):
+    files = [*found.files, *found.conversation_specs]
+    excluded = workspace.settings.excludes(files)
+    kept = [path for path in files if path not in excluded]
+    if not kept and (not files or any(path.is_dir() for path in paths)):
         searched = listed(map(display, paths))
-        if found.files:
+        if files:
             searched += ", apart from excluded ones"
         if ignored:
             searched += f", apart from {count(len(ignored), 'file')} ignored by .forceignore"
@@ -139,7 +146,10 @@ def _validate_files(workspace: Workspace, paths: list[Path], linter: Linter, fix
     for path in progress(paths, "Validating"):
         try:
             data = read_definition_bytes(path)
-            faults = linter.check_file(workspace, path, data)
+            if is_conversation_spec(path, data):
+                faults = linter.without_ignored([_SKIPPED])
+            else:
+                faults = linter.check_file(workspace, path, data)
             if (fix or diff) and any(fault.fix for fault in faults):
                 from aieval_meta.lint.fixing import fix_file  # a run without fixes does not load the edit engine
 

@@ -66,8 +66,10 @@ def compile_path(path: str) -> "JSONPath | CompoundJSONPath | None":
     """None when the path is beyond this product's dialect, which is RFC 9535 with python-jsonpath's additions."""
     import jsonpath
 
+    from aieval_meta.model.jayway import DIALECT
+
     try:
-        return jsonpath.compile(path.strip())
+        return DIALECT.compile(path.strip())
     except (jsonpath.JSONPathError, re.error, ValueError, OverflowError, RecursionError):
         return None
 

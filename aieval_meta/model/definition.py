@@ -16,6 +16,7 @@ DefinitionType = Literal["AiEvaluationDefinition", "AiTestingDefinition"]
 EVALUATION: DefinitionType = "AiEvaluationDefinition"
 TESTING: DefinitionType = "AiTestingDefinition"
 FILE_SUFFIXES = {EVALUATION: ".aiEvaluationDefinition-meta.xml", TESTING: ".aiTestingDefinition-meta.xml"}
+PROMPT_API_VERSION = 68  # a prompt template's suite deploys at it, and is refused at 66
 MAX_API_NAME = 80
 
 

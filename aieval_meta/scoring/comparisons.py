@@ -21,6 +21,7 @@ from aieval_meta.model.comparisons import (
 )
 from aieval_meta.model.definition import Expectation, Parameter
 from aieval_meta.model.results import CaseResult, Row
+from aieval_meta.model.scorers import scorer_name
 from aieval_meta.scoring.outcome import Outcome
 from aieval_meta.support.words import count, listed, quoted
 
@@ -110,7 +111,7 @@ def _parameters(comparison: Expectation) -> tuple[str, Parameter, Parameter]:
     name = ""
     if operator and operator.value:
         name = operator.value.strip()
-    if not actual or not expected or name not in OPERATORS[comparison.scorer]:
+    if not actual or not expected or name not in OPERATORS[scorer_name(comparison.scorer)]:
         raise _UndecidedError("The comparison lacks a parameter, or its operator is not known. Run `validate` on it.")
     return name, actual, expected
 
@@ -140,6 +141,7 @@ def _compare(comparison: Expectation, case: CaseResult) -> Compared:
 
 
 def _apply(scorer: str, operator: str, actuals: list[str], target: str) -> Outcome:
+    scorer = scorer_name(scorer)  # a definition may have a display name, such as Numeric Comparison
     holds = OPERATORS[scorer][operator]
     several = ""
     if len(actuals) > 1:

@@ -1,5 +1,7 @@
 """Scores a run against its definition: nothing declared may be missing, and a pass must be of what it expects now."""
 
+from dataclasses import replace
+
 from aieval_meta.formats.definitions.declared import DeclaredSuite
 from aieval_meta.matching.checks import declared_literal, is_stale, same_expected
 from aieval_meta.matching.keys import takes_value
@@ -74,6 +76,8 @@ def _apply_definition(
     check: Check, joined: JoinedCheck, case: JoinedCase, suite: DeclaredSuite, scorer: RowScorer
 ) -> Check:
     policy, expectation = scorer.policy, joined.expectation
+    if expectation and check.scorer in OPERATORS:
+        expectation = replace(expectation, name=check.scorer)  # it may have the display name
     if joined.doubt and (policy.rescore or joined.row is None):
         return with_verdict(check, "error", joined.doubt)
     if expectation is None or expectation.is_empty:

@@ -45,16 +45,18 @@ class DeclaredSuites:
         self._faults: dict[Path, str] = {}
         self._matcher = SuiteMatcher(self._in_files_named, lambda: self._all)
         self._ignored: list[Path] = []
+        self._skipped: list[str] = []
         self.files = [path]
         if path.is_dir():
             found = workspace.search(path, tables=True)
             self.files, self._ignored = found.files, found.ignored
+            self._skipped = found.notes
 
     def about_ignored(self) -> list[str]:
         if not self._ignored:
-            return []
+            return self._skipped
         names = listed(map(display, self._ignored), 3)
-        return [f"{count(len(self._ignored), 'file')} ignored by .forceignore: {names}."]
+        return [f"{count(len(self._ignored), 'file')} ignored by .forceignore: {names}.", *self._skipped]
 
     def readable(self) -> tuple[list[DeclaredSuite], list[str]]:
         """Return the suites that can be read whole, and what is wrong with the others."""

@@ -9,7 +9,14 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from aieval_meta.formats.definitions.declared import DeclaredSuite
 from aieval_meta.formats.definitions.document import Document
-from aieval_meta.formats.definitions.loading import is_definition, read_definition_bytes, read_documents, suite_stem
+from aieval_meta.formats.definitions.loading import (
+    about_conversation_spec,
+    is_conversation_spec,
+    is_definition,
+    read_definition_bytes,
+    read_documents,
+    suite_stem,
+)
 from aieval_meta.formats.forms import form_by_name, form_of
 from aieval_meta.model.definition import Definition, type_by_file_name
 from aieval_meta.project.agents import AgentIndex
@@ -27,6 +34,17 @@ class Found(NamedTuple):
     files: list[Path]  # definitions and specs, then tables of tests
     ignored: list[Path]  # definitions that .forceignore keeps from deploying
     other_tables: list[Path]  # tables that hold no tests, or all if none were asked for
+    conversation_specs: list[Path]  # no command can use these
+
+    @property
+    def notes(self) -> list[str]:
+        return [about_conversation_spec(path) for path in self.conversation_specs]
+
+
+class Given(NamedTuple):
+    files: list[Path]
+    ignored: list[Path]
+    conversation_specs: list[Path]
 
 
 class LoadedFile(NamedTuple):
@@ -49,7 +67,7 @@ class Workspace:
 
     def search(self, folder: Path, *, tables: bool = False, records: bool = False) -> Found:
         """Find the test files below a folder. Tables of tests, and result records, are found only if asked for."""
-        found = Found(files=[], ignored=[], other_tables=[])
+        found = Found(files=[], ignored=[], other_tables=[], conversation_specs=[])
         all_tables = []
         for path in self._files_below(folder):
             if is_table(path):
@@ -57,6 +75,8 @@ class Workspace:
             elif is_definition(path, records):
                 if self.is_ignored(path):
                     found.ignored.append(path)
+                elif is_conversation_spec(path):
+                    found.conversation_specs.append(path)
                 else:
                     found.files.append(path)
         for path in all_tables:
@@ -66,24 +86,28 @@ class Workspace:
                 found.other_tables.append(path)
         return found
 
-    def find(self, paths: Iterable[Path], *, records: bool = False) -> Found:
+    def find(self, paths: Iterable[Path], *, records: bool = False) -> Given:
         """Take each named file, and search each named folder. A file is listed once."""
-        files, ignored = [], []
+        files, ignored, specs = [], [], []
         for path in paths:
             if path.is_dir():
                 found = self.search(path, records=records)
                 files += found.files
                 ignored += found.ignored
+                specs += found.conversation_specs
+            elif is_conversation_spec(path):
+                specs.append(path)
             elif path == STANDARD_STREAM or path.exists():
                 files.append(path)
             else:
                 raise AievalError(f"{display(path)}: no such file or folder.")
-        return Found(files=list({path.absolute(): path for path in files}.values()), ignored=ignored, other_tables=[])
+        return Given(files=_once(files), ignored=ignored, conversation_specs=_once(specs))
 
     def files_to_convert(self, folder: Path, notes: list[str]) -> list[Path]:
         """Find the tests in every form, also those that do not deploy. Each other table gets a note."""
         found = self.search(folder, tables=True)
         notes += [f"{display(path)} is not a table of test cases, and is left out." for path in found.other_tables]
+        notes += found.notes
         return [*found.files, *found.ignored]
 
     def holds_results(self, path: Path, data: bytes) -> bool:
@@ -257,6 +281,10 @@ class Workspace:
         data = read_definition_bytes(path)
         has_tests = holds_tests(data, form_by_name(path) == "workbook", self.encoding, self.column_map)
         return has_tests and not self.holds_results(path, data)
+
+
+def _once(paths: list[Path]) -> list[Path]:
+    return list({path.absolute(): path for path in paths}.values())
 
 
 def is_table(path: Path) -> bool:

@@ -81,3 +81,12 @@ def unused_name(name: str, taken: Container[str]) -> str:
         number += 1
         unused = f"{name} ({number})"
     return unused
+
+
+# Text copied from a web page, a chat or Word has these where it seems to have a space.
+ODD_SPACES = "\u00a0\u202f\u2007\u2002\u2003\u2009\u200b\u3000"
+
+
+def about_odd_space(character: str) -> str:
+    kind = "no-break" if character in "\u00a0\u202f\u2007" else "special"
+    return f"There is a {kind} space (U+{ord(character):04X}) here."

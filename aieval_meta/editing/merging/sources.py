@@ -50,7 +50,7 @@ def without_other_drafts(
     return kept
 
 
-def find_suites(workspace: Workspace, parts: list[DeclaredSuite], target: Path) -> list[SuiteFile]:
+def find_suites(workspace: Workspace, parts: list[DeclaredSuite], target: Path, notes: list[str]) -> list[SuiteFile]:
     """The suite of each part."""
     if not target.is_dir():
         if len(parts) > 1:
@@ -61,6 +61,7 @@ def find_suites(workspace: Workspace, parts: list[DeclaredSuite], target: Path) 
         return [_open(workspace, target) for _ in parts]
     sources = {part.file.resolve() for part in parts}
     found = workspace.search(target)
+    notes += [note for note in found.notes if note not in notes]
     paths = [path for path in [*found.files, *found.ignored] if path.resolve() not in sources]
     taken: dict[Path, DeclaredSuite] = {}
     found_paths = [_path_for(workspace, part, paths, target) for part in parts]

@@ -17,6 +17,7 @@ from aieval_meta.support.text import UndecodableError, decode
 from aieval_meta.support.words import squash
 
 _HEADER_KEYS = (b"name", b"description", b"subjectType", b"subjectName", b"subjectVersion", b"testCases")
+CONVERSATION_SPEC = "is a conversation-level spec, which has no metadata type and is skipped."
 _ROOT_TAG = re.compile(rb"(?s)(?:<\?.*?\?>|<!--.*?-->|<![^>]*>|\s)*+<(?:\w+:)?(\w+)[\s>]")
 
 
@@ -32,6 +33,25 @@ def is_definition(path: Path, records: bool = False) -> bool:
         start = ascii_start(read_start(path))
         return _is_spec(start) or _is_cut_spec(start, path.name)
     return False
+
+
+def is_conversation_spec(path: Path, data: bytes | None = None) -> bool:
+    """Return True for a conversation-level spec, which has goals in place of utterances."""
+    if data is None:
+        if form_by_name(path) != "yaml" or not path.is_file():
+            return False
+        data = read_start(path)
+    elif form_of(path, data) != "yaml":
+        return False
+    start = ascii_start(data)
+    if re.search(rb"""(?m)^["']?testScope["']? *: *["']?CONVERSATION_LEVEL\b""", start):
+        return True
+    has_goals = re.search(rb"(?m)^[ -]+conversationGoal:", start) is not None
+    return has_goals and not re.search(rb"\b(?:utterance|promptInput)\W?:", start)
+
+
+def about_conversation_spec(path: Path) -> str:
+    return f"{display(path)} {CONVERSATION_SPEC}"
 
 
 def _is_other_metadata(path: Path) -> bool:
@@ -81,6 +101,8 @@ def read_documents(
         raise AievalError(
             f"{display(path)} is JSON, which is not a format for test definitions. For results, use `score`."
         )
+    if is_conversation_spec(path, data):
+        raise AievalError(f"{about_conversation_spec(path)} Name a file whose cases have utterances.")
     try:
         if form == "yaml":
             from aieval_meta.formats.definitions.yaml.reading import read_spec  # loads PyYAML

@@ -10,8 +10,10 @@ from xml.parsers import expat
 
 from lxml import etree
 
+from aieval_meta.formats.forms import RUN_ROOT
 from aieval_meta.formats.xml import NAMESPACE
 from aieval_meta.model.findings import Fault, Place
+from aieval_meta.support.limits import BYTES_PER_RECORD_ELEMENT, MAX_XML_ELEMENTS
 
 if TYPE_CHECKING:
     from aieval_meta.formats.xml.positions import Positions
@@ -82,6 +84,19 @@ def read_prolog(data: bytes) -> Prolog:
     return Prolog()
 
 
+def too_many_elements(data: bytes, root: str | None) -> Fault | None:
+    """Count the tags without parsing. A run's records may have as many as real ones of their size."""
+    limit = MAX_XML_ELEMENTS
+    if root == RUN_ROOT:
+        limit = max(limit, len(data) // BYTES_PER_RECORD_ELEMENT)
+    if data.count(b"<") <= limit:
+        return None
+    data = data.replace(b"\0", b"")  # UTF-16
+    if data.count(b"<") - sum(map(data.count, (b"</", b"<!", b"<?"))) <= limit:
+        return None
+    return Fault("xml-syntax", Place(), f"The file is over the limit of {limit:,} XML elements.", "Split it.")
+
+
 class XmlFile:
     """`root` is None exactly when `faults` says why the file does not parse."""
 
@@ -93,8 +108,12 @@ class XmlFile:
         self.data = data
         self.root: Element | None = None
         self.faults: list[Fault] = []
-        if line := read_prolog(data).doctype_line:
-            self._refuse_doctype(line)
+        prolog = read_prolog(data)
+        if prolog.doctype_line:
+            self._refuse_doctype(prolog.doctype_line)
+            return
+        if not written_here and (fault := too_many_elements(data, prolog.root)):
+            self.faults.append(fault)
             return
         parser = etree.XMLParser(
             resolve_entities=False,

@@ -4,6 +4,7 @@ from collections.abc import Hashable
 from pathlib import Path
 from typing import NamedTuple
 
+from aieval_meta.formats.definitions.loading import about_conversation_spec, is_conversation_spec
 from aieval_meta.model.definition import is_api_name, stem_of, to_api_name, type_by_file_name
 from aieval_meta.org.run_folder import project_root
 from aieval_meta.suites.copies import Pair, SpecFit
@@ -28,11 +29,15 @@ def choose_files(workspace: Workspace, given: list[Path], list_others: bool) -> 
             raise AievalError("A suite to run needs a file, whose name is its API name. Save it as one.")
         if path.is_dir():
             found += _in_folder(workspace, path, whole_project=not given, list_others=list_others)
+        elif is_conversation_spec(path):
+            announce(about_conversation_spec(path))
         elif path.exists() or not is_api_name(str(path)):
             found.append(path)
             named.add(file_identity(path))
         else:
             found.append(_with_api_name(workspace, str(path)))
+    if not found:
+        raise AievalError("There is no suite to run. Name a file whose cases have utterances.")
     chosen = {file_identity(path): Chosen(path, None) for path in found}
     for fit in workspace.unclear_specs(found):
         _check_unclear_spec(fit, found, named)
@@ -79,6 +84,8 @@ def _copy_to_run(pair: Pair, spec_is_named: bool, xml_is_named: bool) -> Path:
 def _in_folder(workspace: Workspace, folder: Path, whole_project: bool, list_others: bool) -> list[Path]:
     """Return its definitions, or else its specs and tables. Beside metadata, those are usually its source."""
     found = workspace.search(folder, tables=True)
+    for note in found.notes:
+        announce(note)
     if found.ignored:
         _announce_not_run("because of .forceignore", found.ignored, list_others)
     chosen = [path for path in found.files if type_by_file_name(path.name)]

@@ -68,3 +68,17 @@ xml_variable_keys = Rule(
     """,
     fixable=True,
 )
+
+conversation_spec = Rule(
+    "conversation-spec",
+    "note",
+    """The spec is conversation-level, so every command skips it.
+
+    It has testScope: CONVERSATION_LEVEL, and goals in place of utterances [code]. It has no metadata type [doc].
+
+    Bad, in a YAML spec:
+        - conversationGoal: Hire a canoe.
+    Good:
+        - utterance: Can I hire a canoe?
+    """,
+)

@@ -9,6 +9,7 @@ from aieval_meta.model.definition import (
     EVALUATION,
     FILE_SUFFIXES,
     MAX_API_NAME,
+    PROMPT_API_VERSION,
     TESTING,
     corrected_file_name,
     is_api_name,
@@ -73,7 +74,7 @@ def misspelt_suffix(suite: Suite) -> Problems:
 def old_api_version(suite: Suite) -> Problems:
     """The project's sourceApiVersion is older than the definition's type.
 
-    AiEvaluationDefinition needs API 63, AiTestingDefinition 66, and a prompt template's tests a later one [reported].
+    AiEvaluationDefinition needs API 63, AiTestingDefinition 66, and a prompt template's tests 68 [reported].
     A deploy can name another version, so this is a warning.
 
     Bad, as sfdx-project.json:
@@ -86,7 +87,7 @@ def old_api_version(suite: Suite) -> Problems:
     what: str = suite.definition.type
     needed = _FIRST_API[suite.definition.type]
     if suite.is_testing and suite.definition.tests_prompt:
-        what, needed = "A prompt template's test", needed + 1
+        what, needed = "A prompt template's test", PROMPT_API_VERSION
     version = suite.index.project.api_version
     if version and version < needed:
         message = f"{what} needs at least API {needed}, and the project's sourceApiVersion is {version:.1f}."

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from aieval_meta.formats.definitions.editing import SuiteFile
 from aieval_meta.formats.xml.writing import write_xml
 from aieval_meta.model.changes import SetField
-from aieval_meta.model.definition import FILE_SUFFIXES, MAX_API_NAME, TESTING, DefinitionType
+from aieval_meta.model.definition import FILE_SUFFIXES, MAX_API_NAME, PROMPT_API_VERSION, TESTING, DefinitionType
 from aieval_meta.org.connection import CALL_SECONDS, Org, objects_in
 from aieval_meta.org.suite import SuiteToRun
 from aieval_meta.support.errors import AievalError, ListingError
@@ -77,11 +77,14 @@ def _under_spare_name(metadata: Metadata) -> Metadata:
 def api_version_for(suites: Sequence[SuiteToRun]) -> float:
     """Return the project's API version where it will do, since it decides how the org reads the files."""
     index = suites[0].agents
+    needed = _STUDIO_API_VERSION
+    if any(suite.sent.type == TESTING and suite.sent.tests_prompt for suite in suites):
+        needed = PROMPT_API_VERSION
     if index is None or not index.project.api_version:
-        return _STUDIO_API_VERSION
+        return needed
     if all(suite.declared.document.is_metadata and suite.sent.type != TESTING for suite in suites):
         return max(index.project.api_version, _OLDEST_API_VERSION)
-    return max(index.project.api_version, _STUDIO_API_VERSION)
+    return max(index.project.api_version, needed)
 
 
 def deploy(org: Org, definitions: Sequence[Metadata], api_version: float) -> None:

@@ -1,6 +1,7 @@
 """A scorecard as JUnit XML: a testsuite for each run, and a testcase for each case."""
 
 from collections import Counter
+from collections.abc import Sequence
 from datetime import datetime
 from functools import lru_cache
 
@@ -26,15 +27,17 @@ def score_junit(card: Scorecard) -> bytes:
     lines = []
     total_counts = Counter[str]()
     total_time = 0.0
+    names = _TestNames(card.runs)
     for run in card.runs:
+        names.start(run)
         counts = Counter[str](phrases.shown_counts(run.cases))
-        cases = [_case(run, case) for case in run.cases]
+        cases = [_case(run, case, names.unique(phrases.case_name(case))) for case in run.cases]
         # Neither of these has a red case of its own, but the report must not look like a pass.
         if run.unfinished:
-            cases.append(_run_error(run, "The run finished", " ".join(run.unfinished)))
+            cases.append(_run_error(run, names.unique("The run finished"), " ".join(run.unfinished)))
             counts["error"] += 1
         elif gate_test:
-            cases.append(_run_error(run, gate_test, card.reason))
+            cases.append(_run_error(run, names.unique(gate_test), card.reason))
             counts["error"] += 1
         time = _seconds(run.run.start_time, run.run.end_time)
         lines.append(f"  <testsuite{_attributes(name=run.suite, **_figures(counts, time))}>")
@@ -55,6 +58,30 @@ def score_junit(card: Scorecard) -> bytes:
     del figures["skipped"]  # Jenkins's schema has it only on a testsuite
     opening = f"<testsuites{_attributes(name='aieval-meta', **figures)}>"
     return "\n".join(['<?xml version="1.0" encoding="UTF-8"?>', opening, *lines, "</testsuites>", ""]).encode("utf-8")
+
+
+class _TestNames:
+    """Gives each test of a suite its own name, since GitLab shows only the first of a name."""
+
+    def __init__(self, runs: Sequence[ScoredRun]) -> None:
+        self._runs = Counter(_value(run.suite) for run in runs)
+        self._started = Counter[str]()
+        self._uses = Counter[tuple[str, str]]()
+        self._suite = ""
+
+    def start(self, run: ScoredRun) -> None:
+        self._suite = _value(run.suite)
+        self._started[self._suite] += 1
+
+    def unique(self, name: str) -> str:
+        name = " ".join(name.split())
+        if self._runs[self._suite] > 1:
+            name += f" (run {self._started[self._suite]})"
+        self._uses[self._suite, name] += 1
+        while (uses := self._uses[self._suite, name]) > 1:
+            name += f" ({uses})"
+            self._uses[self._suite, name] += 1
+        return name
 
 
 def _test_for_the_gate(card: Scorecard) -> str | None:
@@ -84,9 +111,9 @@ def _figures(counts: Counter[str], time: float) -> dict[str, str]:
     }
 
 
-def _case(run: ScoredRun, case: ScoredCase) -> str:
+def _case(run: ScoredRun, case: ScoredCase, name: str) -> str:
     time = _seconds(case.result.start_time, case.result.end_time)
-    attributes = f' name="{_value(phrases.case_name(case))}" classname="{_value(run.suite)}" time="{time:.3f}"'
+    attributes = f' name="{_value(name)}" classname="{_value(run.suite)}" time="{time:.3f}"'
     text = _details(case)
     if text:
         text = escape(protect(text))

@@ -147,7 +147,7 @@ PROMPT_CASE = case(
     [
         (OLD, suite(case(CHECK)), 63),
         (NEW, studio(case(SCORER)), 66),
-        (NEW, studio(PROMPT_CASE, subjectType="PROMPT"), 67),
+        (NEW, studio(PROMPT_CASE, subjectType="PROMPT"), 68),
     ],
 )
 def test_the_first_api_version_of_each_type(name, text, first):

@@ -4,6 +4,7 @@ from typing import Any
 
 from pydantic import AliasChoices, BaseModel, Field
 
+from aieval_meta.formats.results.errors import OtherFileError
 from aieval_meta.formats.results.json.api_reading import run_from_json
 from aieval_meta.formats.results.json.api_writing import invoked_names
 from aieval_meta.formats.results.json.checked import checked
@@ -48,6 +49,10 @@ class _Run(BaseModel, extra="allow"):
 
 def read_run_eval(raw: Fields) -> Run:
     shape = checked(_Run, raw)
+    if shape.tests and all(map(_is_input, shape.tests)):
+        raise OtherFileError(
+            "it is the input of `sf agent test run-eval`, not results. Run it with --json, and score what that prints."
+        )
     kept = {key: value for key, value in raw.items() if key not in ("tests", "results")}
     run = run_from_json(kept | {"testCases": list(map(_case, shape.tests))})
     errors = sum(len(test.errors or ()) for test in shape.tests)
@@ -56,6 +61,11 @@ def read_run_eval(raw: Fields) -> Run:
     if errors:
         run = run.with_missing_work(f"It reports {count(errors, 'error')}, so results are missing.")
     return run
+
+
+def _is_input(test: _Test) -> bool:
+    has_outcome = test.status or test.outputs or test.evaluations or test.errors
+    return "steps" in (test.model_extra or {}) and not has_outcome
 
 
 def _case(test: _Test) -> Fields:

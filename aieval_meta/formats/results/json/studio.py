@@ -104,8 +104,22 @@ def _case(case: _Case) -> Fields:
     }
 
 
+def _unwrapped(response: Any) -> Any:
+    """Take a conversation-level scorer's answer out of `content`. A status around it is that of the work."""
+    content = _unpacked(value_at(response, "content"))
+    if not isinstance(content, dict) or not content.keys() & {"status", "score"}:
+        return response
+    around = {key: value for key, value in response.items() if key != "content" and value is not None}
+    if "status" in around and "status" in content and around["status"] != content["status"]:
+        around["computeStatus"] = around.pop("status")
+    answer = around | content
+    if "explanation" in answer and not answer.get("reasoning"):
+        answer["reasoning"] = answer.pop("explanation")
+    return answer
+
+
 def _row(scorer: _Scorer) -> Fields:
-    response = _unpacked(scorer.scorerResponse)
+    response = _unwrapped(_unpacked(scorer.scorerResponse))
     if not isinstance(response, dict):
         response = {
             "computeStatus": "ERROR",

@@ -21,6 +21,7 @@ from aieval_meta.formats.xml.parsing import (
     move_into_namespace,
     qualified,
     read_prolog,
+    too_many_elements,
 )
 from aieval_meta.formats.xml.structure import check_structure, is_sound
 from aieval_meta.formats.xml.writing import document_start
@@ -88,6 +89,8 @@ def parse_records(data: bytes) -> tuple[str, Fields]:
         raise NoScoresError(message)  # sf's has no testcase, and stands for a run
     if root in FILE_SUFFIXES:
         raise OtherFileError("it is a test definition, not results. It can go after --definition.")
+    if root in RECORD_ROOTS and (fault := too_many_elements(data, root)):
+        raise ShapeError(f"{fault.message} {fault.hint}")
     if root == RUN_ROOT and not prolog.doctype_line and NAMESPACE.encode("ascii") in data[:4096]:
         with suppress(etree.XMLSyntaxError, ShapeError):  # the whole file, read below, tells its first fault and where
             return root, _run_case_by_case(data)
