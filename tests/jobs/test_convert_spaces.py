@@ -18,7 +18,9 @@ testCases:
 
 
 @pytest.mark.parametrize(
-    "value", [" ", "\n    ", " " * 5000, " \r\n x", " & ", " é ", "  <b> </b>  "], ids=lambda value: ascii(value[:9])
+    "value",
+    [" ", "\n    ", " " * 5000, " \r\n x", " & ", " é ", "  <b> </b>  "],
+    ids=lambda value: value[:9].encode().hex(),
 )
 def test_spaces_are_neither_lost_nor_named_as_a_loss(cli, value):
     write("spec.yaml", SPEC.format(json.dumps(value)))
