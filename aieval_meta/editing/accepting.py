@@ -1,10 +1,11 @@
 """The changes that make what the agent did the expected topic and actions of a case."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from aieval_meta.model.actions import action_names, format_actions, same_name, without_id_suffix
+from aieval_meta.model.actions import CUT_TOPIC, action_names, format_actions, same_name
 from aieval_meta.model.changes import Change, Insert, SetField
 from aieval_meta.model.definition import Case, Definition, Expectation
 from aieval_meta.model.scorers import ACTIONS, TOPIC
@@ -12,6 +13,7 @@ from aieval_meta.support.errors import AievalError
 from aieval_meta.support.words import listed
 
 Names = tuple[str, ...]  # a list of actions, or one topic
+_ID_SUFFIX = re.compile(r"_(?:16j|17[29])[A-Za-z0-9]{12}(?:[A-Za-z0-9]{3})?$")  # of 15 or 18 characters
 NOUNS = {TOPIC: "topic", ACTIONS: "actions"}
 
 
@@ -43,6 +45,18 @@ class Acceptance:
         """`observed` has the case's placeholders where the agent did what they stand for."""
         scorer, noun = observed.scorer, NOUNS[observed.scorer]
         found = [each for each in case.expectations if each.scorer == scorer]
+        reported = observed.names
+        observed = observed._replace(names=tuple(_ID_SUFFIX.sub("", name) for name in reported))
+        if scorer == TOPIC and observed.names == (CUT_TOPIC,):
+            raise AievalError(
+                f"{title}: the run reports the topic as just {reported[0]}, which does not show which topic answered, "
+                "so nothing was accepted. Edit the case by hand."
+            )
+        if observed.failed and (with_id := [name for name in reported if _ID_SUFFIX.search(name)]):
+            self.warnings.append(
+                f"{title}: the run reports {listed(with_id)} with an id suffix. The id differs between orgs, so it is "
+                "not written, and this org may still fail the check."
+            )
         if not observed.names and all(each.is_empty for each in found):
             return  # to add [] would add no check
         if found and all(_already_expects(each, observed) for each in found):
@@ -73,11 +87,6 @@ class Acceptance:
             self.warnings.append(
                 f"{title}: no action ran, and an expected [] checks nothing. With `score --action-match exact` it "
                 "means that none may run."
-            )
-        if with_id := [name for name in names if without_id_suffix(name) != name]:
-            self.warnings.append(
-                f"{title}: the run reports {listed(with_id)} with an id suffix, so it is written with it. The id may "
-                "differ in another org."
             )
         for placeholder, value in self.placeholders.items():
             if value and any(value in name.replace(placeholder, "") for name in names):

@@ -3,7 +3,7 @@
 import re
 from typing import Literal, NamedTuple, get_args
 
-from aieval_meta.model.actions import same_name, without_id_suffix, without_namespace
+from aieval_meta.model.actions import same_name, without_id_suffix, without_namespace, without_planner_id
 from aieval_meta.model.agent import BUILT_IN_TOPICS
 from aieval_meta.model.definition import MAX_API_NAME, bare_variable_name, is_api_name
 from aieval_meta.support.errors import AievalError
@@ -33,6 +33,13 @@ class Renaming(NamedTuple):
         if not self.is_old(name):
             return text
         if name == self.old:
+            return text.replace(name, self.new)
+        if self.kind == "topic" and without_planner_id(self.old) != self.old:
+            new = without_planner_id(self.new) if without_planner_id(name) == name else self.new
+            return text.replace(name, new)
+        if self.kind == "topic" and without_planner_id(name) != name:
+            if self.new.startswith("p_") and without_planner_id(self.new) == self.new:
+                return text.replace(name, f"p_{name.split('_')[1]}{self.new.removeprefix('p')}")
             return text.replace(name, self.new)
         old_prefix, new_prefix = self._prefix(self.old), self._prefix(self.new)
         if old_prefix == new_prefix and "__" not in self.new.removeprefix(new_prefix):

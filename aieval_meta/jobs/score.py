@@ -21,6 +21,7 @@ from aieval_meta.scoring.gate import make_scorecard
 from aieval_meta.scoring.held_suites import held_suite, own_cases, score_as_saved
 from aieval_meta.scoring.policy import ScorersSeen, pass_rate_hints, with_arguments
 from aieval_meta.scoring.saved import with_scored_under
+from aieval_meta.scoring.script_names import with_script_causes
 from aieval_meta.scoring.selection import not_selected, select_cases
 from aieval_meta.scoring.team_checks import TeamChecks
 from aieval_meta.settings.policy import parse_selectors
@@ -183,6 +184,8 @@ class Scoring:
             runs, judge_warnings = self._judge.judge_runs(with_cases, self._not_selected(runs))
             warnings += judge_warnings
         scored, not_covered = self._give_verdicts(runs, warnings)
+        definitions = self._definition.files if self._definition else []
+        scored = with_script_causes(scored, lambda: self.workspace, definitions)
         self.checks.note_matches(scored)
         warnings += ScorersSeen(scored, policy).warnings()
         warnings += pass_rate_hints(policy)

@@ -129,7 +129,8 @@ def _count(agent: Agent, cases: list[Case]) -> AgentCoverage:
     for case in cases:
         expected_topics, expected_actions = set(), set()
         for each in case.expectations:
-            if each.scorer == TOPIC and (topic := agent.topic((each.value or "").strip())):
+            value = (each.value or "").strip()
+            if each.scorer == TOPIC and (topic := agent.topic(value) or agent.router_reported_as(value)):
                 expected_topics.add(topic.name)
             elif each.scorer == ACTIONS:
                 for name in action_names(each.value) or ():

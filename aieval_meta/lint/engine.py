@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from aieval_meta.formats.definitions.document import Document, EditableSource
+from aieval_meta.formats.definitions.document import Document, EditableSource, ListSource
 from aieval_meta.formats.definitions.xml import XmlSource
 from aieval_meta.formats.forms import RECORD_ROOTS, form_of
 from aieval_meta.formats.xml.parsing import XmlFile, read_prolog
@@ -138,6 +138,8 @@ class Linter(NamedTuple):
                 place = document.source.place(problem.node, problem.field)
                 if is_about_placeholder(suite, rule.id, problem, place):
                     continue
+                if problem.item and isinstance(document.source, ListSource):
+                    place = document.source.place_of_item(problem.node, problem.field, problem.item)
                 yield Fault(rule.id, place, problem.message, problem.hint, problem.severity, _fix(problem, document))
 
 

@@ -111,6 +111,7 @@ class Problem(NamedTuple):
     hint: str
     fix: Edit | None = None
     severity: Severity | None = None  # where the evidence for this type or version differs from the rule's
+    item: str = ""  # the name to mark, where the field is a list
 
 
 Problems = Iterator[Problem]

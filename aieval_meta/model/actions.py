@@ -6,6 +6,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 STANDARD_NAMESPACES = ("EmployeeCopilot__", "SvcCopilotTmpl__")
+CUT_TOPIC = "p"  # what some runs report for every topic named p_16j..._Name
+_PLANNER_ID = re.compile(r"^p_16j[A-Za-z0-9]{12}(?:[A-Za-z0-9]{3})?_(?=.)")
 _ESCALATION = {"human", "human__", "__human__"}
 
 _STRAIGHT = r"""(?:'[^'"\[\],]++'|"[^'"\[\],]++")"""
@@ -55,6 +57,12 @@ def action_names(text: str | None) -> tuple[str, ...] | None:
     return parsed.names if parsed else None
 
 
+def find_name(name: str, text: str, start: int, end: int, skip: str) -> tuple[int, int] | None:
+    """Find a whole name in part of a file's text, outside whatever the pattern `skip` matches."""
+    pattern = re.compile(rf"{skip}|(?P<name>{re.escape(name)})(?!\w)|\w+")
+    return next((found.span() for found in pattern.finditer(text, start, end) if found["name"]), None)
+
+
 def format_actions(names: Iterable[str]) -> str:
     return "[" + ", ".join(f"'{name}'" for name in names) + "]"
 
@@ -73,14 +81,19 @@ def without_namespace(name: str) -> str:
 def same_name(one: str, other: str) -> bool:
     """Tests name topics and actions with or without a standard namespace and an id suffix.
 
-    The topic of an escalation has three spellings.
+    The topic of an escalation has three spellings, and p_16j..._Name is also p_Name.
     """
     if one == other or (one in _ESCALATION and other in _ESCALATION):
         return True
-    one, other = without_id_suffix(one), without_id_suffix(other)
+    one, other = without_planner_id(without_id_suffix(one)), without_planner_id(without_id_suffix(other))
     return without_namespace(one) == other or one in (other, without_namespace(other))
+
+
+def without_planner_id(name: str) -> str:
+    """Turn p_16j..._Name into p_Name, as some orgs report it."""
+    return _PLANNER_ID.sub("p_", name)
 
 
 def without_id_suffix(name: str) -> str:
     """Drops the record id that an org appends to a local topic (`_16j...`) or action (`_179...`)."""
-    return re.sub(r"_(?:16j|179)[A-Za-z0-9]{12}$", "", name)
+    return re.sub(r"(?<!^p)_(?:16j|179)[A-Za-z0-9]{12}$", "", name)

@@ -1,6 +1,7 @@
 """An agent as its source declares it: what a test may name."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from aieval_meta.model.actions import same_name, without_id_suffix
 from aieval_meta.support.words import squash
@@ -35,6 +36,13 @@ BUILT_IN_VARIABLES = frozenset(
 )
 
 
+class Unreported(NamedTuple):
+    """Why runs do not report a name of a script, and what to expect instead."""
+
+    message: str
+    hint: str
+
+
 @dataclass(slots=True, eq=False, repr=False)
 class Action:
     """An action, or a step such as a transition."""
@@ -44,6 +52,9 @@ class Action:
     is_step: bool = False  # a transition or another @utils call: valid in a test, but nothing to cover
     label: str | None = None
     description: str | None = None
+    is_transition: bool = False
+    leads_to: str | None = None  # the topic of a transition
+    script_aliases: set[str] = field(default_factory=set)  # those of `aliases` that a script's reasoning gives it
 
     def has_name(self, name: str) -> bool:
         return _has_name(name, self.name, self.aliases)
@@ -94,6 +105,34 @@ class Agent:
             matches = [action for action in self.all_actions() if action.has_name(name)]
             self._action_by_name[name] = min(matches, key=lambda each: (each.is_step, each.name != name), default=None)
         return self._action_by_name[name]
+
+    def router_reported_as(self, name: str) -> Topic | None:
+        """Return the start_agent block, if this is a name that runs give it."""
+        return next((topic for topic in self.topics if topic.runs_first and name in _ROUTER_NAMES), None)
+
+    def unreported_topic(self, name: str) -> Unreported | None:
+        topic = self.topic(name)
+        if not topic or not topic.runs_first or topic.name in _ROUTER_NAMES:
+            return None
+        return Unreported(
+            message=f"{name} is the script's start_agent block, which runs report as {' or '.join(_ROUTER_NAMES)}.",
+            hint="Expect the one that your runs show, or the topic that should answer.",
+        )
+
+    def unreported_action(self, name: str) -> Unreported | None:
+        action = self.action(name)
+        if action and action.is_transition:
+            return Unreported(
+                message=f"{name} is a transition in the script, and runs report no transitions.",
+                hint=f"Remove it, and expect the topic {action.leads_to or 'that it leads to'}.",
+            )
+        if not action or name not in action.script_aliases or same_name(name, action.name):
+            return None
+        meant = dict.fromkeys(each.name for each in self.all_actions() if name in each.script_aliases)
+        return Unreported(
+            message=f"{name} is an alias in the script, and runs report an action by its definition.",
+            hint=f"Expect {' or '.join(meant)}.",
+        )
 
     def all_actions(self) -> list[Action]:
         actions = list(self.shared_actions)

@@ -50,6 +50,7 @@ class Check(NamedTuple):
     recorded: bool = True  # False if only the definition has it; `row` then stands in for the result
     known: str | None = None  # the team's reason for tolerating its failure
     beyond_runner: bool = False  # it is skipped because the runner cannot judge it
+    unreported: tuple[tuple[str, str], ...] = ()  # the expected names that runs do not report, each with why
 
     @property
     def disagrees(self) -> bool:

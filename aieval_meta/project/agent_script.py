@@ -73,7 +73,10 @@ def _topic(block: Line, kind: str, name: str) -> Topic:
         if called := re.match(r"@actions\.(\w+)", offer.value):
             action = defined.setdefault(called[1], _action(called[1], offer))
             action.aliases.add(offer.key)
+            action.script_aliases.add(offer.key)
             action.description = action.description or offer.text("description")
+        elif transition := re.match(r"@utils\.transition\b(?:\s+to\s+@\w+\.(\w+))?", offer.value):
+            steps.append(Action(offer.key, is_step=True, is_transition=True, leads_to=transition[1]))
         else:
             steps.append(Action(offer.key, is_step=True))
     return Topic(

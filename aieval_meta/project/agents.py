@@ -302,4 +302,5 @@ def _copy_script_details(script: Agent, published: Agent) -> None:
             for published_action in topic.actions:
                 if published_action.has_name(action.name):
                     published_action.aliases |= action.aliases
+                    published_action.script_aliases |= action.script_aliases
         topic.actions += [action for action in in_script.actions if action.is_step]

@@ -4,7 +4,7 @@ import operator
 import re
 from collections.abc import Callable
 
-from aieval_meta.model.actions import action_names, same_name
+from aieval_meta.model.actions import CUT_TOPIC, action_names, same_name, without_planner_id
 from aieval_meta.model.policy import ActionMatch
 from aieval_meta.scoring.outcome import Outcome
 from aieval_meta.support.words import listed, squash
@@ -17,6 +17,10 @@ _NAME_DIFFERS = "The names differ only by a standard namespace or an id suffix, 
 
 ID_DIFFERS = "The names differ only by what looks like an id."
 _ESCALATION = "An escalation is reported as the topic {name}: expect {name} if the agent should hand over here."
+_CUT = (
+    "Testing Center can cut every topic named p_... to just p, so the run does not show which one answered. "
+    "Check an action or the reply instead."
+)
 _ROUTER = (
     "{name} looks like the agent's router, which an Agent Script agent sometimes reports as the topic though the "
     "right action ran. Check the actions."
@@ -35,7 +39,12 @@ def judge_name(expected: str | None, actual: str | None, platform_failed: bool) 
         if hint := topic_hint(expected, actual):
             reason += f" {hint}"
         return Outcome("fail", reason)
+    if expected == CUT_TOPIC and not platform_failed:
+        return Outcome("pass", f"This checks nothing. {_CUT}", vacuous=True)
     if platform_failed and expected != actual:
+        if without_planner_id(expected) == without_planner_id(actual):
+            reason = f"It went to {actual}, not {expected}. They differ only by the planner's id, but the platform"
+            return Outcome("fail", f"{reason} failed that. Expect {actual} in this org.")
         if expected.strip("_") == actual.strip("_"):
             return Outcome("fail", f"It went to {actual}, and the platform did not take {expected} for that topic.")
         return Outcome("fail", f"It went to {actual}, not {expected}. {_NAME_DIFFERS}")
@@ -109,6 +118,10 @@ def _not_among(names: Names, others: Names, same: SameName) -> Names:
 
 
 def topic_hint(expected: str, actual: str) -> str | None:
+    if actual.strip() == CUT_TOPIC:
+        return _CUT
+    if expected.strip() == CUT_TOPIC:
+        return "p is a name that was cut short. Expect the topic's whole name."
     name = squash(_ID.sub("", actual))
     if name == "human":
         return _ESCALATION.format(name=actual)
@@ -124,4 +137,4 @@ def differ_by_id(one: str, other: str) -> bool:
 
     Wider than `same_name`, which takes only the ids that are known to be a topic's or an action's.
     """
-    return same_name(_ID.sub("", one), _ID.sub("", other))
+    return same_name(one, other) or same_name(_ID.sub("", one), _ID.sub("", other))

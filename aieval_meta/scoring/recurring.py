@@ -19,10 +19,13 @@ from aieval_meta.model.verdicts import Check, Scorecard, ScoredCase
 from aieval_meta.scoring.names import topic_hint
 from aieval_meta.support.words import shorten
 
-Kind = Literal["topic-confusion", "missing-action", "weak-topic", "repeated-error", "local-check"]
+Kind = Literal["topic-confusion", "missing-action", "weak-topic", "repeated-error", "local-check", "same-reply"]
 Cause = tuple[Kind, str, str]  # with its title and advice
 _ERROR_ADVICE = "These say nothing of the agent's quality. Fix the cause, then run the cases again."
 _EMPTY_TOPIC_ADVICE = "Name the expected topic, remove the check with `validate --fix`, or score with --definition."
+_OUTAGE_ADVICE = "The agent may have been down or failing. Try it by hand, and run again before you change any test."
+_MANY_CASES = 5
+_MANY_IN_A_SMALL_RUN = 3  # if they are at least half of it
 _LOCAL_TITLES = {
     FORBIDDEN_ACTIONS: "A forbidden action runs",
     RESPONSE_CONTAINS: "The reply lacks a text",
@@ -40,9 +43,30 @@ class Recurring(NamedTuple):
 def recurring_failures(card: Scorecard) -> list[Recurring]:
     """Group the failures that two or more cases share, the largest group first. Known failures are left out."""
     cases = list(card.cases())
-    groups = [*_same_causes(cases), *_weak_topics(cases)]
+    groups = [*_same_replies(cases), *_same_causes(cases), *_weak_topics(cases)]
     recurring = [group for group in groups if len(group.cases) > 1]
     return sorted(recurring, key=lambda group: len(group.cases), reverse=True)
+
+
+def _same_replies(cases: list[ScoredCase]) -> Iterator[Recurring]:
+    """Find a reply that many different questions got. One that mostly passes is a stock answer, such as a refusal."""
+    by_reply: defaultdict[str, list[int]] = defaultdict(list)
+    for position, case in enumerate(cases):
+        if reply := " ".join((case.result.reply or "").split()):
+            by_reply[reply].append(position)
+    for reply, positions in by_reply.items():
+        failing = [position for position in positions if _reply_may_be_at_fault(cases[position])]
+        questions = len({(cases[position].utterance or "").strip().casefold() for position in failing})
+        many = questions >= _MANY_CASES or (questions >= _MANY_IN_A_SMALL_RUN and 2 * len(failing) >= len(cases))
+        if many and 2 * len(failing) >= len(positions):
+            title = f"Likely outage: different questions got the same reply: {shorten(reply)}"
+            yield Recurring(kind="same-reply", title=title, advice=_OUTAGE_ADVICE, cases=failing)
+
+
+def _reply_may_be_at_fault(case: ScoredCase) -> bool:
+    if case.shown_as not in ("fail", "error"):
+        return False
+    return not any(check.scorer == RESPONSE and check.verdict == "pass" and not check.vacuous for check in case.checks)
 
 
 def _same_causes(cases: list[ScoredCase]) -> Iterator[Recurring]:
@@ -64,18 +88,20 @@ def _causes(case: ScoredCase) -> Iterator[Cause]:
             yield _error(case.reason)
         return
     for check in _open_faults(case):
+        unreported = dict(check.unreported)
         if check.verdict == "error":
             yield _error(check.row.error_message or check.reason)
         elif check.scorer == TOPIC and not check.expected and check.row.actual_value:
             yield "topic-confusion", "The topic check is empty, so it fails", _EMPTY_TOPIC_ADVICE
         elif check.scorer == TOPIC and check.expected and check.actual:
             title = f"{shorten(check.expected)} is taken for {shorten(check.actual)}"
-            yield "topic-confusion", title, topic_hint(check.expected, check.actual) or BY_NAME[TOPIC].advice
+            hint = unreported.get(check.expected.strip()) or topic_hint(check.expected, check.actual)
+            yield "topic-confusion", title, hint or BY_NAME[TOPIC].advice
         elif check.scorer in _LOCAL_TITLES:
             for value in (check.row.metric_label or "").removesuffix(NOT_JUDGED).splitlines():
                 yield "local-check", f"{_LOCAL_TITLES[check.scorer]}: {shorten(value)}", BY_NAME[check.scorer].advice
         for name in check.missing_actions:
-            yield "missing-action", f"{shorten(name)} does not run", BY_NAME[ACTIONS].advice
+            yield "missing-action", f"{shorten(name)} does not run", unreported.get(name, BY_NAME[ACTIONS].advice)
 
 
 def _open_faults(case: ScoredCase) -> list[Check]:

@@ -82,10 +82,10 @@ def test_an_empty_list_is_said_to_check_nothing(accept):
     assert texts(SUITE, "expectedValue") == ["Bookings", "[]"]
 
 
-@pytest.mark.parametrize(("word", "name"), [("FAILURE", f"Start_Return{ID}"), ("PASS", "Start_Return")])
-def test_an_id_suffix_is_written_only_where_needed_and_with_a_warning(accept, word, name):
+@pytest.mark.parametrize("word", ["FAILURE", "PASS"])
+def test_an_id_suffix_is_never_written(accept, word):
     printed = accept(suite(case(*WRONG)), run(did("Returns", f"['Start_Return{ID}']", word=word)))
-    assert texts(SUITE, "expectedValue") == ["Returns", f"['{name}']"]
+    assert texts(SUITE, "expectedValue") == ["Returns", "['Start_Return']"]
     assert ("with an id suffix" in printed) == (word == "FAILURE")
 
 

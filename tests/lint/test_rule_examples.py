@@ -12,6 +12,9 @@ import aieval_meta
 from aieval_meta.lint.rules import RULES
 
 CHECK = expect(TOPIC, "Bookings")
+SCRIPT = (
+    "config:\n  developer_name: Guide\ntopic Gear:\n  reasoning:\n    actions:\n      look_up: @actions.Find_Gear\n"
+)
 
 
 def in_suite(fragment, root="AiEvaluationDefinition", check=CHECK):
@@ -71,6 +74,10 @@ def write_example(setting, text):
             and write(
                 "spec.yaml", spec.replace("name: S", text).replace(f"testCases:\n{text}", "testCases:\n- utterance: Hi")
             )
+        ),
+        'for a script with "look_up: @actions.Find_Gear"': lambda: (
+            write("force-app/aiAuthoringBundles/Guide/Guide.agent", SCRIPT)
+            and write(SUITE, suite(case(text), subjectName="Guide"))
         ),
         "as a table": lambda: write("table.csv", text),
         "as a table saved in Windows-1252": lambda: write("table.csv", text, "cp1252"),

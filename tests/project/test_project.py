@@ -69,10 +69,10 @@ def write_test(agent, topic, *actions, name=SUITE):
         ("Old_Agent", "Orders", ["Get_Order"], []),
         ("Old_Agent", "Orders", ["Get_Invoice"], ["unknown-action"]),
         ("Old_Agent", "GeneralCRM", ["QueryRecords"], []),
-        ("Script_Agent", "rentals", ["go_rent", "look_up", "find_gear"], []),
+        ("Script_Agent", "rentals", ["go_rent", "look_up", "find_gear"], ["unreported-name"] * 2),
         ("Script_Agent", "rentals", ["fake_action"], ["unknown-action"]),
         ("Script_Agent", "rentals", ["day"], ["unknown-action"]),
-        ("Script_Agent", "hours", ["look_up"], ["action-of-other-topic"]),
+        ("Script_Agent", "hours", ["look_up"], ["action-of-other-topic", "unreported-name"]),
     ],
 )
 def test_names_resolve_in_each_generation(report, agent, topic, actions, found):

@@ -33,6 +33,12 @@ class Source(Protocol):
 
 
 @runtime_checkable
+class ListSource(Protocol):
+    def place_of_item(self, node: Node, field: str, item: str) -> Place:
+        """Where one name of a field's list stands, or the whole field if it is not found as written."""
+
+
+@runtime_checkable
 class EditableSource(Protocol):
     def allows(self, change: Change) -> bool:
         """A quick test for what the edit engine is sure to refuse."""

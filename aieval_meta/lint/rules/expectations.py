@@ -6,7 +6,7 @@ from aieval_meta.formats.definitions.document import Edit
 from aieval_meta.lint.rule import Problem, Problems, Suite, rule, trimmed
 from aieval_meta.lint.rules.local_hints import forbid_all_hint, where_to_write
 from aieval_meta.model.actions import action_names, format_actions, parse_actions, without_id_suffix
-from aieval_meta.model.definition import bare_variable_name
+from aieval_meta.model.definition import Expectation, Node, bare_variable_name
 from aieval_meta.model.findings import Severity
 from aieval_meta.model.likely_checks import local_check_meant
 from aieval_meta.model.scorers import (
@@ -278,6 +278,11 @@ def undocumented_metric(suite: Suite) -> Problems:
         yield Problem(each, "name", f"{each.scorer} is not documented for this type.", "Try it in a sandbox first.")
 
 
+def _item(node: Node, name: str) -> str:
+    """Return the name to mark, if it is one of a list."""
+    return name if isinstance(node, Expectation) and node.scorer == ACTIONS else ""
+
+
 @rule("warning")
 def odd_name(suite: Suite) -> Problems:
     """An agent, topic, action or variable is not written as an API name.
@@ -302,7 +307,7 @@ def odd_name(suite: Suite) -> Problems:
     for node, field, name in named:
         if name in odd:
             hint = "Write the API name, not the label. To expect nothing, leave the value out."
-            yield Problem(node, field, f"{quoted(name)} does not look like an API name.", hint)
+            yield Problem(node, field, f"{quoted(name)} does not look like an API name.", hint, item=_item(node, name))
 
 
 @rule("warning")
@@ -317,9 +322,8 @@ def id_suffix(suite: Suite) -> Problems:
         <expectation><name>topic_sequence_match</name><expectedValue>Bookings</expectedValue></expectation>
     """
     for node, field, name in suite.names:
-        # For a topic named p_16j..., the id is part of the name that a run reports.
-        if "_1" in name and (bare := without_id_suffix(name)) not in (name, "p"):
-            yield Problem(node, field, f"{name} ends in a record id.", f"Did you mean {bare}?")
+        if "_1" in name and (bare := without_id_suffix(name)) != name:
+            yield Problem(node, field, f"{name} ends in a record id.", f"Did you mean {bare}?", item=_item(node, name))
 
 
 @rule("warning")

@@ -81,7 +81,7 @@ def unknown_forbidden_action(suite: Suite) -> Problems:
             continue
         if words := words_if_unknown(name, in_source):
             message, hint = words
-            yield Problem(case, field, f"{message} Forbidding it checks nothing.", hint)
+            yield Problem(case, field, f"{message} Forbidding it checks nothing.", hint, item=name)
     for name in dict.fromkeys(name for _, name in _from_settings(suite, FORBIDDEN_ACTIONS)):
         if name == _ANY_ACTION or suite.has_placeholder(name):
             continue

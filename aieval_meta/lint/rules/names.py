@@ -5,7 +5,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from aieval_meta.lint.rule import Problem, Problems, Suite, rule, trimmed
-from aieval_meta.model.actions import STANDARD_NAMESPACES, action_names, without_id_suffix, without_namespace
+from aieval_meta.model.actions import CUT_TOPIC, STANDARD_NAMESPACES, action_names, without_id_suffix, without_namespace
 from aieval_meta.model.agent import BUILT_IN_TOPICS, BUILT_IN_VARIABLES, Agent, Topic
 from aieval_meta.model.definition import Expectation, Node, bare_variable_name
 from aieval_meta.model.scorers import ACTIONS, TOPIC
@@ -216,7 +216,9 @@ def unknown_topic(suite: Suite) -> Problems:
 
     @cache
     def words_if_unknown(name: str) -> tuple[str, str] | None:
-        if not name or name == _WIZARD_TOPIC or name.startswith("p_16j") or agent.topic(name):
+        if not name or name in (_WIZARD_TOPIC, CUT_TOPIC) or name.startswith("p_16j"):
+            return None
+        if agent.topic(name) or agent.router_reported_as(name):
             return None
         if without_id_suffix(name) in BUILT_IN_TOPICS or _is_standard(name, declared):
             return None
@@ -231,6 +233,46 @@ def unknown_topic(suite: Suite) -> Problems:
     for node, field, name in named:
         if words := words_if_unknown(name):
             yield Problem(node, field, *words)
+
+
+@rule("warning")
+def cut_topic(suite: Suite) -> Problems:
+    """The expected topic is just p.
+
+    Testing Center can report every topic named p_16j..._Name as p [reported], so a pass tells nothing.
+
+    Bad:
+        <expectation><name>topic_sequence_match</name><expectedValue>p</expectedValue></expectation>
+    Good:
+        <expectation><name>topic_sequence_match</name><expectedValue>Bookings</expectedValue></expectation>
+    """
+    for each in suite.expectations(TOPIC):
+        if trimmed(each.value) == CUT_TOPIC:
+            message = "The topic p can pass for any topic whose name starts with p_."
+            yield Problem(each, "value", message, "Write the topic's whole name, or check an action instead.")
+
+
+@rule("note")
+def unreported_name(suite: Suite) -> Problems:
+    """A test expects an Agent Script's alias, transition or start_agent block.
+
+    Runs report an action by its definition, no transition, and the start_agent block as topic_selector or
+    agent_router [reported]. So the check is likely to fail.
+
+    Bad, for a script with "look_up: @actions.Find_Gear":
+        <expectation><name>action_sequence_match</name><expectedValue>['look_up']</expectedValue></expectation>
+    Good:
+        <expectation><name>action_sequence_match</name><expectedValue>['Find_Gear']</expectedValue></expectation>
+    """
+    agent = suite.agent
+    if not agent or not agent.topics_known:
+        return
+    for each in suite.expectations(TOPIC):
+        if why := agent.unreported_topic(trimmed(each.value)):
+            yield Problem(each, "value", why.message, why.hint)
+    for each, name, _ in _expected_actions(suite, agent):
+        if why := agent.unreported_action(name):
+            yield Problem(each, "value", why.message, why.hint, item=name)
 
 
 def _expected_actions(suite: Suite, agent: Agent) -> Iterator[tuple[Expectation, str, Topic | None]]:
@@ -293,7 +335,7 @@ def unknown_action(suite: Suite) -> Problems:
         if topic:
             in_source = topic.actions_known
         if words := words_if_unknown(name, in_source):
-            yield Problem(expectation, "value", *words)
+            yield Problem(expectation, "value", *words, item=name)
 
 
 @rule("warning")
@@ -327,7 +369,7 @@ def action_of_other_topic(suite: Suite) -> Problems:
     for expectation, name, topic in _expected_actions(suite, agent):
         if topic and topic.actions_known and owners(name) and topic.name not in owners(name):
             message = f"{name} belongs to {listed(owners(name))}, but this case expects the topic {topic.name}."
-            yield Problem(expectation, "value", message, "Change the topic or the action.")
+            yield Problem(expectation, "value", message, "Change the topic or the action.", item=name)
 
 
 @rule("warning")

@@ -11,6 +11,7 @@ from aieval_meta.formats.xml.parsing import Element, XmlFile, local_name, move_i
 from aieval_meta.formats.xml.silences import is_silenced
 from aieval_meta.formats.xml.structure import check_structure
 from aieval_meta.formats.xml.writing import COMMENT, write_xml
+from aieval_meta.model.actions import find_name
 from aieval_meta.model.changes import Change, Regroup, Remove
 from aieval_meta.model.definition import (
     EVALUATION,
@@ -101,6 +102,15 @@ class XmlSource(NamedTuple):
             for child in node.origin.iterchildren(*tags):
                 return self.file.positions.place(child)
         return self.file.positions.place(node.origin)
+
+    def place_of_item(self, node: Node, field: str, item: str) -> Place:
+        positions, whole = self.file.positions, self.place(node, field)
+        if whole.end_line is None or whole.end_column is None:
+            return whole
+        start, end = positions.offset(whole), positions.offset(Place(whole.end_line, whole.end_column))
+        markup = r"&#?\w+;|(?s:<!--.*?-->)|<!\[CDATA\[|<[^<>]*>"
+        span = find_name(item, positions.text, start, end, skip=markup)
+        return positions.place_between(*span) if span else whole
 
     def allows(self, change: Change) -> bool:
         positions = self.file.positions

@@ -12,7 +12,7 @@ from aieval_meta.formats.definitions.additions import ADDITION_KEYS, NAME_FIELDS
 from aieval_meta.formats.definitions.document import Document, as_integer
 from aieval_meta.formats.definitions.yaml.parsing import YamlFile
 from aieval_meta.formats.definitions.yaml.sf import encoding_faults, spelling_faults
-from aieval_meta.model.actions import format_actions, parse_actions
+from aieval_meta.model.actions import find_name, format_actions, parse_actions
 from aieval_meta.model.changes import Change, Respell, SetField
 from aieval_meta.model.definition import TESTING, Case, Definition, Expectation, Inputs, Node, Parameter, Turn, Variable
 from aieval_meta.model.findings import Fault, Place
@@ -56,6 +56,16 @@ class YamlSource(NamedTuple):
 
     def place(self, node: Node, field: str) -> Place:
         return self.file.place(node.origin.get(field) or node.origin[""])
+
+    def place_of_item(self, node: Node, field: str, item: str) -> Place:
+        value = node.origin.get(field) or node.origin[""]
+        if isinstance(value, SequenceNode):
+            value = next((each for each in value.value if str(each.value).strip() == item), value)
+        if isinstance(value, ScalarNode):
+            span = find_name(item, self.file.text, value.start_mark.index, value.end_mark.index, skip=r"\\[nrt]")
+            if span:
+                return self.file.place_between(*span)
+        return self.file.place(value)
 
     def allows(self, change: Change) -> bool:
         origin = change.node.origin
