@@ -1,4 +1,4 @@
-"""What this product makes of a run. The attributes that docs/library.md lists are public."""
+"""What this product makes of a run. The attributes that docs/reference.md lists are public."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping

@@ -1,4 +1,4 @@
-"""Bounds on input, each far above real use. docs/limits.md states them."""
+"""Bounds on input, each far above real use. docs/reference.md states them."""
 
 MEBIBYTE = 1024 * 1024
 MAX_FILE_BYTES = 256 * MEBIBYTE

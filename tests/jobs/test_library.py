@@ -57,7 +57,7 @@ def test_the_public_names_are_listed_imported_and_documented():
     exec("from aieval_meta import *", names)
     assert names.keys() - {"__builtins__"} == set(aieval_meta.__all__)
     assert {name for name in dir(aieval_meta) if not name.startswith("__")} == set(aieval_meta.__all__)
-    assert set(aieval_meta.__all__) <= set(re.findall(r"`(\w+)", read(ROOT / "docs" / "library.md")))
+    assert set(aieval_meta.__all__) <= set(re.findall(r"`(\w+)", read(ROOT / "docs" / "reference.md")))
     assert not hasattr(aieval_meta, "Node")
 
 

@@ -204,7 +204,7 @@ def test_bash_completes(tool, typed, offered):
 
 
 def test_the_librarys_example_runs(example):
-    code = "".join(blocks(ROOT / "docs" / "library.md", "python"))
+    code = "".join(blocks(ROOT / "docs" / "reference.md", "python"))
     names = {}
     exec(code, names)
     assert names["failed"] == [3, 4]
