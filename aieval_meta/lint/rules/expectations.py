@@ -22,6 +22,7 @@ from aieval_meta.model.scorers import (
 from aieval_meta.support.words import nearest, quoted, suggest
 
 _NAME = r"[\w.]+"
+_UNQUOTED_LIST = rf"\[\s*{_NAME}(?:\s*,\s*{_NAME})*\s*\]"
 _WORDS_FOR_NOTHING = ("none", "null", "nothing")
 _DOCUMENTED = [scorer.name for scorer in SCORERS if scorer.in_evaluation == "documented"]
 _ENUM_ONLY = [*(scorer.name for scorer in SCORERS if scorer.in_evaluation == "enum"), *UNDOCUMENTED_METRICS]
@@ -163,7 +164,8 @@ def unreadable_action_list(suite: Suite) -> Problems:
 def action_list_style(suite: Suite) -> Problems:
     """An action list is blank, or lacks its brackets or straight quotes.
 
-    The documented form is ['A', 'B'] [doc]. An AiTestingDefinition may name one action bare [code].
+    The documented form is ['A', 'B'] [doc]. An AiTestingDefinition may name one action bare [code], and leave out the
+    quotes in a list [reported].
 
     Bad:
         <expectation><name>action_sequence_match</name><expectedValue>[Find_Gear]</expectedValue></expectation>
@@ -174,6 +176,8 @@ def action_list_style(suite: Suite) -> Problems:
         text = trimmed(each.value)
         parsed = parse_actions(text)
         if not parsed or parsed.well_formed or (suite.is_testing and parsed.names in ((), (text,))):
+            continue
+        if suite.is_testing and re.fullmatch(_UNQUOTED_LIST, text):
             continue
         if text:
             proper = format_actions(parsed.names)
