@@ -1,6 +1,6 @@
 """The columns of this product's result table, a row a case, and how scores and the suite are written in cells.
 
-docs/tables.md describes the layout.
+docs/reference.md describes the layout.
 """
 
 import base64
