@@ -68,6 +68,19 @@ def write_cases(path, cases):
     return path
 
 
+def write_checked_suite(path, size):
+    """The same suite with tags and local checks in each case. One case in two has the tag `even`."""
+    cases = []
+    for number in range(1, size + 1):
+        comment = f"""<!-- aieval-meta:
+            tags: [id-{number}, {"odd" if number % 2 else "even"}]
+            forbiddenActions: [Start_Return]
+            responseContains: [canoe]
+            responseExcludes: ['regex:\\w+__c', 'booking {number}'] -->"""
+        cases.append(case_xml(number, number).replace("<testCase>", f"<testCase>\n        {comment}"))
+    return write_cases(path, cases)
+
+
 def write_project(folder, suites, size):
     shutil.copytree(EXAMPLE, folder, ignore=shutil.ignore_patterns("results", "aiEvaluationDefinitions", "*.csv"))
     tests = folder / "force-app" / "main" / "default" / "aiEvaluationDefinitions"
@@ -132,6 +145,27 @@ def write_run(path, cases):
     run |= {"subjectName": "Bench", "testCases": cases}
     path.write_text(json.dumps(run, ensure_ascii=False, indent=2), encoding="utf-8")
     return path
+
+
+def write_session(folder, size):
+    """As `sf agent preview` saves it, with a turn for each case of a suite of that size."""
+    (folder / "traces").mkdir(parents=True)
+    messages = []
+    for number in range(1, size + 1):
+        rng, utterance, topic, actions, _ = plan(number)
+        reply, plan_id = sentence(rng, 40), f"plan-{number}"
+        steps = [{"type": "UpdateTopicStep", "topic": topic}, {"type": "LLMStep", "prompt": sentence(rng, 400)}]
+        for name in actions:
+            steps.append({"type": "FunctionStep", "function": {"name": name, "input": {"days": 2}, "output": {}}})
+        steps.append({"type": "PlannerResponseStep", "message": reply})
+        trace = {"type": "PlanSuccessResponse", "planId": plan_id, "plan": steps}
+        (folder / "traces" / f"{plan_id}.json").write_text(json.dumps(trace), encoding="utf-8")
+        messages.append({"role": "user", "text": utterance})
+        messages.append({"role": "agent", "text": reply, "raw": [{"planId": plan_id}]})
+    (folder / "transcript.jsonl").write_text("".join(f"{json.dumps(each)}\n" for each in messages), encoding="utf-8")
+    metadata = {"sessionId": "bench", "agentId": "Trail_Agent", "mockMode": "Live Test"}
+    (folder / "metadata.json").write_text(json.dumps(metadata), encoding="utf-8")
+    return folder
 
 
 def write_alike(folder, size, told_apart_by):

@@ -1,6 +1,7 @@
 """Prints the tables of docs/performance.md: python benchmarks/run.py [PART...]
 
 The parts are costs, peer, floors, outputs, merging and scaling. The targets that are missed follow on standard error.
+BENCH_ROUNDS=N times each job at most N times, for quicker and noisier figures.
 """
 
 import compileall
@@ -15,14 +16,23 @@ import tempfile
 from pathlib import Path
 
 from costs import measure
-from inputs import write_alike, write_project, write_results, write_small_results, write_suite
+from inputs import (
+    write_alike,
+    write_checked_suite,
+    write_project,
+    write_results,
+    write_session,
+    write_small_results,
+    write_suite,
+)
 from timing import paired
 
 CLI = Path(sys.executable).with_name("aieval-meta")
 PEER = "@salesforce/agents@2.3.1"
 PEER_FOLDER = Path(__file__).parents[1] / "build" / "peer"
 SUFFIX = ".aiEvaluationDefinition-meta.xml"
-ROUNDS, OUTPUT_ROUNDS, FEW_ROUNDS = 31, 9, 3
+ROUNDS = max(1, min(31, int(os.environ.get("BENCH_ROUNDS") or 31)))
+OUTPUT_ROUNDS, FEW_ROUNDS = min(9, ROUNDS), min(3, ROUNDS)
 HERE = Path(__file__).parent
 MISSED = []
 
@@ -187,16 +197,50 @@ def scaling_jobs(folder, size):
     jobs["score --pass-if most, three runs"] = ["score", *write_repeats(matching, 3), "--pass-if", "most"]
     jobs["trend of ten runs"] = ["trend", *write_repeats(matching, 10)]
     jobs["merge"] = ["merge", folder / "suite.csv", suite, "--diff"]
+    jobs["merge, both sides edited"] = ["merge", *edit_both_sides(folder / "suite.csv", suite), "--diff"]
+    checked = write_checked_suite(folder / "checked" / f"Bench{SUFFIX}", size // 10)
+    jobs["validate, local checks"] = ["validate", checked]
+    jobs["score, local checks"] = ["score", matching, "--definition", checked]
+    jobs["score --only topic="] = ["score", results, "--only", "topic=Bookings"]
+    jobs["score --only tag="] = [*jobs["score, local checks"], "--only", "tag=even"]
+    session = write_session(folder / "session", size // 10)
+    jobs["score a preview session"] = ["score", session, "--definition", suite]
     jobs["rename"] = ["rename", "topic", "Returns", "Refunds", project, "--diff"]
     jobs["accept"] = ["accept", matching, "--definition", suite, "--case", "3", "--diff"]
     jobs["coverage --draft"] = ["coverage", project, "--draft", folder / "draft-{new}.xlsx"]
     jobs["run, with an `sf` that answers at once"] = ["run", suite, "--no-deploy", "--target-org", folder.name]
+    changed = write_changed_project(folder / "changed", size // 10)
+    jobs["run --changed --dry-run"] = ["run", changed, "--changed", "HEAD", "--dry-run", "--target-org", folder.name]
     for told_apart_by in ("variables", "expectations", "nothing"):
         declared, old, new = write_alike(folder / told_apart_by, size // 10, told_apart_by)
         alike = f"one utterance, told apart by {told_apart_by}"
         jobs[f"score --rescore, {alike}"] = ["score", old, "--definition", declared, "--rescore"]
         jobs[f"compare, {alike}"] = ["compare", "--baseline", old, "--candidate", new]
     return jobs
+
+
+def edit_both_sides(export, suite):
+    """Copies in which the sheet has a new expected response in each row, and the suite a new topic in a third."""
+    with open(export, encoding="utf-8-sig", newline="") as file:
+        header, *rows = csv.reader(file)
+    for row in rows:
+        row[header.index("Expected Response")] += " please"
+    folder = export.with_name("both")
+    folder.mkdir()
+    with open(folder / export.name, "w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([header, *rows])
+    (folder / suite.name).write_bytes(suite.read_bytes().replace(b">Returns<", b">Refunds<"))
+    return folder / export.name, folder / suite.name
+
+
+def write_changed_project(folder, size):
+    """A git repository in which a third of the cases were edited since the commit. Returns its suite."""
+    [suite] = write_project(folder, 1, size).rglob(f"*{SUFFIX}")
+    git = ["git", "-c", "user.name=Bench", "-c", "user.email=bench@example.invalid", "-c", "commit.gpgsign=false"]
+    for arguments in (["init"], ["add", "--all"], ["commit", "--message", "Start"]):
+        subprocess.run([*git, *arguments], cwd=folder, check=True, capture_output=True)
+    suite.write_bytes(suite.read_bytes().replace(b">007<", b">008<"))
+    return suite
 
 
 def write_repeats(results, repeats):
