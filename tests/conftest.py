@@ -59,7 +59,7 @@ def tool():
     def find(name):
         package = ROOT / "build" / "peer" / "node_modules" / name
         found = shutil.which(name) or shutil.which(name, path=ROOT / "build" / "tools" / "bin")
-        if name.startswith("@") or name == "axe-core":
+        if name.startswith("@") or name in ("axe-core", "yaml-language-server"):
             found = package.is_dir() and package
         if name == "sf":
             found = find_sf()

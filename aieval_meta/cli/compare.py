@@ -8,6 +8,7 @@ import click
 
 from aieval_meta.cli import options
 from aieval_meta.cli.console import EXIT_FOUND, EXIT_INCONCLUSIVE
+from aieval_meta.cli.grouped_help import GroupedCommand
 from aieval_meta.cli.reports import outputs_for, show_outcome
 from aieval_meta.jobs.compare import FORMAT_BY_SUFFIX, compare
 from aieval_meta.jobs.outputs import parse_outputs
@@ -16,7 +17,7 @@ from aieval_meta.report.compare.text import comparison_text
 _EXITS = {"passed": 0, "regressed": EXIT_FOUND, "inconclusive": EXIT_INCONCLUSIVE}
 
 
-class _Compare(click.Command):
+class _Compare(GroupedCommand):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """A shell turns `--baseline runs/*.json` into several words, and each is of that side."""
         words: list[str] = []

@@ -7,13 +7,14 @@ import click
 
 from aieval_meta.cli import options
 from aieval_meta.cli.console import EXIT_FOUND, has_colour, say, show_aside
+from aieval_meta.cli.grouped_help import GroupedCommand
 from aieval_meta.jobs.convert import convert
 from aieval_meta.jobs.convert.request import FORMATS, LAYOUTS, InvalidInputError
 from aieval_meta.report.findings.text import findings_text
 from aieval_meta.support.words import listed
 
 
-@click.command("convert")
+@click.command("convert", cls=GroupedCommand)
 @click.argument("source", type=options.path)
 @click.argument("destination", type=options.path, metavar="DEST")
 @click.option(

@@ -9,6 +9,7 @@ import click
 
 from aieval_meta.cli import options
 from aieval_meta.cli.console import EXIT_CANNOT, EXIT_FOUND, has_colour, say, show_aside, show_warnings
+from aieval_meta.cli.grouped_help import GroupedCommand
 from aieval_meta.cli.reports import outputs_for
 from aieval_meta.cli.run_commands import failed_command, resume_command
 from aieval_meta.cli.scoring import SELECTORS, gate_options, show_scorecard
@@ -37,7 +38,7 @@ def _noting_a_refused_command(context: click.Context) -> Iterator[None]:
         raise
 
 
-class _Run(click.Command):
+class _Run(GroupedCommand):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         ctx.meta[_ARGUMENTS] = list(args)
         with _noting_a_refused_command(ctx):

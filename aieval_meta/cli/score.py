@@ -7,13 +7,14 @@ import click
 
 from aieval_meta.cli import options
 from aieval_meta.cli.console import say
+from aieval_meta.cli.grouped_help import GroupedCommand
 from aieval_meta.cli.reports import outputs_for
 from aieval_meta.cli.scoring import SELECTORS, gate_options, show_scorecard
 from aieval_meta.jobs.score import ScoreArguments, Scoring
 from aieval_meta.support.progress import listener
 
 
-@click.command("score")
+@click.command("score", cls=GroupedCommand)
 @click.argument("results", type=options.path, nargs=-1)
 @click.option("--only", multiple=True, metavar="KIND=VALUE", help=f"Score only these cases: {SELECTORS}. Repeatable.")
 @click.option("--skip", multiple=True, metavar="KIND=VALUE", help="Leave these cases out, even of --only. Repeatable.")

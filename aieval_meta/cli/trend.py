@@ -6,13 +6,14 @@ from typing import Any
 import click
 
 from aieval_meta.cli import options
+from aieval_meta.cli.grouped_help import GroupedCommand
 from aieval_meta.cli.reports import outputs_for, show_outcome
 from aieval_meta.jobs.outputs import parse_outputs
 from aieval_meta.jobs.trend import FORMAT_BY_SUFFIX, trend
 from aieval_meta.report.trend.text import trend_text
 
 
-@click.command("trend")
+@click.command("trend", cls=GroupedCommand)
 @click.argument("results", type=options.path, nargs=-1, required=True)
 @options.output_format("text", "json", "markdown", "html")
 @options.outputs(".txt, .json, .md or .html")

@@ -6,15 +6,16 @@ import click
 
 from aieval_meta.cli import options
 from aieval_meta.cli.console import EXIT_CANNOT, EXIT_FOUND, has_colour, say, show_diff
+from aieval_meta.cli.grouped_help import GroupedCommand
 from aieval_meta.jobs.outputs import parse_outputs
 from aieval_meta.jobs.validate import FORMAT_BY_SUFFIX, validate
-from aieval_meta.report.findings.text import findings_summary, findings_text, what_was_not_checked
+from aieval_meta.report.findings.text import findings_lines, findings_summary, findings_text, what_was_not_checked
 from aieval_meta.support.files import STANDARD_STREAM, display, write_standard_output
 
 
-@click.command("validate")
+@click.command("validate", cls=GroupedCommand)
 @click.argument("paths", nargs=-1, type=options.path, metavar="[PATH]...")
-@options.output_format("text", "json", "sarif", "github")
+@options.output_format("text", "lines", "json", "sarif", "github")
 @options.outputs(".sarif, .json or .txt")
 @click.option("--strict", is_flag=True, help="Exit 1 on warnings too.")
 @click.option("--fix", is_flag=True, help="Fix what can be fixed without a guess.")
@@ -53,7 +54,9 @@ def command(
     targets = [output.path for output in parse_outputs(outputs, FORMAT_BY_SUFFIX)]
     if diff and STANDARD_STREAM in targets:
         raise click.UsageError("--diff and -o both go to standard output. Give -o a file.")
-    if form != "text":
+    if form == "lines" and STANDARD_STREAM in targets:
+        raise click.UsageError("--format lines and -o both go to standard output. Give -o a file.")
+    if form not in ("text", "lines"):
         outputs = (*outputs, f"{form}=-")
     chosen = options.chosen_project(project, no_project)
     outcome = validate(
@@ -70,6 +73,8 @@ def command(
     )
     if diff:
         show_diff(outcome.diff)
+    elif form == "lines":
+        write_standard_output(findings_lines(outcome.findings))
     elif form == "text" and STANDARD_STREAM not in targets:
         write_standard_output(findings_text(outcome.findings, has_colour(sys.stdout)))
     for target in targets:

@@ -3,6 +3,7 @@
 from textwrap import fill, indent
 
 from aieval_meta.formats.definitions.columns import EXPECTED
+from aieval_meta.formats.definitions.yaml.schema import spec_schema
 from aieval_meta.lint.rule import Rule
 from aieval_meta.lint.rules import GROUPS, RULES
 from aieval_meta.model.definition import EVALUATION, TESTING
@@ -48,12 +49,14 @@ def explain(name: str | None) -> str:
         return _index()
     if name.strip().lower() == "columns":
         return _columns_text()
+    if name.strip().lower() == "schema":
+        return spec_schema()
     rule = RULES.get(name.strip().lower().replace("_", "-"))
     if rule and name not in BY_NAME:  # instruction-following is a rule, and instruction_following a scorer
         return f"{rule_text(rule)}\n\n{fill(EVIDENCE, _WIDTH)}\n"
     if scorer := BY_NAME.get(scorer_name(name)):
         return _scorer_text(scorer)
-    hint = suggest(name, [*RULES, *BY_NAME, "columns"], "`aieval-meta explain` lists them.")
+    hint = suggest(name, [*RULES, *BY_NAME, "columns", "schema"], "`aieval-meta explain` lists them.")
     raise AievalError(f"There is no rule or scorer {name}. {hint}")
 
 
@@ -63,7 +66,8 @@ def _index() -> str:
         lines += [f"Rules: {title.lower()}", *aligned([(rule.id, rule.severity, rule.summary) for rule in rules]), ""]
     lines += ["Scorers", *aligned([(scorer.name, f"passes: {scorer.passes}") for scorer in BY_NAME.values()])]
     lines += ["", "`aieval-meta explain NAME` tells more about one of them."]
-    lines += ["`aieval-meta explain columns` lists the columns of a test table.", ""]
+    lines += ["`aieval-meta explain columns` lists the columns of a test table."]
+    lines += ["`aieval-meta explain schema` prints the JSON Schema of a YAML spec.", ""]
     return "\n".join(lines)
 
 

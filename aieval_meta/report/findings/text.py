@@ -39,6 +39,17 @@ def findings_text(findings: list[Finding], colour: bool) -> str:
     return "".join(f"{line}\n" for line in lines)
 
 
+def findings_lines(findings: list[Finding]) -> str:
+    """Show every finding on a line of its own, for an editor's list of problems."""
+    lines = []
+    for each in findings:
+        place, message = each.location, f"{each.message} {each.hint}"
+        if each.cell:  # an editor knows only lines and columns
+            place, message = f"{each.path}:{each.line}:1", f"{each.cell}: {message}"
+        lines.append(safe(f"{place}: {each.severity}: {message} [{each.rule}]") + "\n")
+    return "".join(lines)
+
+
 def _cause(alike: list[Finding], colour: bool) -> Iterator[str]:
     yield from _block(alike[0], colour)
     if len(alike) > 1:

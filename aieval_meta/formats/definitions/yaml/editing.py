@@ -8,7 +8,8 @@ from typing import Any
 
 from aieval_meta.formats.definitions.additions import ADDITION_KEYS, NAME_FIELDS, additions_of, split_names
 from aieval_meta.formats.definitions.document import Source
-from aieval_meta.formats.definitions.yaml.reading import CORE_KEYS, SUITE_KEYS, YamlSource
+from aieval_meta.formats.definitions.yaml.keys import CORE_KEYS, SUITE_KEYS
+from aieval_meta.formats.definitions.yaml.reading import YamlSource
 from aieval_meta.formats.definitions.yaml.splicing import Keys, Splicer
 from aieval_meta.formats.splices import EditError, Splice
 from aieval_meta.model.actions import action_names, format_actions

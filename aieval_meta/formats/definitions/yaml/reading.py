@@ -10,6 +10,7 @@ from yaml import Node as YamlNode
 
 from aieval_meta.formats.definitions.additions import ADDITION_KEYS, NAME_FIELDS, set_own_id, split_names
 from aieval_meta.formats.definitions.document import Document, as_integer
+from aieval_meta.formats.definitions.yaml import keys
 from aieval_meta.formats.definitions.yaml.parsing import YamlFile
 from aieval_meta.formats.definitions.yaml.sf import encoding_faults, spelling_faults
 from aieval_meta.model.actions import find_name, format_actions, parse_actions
@@ -17,22 +18,10 @@ from aieval_meta.model.changes import Change, Respell, SetField
 from aieval_meta.model.definition import TESTING, Case, Definition, Expectation, Inputs, Node, Parameter, Turn, Variable
 from aieval_meta.model.findings import Fault, Place
 from aieval_meta.model.likely_checks import local_check_meant
-from aieval_meta.model.scorers import ACTIONS, RESPONSE, TOPIC
+from aieval_meta.model.scorers import ACTIONS
 from aieval_meta.support.text import Decoded
 from aieval_meta.support.words import count, nearest, quoted, suggest
 
-SUITE_KEYS = {
-    "name": "name",
-    "description": "description",
-    "subjectType": "subject_type",
-    "subjectName": "subject_name",
-    "subjectVersion": "subject_version",
-}
-CORE_KEYS = {"expectedTopic": TOPIC, "expectedActions": ACTIONS, "expectedOutcome": RESPONSE}
-_INPUT_KEYS = ("utterance", "contextVariables", "conversationHistory")
-_OWN_KEYS = ("id", *ADDITION_KEYS)
-_LEGACY_KEYS = (*_INPUT_KEYS, *CORE_KEYS, "customEvaluations", "metrics", *_OWN_KEYS)
-_STUDIO_KEYS = ("inputs", "scorers")
 _XML_VARIABLE_KEYS = {"variableName": "name", "variableValue": "value"}
 _NULLS = {"", "~", "null", "Null", "NULL"}
 _CUT_TEXT = re.compile(r"\s+#[^\s#].*")
@@ -84,10 +73,10 @@ def read_spec(data: bytes, decoded: Decoded) -> Document:
         document.faults.append(Fault("guessed-encoding", Place(), decoded.doubt, "Save it as UTF-8."))
     if file.faults:
         return document
-    keys = []
+    written = []
     if isinstance(file.root, MappingNode):
-        keys = [str(key.value) for key, _ in file.root.value]
-    if file.root is None or not nearest("testCases", keys, 0.8):
+        written = [str(key.value) for key, _ in file.root.value]
+    if file.root is None or not nearest("testCases", written, 0.8):
         hint = "A test spec has name, subjectType, subjectName and testCases. Check that the file is complete."
         document.faults.append(Fault("wrong-root", Place(), "This is not a test spec: it has no testCases.", hint))
         return document
@@ -104,21 +93,21 @@ def read_additions(file: YamlFile) -> tuple[Case, list[Fault]]:
     """Read a mapping that has only tags and local checks, as a comment in XML does."""
     assert file.root is not None
     reader, case = _SpecReader(file), Case(origin=Origin({"": file.root}))
-    reader.additions(case, reader.entries(file.root, _OWN_KEYS))
+    reader.additions(case, reader.entries(file.root, keys.OWN))
     return case, reader.faults
 
 
-def _xml_key_faults(file: YamlFile, keys: dict[int, YamlNode], suite: Definition) -> Iterator[Fault]:
-    if not keys:
+def _xml_key_faults(file: YamlFile, found: dict[int, YamlNode], suite: Definition) -> Iterator[Fault]:
+    if not found:
         return
     fixes = []
-    for key in keys.values():
+    for key in found.values():
         start = file.text.rfind(key.value, key.start_mark.index, key.end_mark.index)
         if start >= 0:
             fixes.append(Respell(suite, start, start + len(key.value), _XML_VARIABLE_KEYS[key.value]))
     message = "variableName and variableValue are names from the XML, which sf does not read in a spec."
-    hint = f"Write name and value instead ({count(len(keys), 'key')} in this file)."
-    yield Fault("xml-variable-keys", file.place(keys[min(keys)]), message, hint, fix=tuple(fixes))
+    hint = f"Write name and value instead ({count(len(found), 'key')} in this file)."
+    yield Fault("xml-variable-keys", file.place(found[min(found)]), message, hint, fix=tuple(fixes))
 
 
 def _is_null(node: YamlNode) -> bool:
@@ -133,11 +122,13 @@ class _SpecReader:
         self.xml_keys: dict[int, YamlNode] = {}  # by offset, since an alias repeats them
 
     def suite(self, root: YamlNode) -> Definition:
-        entries = self.entries(root, (*SUITE_KEYS, "testCases"), ("name", "subjectType", "subjectName"))
+        entries = self.entries(root, keys.SUITE)
         definition = Definition()
-        self.fill(definition, root, entries, SUITE_KEYS)
+        self.fill(definition, root, entries, keys.SUITE_KEYS)
         items = self.mappings(entries, "testCases")
-        if definition.tests_prompt or (items and any(key.value in _STUDIO_KEYS for key, _ in items[0].value)):
+        if definition.tests_prompt or (
+            items and any(key.value in keys.STUDIO_CASE.required for key, _ in items[0].value)
+        ):
             definition.type = TESTING
         for item in items:
             if definition.type == TESTING:
@@ -149,9 +140,9 @@ class _SpecReader:
         return definition
 
     def legacy_case(self, item: YamlNode) -> Case:
-        entries = self.entries(item, _LEGACY_KEYS, ("utterance",))
+        entries = self.entries(item, keys.LEGACY_CASE)
         case = Case(inputs=[self.inputs(item, entries)], origin=Origin({"": item}))
-        for key, name in CORE_KEYS.items():
+        for key, name in keys.CORE_KEYS.items():
             node = entries.get(key)
             if name == ACTIONS:
                 value = self.actions(node, key)
@@ -201,7 +192,7 @@ class _SpecReader:
         return tuple(texts)
 
     def studio_cases(self, item: YamlNode) -> Iterator[Case]:
-        entries = self.entries(item, (*_STUDIO_KEYS, *_OWN_KEYS), _STUDIO_KEYS)
+        entries = self.entries(item, keys.STUDIO_CASE)
         shared = Case(origin=Origin({"item": item}))
         self.additions(shared, entries)
         scorers = [self.scorer(each) for each in self.mappings(entries, "scorers")]
@@ -212,14 +203,14 @@ class _SpecReader:
                 expectations=scorers, origin=Origin({"": item, "item": item})
             )  # reported already; the suite is not empty
         for each in held:
-            given = self.entries(each, (*_INPUT_KEYS, "promptInput"))
+            given = self.entries(each, keys.STUDIO_INPUT)
             # Each case has its own copies, so that a change to one case cannot reach the others unnoticed.
             own = [replace(scorer, origin=Origin(scorer.origin)) for scorer in scorers]
             origin = Origin(shared.origin | {"": each})
             yield replace(shared, inputs=[self.inputs(each, given)], expectations=own, origin=origin)
 
     def scorer(self, item: YamlNode) -> Expectation:
-        entries = self.entries(item, ("name", "expected", "scorerType"), ("name",))
+        entries = self.entries(item, keys.SCORER)
         scorer = Expectation()
         self.fill(scorer, item, entries, {"name": "name", "scorerType": "scorer_type"})
         expected = scorer.origin["value"] = entries.get("expected")
@@ -239,12 +230,10 @@ class _SpecReader:
 
     def variable(self, item: YamlNode, name_key: str) -> Variable:
         variable = Variable()
-        required: tuple[str, ...] = (name_key, "value")
-        spelled = item
         if name_key == "name":
-            required = (name_key,)
-            spelled = self.with_spec_keys(item)
-        entries = self.entries(spelled, (name_key, "value"), required)
+            entries = self.entries(self.with_spec_keys(item), keys.VARIABLE)
+        else:
+            entries = self.entries(item, keys.PROMPT_INPUT)
         self.fill(variable, item, entries, {name_key: "name", "value": "value"})
         return variable
 
@@ -263,7 +252,7 @@ class _SpecReader:
 
     def turn(self, position: int, item: YamlNode) -> Turn:
         turn = Turn(index=position)
-        entries = self.entries(item, ("role", "message", "topic", "index"), ("role", "message"))
+        entries = self.entries(item, keys.TURN)
         self.fill(turn, item, entries, {"role": "role", "message": "message", "topic": "topic"})
         if (index := self.text(entries.get("index"), "index")) is not None:
             turn.index, turn.origin["index"] = as_integer(index), entries["index"]
@@ -273,14 +262,14 @@ class _SpecReader:
 
     def comparison(self, item: YamlNode) -> Expectation:
         comparison = Expectation()
-        entries = self.entries(item, ("label", "name", "parameters"), ("name",))
+        entries = self.entries(item, keys.COMPARISON)
         self.fill(comparison, item, entries, {"label": "label", "name": "name"})
         comparison.parameters = [self.parameter(each) for each in self.mappings(entries, "parameters")]
         return comparison
 
     def parameter(self, item: YamlNode) -> Parameter:
         parameter = Parameter()
-        entries = self.entries(item, ("name", "value", "isReference"), ("name", "value"))
+        entries = self.entries(item, keys.PARAMETER)
         self.fill(parameter, item, entries, {"name": "name", "value": "value"})
         if (flag := self.text(entries.get("isReference"), "isReference")) is not None:
             node = parameter.origin["is_reference"] = entries["isReference"]
@@ -312,7 +301,8 @@ class _SpecReader:
                 target.origin[field] = node
                 setattr(target, field, self.text(node, key))
 
-    def entries(self, item: YamlNode, known: tuple[str, ...], required: tuple[str, ...] = ()) -> Entries:
+    def entries(self, item: YamlNode, part: keys.Keys) -> Entries:
+        known, required = part
         entries: Entries = {}
         for key_node, value in item.value:
             key = "?"

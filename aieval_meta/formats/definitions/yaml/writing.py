@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from aieval_meta.formats.definitions.additions import ADDITION_KEYS
-from aieval_meta.formats.definitions.yaml.reading import SUITE_KEYS
+from aieval_meta.formats.definitions.yaml.keys import SUITE_KEYS
 from aieval_meta.model.actions import action_names
 from aieval_meta.model.definition import TESTING, Case, Definition, Expectation, Inputs, Variable
 from aieval_meta.model.scorers import ACTIONS, BY_NAME, RESPONSE, TOPIC
