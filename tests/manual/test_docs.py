@@ -18,7 +18,7 @@ from aieval_meta.cli import main
 from aieval_meta.report.manual import rules_page, scorers_page
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-INSTALL, WALKTHROUGH = ROOT / "docs" / "install.md", ROOT / "docs" / "walkthrough.md"
+INSTALL, WALKTHROUGH = ROOT / "docs" / "setup.md", ROOT / "docs" / "walkthrough.md"
 COMMANDS = main.list_commands(click.Context(main))
 NEEDS_SF = ("aieval-meta run ", "sf agent ")
 CANNOT_RUN = (
