@@ -11,6 +11,7 @@ from builders import (
     case,
     checks_of,
     comparison,
+    expect,
     read,
     result,
     row,
@@ -170,3 +171,34 @@ def test_our_own_records_are_read_however_many_elements_they_have(cli, monkeypat
     monkeypatch.setattr(parsing, "MAX_XML_ELEMENTS", 10)
     assert "200 of 200" in cli("score", "run.xml").output
     cli("validate", "run.xml")
+
+
+@pytest.mark.parametrize(("actions", "warns"), [("[A]", False), ("[A, B]", False), ("A, B", True), ("[‘A’]", True)])
+def test_studio_takes_an_unquoted_list(report, actions, warns):
+    text = suite(case(expect("action_sequence_match", actions, tag="scorer"), number=1), root=TESTING)
+    findings = report("validate", write("Suite.aiTestingDefinition-meta.xml", text))["findings"]
+    assert any("straight quotes" in each["message"] for each in findings) == warns
+
+
+def test_expected_subagent_is_fixed(cli):
+    spec = write("spec.yaml", SPEC.replace("expectedTopic", "expectedSubagent"))
+    cli("validate", spec, exits=1)
+    cli("validate", spec, "--fix")
+    assert read(spec) == SPEC
+
+
+def test_expected_subagent_never_replaces_a_topic(cli):
+    text = SPEC + "  expectedSubagent: Hire\n"
+    cli("validate", write("spec.yaml", text), "--fix", exits=1)
+    assert read("spec.yaml") == text
+
+
+@pytest.mark.parametrize("typed", ["expectedTopic:\xa0", "expectedTopic\xa0: ", "\xa0expectedTopic: "])
+def test_a_no_break_space_in_yaml_is_named(report, typed):
+    (finding,) = report("validate", write("spec.yaml", SPEC.replace("expectedTopic: ", typed)), exits=1)["findings"]
+    assert (finding["line"], finding["message"]) == (6, "There is a no-break space (U+00A0) here.")
+
+
+def test_a_no_break_space_in_a_text_is_not_blamed(cli):
+    spec = write("spec.yaml", SPEC + "  expectedOutcome: |\n    Prix\xa0: 5\n  colour: red\n")
+    assert "no-break" not in cli("validate", spec, exits=1).output

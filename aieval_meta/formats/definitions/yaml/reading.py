@@ -20,11 +20,13 @@ from aieval_meta.model.findings import Fault, Place
 from aieval_meta.model.likely_checks import local_check_meant
 from aieval_meta.model.scorers import ACTIONS
 from aieval_meta.support.text import Decoded
-from aieval_meta.support.words import count, nearest, quoted, suggest
+from aieval_meta.support.words import ODD_SPACES, about_odd_space, count, nearest, quoted, squash, suggest
 
 _XML_VARIABLE_KEYS = {"variableName": "name", "variableValue": "value"}
 _NULLS = {"", "~", "null", "Null", "NULL"}
 _CUT_TEXT = re.compile(r"\s+#[^\s#].*")
+_AROUND_KEY = re.compile(rf"(?m)^[- {ODD_SPACES}]*+(?:\w++[ {ODD_SPACES}]*+:[{ODD_SPACES}]*+)?")
+_STRUCTURE_RULES = ("yaml-syntax", "wrong-root", "unknown-element", "missing-element", "invalid-value")
 _SHAPE_WORDS = {ScalarNode: "text", SequenceNode: "a list", MappingNode: "a set of keys"}
 
 Entries = dict[str, YamlNode]
@@ -66,6 +68,36 @@ class YamlSource(NamedTuple):
 
 def read_spec(data: bytes, decoded: Decoded) -> Document:
     file = YamlFile(decoded.text)
+    document = _read_spec(file, data, decoded)
+    if fault := _odd_space_fault(file, data, decoded, document.faults):
+        return Document(None, document.source, [fault])
+    return document
+
+
+def _odd_space_fault(file: YamlFile, data: bytes, decoded: Decoded, faults: list[Fault]) -> Fault | None:
+    """Find a no-break space around a key. It is the cause only if a fault goes away with an ordinary one."""
+    faults = [fault for fault in faults if fault.rule in _STRUCTURE_RULES]
+    if not faults:
+        return None
+    offsets = []
+    for start in _AROUND_KEY.finditer(file.text):
+        offsets += [at for at in range(*start.span()) if file.text[at] in ODD_SPACES]
+    if not offsets:
+        return None
+    characters = list(file.text)
+    for at in offsets:
+        characters[at] = " "
+    plain = _read_spec(YamlFile("".join(characters)), data, decoded)
+    left = {(fault.rule, fault.place.line) for fault in plain.faults}
+    cured = next((fault for fault in faults if (fault.rule, fault.place.line) not in left), None)
+    if cured is None:
+        return None
+    at = min(offsets, key=lambda at: abs(file.place_between(at, at).line - cured.place.line))
+    hint = "YAML needs an ordinary space. Replace each one in the indentation and around a key."
+    return Fault("yaml-syntax", file.place_between(at, at + 1), about_odd_space(file.text[at]), hint)
+
+
+def _read_spec(file: YamlFile, data: bytes, decoded: Decoded) -> Document:
     document = Document(None, YamlSource(file, decoded.encoding), list(file.faults))
     document.has_comments = "#" in decoded.text
     document.fits_xml = not re.search(r"\\[0abefvxuU]", decoded.text)  # YAML has such characters only as escapes
@@ -118,12 +150,13 @@ class _SpecReader:
     def __init__(self, file: YamlFile) -> None:
         self.file = file
         self.may_have_comments = "#" in file.text
+        self.definition = Definition()
         self.faults: list[Fault] = []
         self.xml_keys: dict[int, YamlNode] = {}  # by offset, since an alias repeats them
 
     def suite(self, root: YamlNode) -> Definition:
         entries = self.entries(root, keys.SUITE)
-        definition = Definition()
+        definition = self.definition
         self.fill(definition, root, entries, keys.SUITE_KEYS)
         items = self.mappings(entries, "testCases")
         if definition.tests_prompt or (
@@ -310,6 +343,10 @@ class _SpecReader:
                 key = key_node.value
             if key not in known:
                 written = {each.value for each, _ in item.value if isinstance(each, ScalarNode)}
+                if squash(key) == "expectedsubagent" and "expectedTopic" in set(known) - written - entries.keys():
+                    self.subagent_key(key_node)
+                    entries["expectedTopic"] = value
+                    continue
                 hint = suggest(key, known)
                 if key == "<<":
                     hint = "sf does not merge keys: write them out."
@@ -333,6 +370,16 @@ class _SpecReader:
                 hint = "Give it one. Quote text that starts with # or is the word null."
                 self.fault("missing-element", entries[key], f"{key} has no value.", hint)
         return entries
+
+    def subagent_key(self, key: YamlNode) -> None:
+        """Salesforce now calls topics subagents, but a spec's key is unchanged."""
+        fix: tuple[Change, ...] = ()
+        start = self.file.text.rfind(key.value, key.start_mark.index, key.end_mark.index)
+        if start >= 0 and not self.file.is_shared(key):
+            fix = (Respell(self.definition, start, start + len(key.value), "expectedTopic"),)
+        message = f"The key {quoted(key.value)} is not known here."
+        hint = "Write expectedTopic, also for a subagent."
+        self.faults.append(Fault("unknown-element", self.file.place(key), message, hint, fix=fix))
 
     def text(self, node: YamlNode | None, what: str) -> str | None:
         if not isinstance(node, ScalarNode):
