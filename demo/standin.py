@@ -78,6 +78,7 @@ class StandIn:
         self.org.runs.clear()
         self.org.attempts.clear()
         self.org.traces.clear()
+        self.org.versions.clear()
         for log in ("requests.jsonl", "started.jsonl"):
             (self.org.folder / log).write_bytes(b"")
         self.set_scenario(**scenario)

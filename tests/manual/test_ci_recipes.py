@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import subprocess
+import xml.etree.ElementTree as ET
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,8 @@ pytestmark = pytest.mark.skipif(os.name == "nt", reason="the workflows run on Li
 BLOCKS = re.findall(r"(?s)```yaml\n(.*?)```", read(ROOT / "docs" / "ci.md"))
 PULL_REQUEST, NIGHTLY = [yaml.safe_load(text) for text in BLOCKS if "\njobs:\n" in text]
 CANOE = "Is a canoe free on Saturday?"
+BUNDLE = "origin/force-app/main/default/aiAuthoringBundles/Trail_Agent/Trail_Agent"
+METADATA = '<{0} xmlns="http://soap.sforce.com/2006/04/metadata">{1}</{0}>\n'
 
 
 def steps_of(workflow):
@@ -27,6 +30,19 @@ def git(*arguments):
     environment = {"PATH": os.environ["PATH"], "HOME": str(Path.cwd())}
     author = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
     return subprocess.check_output(["git", *author, *arguments], env=environment, encoding="utf-8")
+
+
+def add_the_agents_script():
+    """With the topics and actions of the example's Builder agent."""
+    [planner] = EXAMPLE.rglob("*.genAiPlannerBundle")
+    lines = ["config:", '    developer_name: "Trail_Agent"', "variables:", '    ShopCode: mutable string = ""']
+    lines += ["start_agent router:", '    description: "Routes"']
+    for topic in ET.parse(planner).iterfind("{*}localTopics"):
+        lines += [f"subagent {topic.findtext('{*}localDeveloperName')}:", '    description: "Helps"', "    actions:"]
+        for action in topic.iterfind("{*}localActions"):
+            lines += [f"        {action.findtext('{*}localDeveloperName')}:", '            target: "apex://Canoes"']
+    write(f"{BUNDLE}.agent", "\n".join(lines) + "\n")
+    write(f"{BUNDLE}.bundle-meta.xml", METADATA.format("AiAuthoringBundle", "<bundleType>AGENT</bundleType>"))
 
 
 class Job:
@@ -43,6 +59,7 @@ class Job:
         self.environment = standin.environment_for(folder / "home")
         self.environment |= {"RUNNER_TEMP": str(self.temp), "GITHUB_WORKSPACE": str(self.workspace)}
         self.environment["GITHUB_BASE_REF"] = "main"
+        self.environment |= workflow["jobs"]["agent-tests"]["env"]
         self.secrets = {"${{ secrets.SFDX_AUTH_URL }}": secret}
         self.failures, self.summaries, self.artifact, self.log = {}, {}, {}, ""
         for step in steps_of(workflow):
@@ -98,13 +115,18 @@ def job(standin, tool, tmp_path):
     tool("git")
     shutil.copytree(EXAMPLE, "origin")
     Path("origin/.gitignore").write_text("agent-test-runs/\n", encoding="utf-8")
+    add_the_agents_script()
+    [suite] = Path("origin").rglob("*.aiEvaluationDefinition-meta.xml")
+    write(suite, re.sub(r" *<subjectVersion>.*\n", "", read(suite)))  # so that it tests the active version
+    write("origin/force-app/main/default/classes/Canoes.cls", "public class Canoes {}\n")
+    write("origin/force-app/main/default/classes/Canoes.cls-meta.xml", METADATA.format("ApexClass", ""))
     git("init", "--quiet", "--initial-branch", "main", "origin")
     git("-C", "origin", "add", ".")
     git("-C", "origin", "commit", "--quiet", "-m", "Add the project")
     git("-C", "origin", "switch", "--quiet", "--create", "proposal")
-    write("origin/force-app/main/default/classes/Canoes.cls", "public class Canoes {}\n")  # it can affect any case
+    write("origin/force-app/main/default/classes/Canoes.cls", "public class Canoes { }\n")  # it can affect any case
     git("-C", "origin", "add", ".")
-    git("-C", "origin", "commit", "--quiet", "-m", "Add a class")
+    git("-C", "origin", "commit", "--quiet", "-m", "Change the class")
     jobs = []
 
     def run(workflow, has_secret=True, **scenario):
@@ -132,6 +154,22 @@ def test_a_failing_case_fails_the_pull_request_and_keeps_its_reports(job):
     assert CANOE in done.artifact["reports/report.html"]
     assert "<failure" in done.artifact["reports/report.junit.xml"]
     assert [(run["suite"], run["state"]) for run in done.saved_runs] == [("Gear_Rental", "fetched")] * 3
+    assert {(run["agentVersion"], run["agentVersionIsActive"]) for run in done.saved_runs} == {("v2", True)}
+
+
+def test_both_workflows_deploy_alike_with_the_sf_that_is_tested():
+    [pinned] = re.findall(r"@salesforce/cli@[\d.]+", read(ROOT / "Makefile"))
+    first, second = [{step.get("name"): step.get("run") for step in steps_of(each)} for each in (PULL_REQUEST, NIGHTLY)]
+    assert pinned in first["Install"].split()
+    for name in ("Install", "Log in", "Deploy the agent"):
+        assert first[name] == second[name]
+
+
+@pytest.mark.sf_scenario
+def test_a_script_that_does_not_compile_fails_before_any_run(job, standin):
+    done = job(NIGHTLY, compile_error="Unexpected word")
+    assert (list(done.failures), len(standin.org.runs)) == (["Deploy the agent"], 0), done.log
+    assert "Unexpected word" in done.log
 
 
 def test_only_the_pull_request_runs_a_selection():
