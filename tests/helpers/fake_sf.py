@@ -73,6 +73,8 @@ def result(number, case, studio, run):
     done = {"testNumber": number, "status": "COMPLETED", "inputs": {"utterance": utterance}, "testResults": [row]}
     if "reply" in ORG:
         done["generatedData"] = {"outcome": ORG["reply"]}
+    if "actions" in ORG:
+        done.setdefault("generatedData", {})["actionsSequence"] = str(ORG["actions"])
     return done
 
 

@@ -217,7 +217,8 @@ def test_the_example_definitions_are_sound(example, report):
 
 
 def test_the_settings_examples_are_accepted(example, cli):
-    write("aieval-meta.toml", "".join(block for page in PAGES for block in blocks(page, "toml")))
+    pages = [page for page in PAGES if page.name != "recipes.md"]  # each recipe has its own test
+    write("aieval-meta.toml", "".join(block for page in pages for block in blocks(page, "toml")))
     assert "minimum pass rate 95%" in cli("score", "results/main/run-1.json").stdout
 
 
