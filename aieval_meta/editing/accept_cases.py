@@ -10,7 +10,7 @@ from aieval_meta.matching.definitions import has_name
 from aieval_meta.matching.keys import key_of_declared
 from aieval_meta.model.actions import action_names
 from aieval_meta.model.results import CaseResult, Run
-from aieval_meta.model.scorers import RESPONSE, RESPONSE_MATCH, TOPIC
+from aieval_meta.model.scorers import ACTIONS, RESPONSE, RESPONSE_MATCH, TOPIC
 from aieval_meta.model.verdicts import ScoredCase
 from aieval_meta.support.errors import AievalError
 from aieval_meta.support.words import listed, quoted
@@ -33,6 +33,21 @@ class Attempt(NamedTuple):
             if declared is self.case.declared:
                 return position
         return None
+
+
+class Behaviour(NamedTuple):
+    """What the agent did in one attempt. None where the run does not record it."""
+
+    topic: Names | None
+    actions: Names | None
+
+
+def acceptable_behaviour(case: ScoredCase) -> Behaviour | None:
+    """Return what would be accepted from this attempt, or None if it errored or records nothing."""
+    behaviour = Behaviour(topic=_recorded(case.result, TOPIC), actions=_recorded(case.result, ACTIONS))
+    if _why_errored(case) or behaviour == (None, None):
+        return None
+    return behaviour
 
 
 def of_their_own_suite(attempts: list[Attempt]) -> list[Attempt]:

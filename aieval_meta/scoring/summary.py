@@ -89,11 +89,11 @@ def percentile_95(ordered: list[float]) -> float:
 
 
 def worst_scorers(summaries: list[ScorerSummary]) -> list[ScorerSummary]:
-    """Return the counted scorers that passed the smallest share of their checks. An error is no pass."""
+    """Return the counted scorers that passed the smallest share of their checks, of those that failed any."""
     shares = []
     for summary in summaries:
         counts = summary.counts
-        if not summary.advisory and (counts["fail"] or counts["error"]):
+        if not summary.advisory and counts["fail"]:
             shares.append((counts["pass"] / (summary.judged + counts["error"]), summary))
     lowest = min((share for share, _ in shares), default=None)
     return [summary for share, summary in shares if share == lowest]

@@ -14,9 +14,11 @@ from aieval_meta.report.tested import run_facts, tested_lines
 from aieval_meta.scoring.recurring import recurring_failures
 from aieval_meta.scoring.summary import median, summarise, worst_scorers
 from aieval_meta.support.text import utf8
+from aieval_meta.support.words import count, shorten
 
 _MOST_ROWS_WITHOUT_SCRIPTS = 200
 _MOST_RUNS_IN_THE_HEADER = 6
+_MOST_ERRORS_IN_THE_HEADER = 2
 _WORST_FIRST = ("fail", "error", "known", "skipped", "pass", "measured")
 _MANUALS = {
     each.name: {"scale": SCALES[each.kind], "passes": each.passes, "meaning": each.meaning, "advice": each.advice}
@@ -50,6 +52,7 @@ def score_page(card: Scorecard, extra: Mapping[str, list[str]]) -> bytes:
         worst=worst_scorers(summaries),
         tested=tested_lines(card.runs),
         gap=_gap(card),
+        errors_line=_errors_line(card),
         suites=list(dict.fromkeys(run.suite for run in card.runs)),
         run_names=names,
         has_many_runs=len(card.every_run) > _MOST_RUNS_IN_THE_HEADER,
@@ -89,7 +92,6 @@ def _run_data(run: ScoredRun, name: str) -> dict[str, object]:
         "name": name,
         "suite": run.suite,
         "org": orgs.pop() if len(orgs) == 1 else None,
-        "sources": [each.source for each in given],
         "facts": list(map(run_facts, given)),
     }
 
@@ -103,6 +105,28 @@ def _gap(card: Scorecard) -> str | None:
             if case.result.errored or (case.verdict == "error" and not case.checks):
                 return "there are errored cases"
     return None
+
+
+def _errors_line(card: Scorecard) -> str | None:
+    """Name the commonest errors, also those that the gate allows or that a retry made up for."""
+    errored = [messages for run in card.every_run for case in run.cases if (messages := _errors_of(case))]
+    if not errored:
+        return None
+    totals = Counter(message for messages in errored for message in messages)
+    named = [f"{shorten(text, 120)} ({total:,})" for text, total in totals.most_common(_MOST_ERRORS_IN_THE_HEADER)]
+    if others := len(totals) - len(named):
+        named.append(f"and {count(others, 'other error')}")
+    noun = "attempt" if any(run.repeats for run in card.runs) else "case"
+    return f"Errors in {count(len(errored), noun)}: {'; '.join(named)}"
+
+
+def _errors_of(case: ScoredCase) -> list[str]:
+    if case.result.errored:
+        return [case.result.why_errored]
+    messages = [check.row.error_message or check.reason for check in case.checks if check.verdict == "error"]
+    if not messages and case.verdict == "error":
+        return [case.reason]
+    return list(dict.fromkeys(messages))
 
 
 def _plain_rows(cases: list[ScoredCase]) -> list[int]:

@@ -22,6 +22,7 @@ from aieval_meta.model.results import CaseResult, NamedValues, Row
 from aieval_meta.model.scorers import ACTIONS
 from aieval_meta.model.verdicts import Check, Scorecard, ScoredCase, ScoredRun
 from aieval_meta.report import phrases
+from aieval_meta.report.score.accept_choices import AcceptChoices
 from aieval_meta.scoring.new_failures import new_failures
 from aieval_meta.support.progress import progress
 from aieval_meta.support.words import plain_number
@@ -74,6 +75,7 @@ class CasePacker:
         self._check_places: dict[Hashable, int] = {}
         self._checks: list[list[object]] = []
         self._entries = _known_entries(card)
+        self._accept = AcceptChoices(card)
         columns: dict[tuple[str, ...], dict[str, Check]] = {}
         for run in card.every_run:
             for case in run.cases:
@@ -114,6 +116,10 @@ class CasePacker:
             packed["mustPass"] = True
         if case.known:
             packed["known"] = True
+        if case.flaky:
+            packed["flaky"] = True
+        if case.shown_as == "fail":
+            packed["accept"] = self._accept.of(case, run)
         if case.attempts:
             packed["attempts"] = [attempt and self._attempt(attempt) for attempt in case.attempts]
             packed["shownAttempt"] = _shown_attempt(case)

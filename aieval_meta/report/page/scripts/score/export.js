@@ -1,6 +1,7 @@
 // Download and print. Both take every row of the current filter, with whole texts.
 
-import { byId, element, userText } from "../shared/dom.js";
+import { byId, element, present, userText } from "../shared/dom.js";
+import { isFault } from "./cases.js";
 import { CASE_COLUMNS, CHECK_COLUMNS } from "./columns.js";
 import { allColumns, columnById, matchingCases, userColumns } from "./state.js";
 import { caseRow } from "./grid.js";
@@ -58,9 +59,26 @@ function columnsBySheet() {
   return sheets.map((columns) => [...CASE_COLUMNS, ...columns]);
 }
 
-function printedTable(columns) {
+// Paper has no panel to open, so the reasons stand under the case's row.
+function reasonsRow(item, columns) {
+  const reasons = item.checks.filter(isFault).map((check) => {
+    const error = check.reason.includes(check.error) ? "" : ` ${check.error}`;
+    return `${check.kind.title}: ${check.reason}${error}`;
+  });
+  if (item.verdict === "error" || (!reasons.length && item.verdict !== "pass")) {
+    if (![...reasons, ...item.notes].some((text) => text.includes(item.reason))) reasons.unshift(item.reason);
+  }
+  if (!reasons.length) return null;
+  const cell = element("td", "", reasons.map((reason) => userText("p", "small", reason)));
+  cell.colSpan = columns.length - 1;
+  return element("tr", "reasons", element("td"), cell);
+}
+
+function printedTable(columns, place) {
   const body = element("tbody");
-  for (const item of matchingCases()) body.append(caseRow(item, columns, (text) => text));
+  for (const item of matchingCases()) {
+    body.append(...present([caseRow(item, columns, (text) => text), place === 0 && reasonsRow(item, columns)]));
+  }
   const headings = columns.map((column) => element("th", "", userText("p", "", column.name)));
   return element("table", "", element("thead", "", element("tr", "", headings)), body);
 }

@@ -1,6 +1,6 @@
 // What a user copies from the page: commands, and entries for the file of known failures.
 
-import { button, data, element, present } from "../shared/dom.js";
+import { button, data, element, present, userText } from "../shared/dom.js";
 import { allChecks, cases, textAt } from "./cases.js";
 import { cut } from "./columns.js";
 
@@ -60,16 +60,29 @@ function beyondAccept(item) {
   return element("p", "warning", `It does not change these failing checks: ${titles}.`);
 }
 
+function whatItDid({ topic, actions }) {
+  const parts = [topic && `topic ${topic[0]}`, actions && `actions ${actions.join(", ") || "(none)"}`];
+  return userText("p", "", `For ${present(parts).join(" and ")}:`);
+}
+
 export function acceptCommand(item) {
-  const results = [...new Set(data.runs[item.run].sources.map((source) => pathArgument(source) ?? "RESULTS"))];
+  const { choices, disagree } = item.accept;
+  if (!choices.length) {
+    const why = disagree ? "its attempts disagree, and no file holds a failed one alone" : "it errored, or its topic and actions were not recorded";
+    return element("p", "", `The accept command cannot take this case: ${why}. If the test is wrong, edit it by hand.`);
+  }
   const path = textAt(item.definition);
   const isTable = path !== "" && !/\.(xml|ya?ml)$/i.test(path);
   const definition = (!isTable && pathArgument(path)) || "SUITE";
   return [
     element("p", "", "If the agent was right and the test wrong, this makes its topic and actions the expected ones."),
     beyondAccept(item),
-    snippet(`aieval-meta accept ${results.join(" ")} --definition ${definition} --case ${item.number}`, "the command"),
-    results.includes("RESULTS") && element("p", "small", "Replace RESULTS with the file of the results."),
+    disagree && element("p", "warning", "The attempts disagree on the topic or actions. If you accept one, the others may fail."),
+    choices.map((choice) => [
+      disagree && whatItDid(choice),
+      snippet(`aieval-meta accept ${pathArgument(choice.source) ?? "RESULTS"} --definition ${definition} --case ${choice.number}`, "the command"),
+    ]),
+    choices.some((choice) => !pathArgument(choice.source)) && element("p", "small", "Replace RESULTS with the file of the results."),
     definition === "SUITE" && element("p", "small", "Replace SUITE with the XML or YAML file of the suite, or its folder."),
     isTable && element("p", "small", `The command cannot edit a table. There, change the case yourself, at ${textAt(item.location)}.`),
   ];

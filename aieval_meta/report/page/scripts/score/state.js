@@ -19,6 +19,7 @@ export const MARKS = {
   "known failure": (item) => item.known || item.checks.some((check) => check.kind.known),
   "must pass": (item) => item.mustPass,
   "advisory check not passed": (item) => allChecks(item).some((check) => check.kind.advisory && isFault(check)),
+  flaky: (item) => item.flaky,
   repeated: (item) => item.attempts.length > 1,
   "attempts differ": (item) => new Set(attemptVerdicts(item)).size > 1,
   "a pass checks nothing": (item) => item.checks.some((check) => check.kind.look === "vacuous"),
@@ -28,9 +29,17 @@ export const MARKS = {
 // The prefix tells an empty cell from no choice.
 export const valueChoice = (text) => `=${text}`;
 
+const typedNumber = () => Number(state.text.match(/^\s*(?:case)?\s*#?\s*(\d+)\s*$/i)?.[1]); // other reports say "case 7"
+
+// Many cases have a 3 in a score or a reply, and would bury case 3.
+function typedCaseFirst(items) {
+  const number = typedNumber();
+  return [...items.filter((item) => item.number === number), ...items.filter((item) => item.number !== number)];
+}
+
 function filtered() {
   const words = searchWords(state.text);
-  const number = Number(state.text.match(/^\s*(?:case|#)?\s*(\d+)\s*$/i)?.[1]); // other reports say "case 7"
+  const number = typedNumber();
   const group = state.group !== null && new Set(data.groups[state.group].cases);
   const column = state.value && columnById(state.column);
   const added = state.added.map(addedColumn);
@@ -64,16 +73,24 @@ function sorted(items) {
 // A page that was written anew may have other groups and columns than those remembered.
 const pageStamp = ["data", "cases", "tables"].map((id) => byId(id).textContent.length).join();
 
-export function update(changes) {
-  const isFilter = Object.keys(changes).some((name) => name in NO_FILTERS);
-  Object.assign(state, isFilter ? { rows: FIRST_ROWS } : {}, changes);
-  matching = sorted(filtered());
-  for (const draw of drawers) draw();
+function remember() {
   try {
     history.replaceState({ pageStamp, state }, "");
   } catch {
     // Some viewers of attachments forbid this. Back then starts afresh.
   }
+}
+
+// An open case has its own entry in the history. The one before it lacks a column that was added meanwhile.
+addEventListener("popstate", remember);
+
+export function update(changes) {
+  const isFilter = Object.keys(changes).some((name) => name in NO_FILTERS);
+  Object.assign(state, isFilter ? { rows: FIRST_ROWS } : {}, changes);
+  matching = typedCaseFirst(sorted(filtered()));
+  for (const draw of drawers) draw();
+  if (isFilter || "sort" in changes) byId("grid").parentElement.scrollTop = 0;
+  remember();
 }
 
 export const rememberedState = () => (history.state?.pageStamp === pageStamp ? history.state.state : {});

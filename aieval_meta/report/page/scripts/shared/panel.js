@@ -1,5 +1,6 @@
 // The side panel.
 
+import { addHistoryEntry } from "./back.js";
 import { byId, present, userText } from "./dom.js";
 
 export const panel = byId("panel");
@@ -15,6 +16,7 @@ export function showPanel(title, content, { step, closed, place }) {
   byId("panel-place").textContent = place;
   details.replaceChildren(...present([content]));
   if (!panel.open) panel.showModal();
+  addHistoryEntry();
   if (hadFocus) details.focus();
   details.scrollTop = 0;
 }
