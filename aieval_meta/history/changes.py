@@ -47,6 +47,19 @@ class ComparedCheck(NamedTuple):
         return set(self.candidate) <= {"absent"} and not {"pass", "fail"}.isdisjoint(self.baseline)
 
     @property
+    def fails_now(self) -> bool:
+        """Whether it fails its case in a candidate run."""
+        return not self.advisory and "fail" in self.candidate
+
+    @property
+    def is_fixed_in_failing_case(self) -> bool:
+        return self.change == "fixed" and any(each.case and each.case.verdict == "fail" for each in self.after)
+
+    @property
+    def errored(self) -> bool:
+        return "error" in self.baseline + self.candidate
+
+    @property
     def is_incomplete(self) -> bool:
         return _is_incomplete(self.baseline) or _is_incomplete(self.candidate)
 
@@ -96,6 +109,8 @@ def compare_check(
     change, reason = _change(baseline, candidate, known is not None), check.reason
     if check.scorer in undecided:
         change, reason = "unknown", _UNDECIDED
+    elif not new and "error" in candidate:
+        reason = _why_unknown(before, after)
     elif not new:
         reason = "The candidate has no result for it."
     elif change == "unknown" and check.verdict != "error":
@@ -143,7 +158,11 @@ def _why_unknown(before: list[CheckAttempt], after: list[CheckAttempt]) -> str:
     for side, attempts in (("candidate", after), ("baseline", before)):
         states = [attempt.state for attempt in attempts]
         if "error" in states:
-            return f"The {side} run {attempts[states.index('error')].run.run.source} could not judge it."
+            run, case, *_ = attempts[states.index("error")]
+            line = f"The {side} run {run.run.source} could not judge it."
+            if cause := _error_cause(run, case, in_other_runs=False):
+                line += f" {cause.rstrip('.')}."
+            return line
         if _is_incomplete(states):
             return f"The {side} run {attempts[states.index('absent')].run.run.source} lacks it."
     return "A run could not judge it."

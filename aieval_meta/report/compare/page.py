@@ -48,9 +48,13 @@ def _runs_by_index(cases: list[list[ComparedCheck]]) -> dict[int, str]:
 
 def _cases_worst_first(comparison: Comparison) -> list[list[ComparedCheck]]:
     cases: dict[int, list[ComparedCheck]] = {}
-    for check in sorted(comparison.checks, key=lambda check: _rank(check, comparison.strict)):
+    for check in sorted(comparison.checks, key=lambda check: (_rank(check, comparison.strict), _is_well(check))):
         cases.setdefault(check.case_index, []).append(check)
     return list(cases.values())
+
+
+def _is_well(check: ComparedCheck) -> bool:
+    return not check.fails_now and not check.is_fixed_in_failing_case
 
 
 def _rank(check: ComparedCheck, strict: bool) -> tuple[int, int]:
@@ -100,7 +104,9 @@ def _check_data(check: ComparedCheck) -> dict[str, Any]:
     return _without_empty(
         title=check.title,
         change=check.change,
+        note=wording.change_note(check),
         news=wording.is_news(check),
+        fails=check.fails_now,
         reason=check.reason,
         advisory=check.advisory,
         known=check.known,
@@ -114,10 +120,12 @@ def _attempt_data(attempt: CheckAttempt) -> dict[str, Any]:
     run = attempt.run_index
     if attempt.case is None:
         fault = " ".join(["This run has no result for the case.", *attempt.run.unfinished])
-        return {"run": run, "absent": True, "fault": fault}
+        verdict = "error" if attempt.state == "error" else "missing"
+        return {"run": run, "verdict": verdict, "absent": True, "fault": fault}
     result = attempt.case.result
     return _without_empty(
         run=run,
+        verdict=attempt.case.shown_as,
         reply=result.reply,
         topic=result.topic,
         actions=_readable_actions(result.actions),

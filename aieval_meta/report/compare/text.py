@@ -20,7 +20,7 @@ def comparison_text(comparison: Comparison, colour: bool) -> str:
     for name, checks in wording.changes_by_case(comparison).items():
         lines += ["", paint(safe(name), "heading", colour)]
         for check in checks:
-            change = paint(check.change.upper(), check.change, colour)
+            change = paint(check.change.upper(), check.change, colour and not check.is_fixed_in_failing_case)
             lines.append(f"  {change} {safe(wording.check_line(check))}")
     return "\n".join([*lines, ""])
 

@@ -24,12 +24,15 @@ def tally(comparison: Comparison) -> str:
     if not counts:
         return "no checks"
     known = sum(check.change == "regressed" and check.known is not None for check in comparison.checks)
+    in_failing_cases = sum(check.is_fixed_in_failing_case for check in comparison.checks)
     parts = []
     if comparison.evidence.suite_dropped and not counts["regressed"]:
         parts.append("the suite as a whole dropped")
     for change in _WORST_FIRST:
         if change == "regressed" and known:
             parts.append(f"{counts[change]:,} regressed ({known:,} known)")
+        elif change == "fixed" and in_failing_cases:
+            parts.append(f"{counts[change]:,} fixed ({in_failing_cases:,} in a case that still fails)")
         elif counts[change]:
             parts.append(f"{counts[change]:,} {change}")
     return ", ".join(parts)
@@ -40,11 +43,30 @@ def first_lines(comparison: Comparison) -> list[str]:
     removed, added_failing, errors = comparison.cases
     lines = [f"Removed cases: {removed:,}. Added cases that fail: {added_failing:,}. Errors: {errors.total():,}."]
     lines += comparison.sides
+    if comparison.outcome == "inconclusive":
+        lines.insert(0, _why_inconclusive(comparison))
     for cause, times in errors.most_common(_MOST_CAUSES):
         lines.append(f"{count(times, 'error')} in the {shorten(cause, 200)}")
     if len(errors) > _MOST_CAUSES:
         lines.append(f"And {count(len(errors) - _MOST_CAUSES, 'other cause')}.")
     return lines
+
+
+def _why_inconclusive(comparison: Comparison) -> str:
+    unknown = [check for check in comparison.checks if check.change == "unknown" and not check.advisory]
+    errored = {check.case_index for check in unknown if check.errored}
+    alike = {check.case_index for check in unknown if check.undecided} - errored
+    lacking = {check.case_index for check in unknown} - errored - alike
+    reasons = []
+    if errored:
+        reasons.append(f"{count(len(errored), 'case')} errored or did not finish")
+    if alike:
+        reasons.append(f"{count(len(alike), 'case')} could not be told from a similar one")
+    if lacking:
+        reasons.append(f"some runs lack a result for {count(len(lacking), 'case')}")
+    if not reasons:
+        return f"It is inconclusive because the comparison is incomplete. {comparison.gaps[0]}"
+    return f"It is inconclusive because {', and '.join(reasons)}."
 
 
 def rate_rows(comparison: Comparison) -> list[tuple[str, ...]]:
@@ -137,9 +159,12 @@ def _strict_lines(comparison: Comparison) -> list[str]:
 
 
 def changes_by_case(comparison: Comparison) -> dict[str, list[ComparedCheck]]:
-    """Group the checks to report by their case, the worst first."""
-    changed = [check for check in comparison.checks if is_news(check)]
-    changed.sort(key=lambda check: _WORST_FIRST.index(check.change))
+    """Group the checks to report by their case, the worst first. A case that changed also gets what still fails."""
+    cases = {check.case_index for check in comparison.checks if is_news(check)}
+    changed = [
+        check for check in comparison.checks if is_news(check) or (check.fails_now and check.case_index in cases)
+    ]
+    changed.sort(key=lambda check: (_WORST_FIRST.index(check.change), not check.fails_now))
     by_case: dict[str, list[ComparedCheck]] = {}
     for check in changed:
         name = f"{check.suite} case {check.number}"
@@ -153,6 +178,19 @@ def is_news(check: ComparedCheck) -> bool:
     return check.change != "unchanged" or check.expectation_change is not None or check.known is not None
 
 
+def change_note(check: ComparedCheck) -> str | None:
+    """Say what went wrong, where the name of the change alone would hide it."""
+    if check.is_fixed_in_failing_case:
+        return "case still fails"
+    if check.change == "unknown" and check.errored:
+        return "errored"
+    if check.change == "added" and "fail" in check.candidate:
+        return "fails"
+    if check.change == "unchanged" and "fail" in check.candidate:
+        return "still fails"
+    return None
+
+
 def _strip(states: list[State]) -> str:
     if len(states) <= _LONGEST_STRIP:
         return " ".join(states)
@@ -161,6 +199,8 @@ def _strip(states: list[State]) -> str:
 
 def check_line(check: ComparedCheck) -> str:
     runs = f"{_strip(check.baseline)} -> {_strip(check.candidate)}"
+    if check.is_fixed_in_failing_case:
+        runs += f", {change_note(check)}"
     if check.advisory:
         runs += ", advisory"
     if check.known is not None:

@@ -2,7 +2,7 @@
 
 import pytest
 from browsers import PHONE
-from builders import ERRORED, FAILING, PASSING, RESPONSE, TOPIC, result, row, run, write
+from builders import ERRORED, FAILING, PASSING, RESPONSE, TOPIC, read, result, row, run, write
 from playwright.sync_api import expect
 from selenium.webdriver import Keys
 
@@ -206,3 +206,54 @@ def test_a_run_is_described_as_on_the_results_page(cli, open_page):
         write(f"{name}.json", run(result(check), runId=name, startTime="2026-03-02T09:00:00+01:00"))
     cli("compare", "--baseline", "before.json", "--candidate", "after.json", "-o", "c.html", exits=1)
     expect(open_page("c.html").locator(".side.after")).to_contain_text("2026-03-02 08:00 UTC · id after · after.json")
+
+
+def test_a_fix_is_not_green_while_its_case_fails_another_check(open_page, compared):
+    low, high = row("coherence", 2, "FAILURE"), row("coherence", 5, "PASS")
+    before = [said("Whole", "a", FAILING, high), said("Half", "b", FAILING, low)]
+    after = [said("Whole", "c", GOOD, high), said("Half", "d", GOOD, low)]
+    page = open_page(compared([before], [after], "-o", "c.txt", "-o", "c.md", exits=0))
+    expect(page.locator("summary > .badge")).to_have_text(["↑fixed, case still fails", "↑fixed"])
+    expect(page.locator("summary > .badge")).to_have_class(["badge fail", "badge pass"])
+    half = case_of(page, "Half")
+    expect(half.locator(".after button .badge")).to_have_class("badge fail")
+    expect(half.locator(".after .result", has_text="Coherence")).to_be_visible()
+    for report in (page.inner_text("body"), read("c.txt"), read("c.md").replace("\\", "")):
+        assert "2 fixed (1 in a case that still fails)" in report
+        half, whole = (report.split(name)[1].split(other)[0] for name, other in (("Half", "Whole"), ("Whole", "Half")))
+        assert "case still fails" in half and "Coherence" in half and "still fails" not in whole
+
+
+def test_an_added_case_that_fails_has_no_green_run(open_page, compared):
+    old, new = said("Hours", "Nine", PASSING), said("New", "No", GOOD, row("coherence", 2, "FAILURE"))
+    added = case_of(open_page(compared([[old]], [[old, new], [old, new]], exits=0)), "New")
+    expect(added.locator("summary > .badge")).to_have_text("+added, fails")
+    expect(added.locator("button .badge")).to_have_class(["badge missing", "badge fail", "badge fail"])
+
+
+@pytest.mark.parametrize("rows", [[], [ERRORED]])
+def test_inconclusive_says_that_cases_errored_and_why(open_page, compared, rows):
+    before = [said(name, "Yes", GOOD) for name in ("Tent", "Stove")]
+    after = [said(name, None, *rows, status="ERROR", errorMessage="Timed out") for name in ("Tent", "Stove")]
+    page = open_page(compared([before], [after], "-o", "c.txt", "-o", "c.md", exits=3))
+    for top in (page.inner_text("header"), read("c.txt")[:400], read("c.md")[:400]):
+        assert "because 2 cases errored" in top and "Timed out" in top
+    expect(page.locator("summary > .badge")).to_have_text(["?unknown, errored"] * 2)
+    if not rows:
+        expect(page.locator(".changes")).to_contain_text(["Timed out"] * 2)
+
+
+def test_printing_keeps_what_was_opened(open_page, compared):
+    def cases(check):
+        return [said("Tent", "Yes", check, row("coherence", 5, "PASS")), said("Hours", "Nine to five", PASSING)]
+
+    page = open_page(compared([cases(GOOD)], [cases(FAILING)]))
+    case_of(page, "Hours").locator("summary").click()
+    page.click(".after .other-checks summary")
+    page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
+    page.emulate_media(media="print")
+    for event in ("beforeprint", "afterprint"):
+        page.evaluate(f"dispatchEvent(new Event('{event}'))")
+        expect(page.locator(".after .other-checks .result")).to_be_visible()
+        expect(page.locator(".before .other-checks")).to_be_hidden()
+        expect(case_of(page, "Hours").locator(".after .reply")).to_be_visible()

@@ -16,11 +16,12 @@ const SIDES = { before: "Before (baseline)", after: "After (candidate)" };
 export const isKnown = (check) => check.known !== undefined;
 
 function changeBadge(check) {
-  const [look, symbol] = CHANGES[check.change];
+  const [usualLook, symbol] = CHANGES[check.change];
+  const look = check.note?.endsWith("fails") ? "fail" : usualLook;
   const mark = element("i", "", symbol);
   mark.setAttribute("aria-hidden", "true");
   const words = [check.change];
-  if (check.change === "unchanged" && check.after.some((result) => result.verdict === "fail")) words.push("still fails");
+  if (check.note) words.push(check.note);
   if (isKnown(check)) words.push("known failure");
   if (check.advisory) words.push("advisory");
   return element("span", `badge ${isKnown(check) || check.advisory ? "known" : look}`, mark, words.join(", "));
@@ -31,9 +32,11 @@ function tellingAttempts(testCase) {
   const verdicts = (side) => testCase.checks[0][side].map((result) => result.verdict);
   const first = (side, isWanted) => {
     const recorded = [...testCase[side].keys()].filter((index) => !testCase[side][index].absent);
-    return recorded.find((index) => isWanted(verdicts(side)[index])) ?? recorded[0] ?? 0;
+    return recorded.find((index) => isWanted(verdicts(side)[index], testCase[side][index])) ?? recorded[0] ?? 0;
   };
-  const after = first("after", (verdict) => verdict === "fail" || verdict === "error");
+  const wentWrong = (verdict) => verdict === "fail" || verdict === "error";
+  const checkWentWrong = verdicts("after").some(wentWrong);
+  const after = first("after", (verdict, attempt) => wentWrong(checkWentWrong ? verdict : attempt.verdict));
   return { after, before: first("before", (verdict) => verdict !== verdicts("after")[after]) };
 }
 
@@ -71,12 +74,20 @@ function resultView(check, result) {
   );
 }
 
-function attemptView(testCase, side, index) {
+function otherChecks(results, side, view) {
+  const details = element("details", "other-checks", element("summary", "", `Unchanged checks (${results.length})`), results);
+  details.open = view.othersOpen[side];
+  details.addEventListener("toggle", () => (view.othersOpen[side] = details.open));
+  return details;
+}
+
+function attemptView(testCase, side, view) {
+  const index = view.chosen[side];
   const attempt = testCase[side][index];
   const heading = [element("p", "small", data.runs[attempt.run]), attempt.fault && userText("p", "warning", attempt.fault)];
   if (attempt.absent) return heading;
   const results = (checks) => checks.map((check) => resultView(check, check[side][index]));
-  const shown = testCase.checks.filter((check) => check.news || !testCase.checks[0].news);
+  const shown = testCase.checks.filter((check) => check.news || check.fails || !testCase.checks[0].news);
   const others = testCase.checks.filter((check) => !shown.includes(check));
   return [
     heading,
@@ -86,34 +97,41 @@ function attemptView(testCase, side, index) {
       ["Actions", attempt.actions],
     ]),
     results(shown),
-    others.length > 0 &&
-      element("details", "other-checks", element("summary", "", `Unchanged checks (${others.length})`), results(others)),
+    others.length > 0 && otherChecks(results(others), side, view),
   ];
 }
 
-// `chosen` holds the attempt on show for each side, and outlives this element.
-function sideView(testCase, side, chosen) {
+// A run's badge is that of the whole case. The worst check's verdict follows where it is another.
+function runLabel(testCase, side, index) {
+  const { verdict } = testCase[side][index];
+  const worst = testCase.checks[0];
+  const own = worst[side][index].verdict;
+  const differs = verdict !== own && (own === "pass" || (own === "fail" && verdict !== "known"));
+  return [`Run ${index + 1} `, badge(verdict), differs && element("span", "small", " (", userText("bdi", "", worst.title), `: ${own})`)];
+}
+
+// `view` holds what is chosen and opened on each side. It outlives this element, which printing and searching replace.
+function sideView(testCase, side, view) {
   const title = element("h3", "", SIDES[side]);
   if (!testCase[side].length) return element("div", `side ${side}`, title, paragraph("There is no run of this suite."));
   const attempt = element("div", "attempt");
   const choose = (index) => {
-    chosen[side] = index;
+    view.chosen[side] = index;
     buttons.forEach((each, position) => each.setAttribute("aria-pressed", position === index));
-    attempt.replaceChildren(...present(attemptView(testCase, side, index)));
+    attempt.replaceChildren(...present(attemptView(testCase, side, view)));
   };
-  const worst = testCase.checks[0];
-  const buttons = worst[side].map((result, index) => button([`Run ${index + 1} `, badge(result.verdict)], () => choose(index)));
+  const buttons = [...testCase[side].keys()].map((index) => button(runLabel(testCase, side, index), () => choose(index)));
   const group = element("div", "attempts", buttons);
   group.setAttribute("role", "group");
-  group.setAttribute("aria-label", `${SIDES[side]}: ${worst.title} in each run`);
-  choose(chosen[side]);
-  title.append(element("span", "small", " ", userText("span", "", worst.title), " in each run"));
+  group.setAttribute("aria-label", `${SIDES[side]}: the case in each run`);
+  choose(view.chosen[side]);
   return element("div", `side ${side}`, title, group, attempt);
 }
 
 function caseBody(testCase, view) {
   view.chosen ??= tellingAttempts(testCase);
-  const changes = testCase.checks.filter((check) => check.news);
+  view.othersOpen ??= { before: false, after: false };
+  const changes = testCase.checks.filter((check) => check.news || (check.fails && testCase.checks[0].news));
   return element(
     "div",
     "case-body",
@@ -121,7 +139,7 @@ function caseBody(testCase, view) {
     element("ul", "changes", changes.map(changeView)),
     testCase.variables && userText("p", "note small", testCase.variables),
     testCase.alike && element("p", "note small", "Another case shows the same inputs, so a reply here may be that case's."),
-    element("div", "sides", Object.keys(SIDES).map((side) => sideView(testCase, side, view.chosen))),
+    element("div", "sides", Object.keys(SIDES).map((side) => sideView(testCase, side, view))),
   );
 }
 
