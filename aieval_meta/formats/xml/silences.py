@@ -6,13 +6,15 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from aieval_meta.formats.xml.parsing import XmlFile
 from aieval_meta.model.findings import Place
+from aieval_meta.support.words import nearest
 
 if TYPE_CHECKING:
     from aieval_meta.formats.xml.positions import Comment, Positions, Span
 
 MARK = "aieval-meta:"
-_LIKE_THE_MARK = re.compile(r"(?im)^[ \t]*aieval[-_ ]?meta\b")
-_LIKE_A_KEY = re.compile(r"(?im)(?:^|meta:?)[ \t]*tags\W?:|(?:forbidden_?actions|response_?(?:contains|excludes))\W?:")
+_LIKE_THE_MARK = re.compile(r"(?im)^[^\S\n]*aieval[-_ ]?meta\b")
+_CHECK_KEY = re.compile(r"(?:forbidden_?actions|response_?(?:contains|excludes))\W?:", re.IGNORECASE)
+_LIKE_A_KEY = re.compile(rf"(?im)(?:^|meta:?)[ \t]*tags\W?:|{_CHECK_KEY.pattern}")
 _LIKE_AN_IGNORE = re.compile(r"(?i)\s*(?:$|ign|disable|skip|allow)")
 
 
@@ -24,13 +26,23 @@ class Silence(NamedTuple):
 
 def is_for_case(comment: str) -> bool:
     """Return True if a comment is meant to hold a case's tags and local checks, also if it is mistyped."""
+    comment = comment.replace("\r", "\n")
     mark = _LIKE_THE_MARK.search(comment)
     if mark is None:
-        return False
+        return _lacks_only_the_mark(comment.strip())
     if _LIKE_A_KEY.search(comment, mark.start()):
         return True
     is_first = not comment[: mark.start()].strip()
     return is_first and comment.startswith(":", mark.end()) and not _LIKE_AN_IGNORE.match(comment, mark.end() + 1)
+
+
+def _lacks_only_the_mark(comment: str) -> bool:
+    """Return True for local checks whose mark is left out or misspelt. Prose that names a check is not one."""
+    key = _CHECK_KEY.search(comment)
+    if key is None:
+        return False
+    start = re.split(r"[:\n]", comment[: key.start()], maxsplit=1)[0].strip(" {")
+    return start.lower() in ("", "tags", "id") or nearest(start, [MARK]) is not None
 
 
 def is_silence(comment: str) -> bool:

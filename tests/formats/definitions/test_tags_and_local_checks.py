@@ -86,6 +86,17 @@ def test_an_edit_of_a_comment_touches_only_what_differs(line_end):
     assert edited.data.decode() == wanted.replace("\n", line_end)
 
 
+@pytest.mark.parametrize("space", ["\r", "\r\n", "\N{NO-BREAK SPACE}"])
+def test_a_comment_is_read_after_any_white_space(space):
+    assert first(read(xml(f"{space}aieval-meta: forbiddenActions: [A]"))).forbidden_actions == ("A",)
+
+
+@pytest.mark.parametrize("prose", ["TODO: forbiddenActions: [A]", "Add responseContains: later", "tags: smoke"])
+def test_prose_that_names_a_check_is_left_alone(prose):
+    file = read(xml(prose))
+    assert (file.document.faults, additions_of(first(file))) == ([], {})
+
+
 def test_a_comment_is_read_on_one_line_and_in_utf_16():
     text = xml("aieval-meta: forbiddenActions: [A]").replace("UTF-8", "UTF-16")
     assert first(read(text, encoding="utf-16")).forbidden_actions == ("A",)
@@ -98,6 +109,10 @@ def test_a_comment_is_read_on_one_line_and_in_utf_16():
         xml("aieval-meta: forbiddenActions [A]"),
         xml("aieval-meta: forbidenActions: [A]"),
         xml("aieval-meta forbiddenActions: [A]"),
+        xml("aiveal-meta: forbiddenActions: [A]"),
+        xml("ai-eval-meta\n tags: [a]\n responseContains: [A]"),
+        xml("forbiddenActions: [A]"),
+        xml("tags: [a]\n responseExcludes: [A]"),
         xml("aieval-meta: responseExcludes: #1"),
         xml("aieval-meta: responseExcludes: !no way"),
         xml("aieval-meta: ignore empty-action-list\n forbiddenActions: [A]"),

@@ -129,6 +129,9 @@ def read_memory(cell: str) -> Memory:
         raise CellError("it was changed or cut short") from None
     if version != _VERSION or whole[-4:] != _checksum(data):
         raise CellError("it was changed or cut short")
+    step = _step(case_count)
+    if position >= case_count or len(data) != end + _CASE.size * len(range(position % step, case_count, step)):
+        raise CellError("it was changed or cut short")
     return Memory(export=export.hex(), case_count=case_count, position=position, cells=cells, packed_cases=data[end:])
 
 
