@@ -8,8 +8,17 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property
 from operator import attrgetter
 
-from aieval_meta.matching.keys import CaseInputs, CaseKey, expected_text, loose_inputs, question_of, takes_value
+from aieval_meta.matching.keys import (
+    CaseInputs,
+    CaseKey,
+    expected_text,
+    key_of_declared,
+    loose_inputs,
+    question_of,
+    takes_value,
+)
 from aieval_meta.matching.matches import Group, Matches, split
+from aieval_meta.model.definition import Case
 
 Recorded = frozenset[str]  # the names of the inputs that a case records
 Expectations = frozenset[tuple[str, str]]
@@ -22,6 +31,18 @@ _NUMBERS: tuple[NumberOf, ...] = (attrgetter("test_id"), attrgetter("number"))
 
 def match_cases(left: Sequence[CaseKey], right: Sequence[CaseKey]) -> Matches:
     return _Matcher(left, right).match()
+
+
+def pair_declared(then: Sequence[tuple[int, Case]], now: Sequence[tuple[int, Case]]) -> dict[int, int]:
+    """Return where each numbered case of a suite is now, by index. Cases that cannot be told apart pair in order."""
+    matches = match_cases(
+        [key_of_declared(case, number) for number, case in then],
+        [key_of_declared(case, number) for number, case in now],
+    )
+    pairs = dict(matches.pairs)
+    for group in matches.undecided:
+        pairs.update(zip(group.left, group.right, strict=False))
+    return pairs
 
 
 class _Side:

@@ -5,8 +5,8 @@ import dataclasses
 from collections.abc import Iterable
 
 from aieval_meta.formats.definitions.declared import DeclaredSuite
-from aieval_meta.matching.cases import match_cases
-from aieval_meta.matching.keys import key_of_declared, loose_text
+from aieval_meta.matching.cases import pair_declared
+from aieval_meta.matching.keys import loose_text
 from aieval_meta.matching.selectors import answer, facts_of_declared
 from aieval_meta.model.definition import Case, walk_nodes
 from aieval_meta.model.local_checks import held_checks, values_of
@@ -30,13 +30,7 @@ def with_saved_checks(run: Run, suite: DeclaredSuite, warnings: list[str]) -> De
         return suite
     then = [(number, case) for number, case in held.definition.numbered_cases() if case.inputs]
     now = [(number, case) for number, case in suite.definition.numbered_cases() if case.inputs]
-    matches = match_cases(
-        [key_of_declared(case, number) for number, case in then],
-        [key_of_declared(case, number) for number, case in now],
-    )
-    pairs = dict(matches.pairs)
-    for group in matches.undecided:
-        pairs.update(zip(group.left, group.right, strict=False))
+    pairs = pair_declared(then, now)
     undeclared = {_utterance(case) for case in _no_longer_declared(run, held, suite)}
     taken = {number for number, _ in now}
     last = max([0, *taken, *(number for number, _ in then)])

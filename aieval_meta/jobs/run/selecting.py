@@ -7,8 +7,7 @@ from typing import NamedTuple
 from aieval_meta.formats.definitions.declared import DeclaredSuite
 from aieval_meta.formats.definitions.held import read_held_suite, write_held_suite
 from aieval_meta.formats.results.scored_under import read_selection
-from aieval_meta.matching.cases import match_cases
-from aieval_meta.matching.keys import key_of_declared
+from aieval_meta.matching.cases import pair_declared
 from aieval_meta.matching.selectors import CaseFacts, answer, did_you_mean, facts_of_declared, is_selected
 from aieval_meta.model.org_run import OrgRun, SelectedCase
 from aieval_meta.model.policy import Selector
@@ -105,13 +104,7 @@ def cases_now(run: OrgRun, suite: DeclaredSuite) -> tuple[SelectedCase, ...]:
     now = list(suite.definition.numbered_cases())
     if run.suite_xml == write_held_suite(suite):
         return run.selected
-    matches = match_cases(
-        [key_of_declared(case, number) for number, case in then],
-        [key_of_declared(case, number) for number, case in now],
-    )
-    moved = dict(matches.pairs)
-    for group in matches.undecided:
-        moved.update(zip(group.left, group.right, strict=False))
+    moved = pair_declared(then, now)
     taken = set(moved.values())
     unmatched = {number: index for index, (number, _) in enumerate(now) if index not in taken}
     found = {}
