@@ -42,7 +42,7 @@ def _lacks_only_the_mark(comment: str) -> bool:
     if key is None:
         return False
     start = re.split(r"[:\n]", comment[: key.start()], maxsplit=1)[0].strip(" {")
-    return start.lower() in ("", "tags", "id") or nearest(start, [MARK]) is not None
+    return start.lower() in ("", "tags", "id") or nearest(start, [MARK], cutoff=0.6) is not None
 
 
 def is_silence(comment: str) -> bool:

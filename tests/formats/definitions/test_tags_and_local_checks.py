@@ -111,6 +111,7 @@ def test_a_comment_is_read_on_one_line_and_in_utf_16():
         xml("aieval-meta forbiddenActions: [A]"),
         xml("aiveal-meta: forbiddenActions: [A]"),
         xml("ai-eval-meta\n tags: [a]\n responseContains: [A]"),
+        xml("aieval: forbiddenActions: [A]"),
         xml("forbiddenActions: [A]"),
         xml("tags: [a]\n responseExcludes: [A]"),
         xml("aieval-meta: responseExcludes: #1"),
