@@ -26,6 +26,14 @@ _EMPTY_TOPIC_ADVICE = "Name the expected topic, remove the check with `validate 
 _OUTAGE_ADVICE = "The agent may have been down or failing. Try it by hand, and run again before you change any test."
 _MANY_CASES = 5
 _MANY_IN_A_SMALL_RUN = 3  # if they are at least half of it
+_CAUSE_BEFORE_EFFECT = (
+    "same-reply",
+    "topic-confusion",
+    "missing-action",
+    "local-check",
+    "weak-topic",
+    "repeated-error",
+)
 _LOCAL_TITLES = {
     FORBIDDEN_ACTIONS: "A forbidden action runs",
     RESPONSE_CONTAINS: "The reply lacks a text",
@@ -45,7 +53,29 @@ def recurring_failures(card: Scorecard) -> list[Recurring]:
     cases = list(card.cases())
     groups = [*_same_replies(cases), *_same_causes(cases), *_weak_topics(cases)]
     recurring = [group for group in groups if len(group.cases) > 1]
-    return sorted(recurring, key=lambda group: len(group.cases), reverse=True)
+    return sorted(_joined(recurring), key=lambda group: len(group.cases), reverse=True)
+
+
+def _joined(groups: list[Recurring]) -> Iterator[Recurring]:
+    """Make one of the groups that hold the same cases. Errors stay apart, as they say nothing of the agent."""
+    by_cases: defaultdict[tuple[bool, tuple[int, ...]], list[Recurring]] = defaultdict(list)
+    for group in groups:
+        by_cases[group.kind == "repeated-error", tuple(group.cases)].append(group)
+    for alike in by_cases.values():
+        alike.sort(key=lambda group: _CAUSE_BEFORE_EFFECT.index(group.kind))
+        cause = alike[0]
+        title = "; ".join(dict.fromkeys(group.title for group in alike))
+        advice = " ".join(dict.fromkeys(group.advice for group in alike if _needs_own_advice(group, cause)))
+        yield Recurring(kind=cause.kind, title=title, advice=advice, cases=cause.cases)
+
+
+def _needs_own_advice(group: Recurring, cause: Recurring) -> bool:
+    """A low score follows from any other failure, and a missing action from an outage or the wrong topic."""
+    if group.kind == cause.kind:
+        return True
+    if group.kind == "missing-action":
+        return group.advice != BY_NAME[ACTIONS].advice  # a hint about its name still helps
+    return group.kind == "local-check" and cause.kind != "same-reply"
 
 
 def _same_replies(cases: list[ScoredCase]) -> Iterator[Recurring]:

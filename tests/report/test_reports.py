@@ -118,8 +118,7 @@ def test_recurring_failures(report):
     write("run.json", run(*[result(FAILING, row(RESPONSE, 2))] * 3, *[result(missing), result(ERRORED)] * 2))
     groups = report("score", "run.json", exits=1)["recurring"]
     assert [(group["title"], group["count"]) for group in groups] == [
-        ("Returns is taken for Bookings", 3),
-        ("Returns fails Response (the failing checks average 2.0 of 5)", 3),
+        ("Returns is taken for Bookings; Returns fails Response (the failing checks average 2.0 of 5)", 3),
         ("A does not run", 2),
         ("Error: Agent call failed", 2),
     ]

@@ -101,6 +101,22 @@ def test_the_largest_group_comes_first_and_then_the_lowest_mean():
     ]
 
 
+def test_groups_that_hold_the_same_cases_are_one_cause():
+    lost = case(row(RESPONSE, 2), row(ACTIONS, 0, None, "Book", "Find"), CONFUSED)
+    title = "A is taken for B; Book does not run; A fails Response (the failing checks average 2.0 of 5)"
+    assert recurring(lost, lost) == [("topic-confusion", title, BY_NAME[TOPIC].advice, [0, 1])]
+
+
+def test_a_group_with_one_more_case_stays_apart():
+    lost = case(CONFUSED, row(ACTIONS, 0, None, "Book", "Find"))
+    assert [group.cases for group in recurring(lost, lost, case(CONFUSED))] == [[0, 1, 2], [0, 1]]
+
+
+def test_an_error_is_not_joined_to_a_failure():
+    both = case(CONFUSED, row("voice", status="ERROR"))
+    assert [group.kind for group in recurring(both, both)] == ["topic-confusion", "repeated-error"]
+
+
 def test_size_orders_groups_of_different_kinds():
     found = recurring(*[case(CONFUSED)] * 2, *[case()] * 3)
     assert [group.kind for group in found] == ["repeated-error", "topic-confusion"]

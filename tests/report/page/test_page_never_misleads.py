@@ -4,7 +4,7 @@ import shlex
 
 import pytest
 from browsers import PHONE
-from builders import ERRORED, FAILING, PASSING, RESPONSE, SUITE, TOPIC, case, result, row, run, suite, write
+from builders import ACTIONS, ERRORED, FAILING, PASSING, RESPONSE, SUITE, TOPIC, case, result, row, run, suite, write
 from builders import expect as expectation
 from builders import texts as values_in
 from playwright.sync_api import expect
@@ -85,6 +85,13 @@ def test_a_typed_number_puts_its_case_before_those_that_mention_it(score):
     page.fill("[name=text]", "3")
     expect(page.locator("#grid td.number").first).to_have_text("3")
     expect(page.locator("#shown")).to_contain_text("80 of 80")
+
+
+def test_recurring_failures_of_the_same_cases_show_as_one(score):
+    lost = result(FAILING, row(ACTIONS, 0, "FAILURE", "['Book']", "[]"), row(RESPONSE, 2, "FAILURE", "Says when"))
+    group = score(run(lost, lost)).locator("[data-group]")
+    expect(group).to_have_count(1)
+    expect(group).to_contain_text("Returns is taken for Bookings; Book does not run; Returns fails Response")
 
 
 def test_back_closes_the_case_and_keeps_the_filter(score):
