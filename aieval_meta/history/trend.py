@@ -117,6 +117,11 @@ class TrendCase(NamedTuple):
             return "unknown"
         return "fixed" if flips else "passing"
 
+    @property
+    def fails_now(self) -> bool:
+        """Whether it is still in its suite and last failed, whether or not it once passed."""
+        return not self.removed and self.state != "unknown" and self.judged[-1][1] == "fail"
+
 
 class Trend(NamedTuple):
     runs: list[TrendRun]  # oldest first

@@ -40,7 +40,7 @@ class Suite(NamedTuple):
 def trend_page(trend: Trend) -> bytes:
     suites = _suites(trend)
     sections = wording.sections(trend)
-    cases = [case for section in sections for case in section.cases]
+    cases = [case for section in sections for case in section.cases if wording.kind_of(case) == section.kind]
     cases += [case for case in trend.cases if not wording.needs_a_look(case)]
     run_names = [wording.run_name(trend, place) for place in range(len(trend.runs))]
     charts = [(suite.name, _pass_rate_chart(trend, suite.runs)) for suite in suites]
@@ -59,10 +59,11 @@ def trend_page(trend: Trend) -> bytes:
         charts=charts,
         top=_TOP,
         bottom=_BOTTOM,
-        lists=_lists(sections),
+        lists=_lists(sections, cases),
         most_listed=_MOST_LISTED,
-        states=Counter(case.state for case in cases),
-        known=sum(bool(case.known) for case in cases),
+        states=Counter(map(wording.kind_of, cases)),
+        failing_now=sum(case.fails_now for case in cases),
+        known=sum(bool(case.known) and not case.removed for case in cases),
         packed_runs=(base64.b64encode(run.details).decode("ascii") for run in trend.runs),
     )
     return b"".join(map(utf8, parts))
@@ -79,22 +80,21 @@ def _suites(trend: Trend) -> list[Suite]:
     return suites + [Suite(name, tuple(places)) for name, places in others.items()]
 
 
-def _lists(sections: list[wording.Section]) -> list[tuple[str, str, list[TrendCase]]]:
-    """Return each heading, the choice of the grid's filter that shows its cases, and those cases."""
-    lists: list[tuple[str, str, list[TrendCase]]] = []
-    known = []
-    for heading, cases in sections:
-        known += [case for case in cases if case.known]
-        if cases[0].state in ("broke", "flaky", "failing", "unknown"):
-            lists.append((heading, cases[0].state, cases))
-    if known:
-        lists.append(("Known failures", "known", known))
+def _lists(sections: list[wording.Section], cases: list[TrendCase]) -> list[wording.Section]:
+    lists = [section for section in sections if section.kind != "fixed"]
+    if known := [case for case in cases if case.known and not case.removed]:
+        lists.append(wording.Section(kind="known", heading="Known failures", cases=known))
     return lists
 
 
 def _run(trend: Trend, place: int) -> dict[str, Any]:
     run = trend.runs[place]
-    return {"name": wording.run_name(trend, place), "source": run.source, "unfinished": run.unfinished}
+    return {
+        "name": wording.run_name(trend, place),
+        "date": f"{run.start:%Y-%m-%d}" if run.start else "no date",
+        "source": run.source,
+        "unfinished": run.unfinished,
+    }
 
 
 def _case(case: TrendCase, trend: Trend, suites: list[Suite]) -> dict[str, Any]:
@@ -111,8 +111,8 @@ def _case(case: TrendCase, trend: Trend, suites: list[Suite]) -> dict[str, Any]:
         "variables": case.key.inputs.variables or (),
         "history": case.key.inputs.history or (),
         "tags": case.latest.tags,
-        "state": case.state,
-        "removed": case.removed,
+        "state": wording.kind_of(case),
+        "failsNow": case.fails_now,
         "story": wording.story(case, trend),
         "known": case.known,
         "strip": wording.strip(case, trend),

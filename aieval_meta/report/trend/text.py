@@ -16,11 +16,11 @@ def trend_text(trend: Trend, colour: bool = False) -> str:
         lines += ["", *aligned(means)]
     lines += ["", *map(safe, wording.remarks(trend))]
     sections = wording.sections(trend)
-    for heading, cases in sections:
-        lines += ["", paint(heading, "heading", colour)]
-        for case in cases:
+    for section in sections:
+        lines += ["", paint(section.heading, "heading", colour)]
+        for case in section.cases:
             lines += [safe(f"  {wording.case_name(case)}"), f"    {wording.strip(case, trend)}"]
-            lines += [f"    {safe(line)}" for line in wording.story(case, trend)]
+            lines += [f"    {safe(line)}" for line in wording.lines_in(section, case, trend)]
     if sections:
         lines += ["", paint(wording.LEGEND, "faint", colour)]
     return "\n".join([*lines, ""])
@@ -42,9 +42,9 @@ def _blocks(trend: Trend) -> Iterator[str]:
     sections = wording.sections(trend)
     if sections:
         yield wording.LEGEND
-    for heading, cases in sections:
-        yield f"### {heading}"
-        for case in cases:
+    for section in sections:
+        yield f"### {section.heading}"
+        for case in section.cases:
             lines = [text(wording.case_name(case)), "", f"- `{wording.strip(case, trend)}`"]
-            lines += [f"- {text(line, 500)}" for line in wording.story(case, trend)]
+            lines += [f"- {text(line, 500)}" for line in wording.lines_in(section, case, trend)]
             yield "\n".join(lines)

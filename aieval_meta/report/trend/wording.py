@@ -23,17 +23,19 @@ UNDECIDED = (
 )
 REMOVED = "It is not in the latest finished run of its suite."
 _LETTERS = {"pass": "P", "fail": "F", "known": "K", "error": "E", "skipped": "S"}
-_HEADINGS: dict[State, str] = {
+_STATES: tuple[State, ...] = ("broke", "flaky", "failing", "fixed", "unknown", "passing")
+_HEADINGS = {
     "broke": "Broke, latest first",
     "flaky": "Flaky, most flips first",
     "failing": "Failing, longest first",
     "fixed": "Fixed, latest first",
-    "unknown": "Unknown",
-    "passing": "Passing",
+    "unknown": "Cannot be judged",
+    "removed": "Removed while not passing",
 }
 
 
 class Section(NamedTuple):
+    kind: str  # a state, or "removed"; "failing" holds every case that fails now
     heading: str
     cases: list[TrendCase]
 
@@ -42,8 +44,8 @@ def headline(trend: Trend) -> str:
     runs = count(len(trend.runs), "run")
     if unfinished := sum(bool(run.unfinished) for run in trend.runs):
         runs += f" ({unfinished:,} did not finish)"
-    states = Counter(case.state for case in trend.cases if not _passed_until_removed(case))
-    parts = [f"{states[state]:,} {state}" for state in _HEADINGS if states[state]]
+    states = Counter(case.state for case in trend.cases if not case.removed)
+    parts = [f"{states[state]:,} {state}" for state in _STATES if states[state]]
     if removed := len(trend.cases) - states.total():
         parts.append(f"{removed:,} removed")
     tally = ", ".join(parts)
@@ -121,32 +123,59 @@ def _mean(value: float | None, unit: str) -> str:
 
 def remarks(trend: Trend) -> list[str]:
     variables = variables_remarks(case.differing_variables for case in trend.cases)
-    return [*trend.remarks, *variables, f"Policy: {phrases.policy_line(trend.policy, gate=False)}."]
+    policy = f"Policy: {phrases.policy_line(trend.policy, gate=False)}."
+    return [*trend.remarks, *_unknown_versions(trend), *variables, policy]
+
+
+def _unknown_versions(trend: Trend) -> list[str]:
+    numbers = [str(number) for number, run in enumerate(trend.runs, 1) if run.counts and not run.agent_version]
+    if not numbers:
+        return []
+    if not any(run.agent_version for run in trend.runs):
+        return ["The agent version is unknown in every run, so a new version cannot be shown."]
+    runs = "run" if len(numbers) == 1 else "runs"
+    return [f"The agent version is unknown in {runs} {listed(numbers)}. A new version may have started there."]
 
 
 def needs_a_look(case: TrendCase) -> bool:
-    return case.state != "passing" and not _passed_until_removed(case)
+    if case.removed:
+        return case.latest.verdict != "pass" or case.undecided
+    return case.state != "passing"
 
 
-def _passed_until_removed(case: TrendCase) -> bool:
-    return case.removed and case.state == "unknown" and case.latest.verdict == "pass" and not case.undecided
+def kind_of(case: TrendCase) -> str:
+    return "removed" if case.removed else case.state
 
 
 def sections(trend: Trend) -> list[Section]:
     """Group the cases under headings, leaving out those that pass, or passed until they were removed."""
-    by_state: dict[State, list[TrendCase]] = {state: [] for state in _HEADINGS}
+    by_state: dict[str, list[TrendCase]] = {kind: [] for kind in _HEADINGS}
     for case in trend.cases:
         if needs_a_look(case):
-            by_state[case.state].append(case)
+            by_state[kind_of(case)].append(case)
+    by_state["failing"] = [case for case in trend.cases if case.fails_now]
     by_state["broke"].sort(key=lambda case: -case.streak[0])
     by_state["fixed"].sort(key=lambda case: -case.streak[0])
     by_state["flaky"].sort(key=lambda case: -case.flips)
     by_state["failing"].sort(key=lambda case: case.streak[0])
-    found = []
-    for state, cases in by_state.items():
-        if cases:
-            found.append(Section(_HEADINGS[state], sorted(cases, key=lambda case: case.removed)))
-    return found
+    return [Section(kind=kind, heading=_HEADINGS[kind], cases=cases) for kind, cases in by_state.items() if cases]
+
+
+def lines_in(section: Section, case: TrendCase, trend: Trend) -> list[str]:
+    """Tell a case's story once. A case that broke or is flaky gets one line among those that fail."""
+    if section.kind == kind_of(case):
+        return story(case, trend)
+    return [f"Failed {count(len(case.streak), 'time')} since {run_name(trend, case.streak[0])}, and passed before."]
+
+
+def short_lines_in(section: Section, case: TrendCase, trend: Trend) -> list[str]:
+    """The first line, and for a case that cannot be judged, why."""
+    if section.kind == "known":
+        return story(case, trend)[:1]
+    lines = lines_in(section, case, trend)[:1]
+    if section.kind == "unknown" and not case.undecided:
+        lines += _why_not_judged(case)
+    return lines
 
 
 def question(case: TrendCase) -> str | None:
@@ -182,14 +211,22 @@ def story(case: TrendCase, trend: Trend) -> list[str]:
         lines.append(f"Last failure: {failure.reason}")
     if case.known:
         lines.append(f"Known failure: {case.known}")
-    if case.latest.verdict == "error":
-        lines.append(f"Its last run could not judge it: {case.latest.reason}")
-    if case.missing_checks and case.state == "unknown":
-        lines.append(f"Its last run has no result for {listed(map(title_of, case.missing_checks))}.")
+    lines += _why_not_judged(case)
     if case.differing_variables:
         lines.append(variables_line(case.differing_variables))
     if case.removed:
         lines.append(REMOVED)
+    return lines
+
+
+def _why_not_judged(case: TrendCase) -> list[str]:
+    lines = []
+    if case.latest.verdict == "error":
+        lines.append(f"Its last run could not judge it: {case.latest.reason}")
+    if case.latest.verdict == "skipped":
+        lines.append("Its last run skipped it.")
+    if case.missing_checks and case.state == "unknown":
+        lines.append(f"Its last run has no result for {listed(map(title_of, case.missing_checks))}.")
     return lines
 
 

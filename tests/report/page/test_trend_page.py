@@ -6,6 +6,7 @@ import pytest
 from browsers import PHONE
 from builders import ERRORED, FAILING, PASSING, read, result, row, run, write
 from playwright.sync_api import expect
+from retried import as_retry
 from selenium.webdriver import Keys
 from selenium.webdriver.support.wait import WebDriverWait
 
@@ -100,7 +101,7 @@ def test_the_chart_marks_versions_and_leaves_a_gap_for_an_unfinished_run(open_pa
 def test_the_grid_marks_the_first_run_of_a_new_version(open_page, page_of):
     versions = enumerate(["v1", "v1", "v2", "v2"], 1)
     page = open_page(page_of([night(day, result(PASSING), agentVersion=version) for day, version in versions]))
-    expect(page.locator(".grid .new-version")).to_have_text(["3", "P"])
+    expect(page.locator(".grid .new-version")).to_have_text(["2026-11-03 3", "P"])
 
 
 def test_failures_stand_out_in_print(page):
@@ -112,10 +113,10 @@ def test_failures_stand_out_in_print(page):
 def test_the_lists_lead_to_the_grid(page):
     expect(page.locator("#list-broke li")).to_contain_text(["Broke in run 3"])
     expect(page.locator("#list-flaky li")).to_contain_text(["Bike"])
-    expect(page.locator("#list-failing li")).to_contain_text(["Réchaud", "Kayak"])
+    expect(page.locator("#list-failing li")).to_contain_text(["Réchaud", "Kayak", "Tent"])
     page.fill("#search", "tent")
     page.click("#list-failing button")
-    assert questions(page) == ["Réchaud", "Kayak"]
+    assert questions(page) == ["Tent", "Réchaud", "Kayak"]
     expect(page.locator(".grid")).to_be_in_viewport()
 
 
@@ -256,3 +257,93 @@ def test_firefox_filters_and_opens_an_attempt(open_in_firefox, history, check_ac
     driver.find_element("css selector", '.grid [tabindex="0"]').send_keys(Keys.ENTER)
     attempt = WebDriverWait(driver, 15).until(lambda _: driver.find_element("id", "attempt"))
     assert "Bike on day 4" in attempt.text
+
+
+TEXTS = ("-o", "t.txt", "-o", "t.md")
+
+
+def every_report(page):
+    return [page.inner_text("body"), read("t.txt"), read("t.md").replace("\\", "")]
+
+
+def test_cases_that_cannot_be_judged_need_a_look_and_say_why(open_page, page_of):
+    page = open_page(page_of(nights({"Never": "EEE", "Lately": "PPE", "Fine": "PPP"}), *TEXTS))
+    expect(page.locator("#list-unknown li")).to_have_count(2)
+    expect(page.locator("#list-unknown li")).to_contain_text(["Its last run could not judge it"] * 2)
+    assert all("Cannot be judged" in report for report in every_report(page))
+
+
+def test_failing_longest_has_the_cases_that_once_passed(open_page, page_of):
+    strips = {"Late": "----FF", "Flaky": "PFPFPF", "Early": "PFFFFF", "Better": "FFFFFP", "Lost": "FFFFFE"}
+    page = open_page(page_of(nights(strips), *TEXTS))
+    expect(page.locator("#list-failing li p:first-child")).to_have_text(["Early", "Late", "Flaky"])
+    for report in every_report(page):
+        failing = report.split("Failing, longest first")[1]
+        assert re.search(r"Early.*Failed 5 times since run 2.*Late.*Flaky", failing, re.DOTALL)
+    page.click("#list-failing button")
+    assert sorted(questions(page)) == ["Early", "Flaky", "Late"]
+
+
+def test_removed_cases_count_only_as_removed(open_page, page_of):
+    strips = {"Here": "PPPP", "Stays": "PPPP", "Failed": "FFF-", "Broke": "PFF-", "Flaky": "PFP-", "Passed": "PPP-"}
+    page = open_page(page_of(nights(strips), *TEXTS))
+    assert all("Trend of 4 runs: 2 passing, 4 removed" in report for report in every_report(page))
+    expect(page.locator(".lists h3")).to_have_text(["Removed while not passing"])
+    assert sorted(page.locator("#list-removed li p:first-child").all_text_contents()) == ["Broke", "Failed"]
+    page.click("#list-removed button")
+    assert len(questions(page)) == 4
+
+
+def test_the_grid_has_dates_on_screen_and_in_print(open_page, page_of):
+    page = open_page(page_of(nights({"Tent": "P" * 12})))
+    expect(page.locator(".grid .date")).to_have_text([f"2026-11-{day:02}" for day in range(1, 13)])
+    page.emulate_media(media="print")
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    first, second = page.locator(".dates li").all_inner_texts()
+    assert first.startswith("1: 2026-11-01, 2: 2026-11-02")
+    assert second == "11: 2026-11-11, 12: 2026-11-12"
+
+
+def test_the_grid_filters_by_suite(open_page, page_of):
+    runs = [night(day, result(FAILING, utterance=name), subjectName=name) for day, name in enumerate(["A", "B"], 1)]
+    page = open_page(page_of(runs))
+    for name in ("B", "A"):
+        page.select_option("#suite", label=name)
+        assert questions(page) == [name]
+    expect(page.locator("#shown")).to_have_text("1 of 2 cases, suite A")
+    page.click("#list-failing button")
+    assert questions(page) == ["A", "B"]
+
+
+@pytest.mark.parametrize(
+    ("versions", "said"), [([None, None], ["every run"]), (["v1", None, "v2"], ["run 2"]), (["v1", "v2"], [])]
+)
+def test_unknown_versions_are_named(open_page, page_of, versions, said):
+    runs = [night(day, result(PASSING), agentVersion=version) for day, version in enumerate(versions, 1)]
+    for report in every_report(open_page(page_of(runs, *TEXTS))):
+        assert re.findall(r"version is unknown in (\w+ \w+)", report) == said
+
+
+def test_first_attempts_are_named_only_where_a_run_had_retries(cli, open_page):
+    first = write("first.json", night(1, result(FAILING), runId="4KB1"))
+    retry = as_retry(write("again.json", night(1, result(PASSING))), first)
+    for files in ([first], [first, retry]):
+        cli("trend", *files, "-o", "t.html", *TEXTS)
+        for report in every_report(open_page("t.html")):
+            assert "Trend of 1 run: 1 failing" in report
+            assert ("Only first attempts count" in report) == (retry in files)
+
+
+def test_the_focused_cell_is_never_covered_on_a_phone(open_page, page_of):
+    page = open_page(page_of(nights({f"Question {number} " + "W" * 40: "PF" * 10 for number in range(14)})))
+    page.set_viewport_size(PHONE)
+    page.reload()
+    page.focus("#state")
+    is_covered = """() => {
+        const cell = document.activeElement.getBoundingClientRect();
+        const corner = document.querySelector(".grid thead .case").getBoundingClientRect();
+        return cell.left < corner.right || cell.top < corner.bottom;
+    }"""
+    for key in ["Tab", *["ArrowLeft"] * 19, "End", "Home", *["ArrowDown"] * 13, *["ArrowUp"] * 13]:
+        page.keyboard.press(key)
+        assert not page.evaluate(is_covered), key

@@ -7,7 +7,7 @@ import { showPanel } from "../shared/panel.js";
 import { attemptContent, OUTCOMES } from "./attempt.js";
 
 const ROWS_AT_A_TIME = 100;
-const view = { words: [], state: "", tag: "", limit: ROWS_AT_A_TIME, printing: false, opened: null };
+const view = { words: [], suite: "", state: "", tag: "", limit: ROWS_AT_A_TIME, printing: false, opened: null };
 const grids = byId("grids");
 
 for (const [index, item] of data.cases.entries()) {
@@ -15,9 +15,15 @@ for (const [index, item] of data.cases.entries()) {
   item.text = fold([data.suites[item.suite].name, `case ${item.number}`, item.question, ...item.story].join("\n"));
 }
 
+function isInState(item) {
+  if (view.state === "known") return item.known && item.state !== "removed";
+  if (view.state === "fails now") return item.failsNow;
+  return !view.state || item.state === view.state;
+}
+
 function matches(item) {
-  const inState = !view.state || item.state === view.state || (view.state === "known" && item.known);
-  return inState && hasTag(item, view.tag) && hasWords(item.text, view.words);
+  const inSuite = !view.suite || item.suite === Number(view.suite);
+  return inSuite && isInState(item) && hasTag(item, view.tag) && hasWords(item.text, view.words);
 }
 
 function render() {
@@ -28,6 +34,7 @@ function render() {
   // The latest runs matter most.
   for (const scroller of grids.querySelectorAll(".scroller")) scroller.scrollLeft = scroller.scrollWidth;
   let said = `${found.length} of ${data.cases.length} cases`;
+  if (view.suite) said += `, suite ${data.suites[view.suite].name}`;
   if (view.state) said += `, ${view.state}`;
   if (view.tag) said += `, tag ${view.tag}`;
   if (view.words.length) said += `, with "${byId("search").value.trim()}"`;
@@ -45,7 +52,15 @@ function suiteGrid(suite, items) {
   const table = element("table", "grid", head, element("tbody", "", items.map(caseRow)));
   table.setAttribute("aria-label", `Cases of ${suite.name} by run`);
   if (!view.printing) table.tBodies[0].rows[0].lastChild.firstChild.tabIndex = 0;
-  return [element("h3", "", userText("bdi", "", suite.name)), element("div", "scroller", table)];
+  return [element("h3", "", userText("bdi", "", suite.name)), view.printing && printedDates(suite), element("div", "scroller", table)];
+}
+
+// One line for each ten letters of a printed row.
+function printedDates(suite) {
+  const dates = suite.runs.map((place) => `${place + 1}: ${data.runs[place].date}`);
+  const lines = [];
+  for (let first = 0; first < dates.length; first += 10) lines.push(element("li", "", dates.slice(first, first + 10).join(", ")));
+  return element("ul", "dates small", lines);
 }
 
 const versionMark = (place) => (place in data.newVersions ? "new-version" : "");
@@ -53,7 +68,7 @@ const versionMark = (place) => (place in data.newVersions ? "new-version" : "");
 function runHeader(place) {
   const run = data.runs[place];
   const unfinished = run.unfinished.length > 0;
-  const header = element("th", versionMark(place), place + 1, unfinished && "?");
+  const header = element("th", versionMark(place), element("span", "date", run.date), " ", place + 1, unfinished && "?");
   header.title = unfinished ? `${run.name}, did not finish` : run.name;
   return header;
 }
@@ -63,7 +78,7 @@ function caseRow(item) {
     "th",
     "case",
     userText("p", "question", item.question),
-    element("p", "small", `Case ${item.number}, `, element("b", "", item.state), item.removed && ", removed"),
+    element("p", "small", `Case ${item.number}, `, element("b", "", item.state)),
     item.tags.length > 0 && element("p", "small", "Tags: ", userText("bdi", "", item.tags.join(", "))),
     item.known && element("p", "small", "Known failure: ", userText("bdi", "", item.known)),
   );
@@ -121,7 +136,17 @@ grids.addEventListener("focusin", ({ target }) => {
   if (!target.matches("td button")) return;
   target.closest("table").querySelector('[tabindex="0"]').tabIndex = -1;
   target.tabIndex = 0;
+  uncover(target);
 });
+
+// A browser takes a cell as in view even where the fixed first column or header lies over it.
+function uncover(cell) {
+  const scroller = cell.closest(".scroller");
+  const corner = scroller.querySelector("thead .case").getBoundingClientRect();
+  const box = cell.parentNode.getBoundingClientRect();
+  if (box.left < corner.right) scroller.scrollLeft -= Math.ceil(corner.right - box.left);
+  if (box.top < corner.bottom) scroller.scrollTop -= Math.ceil(corner.bottom - box.top);
+}
 
 grids.addEventListener("keydown", (event) => {
   if (!event.target.matches("td button") || event.altKey || event.ctrlKey || event.metaKey) return;
@@ -146,13 +171,18 @@ function update(changes) {
 }
 
 function applyFilters() {
-  update({ words: searchWords(byId("search").value), state: byId("state").value, tag: byId("tag").value, limit: ROWS_AT_A_TIME });
+  update({
+    words: searchWords(byId("search").value),
+    suite: byId("suite").value,
+    state: byId("state").value,
+    tag: byId("tag").value,
+    limit: ROWS_AT_A_TIME,
+  });
 }
 
 byId("search").addEventListener("input", applyFilters);
 offerTags(byId("tag"), data.cases);
-byId("tag").addEventListener("change", applyFilters);
-byId("state").addEventListener("change", applyFilters);
+for (const id of ["suite", "tag", "state"]) byId(id).addEventListener("change", applyFilters);
 byId("more").addEventListener("click", () => {
   const firstNew = data.cases.filter(matches)[view.limit];
   update({ limit: view.limit + ROWS_AT_A_TIME });
@@ -161,6 +191,7 @@ byId("more").addEventListener("click", () => {
 for (const shortcut of document.querySelectorAll("[data-state]")) {
   shortcut.addEventListener("click", () => {
     byId("search").value = "";
+    byId("suite").value = "";
     byId("tag").value = "";
     byId("state").value = shortcut.dataset.state;
     applyFilters();
