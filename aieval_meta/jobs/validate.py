@@ -120,7 +120,7 @@ def _select_files(workspace: Workspace, paths: list[Path], only_tests: bool) -> 
     excluded = workspace.settings.excludes(files)
     kept = [path for path in files if path not in excluded]
     if not kept and (not files or any(path.is_dir() for path in paths)):
-        searched = listed(map(display, paths))
+        searched = listed("this folder" if name == "." else name for name in map(display, paths))
         if files:
             searched += ", apart from excluded ones"
         if ignored:

@@ -38,8 +38,11 @@ def find_excuses(
         if not any(_covered(entry, case) or case.errored for case in cases):
             warnings.append(_without_check(entry, cases[0]))
         elif all(_passes(entry, case) for case in cases):
-            warnings.append(f"{entry.name} passes now. Remove it, or let --update-known do that.")
-            passing.append(entry)
+            if all(runs[run].is_preview for run, _ in match.indexes):
+                warnings.append(f"{entry.name} passes in preview. Keep it until the published agent passes too.")
+            else:
+                warnings.append(f"{entry.name} passes now. Remove it, or let --update-known do that.")
+                passing.append(entry)
         elif entry.has_expired(today):
             warnings.append(entry.expiry_warning)
         else:

@@ -16,6 +16,7 @@ class RunInputs(NamedTuple):
     cases: Sequence[CaseInputs]
     nameless_source: str | None = None  # its file, where only a definition could name its suite
     is_selection: bool = False  # its suite may have further cases
+    is_preview: bool = False  # it tested a script, and not the published agent
 
 
 class EntryMatch(NamedTuple):

@@ -9,6 +9,7 @@ from aieval_meta.model.comparisons import OPERATORS
 from aieval_meta.model.policy import Policy, own_settings, settings_of
 from aieval_meta.model.scorers import BY_NAME, LOCAL_NAMES, expected_label
 from aieval_meta.model.verdicts import Check, Scorecard, ScoredCase, ScoredRun, Standing
+from aieval_meta.scoring.recurring import Recurring, recurring_failures
 from aieval_meta.scoring.saved import hidden_results
 from aieval_meta.scoring.summary import ScorerSummary, median, percentile_95
 from aieval_meta.support.words import count, listed, plain_number, shorten
@@ -258,6 +259,26 @@ def checks_to_show(case: ScoredCase) -> list[Check]:
 
 def passed_by_own_judge(case: ScoredCase) -> list[Check]:
     return [check for check in case.checks if check.judge and check.verdict == "pass"]
+
+
+def is_pending(case: ScoredCase, run: ScoredRun) -> bool:
+    """Tell whether the case has no result only because its run did not finish. The run's own line says why."""
+    if case.recorded or any(attempt and attempt.recorded for attempt in case.attempts):
+        return False
+    return all(each.run.unfinished for each in run.repeats or [run])
+
+
+def pending_line(card: Scorecard) -> str | None:
+    pending = sum(is_pending(case, run) for run in card.runs for case in run.cases)
+    if not pending:
+        return None
+    return f"No result for {count(pending, 'case')} of a run that did not finish. The gate counts each as an error."
+
+
+def recurring_to_show(card: Scorecard) -> list[Recurring]:
+    """Leave out the group of pending cases, which `pending_line` counts."""
+    pending = [is_pending(case, run) for run in card.runs for case in run.cases]
+    return [group for group in recurring_failures(card) if not all(pending[position] for position in group.cases)]
 
 
 def case_fault(case: ScoredCase) -> str | None:

@@ -45,6 +45,7 @@ def run_inputs(runs: Sequence[ScoredRun]) -> list[RunInputs]:
                 cases=list(map(inputs_of_scored, [*run.cases, *run.left_out])),
                 is_selection=run.run.selection is not None,
                 nameless_source=nameless_source,
+                is_preview=run.run.runner.name == "preview",
             )
         )
     return inputs

@@ -6,7 +6,6 @@ from aieval_meta.model.verdicts import Scorecard, ScoredCase, ScoredRun
 from aieval_meta.report import phrases
 from aieval_meta.report.markdown import ICONS, document, table, text
 from aieval_meta.report.tested import tested_lines
-from aieval_meta.scoring.recurring import recurring_failures
 from aieval_meta.scoring.summary import summarise
 
 _CASE_ICONS = ICONS | {"known": "\N{PUSHPIN}"}
@@ -31,7 +30,9 @@ def _blocks(card: Scorecard) -> Iterator[str]:
         yield text(line, 2000)
     for warning in card.warnings[:10]:
         yield f"> Warning: {text(warning, 500)}"
-    if groups := recurring_failures(card)[:5]:
+    if pending := phrases.pending_line(card):
+        yield text(pending)
+    if groups := phrases.recurring_to_show(card)[:5]:
         yield "### Recurring failures"
         yield "\n".join(f"- **{len(group.cases):,} cases:** {text(group.title)}" for group in groups)
     yield from _section("Failures and errors", card, lambda case: case.shown_as in ("fail", "error"))
@@ -40,11 +41,12 @@ def _blocks(card: Scorecard) -> Iterator[str]:
 
 
 def _section(title: str, card: Scorecard, belongs: Callable[[ScoredCase], bool]) -> Iterator[str]:
-    if any(map(belongs, card.cases())):
+    cases = [(run, case) for run in card.runs for case in run.cases if belongs(case)]
+    shown = [(run, case) for run, case in cases if not phrases.is_pending(case, run)]
+    if shown:
         yield f"### {title}"
-    for run in card.runs:
-        for case in filter(belongs, run.cases):
-            yield "\n".join(_case_lines(run.suite, case))
+    for run, case in shown:
+        yield "\n".join(_case_lines(run.suite, case))
 
 
 def _worst_first(run: ScoredRun) -> tuple[bool, bool]:

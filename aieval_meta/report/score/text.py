@@ -7,7 +7,6 @@ from aieval_meta.model.verdicts import Scorecard, ScoredCase
 from aieval_meta.report import phrases
 from aieval_meta.report.terminal import aligned, paint, safe
 from aieval_meta.report.tested import tested_lines
-from aieval_meta.scoring.recurring import recurring_failures
 from aieval_meta.scoring.summary import summarise
 from aieval_meta.support.words import count, shorten
 
@@ -27,7 +26,7 @@ def score_text(card: Scorecard, colour: bool = False) -> str:
         header, *rows = aligned([phrases.SCORER_HEADER, *map(phrases.scorer_row, summaries)])
         lines += ["", paint(header, "heading", colour), *rows]
     lines += [paint(safe(f"  {line}"), "faint", colour) for line in phrases.scale_lines(card)]
-    if groups := recurring_failures(card)[:_MOST_GROUPS]:
+    if groups := phrases.recurring_to_show(card)[:_MOST_GROUPS]:
         lines += ["", paint("Recurring failures", "heading", colour)]
         lines += aligned([(count(len(group.cases), "case"), group.title) for group in groups])
     details = _details(card, colour)
@@ -43,6 +42,8 @@ def _details(card: Scorecard, colour: bool) -> list[str]:
     others = []
     for run in card.runs:
         for case in run.cases:
+            if phrases.is_pending(case, run):
+                continue
             if case.shown_as in ("fail", "error"):
                 failed.append((run.suite, case))
             elif case.shown_as == "known":
@@ -55,6 +56,8 @@ def _details(card: Scorecard, colour: bool) -> list[str]:
         lines += _case_lines(suite, case, colour)
     if len(cases) > _MOST_CASES:
         lines += ["", f"{len(cases) - _MOST_CASES:,} more cases are not shown. -o report.html has them all."]
+    if pending := phrases.pending_line(card):
+        lines += ["", pending]
     return lines
 
 

@@ -296,6 +296,15 @@ def test_a_run_that_starts_on_resuming_is_checked_again_and_tests_the_version_th
     assert (saved("agentVersion"), saved("agentVersionIsActive")) == (["v1", "v1"], [True, False])
 
 
+@pytest.mark.parametrize("flags", [[], ["--repeat", 2, "--pass-if", "all"]])
+def test_pending_cases_take_one_line(cli, org, flags):
+    write(TESTS, suite(CASE, CASE.replace("canoe", "kayak").replace(">1<", ">2<")))
+    said = cli(*RUN, "--wait", 0, "-o", "report.md", *flags, exits=3).output
+    for report in (said, read("report.md")):
+        assert "No result for 2 cases of a run that did not finish" in report
+        assert "kayak" not in report and "Recurring" not in report
+
+
 def test_resuming_deploys_if_nothing_had_started(cli, org):
     cli(*RUN, "--wait", 0, exits=3)
     put_back_in_queue(files()[0])

@@ -252,6 +252,21 @@ def test_runners_are_not_mixed_in_an_edit(cli, org):
     assert not Path("known.toml").exists()
 
 
+@pytest.mark.parametrize("flags", [[], ["--live-actions"]])
+def test_only_the_published_agent_removes_a_known_failure(cli, org, flags):
+    update = ("--known", "known.toml", "--update-known")
+    org.set(topic="Returns")
+    cli(*RUN, *update, "--as-deployed", exits=3)  # its only case is now a known failure
+    before = read("known.toml")
+    assert "canoe" in before
+    org.set()
+    said = cli(*PREVIEW, *flags, *update).output
+    assert "passes in preview" in said and "Remove it" not in said
+    assert read("known.toml") == before
+    cli(*RUN, *update, "--as-deployed")
+    assert "canoe" not in read("known.toml")
+
+
 def test_a_known_failure_stays_if_the_runner_skips_its_check(cli, org):
     write(
         TESTS,
