@@ -9,8 +9,9 @@ def worst(**counts):
 
 
 def test_the_share_decides_and_an_error_is_no_pass():
-    assert worst(a={"pass": 6, "fail": 3}, b={"pass": 1, "error": 1}) == ["b"]
-    assert worst(a={"pass": 1, "fail": 2}, b={"pass": 2, "error": 3}) == ["a"]
+    assert worst(a={"pass": 6, "fail": 3}, b={"pass": 3, "fail": 1, "error": 2}) == ["b"]
+    assert worst(a={"pass": 1, "fail": 2}, b={"pass": 2, "fail": 1, "error": 2}) == ["a"]
+    assert worst(a={"pass": 9, "fail": 1}, b={"error": 3}) == ["a"]  # b was not judged
 
 
 def test_equal_shares_are_both_worst():

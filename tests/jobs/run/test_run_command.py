@@ -17,7 +17,6 @@ from fake_org import AUTH_URL, CASE, RUN, SHEET, SPEC, TESTS, TOKEN, files, resu
 from processes import posix_only
 
 from aieval_meta.formats.forms import RECORD_ROOT
-from aieval_meta.jobs.run import writable
 
 pytestmark = pytest.mark.usefixtures("org")
 
@@ -102,7 +101,7 @@ def test_a_report_that_is_open_on_windows_costs_nothing(cli, org, monkeypatch):
 
     write("grid.csv", "")
     monkeypatch.setattr(Path, "open", open_unless_locked)
-    monkeypatch.setattr(writable, "sys", SimpleNamespace(platform="win32"))
+    monkeypatch.setattr("aieval_meta.support.files.sys", SimpleNamespace(platform="win32"))
     assert "the file is not open" in cli(*RUN, "-o", "grid.csv", exits=2).stderr
     assert org.calls() == []
 
