@@ -192,7 +192,7 @@ def scaling_jobs(folder, size):
         jobs[f"score -o {name}"] = ["score", results, "-o", f"{folder}/{name}"]
     jobs |= {f"score {name}": ["score", folder / name] for name in ("run.xml", "records/", "run.csv", "run.xlsx")}
     jobs["score --rescore"] = ["score", matching, "--definition", suite, "--rescore"]
-    jobs["compare"] = ["compare", "--baseline", results, "--candidate", results]
+    jobs["compare"] = ["compare", "--baseline", results, "--candidate", *write_repeats(results, 1)]
     jobs["compare -o compare.html"] = [*jobs["compare"], "-o", folder / "compare.html"]
     jobs["score --pass-if most, three runs"] = ["score", *write_repeats(matching, 3), "--pass-if", "most"]
     jobs["trend of ten runs"] = ["trend", *write_repeats(matching, 10)]
@@ -244,7 +244,11 @@ def write_changed_project(folder, size):
 
 
 def write_repeats(results, repeats):
-    return [shutil.copy(results, results.with_name(f"repeat-{number}.json")) for number in range(repeats)]
+    """Each starts on another day, since a copy of a run would count once."""
+    paths = [results.with_name(f"{results.stem}-repeat-{number}.json") for number in range(repeats)]
+    for day, path in enumerate(paths, 1):
+        path.write_bytes(results.read_bytes().replace(b"2026-11-18T", f"2026-12-{day:02}T".encode()))
+    return paths
 
 
 def put_instant_sf_on_path(folder):
