@@ -5,6 +5,7 @@ from aieval_meta.judge.session import Judge
 from aieval_meta.model.policy import ZERO_TO_FIVE
 from aieval_meta.settings.values import SETTINGS_FILE, Settings
 from aieval_meta.support.errors import AievalError
+from aieval_meta.support.ignored_folders import CACHE_FOLDER
 
 _DEFAULT_THRESHOLD = 3.0
 
@@ -25,4 +26,4 @@ def team_judge(team: Settings, rescore: bool) -> Judge:
         if scorer.prompt:
             threshold = _DEFAULT_THRESHOLD if scorer.threshold is None else scorer.threshold
             scorers[name] = CustomScorer(scorer.prompt, threshold, scorer.scale or ZERO_TO_FIVE)
-    return Judge(*team.judge, scorers, team.folder / ".aieval-meta-cache", rescore)
+    return Judge(*team.judge, scorers, team.folder / CACHE_FOLDER, rescore)
