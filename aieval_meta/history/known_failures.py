@@ -65,7 +65,10 @@ class KnownFailures:
 
         removed = self.mark(runs).passing
         latest, doubts = _latest_as_counted(card)
-        added, warnings = new_failures(latest, runs, self.file.entries, self._today)
+        published = [run for run in latest if run.run.runner.name != "preview"]
+        if any(run.counts["fail"] for run in latest if run.run.runner.name == "preview"):
+            doubts = [*doubts, "A preview adds no known failure, since that would excuse the published agent too."]
+        added, warnings = new_failures(published, runs, self.file.entries, self._today)
         self.file = updated_known(self.file, removed, added)
         self._summary = f"{len(added):,} added, {len(removed):,} removed."
         if added:

@@ -267,6 +267,14 @@ def test_only_the_published_agent_removes_a_known_failure(cli, org, flags):
     assert "canoe" not in read("known.toml")
 
 
+def test_a_preview_adds_no_known_failure(cli, org):
+    write("known.toml", "")
+    org.set(talk={"Is the canoe free?": {"topic": "Returns"}})
+    said = cli(*PREVIEW, "--known", "known.toml", "--update-known", exits=1).output
+    assert "A preview adds no known failure" in said
+    assert "canoe" not in read("known.toml")
+
+
 def test_a_known_failure_stays_if_the_runner_skips_its_check(cli, org):
     write(
         TESTS,
@@ -274,6 +282,10 @@ def test_a_known_failure_stays_if_the_runner_skips_its_check(cli, org):
             case(BOOKINGS, comparison("string", "equals", "$.generatedData.outcome", "No.")),
             case(BOOKINGS, utterance="Hi"),
         ),
+    )
+    write(
+        "known.toml",
+        '[[failure]]\nutterance = "Is the canoe free?"\nreason = "Later"\nscorers = ["string_comparison"]\n',
     )
     update = ("--known", "known.toml", "--update-known")
     cli(*PREVIEW, "--live-actions", *update)
